@@ -50,5 +50,5 @@ $(NODE_MODULES): extension/package-lock.json
 	  exit 1; }
 	npm --prefix extension ci
 
-$(BUNDLE): $(NODE_MODULES) extension/build.mjs $(wildcard extension/src/*.* extension/src/*/*.*)
+$(BUNDLE): $(NODE_MODULES) extension/build.mjs irexplorer/views/tokens.css $(wildcard extension/src/*.* extension/src/*/*.*)
 	npm --prefix extension run build

@@ -1,0 +1,126 @@
+// The graph of one step, with its camera and its legend.
+
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Camera } from "../camera";
+import { useLoaded } from "../hooks";
+import { everyNode, layOut, type Scene } from "../layout/scene";
+import type { Folds, Node } from "../protocol";
+import { Drawing } from "./Drawing";
+import type { Props } from "./Explorer";
+import { IconButton, Notice } from "./parts";
+
+const PAN_KEYS: Record<string, [number, number]> = {
+  ArrowUp: [0, 80],
+  ArrowDown: [0, -80],
+  ArrowLeft: [80, 0],
+  ArrowRight: [-80, 0],
+};
+
+export function GraphView({ ask, traits: { step, selection }, update }: Props) {
+  const [{ folds, toggled }, setFolding] = useState<{ folds: Folds; toggled?: string }>({ folds: {} });
+  const { value, fresh, trouble } = useLoaded(JSON.stringify({ step, folds }), async () => ({
+    step,
+    scene: await layOut(await ask("graph", { step, folds })),
+  }));
+  const scene = value?.scene;
+
+  const frame = useRef<SVGSVGElement>(null);
+  const drawing = useRef<SVGGElement>(null);
+  const [camera, setCamera] = useState<Camera>();
+  useEffect(() => {
+    // A notebook may build a widget off screen, where there is no size to fit a graph to.
+    const [svg, group] = [frame.current, drawing.current];
+    if (!svg || !group) return;
+    const observer = new ResizeObserver(() => {
+      if (svg.clientWidth === 0) return;
+      observer.disconnect();
+      setCamera(new Camera(svg, group));
+    });
+    observer.observe(svg);
+    return () => observer.disconnect();
+  }, []);
+
+  const shown = useRef<typeof value>(undefined);
+  useLayoutEffect(() => {
+    if (!camera || !value || shown.current === value) return;
+    const place = (within: Scene) => [...everyNode(within)].find(({ node }) => node.id === toggled);
+    const before = shown.current?.step === value.step ? place(shown.current.scene) : undefined;
+    const after = before && place(value.scene);
+    if (before && after) camera.follow(before, after);
+    else camera.open(value.scene, selection);
+    shown.current = value;
+  }, [camera, value, toggled, selection]);
+
+  const toggle = ({ id, body }: Node) => setFolding({ folds: { ...folds, [id]: !body }, toggled: id });
+  const select = (op: number | null) => update({ selection: op });
+  const onKeyDown = (event: KeyboardEvent) => {
+    const pan = PAN_KEYS[event.key];
+    if (!pan || !event.shiftKey) return;
+    event.preventDefault();
+    camera?.panBy(...pan);
+  };
+
+  return (
+    <div class="view" aria-busy={!fresh || !camera}>
+      <svg
+        class="graph"
+        ref={frame}
+        tabIndex={0}
+        aria-label="Graph"
+        onClick={() => select(null)}
+        onKeyDown={onKeyDown}
+      >
+        <marker
+          id="arrow"
+          viewBox="0 0 6 6"
+          refX="0.5"
+          refY="3"
+          markerWidth="6"
+          markerHeight="6"
+          markerUnits="userSpaceOnUse"
+          orient="auto"
+        >
+          <path d="M0 .3 6 3 0 5.7z" />
+        </marker>
+        <g ref={drawing}>{scene && <Drawing scene={scene} {...{ selection, select, toggle }} />}</g>
+      </svg>
+      <div class="footer">
+        {scene && <Legend scene={scene} />}
+        <IconButton icon="minus" label="Zoom out (Ctrl+wheel)" onClick={() => camera?.zoomBy(0.8)} />
+        <IconButton icon="plus" label="Zoom in (Ctrl+wheel)" onClick={() => camera?.zoomBy(1.25)} />
+        <IconButton icon="fit" label="Fit the whole graph" onClick={() => scene && camera?.fit(scene)} />
+      </div>
+      <Notice
+        text={
+          trouble ??
+          (scene?.stacked ? "Too tangled to lay out in time, so some ops are simply stacked." : null)
+        }
+      />
+    </div>
+  );
+}
+
+/** Explains the colours that are on screen, and no others. */
+function Legend({ scene }: { scene: Scene }) {
+  const nodes = [...everyNode(scene)].map(({ node }) => node);
+  const families = new Set(
+    nodes.flatMap(({ family, mark }) => (family && mark !== "removed" ? [family] : [])),
+  );
+  const marks = (["added", "changed", "removed"] as const).filter((mark) =>
+    nodes.some((node) => node.mark === mark),
+  );
+  return (
+    <div class="legend">
+      {[...families].sort().map((family) => (
+        <span key={family} data-family={family}>
+          {family}
+        </span>
+      ))}
+      {marks.map((mark) => (
+        <span key={mark} class={mark}>
+          {mark}
+        </span>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,113 @@
+// Lines of code: a step's text with its diff, and the final LLVM IR and assembly.
+// The kernel sends a few hundred lines at a time, with gaps that open on a click.
+
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useAnswer } from "../hooks";
+import type { Ask, Gap, Language, Line, Row } from "../protocol";
+import type { Props } from "./Explorer";
+import { Notice, reveal, SIGNS, Tokens } from "./parts";
+
+export function DiffView({ ask, traits: { step, selection }, update }: Props) {
+  const { value: rows, fresh, trouble } = useAnswer(ask, "diff", { step });
+  return (
+    <div class="view" aria-busy={!fresh}>
+      {rows && (
+        <Listing
+          first={rows}
+          fill={(gap) => ask("diff", { step, gap })}
+          selection={selection}
+          select={(op) => update({ selection: op })}
+        />
+      )}
+      <Notice text={trouble} />
+    </div>
+  );
+}
+
+export function CodeView({ ask, language }: { ask: Ask; language: Language }) {
+  const { value: units, fresh, trouble } = useAnswer(ask, "units", {});
+  if (units?.length) return <UnitView ask={ask} language={language} units={units} />;
+  return (
+    <div class="view" aria-busy={!fresh}>
+      {units && <p class="empty">These passes stop before any machine code is made.</p>}
+      <Notice text={trouble} />
+    </div>
+  );
+}
+
+function UnitView({ ask, language, units }: { ask: Ask; language: Language; units: string[] }) {
+  const [unit, setUnit] = useState(0);
+  const { value: rows, fresh, trouble } = useAnswer(ask, "code", { unit, language });
+  return (
+    <div class="view" aria-busy={!fresh}>
+      <label class="picker">
+        Final code of
+        <select value={unit} onChange={(event) => setUnit(event.currentTarget.selectedIndex)}>
+          {units.map((name, index) => (
+            <option key={index} value={index}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </label>
+      {rows && <Listing first={rows} fill={(gap) => ask("code", { unit, language, gap })} />}
+      <Notice text={trouble} />
+    </div>
+  );
+}
+
+interface ListingProps {
+  first: Row[];
+  fill: (gap: Gap) => Promise<Row[]>;
+  selection?: number | null;
+  select?: (op: number | null) => void;
+}
+
+function Listing({ first, fill, selection = null, select }: ListingProps) {
+  const [filled, setFilled] = useState({ first, rows: first });
+  const rows = filled.first === first ? filled.rows : first;
+  const pane = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    pane.current?.scrollTo(0, 0);
+    reveal(pane.current, ".added, .removed");
+    reveal(pane.current, ".selected");
+  }, [first]);
+
+  const open = async (gap: Gap) => {
+    const lines = await fill(gap);
+    setFilled((now) => {
+      const current = now.first === first ? now.rows : first;
+      return { first, rows: current.flatMap((row) => (row === gap ? lines : [row])) };
+    });
+  };
+  return (
+    <div class="listing" ref={pane} tabIndex={0}>
+      <div>
+        {rows.map((row) =>
+          "tokens" in row ? (
+            <LineOfCode line={row} selected={row.op !== null && row.op === selection} select={select} />
+          ) : (
+            <button class="gap" onClick={() => void open(row)}>
+              <span>⋯ {(row.stop - row.start).toLocaleString("en")} more lines</span>
+            </button>
+          ),
+        )}
+      </div>
+    </div>
+  );
+}
+
+interface LineProps extends Pick<ListingProps, "select"> {
+  line: Line;
+  selected: boolean;
+}
+
+function LineOfCode({ line, selected, select }: LineProps) {
+  return (
+    <div class={`line ${line.mark ?? ""} ${selected ? "selected" : ""}`} onClick={() => select?.(line.op)}>
+      <span class="gutter">{line.number}</span>
+      <span class="sign">{line.mark && SIGNS[line.mark]}</span>
+      <Tokens tokens={line.tokens} />
+    </div>
+  );
+}

@@ -1,0 +1,78 @@
+// Small pieces that several views share.
+
+import type { Mark, Token } from "../protocol";
+
+export const SIGNS: Record<Mark, string> = { added: "+", removed: "−", changed: "~" };
+
+export function Tokens({ tokens }: { tokens: Token[] }) {
+  return <>{tokens.map(([text, style]) => (style ? <span class={style}>{text}</span> : text))}</>;
+}
+
+/** A sentence from a docstring, where backticks mark code. */
+export function Prose({ text }: { text: string }) {
+  return <>{text.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
+}
+
+export function Notice({ text }: { text: string | null }) {
+  if (!text) return null;
+  return (
+    <div class="notice" role="status">
+      {text}
+    </div>
+  );
+}
+
+const ICONS = {
+  previous: "M10 3.5 5.5 8 10 12.5",
+  next: "M6 3.5 10.5 8 6 12.5",
+  plus: "M8 3.5v9M3.5 8h9",
+  minus: "M3.5 8h9",
+  fit: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
+  panel: "M2.5 3.5h11v9h-11zM9.5 3.5v9",
+};
+
+interface ButtonProps {
+  icon: keyof typeof ICONS;
+  label: string;
+  onClick: () => void;
+  /** Looks disabled but keeps the focus, and with it the arrow keys. */
+  inactive?: boolean;
+}
+
+export function IconButton({ icon, label, onClick, inactive }: ButtonProps) {
+  return (
+    <button class="icon" title={label} aria-label={label} aria-disabled={inactive} onClick={onClick}>
+      <svg viewBox="0 0 16 16" aria-hidden="true">
+        <path d={ICONS[icon]} />
+      </svg>
+    </button>
+  );
+}
+
+interface TabsProps<Name> {
+  titles: [Name, string][];
+  current: Name;
+  choose: (name: Name) => void;
+}
+
+export function Tabs<Name extends string>({ titles, current, choose }: TabsProps<Name>) {
+  return (
+    <div class="tabs" role="tablist">
+      {titles.map(([name, title]) => (
+        <button key={name} role="tab" aria-selected={name === current} onClick={() => choose(name)}>
+          {title}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+/** Scrolls `pane` alone to bring `target` into view; `scrollIntoView` would move the notebook too. */
+export function reveal(pane: HTMLElement | null, selector: string): void {
+  const target = pane?.querySelector(selector);
+  if (!pane || !target) return;
+  const [outer, inner] = [pane.getBoundingClientRect(), target.getBoundingClientRect()];
+  if (inner.top < outer.top + 24 || inner.bottom > outer.bottom - 24) {
+    pane.scrollTop += inner.top - outer.top - outer.height / 3;
+  }
+}

@@ -1,0 +1,101 @@
+"""Split lines of MLIR, LLVM IR and assembly into coloured tokens."""
+
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import ClassVar, Final, Literal, NamedTuple
+
+from pygments.lexer import Lexer, RegexLexer
+from pygments.lexers.asm import GasLexer, LlvmLexer
+from pygments.token import Comment, Keyword, Name, Number, String, Text
+
+Language = Literal["mlir", "llvm", "assembly"]
+
+LONGEST_LINE: Final = 1000
+
+
+class Token(NamedTuple):
+    """A piece of text, with its class in `tokens.css`, or "" for none."""
+
+    text: str
+    style: str = ""
+
+
+class MlirLexer(RegexLexer):
+    """Enough of MLIR's syntax to colour one line without seeing the others."""
+
+    name = "MLIR"
+    tokens: ClassVar = {
+        "root": [
+            (r"//.*", Comment),
+            (r'"(?:[^"\\]|\\.)*"(?=\()', Keyword),
+            (r'@"(?:[^"\\]|\\.)*"|[@^][\w$.]+', Name.Label),
+            (r'"(?:[^"\\]|\\.)*"?', String),
+            (r"%[\w$.#-]+", Name.Variable),
+            (r"(?:tensor|memref|vector)<(?:(?:\d+|\?)x)*\w+>?|![\w.]+", Keyword.Type),
+            (r"(?:index|[su]?i\d+|b?f\d+\w*)\b", Keyword.Type),
+            (r"#[\w.]+", Text),
+            (r"[a-z_]\w*(?:\.\w+)+\b(?! =)|(?:module|return|call)\b", Keyword),
+            (r"-?(?:0x[0-9A-Fa-f]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)|(?:true|false)\b", Number),
+            (r"\w+|\s+|.", Text),
+        ]
+    }
+
+
+LEXERS: Final[dict[Language, Lexer]] = {"mlir": MlirLexer(), "llvm": LlvmLexer(), "assembly": GasLexer()}
+
+# The first match wins, so a kind comes before its parent.
+STYLES: Final = (
+    (Comment, "irx-comment"),
+    (Keyword.Type, "irx-type"),
+    (Keyword, "irx-op"),
+    (Name.Function, "irx-op"),
+    (Name.Variable.Global, "irx-symbol"),
+    (Name.Variable, "irx-value"),
+    (Name.Label, "irx-symbol"),
+    (Number, "irx-literal"),
+    (String, "irx-literal"),
+)
+
+
+def highlight(line: str, language: Language = "mlir") -> list[Token]:
+    """The tokens of one line, which is cut short if it is too long to read."""
+    return merge(_lex(line, language))
+
+
+def highlight_change(before: str, after: str) -> tuple[list[Token], list[Token]]:
+    """The tokens of two versions of an MLIR line, with emphasis where they differ."""
+    old, new = list(_lex(before, "mlir")), list(_lex(after, "mlir"))
+    matcher = SequenceMatcher(a=_without_names(old), b=_without_names(new), autojunk=False)
+    for verb, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
+        if verb != "equal":
+            old[old_start:old_stop] = map(_emphasise, old[old_start:old_stop])
+            new[new_start:new_stop] = map(_emphasise, new[new_start:new_stop])
+    return merge(old), merge(new)
+
+
+def merge(tokens: Iterable[Token]) -> list[Token]:
+    """Join neighbours of one style, which keeps messages and pages small."""
+    runs = groupby((token for token in tokens if token.text), key=lambda token: token.style)
+    return [Token("".join(token.text for token in run), style) for style, run in runs]
+
+
+def shorten(text: str, limit: int) -> str:
+    """`text`, or its start and an ellipsis if it is longer than `limit`."""
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _lex(line: str, language: Language) -> Iterator[Token]:
+    # Pygments' lexers expect each line to end with a line break.
+    for _, kind, text in LEXERS[language].get_tokens_unprocessed(shorten(line, LONGEST_LINE) + "\n"):
+        style = next((style for parent, style in STYLES if kind in parent), "")
+        yield Token(text.removesuffix("\n"), style)
+
+
+def _without_names(tokens: list[Token]) -> list[str]:
+    """Values are renumbered at every step, so a new name alone is no difference."""
+    return ["%" if token.style == "irx-value" else token.text for token in tokens]
+
+
+def _emphasise(token: Token) -> Token:
+    return Token(token.text, f"{token.style} emphasis".strip())
