@@ -1,0 +1,82 @@
+"""Run LLVM: from IR as text to optimised IR, assembly or an object file.
+
+All three come from the same steps, so the listing that a user reads is the code that runs.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from irexplorer.errors import Error
+from irexplorer.runtime.cpu import Cpu
+
+
+def optimized_ir(source: str, cpu: Cpu, *, optimize: bool = True) -> str:
+    """The LLVM IR that instruction selection starts from."""
+    with _prepared(source, cpu, optimize) as (module, _):
+        return str(module)
+
+
+def assembly(source: str, cpu: Cpu, *, optimize: bool = True) -> str:
+    """The machine code, as text."""
+    with _prepared(source, cpu, optimize) as (module, machine):
+        return str(machine.emit_assembly(module))
+
+
+def object_file(source: str, cpu: Cpu, *, optimize: bool = True) -> bytes:
+    """The machine code, ready for the runtime's linker."""
+    with _prepared(source, cpu, optimize) as (module, machine):
+        return bytes(machine.emit_object(module))
+
+
+@contextmanager
+def _prepared(source: str, cpu: Cpu, optimize: bool) -> Iterator[tuple[Any, Any]]:
+    # A context never frees its types and constants, so each module gets one of its own.
+    machine = _machine(cpu, optimize)
+    with llvm.create_context() as context, _parse(source, context) as module:
+        module.triple = cpu.target_triple
+        module.data_layout = str(machine.target_data)
+        if optimize:
+            _optimize(module, machine)
+        yield module, machine
+
+
+def _parse(source: str, context: Any) -> Any:
+    """Verify first: LLVM's later stages answer invalid IR by aborting the process."""
+    try:
+        module = llvm.parse_assembly(source, context)
+    except RuntimeError as error:
+        raise Error("the generated LLVM IR does not parse", cause=str(error).strip()) from None
+    try:
+        module.verify()
+    except RuntimeError as error:
+        module.close()
+        raise Error("the generated LLVM IR is invalid", cause=str(error).strip()) from None
+    return module
+
+
+def _optimize(module: Any, machine: Any) -> None:
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    # Our own passes have vectorised and unrolled the code, where the user can watch.
+    options.loop_vectorization = options.slp_vectorization = False
+    options.loop_unrolling = options.loop_interleaving = False
+    with llvm.create_pass_builder(machine, options) as builder, builder.getModulePassManager() as passes:
+        passes.run(module, builder)
+
+
+@functools.cache
+def _machine(cpu: Cpu, optimize: bool) -> Any:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    try:
+        target = llvm.Target.from_triple(cpu.target_triple)
+    except RuntimeError as error:
+        raise Error(f"LLVM cannot compile for {cpu.target_triple}", cause=str(error).strip()) from None
+    return target.create_target_machine(
+        cpu.cpu, cpu.cpu_features, opt=2 if optimize else 0, reloc="pic", codemodel="small"
+    )

@@ -1,0 +1,123 @@
+"""Tensors that live on a device: what programs return, and what `to_device` makes."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import struct
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import DTypeLike, NDArray
+
+from irexplorer.runtime import buffers, objects
+from irexplorer.runtime.buffers import Buffer
+from irexplorer.runtime.context import Context
+from irexplorer.runtime.device import Device, Storage
+from irexplorer.runtime.native import entry_of
+
+
+def _like_numpy(operation: Callable[..., Any]) -> Any:
+    return lambda self, *arguments: operation(self.to_numpy(), *arguments)
+
+
+class DeviceArray(NDArrayOperatorsMixin):
+    """An array on a device. It prints and computes like a NumPy array, and programs take it as it is.
+
+    On the CPU, `np.asarray` shares its memory, which is freed when both are gone.
+    """
+
+    __slots__ = ("__weakref__", "dtype", "handle", "shape")
+
+    def __init__(self, handle: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        """Take over a reference to the buffer view at `handle`."""
+        self.handle = handle
+        self.shape = shape
+        self.dtype = dtype
+
+    def __del__(self, release: Any = objects.release) -> None:  # bound early, to work while Python exits
+        release.entry(self.handle)
+
+    def to_numpy(self) -> NDArray[Any]:
+        """The same elements, as a NumPy array."""
+        return np.asarray(_Memory(self)).view(self.dtype).reshape(self.shape)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.to_numpy(), dtype=dtype, copy=copy)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        options = {name: _unwrap(option) for name, option in options.items()}
+        return getattr(ufunc, method)(*_unwrap(inputs), **options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name in self.__slots__:
+            raise AttributeError(name)
+        return getattr(self.to_numpy(), name)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *(name for name in dir(np.ndarray) if not name.startswith("_"))})
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.to_numpy())
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """Copy and pickle as a NumPy array, since the handle means nothing elsewhere."""
+        return np.array, (self.to_numpy(),)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.to_numpy().__dlpack__(**options)
+
+    __dlpack_device__ = _like_numpy(np.ndarray.__dlpack_device__)
+    __getitem__ = _like_numpy(operator.getitem)
+    __setitem__ = _like_numpy(operator.setitem)
+    __contains__ = _like_numpy(operator.contains)
+    __index__ = _like_numpy(operator.index)
+    __format__ = _like_numpy(format)
+    __repr__ = _like_numpy(repr)
+    __str__ = _like_numpy(str)
+    __len__ = _like_numpy(len)
+    __bool__ = _like_numpy(bool)
+    __int__ = _like_numpy(int)
+    __float__ = _like_numpy(float)
+    __complex__ = _like_numpy(complex)
+
+
+def _unwrap(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_unwrap, value))
+    return value.to_numpy() if isinstance(value, DeviceArray) else value
+
+
+class _Memory:
+    """Shows NumPy the bytes of a device array, and keeps it alive for as long as NumPy needs them."""
+
+    def __init__(self, owner: DeviceArray) -> None:
+        view = Buffer(owner.handle)
+        self.owner = owner
+        address = Storage(view.storage).data + view.offset
+        self.__array_interface__ = {
+            "version": 3,
+            "typestr": "|u1",
+            "shape": (view.length,),
+            "data": (address, False),
+        }
+
+
+def borrow(context: Context, device: Device, array: NDArray[Any]) -> DeviceArray:
+    """Present a dense array to a device without copying it. The caller keeps `array` alive."""
+    shape = struct.pack(f"{array.ndim}q", *array.shape)
+    layout = array.nbytes, element_type_code(array.dtype), array.ndim, shape
+    handle = entry_of(buffers.borrow_view)(context, device, array.ctypes.data, *layout)
+    return DeviceArray(handle, array.shape, array.dtype)
+
+
+@functools.cache
+def element_type_code(dtype: np.dtype[Any]) -> int:
+    """IREE's number for an element type: its kind in the top byte and its bits in the lowest.
+
+    Integers count as signless, as they are inside a program.
+    """
+    kinds = {"bool": 0x13, "int": 0x10, "bfloat": 0x22, "float": 0x21, "complex": 0x23}
+    return next(code for name, code in kinds.items() if name in dtype.name) << 24 | 8 * dtype.itemsize

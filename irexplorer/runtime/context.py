@@ -1,0 +1,113 @@
+"""The state of one call, and how a call fails.
+
+A native function that fails records a status in the context and returns. The host program looks
+at the status after each import, and leaves at the first failure.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import IntEnum
+
+from irexplorer.errors import Error
+from irexplorer.runtime.native import Struct, native
+from irexplorer.runtime.native.system import (
+    acquire_gil,
+    c_int,
+    microseconds_since,
+    release_gil,
+    run_signal_handlers,
+)
+from irexplorer.runtime.objects import Bytes, read_text
+
+POLL_MICROSECONDS = 20_000
+
+
+class Status(IntEnum):
+    """Why a call ended. The numbers are IREE's."""
+
+    OK = 0
+    CANCELLED = 1
+    UNKNOWN = 2
+    INVALID_ARGUMENT = 3
+    RESOURCE_EXHAUSTED = 8
+    FAILED_PRECONDITION = 9
+    ABORTED = 10
+    OUT_OF_RANGE = 11
+    UNAVAILABLE = 14
+    INCOMPATIBLE = 18
+
+
+class Context(Struct):
+    """What one thread needs while it runs a host program."""
+
+    status: int
+    message: Bytes  # the program's own words for a failure, or null
+    subject: Bytes  # the name of a tensor that has the wrong type, or null
+    requested_bytes: int  # the size of an allocation that failed
+    module: int  # a `vm.ModuleState`
+    thread_state: int  # Python's, set aside while the GIL is released
+    last_poll: int
+    stack_top: int
+    fresh_bytes: int  # how much this call has taken from the system, not from a cache
+    workspace: int  # a `cpu.pool.Workspace`, kept from call to call
+
+
+@native
+def fail(context: Context, status: int) -> int:
+    """Record `status` unless the call has failed already. Returns null, for the caller to return."""
+    if not context.status:
+        context.status = status
+    return 0
+
+
+@native
+def poll(context: Context) -> None:
+    """Now and then, take the GIL so that Python can act on Ctrl-C."""
+    if microseconds_since(context.last_poll) < POLL_MICROSECONDS or context.status:
+        return
+    acquire_gil(context.thread_state)
+    if c_int(run_signal_handlers()):
+        fail(context, Status.CANCELLED)  # ctypes raises the handler's exception when we return
+    context.thread_state = release_gil()
+    context.last_poll = microseconds_since(0)
+
+
+_raised: dict[int, BaseException] = {}
+
+
+def guarded(context: Context, action: Callable[[], int]) -> int:
+    """Run Python for native code. An exception cannot cross native frames, so it waits for `take_error`."""
+    try:
+        return action()
+    except BaseException as exception:
+        _raised[context] = exception
+        return fail(context, Status.UNKNOWN)
+
+
+def take_error(context: Context, activity: str) -> BaseException:
+    """The exception that stands for the failure in `context`. `activity` says what failed."""
+    if context in _raised:
+        return _raised.pop(context)
+    if context.message:
+        return Error(f"{activity} failed: {read_text(Bytes(context.message))}")
+    if context.subject:
+        return Error(
+            f"{activity} failed: {read_text(Bytes(context.subject))} has the wrong shape or element type"
+        )
+    if context.requested_bytes:
+        return Error(
+            f"{activity} ran out of memory",
+            cause=f"{context.requested_bytes:,} bytes could not be allocated",
+            remedy="use smaller tensors, or drop results that you no longer need",
+        )
+    cause = _CAUSES.get(context.status, f"it ended with status {context.status}")
+    return Error(f"{activity} failed", cause=cause)
+
+
+_CAUSES: dict[int, str] = {
+    Status.INVALID_ARGUMENT: "it uses a null object, or a dimension that does not exist",
+    Status.RESOURCE_EXHAUSTED: "a kernel ran out of memory",
+    Status.ABORTED: "its functions call each other too deeply for the stack",
+    Status.OUT_OF_RANGE: "an index or a range lies outside its buffer",
+}

@@ -1,0 +1,71 @@
+"""Keep the contexts that calls have finished with, and start the thread pool with the first one."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from irexplorer.errors import Error
+from irexplorer.runtime.context import Context
+from irexplorer.runtime.cpu import allocator, pool, thread_count
+from irexplorer.runtime.native import size_of
+from irexplorer.runtime.native.system import calloc
+
+idle: list[Context] = []
+"""Contexts that no call is using. Append to it what `take` gave."""
+
+_starting = threading.Lock()
+
+
+def take() -> Context:
+    """A context for this thread alone. There are never more than there were calls at one time."""
+    try:
+        return idle.pop()
+    except IndexError:
+        return _create()
+
+
+@contextmanager
+def borrowed() -> Iterator[Context]:
+    """`take` a context for the length of a `with` block."""
+    context = take()
+    try:
+        context.status = 0
+        yield context
+    finally:
+        idle.append(context)
+
+
+def _create() -> Context:
+    with _starting:
+        workers = _pool()
+    scratch = pool.create_scratch()
+    if not scratch:
+        raise Error("there is no memory left to run a program in")
+    workspace = pool.Workspace(calloc(1, size_of(pool.Workspace)))
+    workspace.pool = workers
+    workspace.scratch = scratch
+    context = Context(calloc(1, size_of(Context)))
+    context.workspace = workspace
+    return context
+
+
+@functools.cache
+def _pool() -> pool.Pool:
+    return pool.create_pool(thread_count())
+
+
+def _forget_threads() -> None:
+    """A forked child has none of its parent's threads, and must not wait for what they held."""
+    global _starting
+    _starting = threading.Lock()
+    allocator.CACHE_LOCK.held = 0
+    _pool.cache_clear()
+    idle.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)

@@ -1,0 +1,151 @@
+"""The CPU behind the device interface. It has finished a command buffer by the time `submit` returns."""
+
+from __future__ import annotations
+
+from fnmatch import fnmatchcase
+
+from irexplorer.runtime.context import Context, guarded
+from irexplorer.runtime.cpu import allocator, executable, pool
+from irexplorer.runtime.cpu.allocator import CachingDevice
+from irexplorer.runtime.cpu.executable import CpuExecutable
+from irexplorer.runtime.cpu.pool import Job
+from irexplorer.runtime.cpu.target import describe_cpu
+from irexplorer.runtime.cpu.threads import thread_count
+from irexplorer.runtime.device import FINISHED, UNKNOWN_KEY, Command, CommandBuffer, CommandKind, Device
+from irexplorer.runtime.native import WORD, Array, native, size_of
+from irexplorer.runtime.native.jit import callback
+from irexplorer.runtime.native.language import stack
+from irexplorer.runtime.native.system import free, memmove, memset
+from irexplorer.runtime.objects import Bytes, create, read_text
+
+DEVICE_ID = "local"
+TRANSFER_CHUNK = 128 << 10  # the bytes that one workgroup of a copy or a fill writes
+EVERY_BYTE = 0x0101010101010101
+
+
+def answer(category: str, key: str) -> int | None:
+    """What the CPU says to a `hal.device.query`, or None if it does not know the key."""
+    match category, key:
+        case "hal.device.id", pattern:
+            return _matches(DEVICE_ID, pattern)
+        case "hal.executable.format", pattern:
+            return _matches(describe_cpu().executable_format, pattern)
+        case "hal.device" | "hal.dispatch", "concurrency":
+            return thread_count()
+    return None
+
+
+def _matches(text: str, pattern: str) -> bool:
+    return fnmatchcase(text, pattern.replace("[", "[[]"))  # only `*` and `?` are special
+
+
+@callback
+def query(context: Context, device: Device, category: Bytes, key: Bytes) -> int:
+    """The driver's entry for queries."""
+
+    def look_up() -> int:
+        value = answer(read_text(category), read_text(key))
+        return UNKNOWN_KEY if value is None else value
+
+    return guarded(context, look_up)
+
+
+@native
+def create_device() -> Device:
+    """A CPU device with a memory cache of its own. All of them share the thread pool."""
+    device = CachingDevice(create(size_of(CachingDevice), destroy_device))
+    # The entries below know that the device they are handed is this kind.
+    device.allocate = allocator.allocate  # type: ignore[assignment]
+    device.trim = allocator.stop_caching  # type: ignore[assignment]
+    device.load = executable.load  # type: ignore[assignment]
+    device.borrow = allocator.borrow
+    device.query = query
+    device.submit = submit
+    device.wait = wait
+    allocator.start_cache(device)
+    return device
+
+
+@native
+def destroy_device(device: CachingDevice) -> None:
+    """Free a device that no module and no storage refers to."""
+    allocator.stop_caching(device)
+    free(device.free_blocks)
+    free(device)
+
+
+@native
+def submit(context: Context, device: Device, commands: CommandBuffer) -> int:
+    """Run the commands one after another, which satisfies every barrier."""
+    command = commands.first
+    while command and not context.status:
+        if command.kind == CommandKind.DISPATCH:
+            dispatch(context, command)
+        elif command.kind != CommandKind.BARRIER:
+            transfer(context, command)
+        command = command.next
+    return FINISHED
+
+
+@native
+def wait(context: Context, device: Device, ticket: int) -> None:
+    """Return at once, since nothing is ever pending."""
+
+
+@native
+def dispatch(context: Context, command: Command) -> None:
+    """Run a kernel over its grid."""
+    job = stack(Job)
+    job.kernel = CpuExecutable(command.executable).kernels[command.ordinal]  # type: ignore[assignment]
+    job.constants = command.constants
+    job.bindings = command.addresses
+    job.x = command.x
+    job.y = command.y
+    pool.run(context, job, command.x * command.y * command.z)
+
+
+@native
+def transfer(context: Context, command: Command) -> None:
+    """Run a copy or a fill as a dispatch over chunks, since one core cannot use all of memory's bandwidth."""
+    length = command.bindings[0].length
+    job = stack(Job)
+    job.kernel = fill_chunk
+    if command.kind == CommandKind.COPY:
+        source = command.addresses[0]
+        target = command.addresses[1]
+        if source < target + length and target < source + length:
+            memmove(target, source, length)
+            return
+        job.kernel = copy_chunk
+    job.constants = command
+    job.bindings = command.addresses
+    job.x = (length + TRANSFER_CHUNK - 1) // TRANSFER_CHUNK
+    job.y = 1
+    pool.run(context, job, job.x)
+
+
+@native
+def copy_chunk(command: int, addresses: Array[int], scratch: int, x: int, y: int, z: int) -> int:
+    """The kernel of a copy."""
+    start = x * TRANSFER_CHUNK
+    length = min(TRANSFER_CHUNK, Command(command).bindings[0].length - start)
+    memmove(addresses[1] + start, addresses[0] + start, length)
+    return 0
+
+
+@native
+def fill_chunk(command: int, addresses: Array[int], scratch: int, x: int, y: int, z: int) -> int:
+    """The kernel of a fill: write the pattern once, then keep doubling what has been written."""
+    pattern = Command(command).pattern
+    target = addresses[0] + x * TRANSFER_CHUNK
+    length = min(TRANSFER_CHUNK, Command(command).bindings[0].length - x * TRANSFER_CHUNK)
+    if pattern == (pattern & 0xFF) * EVERY_BYTE:
+        memset(target, pattern & 0xFF, length)
+        return 0
+    Array[int](scratch)[0] = pattern
+    written = min(WORD, length)
+    memmove(target, scratch, written)
+    while written < length:
+        memmove(target + written, target, min(written, length - written))
+        written *= 2
+    return 0

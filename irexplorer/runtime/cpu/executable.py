@@ -1,0 +1,82 @@
+"""Load CPU executables: object files that describe themselves in one exported table."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+
+from irexplorer.errors import Error
+from irexplorer.runtime.context import Context, guarded
+from irexplorer.runtime.cpu.target import describe_cpu, enabled_features
+from irexplorer.runtime.device import Device, Executable
+from irexplorer.runtime.linker import Library
+from irexplorer.runtime.native import Array, Struct, address_of, size_of
+from irexplorer.runtime.native.jit import callback
+from irexplorer.runtime.native.system import free
+from irexplorer.runtime.objects import Bytes, create, read_bytes
+
+TABLE_SYMBOL = "irx_executable"
+
+
+class Table(Struct):
+    """What the symbol `TABLE_SYMBOL` points to."""
+
+    export_count: int
+    kernels: Array[int]  # by ordinal
+    cpu_features: int  # a C string
+
+
+def table_source(kernels: Sequence[str], cpu_features: str) -> str:
+    """LLVM IR that defines the `Table` of a module whose kernels have these LLVM names, by ordinal."""
+    text = ",".join(f"+{name}" for name in sorted(enabled_features(cpu_features)))
+    pointers = ", ".join(f"ptr {kernel}" for kernel in kernels)
+    return (
+        f"@irx.kernels = private constant [{len(kernels)} x ptr] [{pointers}]\n"
+        f'@irx.features = private constant [{len(text) + 1} x i8] c"{text}\\00"\n'
+        f"@{TABLE_SYMBOL} = constant {{i64, ptr, ptr}}"
+        f" {{i64 {len(kernels)}, ptr @irx.kernels, ptr @irx.features}}\n"
+    )
+
+
+class CpuExecutable(Executable):
+    """An executable in this process's memory."""
+
+    kernels: Array[int]
+
+
+_libraries: dict[int, Library] = {}
+
+
+def load_object(code: bytes) -> CpuExecutable:
+    """Link an executable, unless it needs instructions that this processor lacks."""
+    library = Library(code, exports=[TABLE_SYMBOL])
+    table = Table(library[TABLE_SYMBOL])
+    _check_features(ctypes.string_at(table.cpu_features).decode())
+    executable = CpuExecutable(create(size_of(CpuExecutable), address_of(unload)))  # type: ignore[arg-type]
+    executable.export_count = table.export_count
+    executable.kernels = table.kernels
+    _libraries[executable] = library
+    return executable
+
+
+def _check_features(needed: str) -> None:
+    host = describe_cpu()
+    if host.features and (missing := enabled_features(needed) - host.features):
+        raise Error(
+            "this processor cannot run the compiled program",
+            cause=f"the program needs {', '.join(sorted(missing))}, which this {host.cpu} lacks",
+            remedy='compile it with cpu="host"',
+        )
+
+
+@callback
+def load(context: Context, device: Device, binary: Bytes) -> int:
+    """The driver's entry for loading."""
+    return guarded(context, lambda: load_object(read_bytes(binary)))
+
+
+@callback
+def unload(executable: CpuExecutable) -> None:
+    """Free an executable and its code."""
+    del _libraries[executable]
+    free(executable)

@@ -1,0 +1,90 @@
+"""The device interface: a table of function pointers, and the data that passes through it.
+
+Recording needs no driver, since a command buffer is plain data. A driver allocates storage,
+loads executables, submits command buffers and waits for them. Its entries are native functions,
+or callbacks into Python; each reports failure through the context's status.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import IntEnum
+
+from irexplorer.runtime.context import Context
+from irexplorer.runtime.native import Array, Struct
+from irexplorer.runtime.objects import Bytes, Object
+
+UNKNOWN_KEY = -1 << 63
+FINISHED = 0
+
+
+class Device(Object):
+    """A driver's table. The driver keeps its own state in a subclass."""
+
+    allocate: Callable[[Context, Device, int], Storage]
+    # Storage that reads as the host memory at (address, size), which outlives it.
+    borrow: Callable[[Context, Device, int, int], Storage]
+    load: Callable[[Context, Device, Bytes], Executable]
+    # The answer for (category, key), or UNKNOWN_KEY.
+    query: Callable[[Context, Device, Bytes, Bytes], int]
+    # Returns a ticket to wait for, or FINISHED. A later ticket finishes no sooner than an earlier one.
+    submit: Callable[[Context, Device, CommandBuffer], int]
+    wait: Callable[[Context, Device, int], None]
+    # Gives up what is kept for later calls, because none will come.
+    trim: Callable[[Device], None]
+
+
+class Storage(Object):
+    """One allocation. It keeps its device alive."""
+
+    device: Device
+    data: int  # the address at which the host sees it
+    borrowed: bool
+
+
+class Executable(Object):
+    """Loaded kernels, numbered by their export ordinals."""
+
+    export_count: int
+
+
+class CommandKind(IntEnum):
+    """What a command does with its bindings."""
+
+    DISPATCH = 0
+    COPY = 1  # from the first binding to the second
+    FILL = 2
+    BARRIER = 3  # commands with no barrier between them may overlap
+
+
+class Binding(Struct):
+    """A range of storage that a command uses, and holds a reference to."""
+
+    storage: Storage
+    offset: int
+    length: int
+
+
+class Command(Struct):
+    """One recorded command. Its arrays lie behind it in the same allocation."""
+
+    next: Command
+    kind: int
+    executable: Executable
+    ordinal: int
+    x: int
+    y: int
+    z: int
+    pattern: int  # for a fill, repeated to eight bytes
+    constant_count: int
+    constants: int  # the address of that many 32-bit words
+    binding_count: int
+    bindings: Array[Binding]
+    addresses: Array[int]  # where the host sees each binding
+
+
+class CommandBuffer(Object):
+    """A list of commands, in the order they were recorded."""
+
+    first: Command
+    last: Command

@@ -1,0 +1,208 @@
+"""Load a compiled program, and call its functions from Python."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import struct
+import threading
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irexplorer.runtime import contexts, vm
+from irexplorer.runtime.array import DeviceArray, borrow
+from irexplorer.runtime.buffers import Buffer
+from irexplorer.runtime.context import Context, take_error
+from irexplorer.runtime.cpu.driver import create_device
+from irexplorer.runtime.device import Device
+from irexplorer.runtime.imports import IMPORTS, SUPPORT
+from irexplorer.runtime.linker import Library
+from irexplorer.runtime.native import WORD, Array, Struct, address_of, entry_of
+from irexplorer.runtime.objects import Bytes, Object, release
+from irexplorer.runtime.signature import Signature, ValueType, as_array
+
+S = TypeVar("S", bound=Struct)
+
+
+@dataclass(frozen=True)
+class ProgramImage:
+    """A compiled program as plain data, which needs no compiler to load."""
+
+    host_code: bytes
+    """An object file of `vm.HostFunction`s."""
+    exports: dict[str, Signature]
+    """The public functions, by their symbols in `host_code`."""
+    initializer: str | None
+    """The symbol of the function to run at load."""
+    rodata: Sequence[NDArray[Any]]
+    """Constants, strings and executables, as dense arrays. Loading does not copy them."""
+    global_is_reference: Sequence[bool]
+    stateful: bool
+    """Whether a call can change a global."""
+
+
+class LoadedModule:
+    """A program with its executables loaded and its globals initialised.
+
+    Everything is freed when the module, its functions and its results are no longer referenced.
+    """
+
+    def __init__(self, image: ProgramImage) -> None:
+        self._instance = instance = _Instance(image)
+        if image.initializer:
+            Function(instance, image.initializer, Signature("__init", (), ()), "loading the program")()
+        self.functions = {
+            signature.name: Function(instance, symbol, signature, f"@{signature.name}")
+            for symbol, signature in image.exports.items()
+        }
+
+    def to_device(self, value: object) -> DeviceArray:
+        """A copy of `value` on the device, which calls can then take with no further work."""
+        with contexts.borrowed() as context:
+            return self._instance.copy_in(context, as_array(value, "the argument of to_device"))
+
+
+class _Instance:
+    """Owns the code, the globals and the devices of one loaded module."""
+
+    def __init__(self, image: ProgramImage) -> None:
+        self.image = image
+        self.lock = threading.RLock() if image.stateful else None
+        self.records: list[ctypes.Array[ctypes.c_int64]] = []
+        imports = {name: address_of(function) for name, function in {**IMPORTS, **SUPPORT}.items()}
+        self.library = Library(image.host_code, [*image.exports, *filter(None, [image.initializer])], imports)
+        self.device = create_device()
+        globals_ = self.words([0] * len(image.global_is_reference))
+        # Each constant starts with a reference that nobody gives up, so none is ever destroyed.
+        rodata = [self.record(Bytes, references=1, data=a.ctypes.data, size=a.nbytes) for a in image.rodata]
+        self.state = self.record(
+            vm.ModuleState,
+            globals=globals_,
+            rodata=self.words(rodata),
+            device_count=1,
+            devices=self.words([self.device]),
+        )
+        weakref.finalize(self, _unload, image, globals_, self.device, self.records).atexit = False
+        _instances.add(self)
+
+    def words(self, values: Sequence[int]) -> Array[int]:
+        self.records.append((ctypes.c_int64 * len(values))(*values))
+        return Array(ctypes.addressof(self.records[-1]))
+
+    def record(self, struct_type: type[S], **fields: int) -> S:
+        return struct_type(self.words([fields.get(name, 0) for name in struct_type.layout]))
+
+    def copy_in(self, context: Context, array: NDArray[Any]) -> DeviceArray:
+        source = borrow(context, self.device, array)
+        if handle := vm.copy_to_device(context, Buffer(source.handle)):
+            return DeviceArray(handle, array.shape, array.dtype)
+        raise take_error(context, "copying an array to the device")
+
+
+def _unload(image: ProgramImage, globals_: Array[int], device: Device, *still_needed: object) -> None:
+    vm.trim(device)
+    for index, is_reference in enumerate(image.global_is_reference):
+        if is_reference:
+            release(Object(globals_[index]))
+    release(device)
+
+
+class Function:
+    """A public function of a loaded module. Any number of threads may call it."""
+
+    def __init__(self, instance: _Instance, symbol: str, signature: Signature, activity: str) -> None:
+        self.signature = signature
+        self._instance = instance
+        self._activity = activity
+        self._invoke = entry_of(vm.invoke)
+        self._pack = struct.Struct(f"{len(signature.parameters)}Q").pack
+        self._results = ctypes.c_int64 * len(signature.results)
+        self._export = instance.record(
+            vm.Export,
+            module=instance.state,
+            function=instance.library[symbol],
+            result_count=len(signature.results),
+            is_view=instance.words([result.shape is not None for result in signature.results]),
+        )
+
+    def __repr__(self) -> str:
+        return f"<function {self.signature}>"
+
+    def __call__(self, *arguments: object) -> Any:
+        """Run the function to its end. One result comes back bare, several as a tuple."""
+        signature = self.signature
+        signature.check_count(arguments)
+        borrowed: list[object] = []
+        results = self._results()
+        context = contexts.take()
+        try:
+            words = [
+                argument.handle
+                if type(argument) is DeviceArray
+                and argument.shape == wanted.shape
+                and argument.dtype is wanted.dtype
+                else self._word(context, position, argument, borrowed)
+                for position, (argument, wanted) in enumerate(
+                    zip(arguments, signature.parameters, strict=False)
+                )
+            ]
+            if self._run(context, self._pack(*words), results):
+                raise take_error(context, self._activity)
+        finally:
+            contexts.idle.append(context)
+        values = tuple(map(_result, results, signature.results))
+        return values[0] if len(values) == 1 else values or None
+
+    def _run(self, context: Context, arguments: bytes, results: object) -> int:
+        if lock := self._instance.lock:  # calls that change globals take turns
+            with lock:
+                return self._invoke(context, self._export, arguments, results)
+        return self._invoke(context, self._export, arguments, results)
+
+    def _word(self, context: Context, position: int, argument: object, borrowed: list[object]) -> int:
+        """The word that passes an argument. `borrowed` gains whatever must outlive the call."""
+        wanted = self.signature.parameters[position]
+        if wanted.shape is None:
+            return int.from_bytes(self.signature.convert(position, argument).tobytes(), "little")
+        if (
+            isinstance(argument, DeviceArray)
+            and argument.dtype == wanted.dtype
+            and wanted.admits(argument.shape)
+        ):
+            return argument.handle
+        array = self.signature.convert(position, argument)
+        instance = self._instance
+        # A global might keep the argument for longer than the caller keeps its memory.
+        placed = (
+            instance.copy_in(context, array) if instance.lock else borrow(context, instance.device, array)
+        )
+        borrowed += array, placed
+        return placed.handle
+
+
+def _result(word: int, declared: ValueType) -> Any:
+    shape: Any = declared.shape
+    if shape is None:
+        return np.frombuffer(word.to_bytes(WORD, "little", signed=True), declared.dtype, 1)[0]
+    if None in shape:
+        actual = Array[int](Buffer(word).shape)
+        shape = tuple(actual[axis] for axis in range(len(shape)))
+    return DeviceArray(word, shape, declared.dtype)
+
+
+_instances: weakref.WeakSet[_Instance] = weakref.WeakSet()
+
+
+def _replace_locks() -> None:
+    """A thread that held a lock at `fork` does not exist in the child, and would never release it."""
+    for instance in _instances:
+        instance.lock = instance.lock and threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_replace_locks)

@@ -1,0 +1,134 @@
+"""The type of a public function, and the check of a call's arguments against it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irexplorer.errors import Error
+
+_KINDS = ["bool", "int", "float", "complex"]  # a Python number converts to its own kind and to later ones
+
+
+@dataclass(frozen=True)
+class ValueType:
+    """A parameter's or result's type. None stands for a `?` dimension, or for the shape of a scalar."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int | None, ...] | None
+    text: str
+    """The type as the IR spells it."""
+
+    def admits(self, shape: tuple[int, ...]) -> bool:
+        """Whether an array of this shape has this type's shape."""
+        wanted = self.shape or ()
+        return shape == wanted or (
+            len(shape) == len(wanted) and all(w in (s, None) for s, w in zip(shape, wanted, strict=True))
+        )
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What a public function takes and returns."""
+
+    name: str
+    parameters: tuple[ValueType, ...]
+    results: tuple[ValueType, ...]
+
+    def __str__(self) -> str:
+        parameters, results = (", ".join(t.text for t in types) for types in (self.parameters, self.results))
+        return f"@{self.name}({parameters}) -> {results if len(self.results) == 1 else f'({results})'}"
+
+    def check(self, arguments: Sequence[object]) -> list[NDArray[Any]]:
+        """The arguments as dense arrays of their parameters' types; a scalar has no dimensions."""
+        self.check_count(arguments)
+        return [self.convert(position, argument) for position, argument in enumerate(arguments)]
+
+    def check_count(self, arguments: Sequence[object]) -> None:
+        """Raise unless there is an argument for each parameter."""
+        if len(arguments) != (wanted := len(self.parameters)):
+            raise Error(
+                f"@{self.name} takes {wanted} argument{'s' * (wanted != 1)}, but was given {len(arguments)}",
+                cause=f"it is declared as {_shorten(str(self))}",
+            )
+
+    def convert(self, position: int, argument: object) -> NDArray[Any]:
+        """One argument as an aligned, row-major array. It is copied only if it is not one already."""
+        wanted = self.parameters[position]
+        place = f"argument {position} of @{self.name}"
+        array = as_array(argument, place, wanted.dtype)
+        if not wanted.admits(array.shape):
+            raise Error(
+                f"{place} has the shape {array.shape}",
+                cause=f"the parameter is {wanted.text}",
+                remedy="pass a single number"
+                if not wanted.shape
+                else f"pass an array of shape {_show(wanted)}",
+            )
+        if array.dtype != wanted.dtype:
+            raise Error(
+                f"{place} has the dtype {array.dtype}",
+                cause=f"the parameter is {wanted.text}, and a conversion could change values",
+                remedy=f'convert it with .astype("{wanted.dtype}")',
+            )
+        return array
+
+
+def as_array(value: object, place: str, hint: np.dtype[Any] | None = None) -> NDArray[Any]:
+    """`value` as an aligned, row-major array in native byte order.
+
+    Python's numbers and lists have no dtype of their own, so they take `hint` if they fit it.
+    """
+    if isinstance(value, np.ma.MaskedArray):
+        raise Error(
+            f"{place} is a masked array", remedy="choose values for the masked elements with .filled()"
+        )
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise Error(f"{place} is not an array", cause=str(error)) from None
+    kind = _kind(array.dtype)
+    if kind is None:
+        raise Error(
+            f"{place} is not an array of numbers",
+            cause=f"it is {_shorten(repr(value))}",
+            remedy="pass a NumPy array, or anything that np.asarray turns into one",
+        )
+    if (
+        hint is not None
+        and not hasattr(value, "dtype")
+        and isinstance(value, int | float | complex | list | tuple)
+    ):
+        return _from_python(value, kind if array.size else "bool", hint, place)
+    if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
+        return array
+    return np.array(array, dtype=array.dtype.newbyteorder("="), order="C")
+
+
+def _from_python(value: object, kind: str, dtype: np.dtype[Any], place: str) -> NDArray[Any]:
+    if _KINDS.index(kind) <= _KINDS.index(_kind(dtype) or "bool"):
+        try:
+            with np.errstate(over="raise"):
+                return np.array(value, dtype=dtype, order="C")
+        except (OverflowError, FloatingPointError):
+            pass
+    raise Error(f"{place} does not fit the dtype {dtype}", cause=f"it is {_shorten(repr(value))}")
+
+
+@functools.cache
+def _kind(dtype: np.dtype[Any]) -> str | None:
+    # By name, because the types of ml_dtypes, such as bfloat16, have no kind of their own.
+    return next((kind for kind in _KINDS if kind in dtype.name and not dtype.names), None)
+
+
+def _show(wanted: ValueType) -> str:
+    return str(wanted.shape).replace("None", "any")
+
+
+def _shorten(text: str, limit: int = 200) -> str:
+    return text if len(text) <= limit else text[:limit] + "…"

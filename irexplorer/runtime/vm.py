@@ -1,0 +1,197 @@
+"""What a compiled host program needs around it: its module's state, its frames, and the way in.
+
+Every function of a host program has the type `HostFunction`. It keeps each reference that it
+holds in a slot of its frame. Storing to a slot releases what was there, and leaving the function,
+by a return or a failure, releases all slots. So neither a loop nor an error can leak.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from irexplorer.runtime import buffers, commands, queues
+from irexplorer.runtime.buffers import Buffer, present
+from irexplorer.runtime.context import Context, Status, fail, poll
+from irexplorer.runtime.device import UNKNOWN_KEY, CommandBuffer, Device, Executable
+from irexplorer.runtime.native import WORD, Array, Struct, native
+from irexplorer.runtime.native.language import stack
+from irexplorer.runtime.native.system import acquire_gil, memset, microseconds_since, release_gil
+from irexplorer.runtime.objects import Bytes, Object, release, retain
+
+STACK_BYTES = 1 << 20
+
+HostFunction = Callable[[Context, Array[int], Array[int]], None]
+"""Takes the context, a word per argument, and room for a word per result."""
+
+
+class ModuleState(Struct):
+    """What the calls of one loaded module share."""
+
+    globals: Array[int]
+    rodata: Array[Bytes]
+    device_count: int
+    devices: Array[Device]
+
+
+class Export(Struct):
+    """A function that Python can call."""
+
+    module: ModuleState
+    function: HostFunction
+    result_count: int
+    is_view: Array[bool]  # for each result
+
+
+@native
+def enter(context: Context, slots: Array[Object], count: int) -> None:
+    """Start a frame."""
+    memset(slots, 0, count * WORD)
+    if context.stack_top - slots > STACK_BYTES:
+        fail(context, Status.ABORTED)
+    poll(context)
+
+
+@native
+def leave(slots: Array[Object], count: int) -> None:
+    """End a frame."""
+    for index in range(count):
+        release(slots[index])
+
+
+@native
+def move(slot: Array[Object], held: Object) -> None:
+    """Put an object in a slot, handing over the caller's reference."""
+    previous = slot[0]
+    slot[0] = held
+    release(previous)
+
+
+@native
+def fail_with(context: Context, status: int, message: Bytes) -> None:
+    """Fail in the program's own words."""
+    context.message = message
+    fail(context, status)
+
+
+@native
+def count_devices(context: Context) -> int:
+    """How many devices the runtime offers."""
+    return ModuleState(context.module).device_count
+
+
+@native
+def get_device(context: Context, index: int) -> Device:
+    """The runtime's device number `index`, or null."""
+    module = ModuleState(context.module)
+    return Device(retain(module.devices[index]) if index >= 0 and index < module.device_count else 0)
+
+
+@native
+def query(context: Context, device: Device, category: Bytes, key: Bytes) -> int:
+    """Ask a device about itself."""
+    if present(context, device) and present(context, category) and present(context, key):
+        return device.query(context, device, category, key)
+    return UNKNOWN_KEY
+
+
+@native
+def create_executable(context: Context, device: Device, binary: Bytes) -> Executable:
+    """Load a binary on a device."""
+    if present(context, device) and present(context, binary):
+        return device.load(context, device, binary)
+    return Executable(0)
+
+
+@native
+def trim(device: Device) -> None:
+    """Tell a device that its module will make no more calls."""
+    device.trim(device)
+
+
+@native
+def begin(context: Context) -> None:
+    """Make `context` ready for a call, and let other Python threads run."""
+    context.status = Status.OK
+    context.message = Bytes(0)
+    context.subject = Bytes(0)
+    context.requested_bytes = 0
+    context.fresh_bytes = 0
+    context.stack_top = stack(buffers.Cell)
+    context.last_poll = microseconds_since(0)
+    context.thread_state = release_gil()
+
+
+@native
+def end(context: Context) -> int:
+    """Go back to Python, with the call's status."""
+    acquire_gil(context.thread_state)
+    return context.status
+
+
+@native
+def invoke(context: Context, export: Export, arguments: Array[int], results: Array[Buffer]) -> int:
+    """Call an export. `results` starts out zeroed; on success, the caller owns the views in it."""
+    begin(context)
+    context.module = export.module
+    export.function(context, arguments, Array[int](results))
+    for index in range(export.result_count):
+        view = results[index]
+        if export.is_view[index] and not context.status and is_shared(context, export, results, index):
+            results[index] = duplicate(context, view)
+            release(view)
+    for index in range(export.result_count):
+        if export.is_view[index] and context.status:
+            release(results[index])
+    return end(context)
+
+
+@native
+def is_shared(context: Context, export: Export, results: Array[Buffer], index: int) -> bool:
+    """Whether an argument, a constant, a global or another result can reach the memory of a result."""
+    view = results[index]
+    if not present(context, view):
+        return False
+    if view.references > 1 or view.storage.borrowed:
+        return True
+    if view.storage.references == 1:
+        return False
+    holders = 0
+    for position in range(export.result_count):
+        other = results[position]
+        if export.is_view[position] and other and other.storage == view.storage:
+            overlaps = other.offset < view.offset + view.length and view.offset < other.offset + other.length
+            if other.references > 1 or (overlaps and position != index):
+                return True
+            holders += 1
+    return view.storage.references > holders
+
+
+@native
+def duplicate(context: Context, view: Buffer) -> Buffer:
+    """A view of a fresh copy of the same tensor, on the same device."""
+    device = view.storage.device
+    copy = buffers.adopt(device.allocate(context, device, view.length), 0, view.length, view.rank)
+    recorded = commands.create_commands(context, device)
+    commands.record_copy(context, recorded, view, 0, copy, 0, view.length)
+    queues.run_to_completion(context, device, recorded)
+    release(recorded)
+    return buffers.describe(copy, view.element_type, view.shape)
+
+
+@native
+def copy_to_device(context: Context, view: Buffer) -> Buffer:
+    """Let Python call `duplicate`."""
+    begin(context)
+    copy = duplicate(context, view)
+    if end(context):
+        release(copy)
+        return Buffer(0)
+    return copy
+
+
+@native
+def submit_and_wait(context: Context, device: Device, recorded: CommandBuffer) -> int:
+    """Let Python run commands that it has recorded."""
+    begin(context)
+    queues.run_to_completion(context, device, recorded)
+    return end(context)
