@@ -1,0 +1,36 @@
+"""The base of every error that irexplorer raises on purpose."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class Error(Exception):
+    """Something the user can put right: what went wrong, why, and what to do about it."""
+
+    def __init__(self, message: str, *, cause: str | None = None, remedy: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.cause = cause
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        lines = self.headline()
+        if self.cause:
+            lines.append(f"  cause:  {self.cause}")
+        if self.remedy:
+            lines.append(f"  remedy: {self.remedy}")
+        return "\n".join(lines)
+
+    def headline(self) -> list[str]:
+        """The lines that stand above the cause and the remedy."""
+        return [f"error: {self.message}"]
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows these lines in place of a traceback, which would be about our code and not the user's.
+        return str(self).splitlines()
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str | None:
+    """A remedy that names the known word closest to a misspelt one, if any is close."""
+    close = difflib.get_close_matches(word, known, n=1, cutoff=0.75)
+    return f"did you mean '{close[0]}'?" if close else None

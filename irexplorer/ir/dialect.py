@@ -1,0 +1,88 @@
+"""Dialects: named families of ops, types and attributes, and the registry that the parser asks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TypeVar
+
+from irexplorer.ir.attributes import Attribute
+from irexplorer.ir.core import Op
+from irexplorer.ir.fields import Bodies, Operands, Results, Schema
+from irexplorer.ir.traits import Trait
+from irexplorer.ir.types import Type
+
+OpClass = TypeVar("OpClass", bound=type[Op])
+TypeClass = TypeVar("TypeClass", bound=type[Type])
+AttributeClass = TypeVar("AttributeClass", bound=type[Attribute])
+
+_dialects: dict[str, Dialect] = {}
+loaders: list[Callable[[str], None]] = []
+"""Called with the name of a dialect that is not known yet, so that dialects load on first use."""
+
+
+class Dialect:
+    """Its methods are class decorators. Declaring a name again replaces it, so a cell can be run twice."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.ops: dict[str, type[Op]] = {}
+        self.types: dict[str, type[Type]] = {}
+        self.attributes: dict[str, type[Attribute]] = {}
+        _dialects[name] = self
+
+    def op(self, name: str, traits: Iterable[Trait] = ()) -> Callable[[OpClass], OpClass]:
+        def declare(cls: OpClass) -> OpClass:
+            _complete(cls, f"{self.name}.{name}", traits)
+            self.ops[cls.name] = cls
+            return cls
+
+        return declare
+
+    def type(self, name: str) -> Callable[[TypeClass], TypeClass]:
+        def declare(cls: TypeClass) -> TypeClass:
+            cls.spelling = f"!{self.name}.{name}"
+            self.types[cls.spelling] = cls
+            return cls
+
+        return declare
+
+    def attribute(self, name: str) -> Callable[[AttributeClass], AttributeClass]:
+        def declare(cls: AttributeClass) -> AttributeClass:
+            cls.spelling = f"#{self.name}.{name}"
+            self.attributes[cls.spelling] = cls
+            return cls
+
+        return declare
+
+
+def _complete(cls: type[Op], name: str, traits: Iterable[Trait]) -> None:
+    cls.name = name
+    cls.traits = cls.traits.union(traits)
+    cls.schema = Schema(cls)
+    for field in cls.schema.fields.values():
+        setattr(cls, field.name, field)
+
+
+def dialect_of(name: str) -> Dialect | None:
+    """The dialect that an op, `!type` or `#attribute` of this name would belong to."""
+    prefix = name.lstrip("!#").partition(".")[0]
+    if prefix not in _dialects:
+        for load in loaders:
+            load(prefix)
+    return _dialects.get(prefix)
+
+
+class UnregisteredOp(Op):
+    """An op that no dialect declares. Nothing is assumed about it, so no pass removes or moves it."""
+
+    inputs: Operands
+    outputs: Results
+    bodies: Bodies
+
+
+@cache
+def unregistered_op(name: str) -> type[Op]:
+    cls = type(name, (UnregisteredOp,), {"__doc__": UnregisteredOp.__doc__})
+    _complete(cls, name, ())
+    return cls

@@ -1,0 +1,276 @@
+"""The built-in types. Types are interned, so `is` and `==` agree and both are quick."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self
+
+import ml_dtypes
+import numpy as np
+
+from irexplorer.errors import Error
+
+if TYPE_CHECKING:
+    from irexplorer.ir.attribute_parser import AttributeParser
+
+DYNAMIC: Final = -(2**63)
+"""The size, stride or offset written `?`: known only at run time."""
+
+
+class _Interned(type):
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        key = (cls, args, *kwargs.items())
+        found = _instances.get(key)
+        if found is None:
+            # Look again by field, since the same type can be asked for with different arguments.
+            fresh = super().__call__(*args, **kwargs)
+            found = _instances[key] = _instances.setdefault((cls, tuple(vars(fresh).values())), fresh)
+        return found
+
+
+_instances: dict[tuple[Any, ...], Any] = {}
+
+
+class Type(metaclass=_Interned):
+    """The base of all types. A subclass is a `@dataclass(frozen=True, eq=False)` with a `__str__`."""
+
+    spelling: ClassVar[str]
+    """`!dialect.name`, for a type that a dialect declared."""
+
+    @classmethod
+    def parse(cls, parser: AttributeParser) -> Self:
+        """Read what follows the name of a dialect's type."""
+        return cls()
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+class ScalarType(Type):
+    """The type of one number."""
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """How NumPy holds it. A signless integer is held as a signed one."""
+        raise NotImplementedError
+
+    @property
+    def bytes(self) -> int:
+        """The room that it takes in memory; an `i1` takes a whole byte."""
+        return self.dtype.itemsize
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerType(ScalarType):
+    """An integer. Most are signless (`i32`): the op, not the type, says whether the top bit is a sign."""
+
+    width: int
+    sign: Literal["", "s", "u"] = ""
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        if self.width == 1:
+            return np.dtype(bool)
+        if self.width not in (8, 16, 32, 64):
+            raise Error(f"values of type {self} are not supported", remedy="use 1, 8, 16, 32 or 64 bits")
+        return np.dtype(f"{self.sign.strip('s')}int{self.width}")
+
+    def __str__(self) -> str:
+        return f"{self.sign}i{self.width}"
+
+
+@dataclass(frozen=True, eq=False)
+class IndexType(ScalarType):
+    """The integer that counts elements and bytes. It has 64 bits on every target."""
+
+    width: ClassVar[int] = 64
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.int64)
+
+    def __str__(self) -> str:
+        return "index"
+
+
+FLOAT_DTYPES: Final[dict[str, np.dtype[Any]]] = {
+    "f16": np.dtype(np.float16),
+    "bf16": np.dtype(ml_dtypes.bfloat16),
+    "f32": np.dtype(np.float32),
+    "f64": np.dtype(np.float64),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class FloatType(ScalarType):
+    """An IEEE 754 number, or a bfloat16."""
+
+    name: str
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return FLOAT_DTYPES[self.name]
+
+    @property
+    def width(self) -> int:
+        return self.bytes * 8
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, eq=False)
+class ComplexType(ScalarType):
+    """A pair of floats."""
+
+    part: FloatType
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return np.result_type(self.part.dtype, np.complex64)
+
+    def __str__(self) -> str:
+        return f"complex<{self.part}>"
+
+
+@dataclass(frozen=True, eq=False)
+class ShapedType(Type):
+    """A rectangular block of scalars."""
+
+    shape: tuple[int, ...]
+    element: ScalarType
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @cached_property
+    def dynamic_axes(self) -> tuple[int, ...]:
+        return tuple(axis for axis, size in enumerate(self.shape) if size == DYNAMIC)
+
+    @property
+    def is_static(self) -> bool:
+        return not self.dynamic_axes
+
+    @property
+    def size(self) -> int:
+        """The number of elements of a static shape."""
+        assert self.is_static
+        return math.prod(self.shape)
+
+    def with_shape(self, shape: Iterable[int]) -> Self:
+        return replace(self, shape=tuple(map(int, shape)))
+
+    def with_element(self, element: ScalarType) -> Self:
+        return replace(self, element=element)
+
+    def _body(self) -> str:
+        return "".join(f"{format_size(size)}x" for size in self.shape) + str(self.element)
+
+
+@dataclass(frozen=True, eq=False)
+class TensorType(ShapedType):
+    """An immutable array. It has no address: where it lives is decided late."""
+
+    def __str__(self) -> str:
+        return f"tensor<{self._body()}>"
+
+
+@dataclass(frozen=True, eq=False)
+class VectorType(ShapedType):
+    """A small array of fixed size that lives in registers."""
+
+    def __str__(self) -> str:
+        return f"vector<{self._body()}>"
+
+
+@dataclass(frozen=True, eq=False)
+class MemRefType(ShapedType):
+    """A view of mutable memory. Without `layout` (strides, then offset, in elements) it is dense, row by row."""
+
+    layout: tuple[tuple[int, ...], int] | None = None
+    space: object = None
+
+    @cached_property
+    def strides(self) -> tuple[int, ...]:
+        if self.layout:
+            return self.layout[0]
+        return tuple(static_product(self.shape[axis + 1 :]) for axis in range(self.rank))
+
+    @property
+    def offset(self) -> int:
+        return self.layout[1] if self.layout else 0
+
+    def __str__(self) -> str:
+        text = self._body()
+        if self.layout:
+            offset = f", offset: {format_size(self.offset)}" if self.offset else ""
+            text += f", strided<[{', '.join(map(format_size, self.strides))}]{offset}>"
+        return f"memref<{text}>" if self.space is None else f"memref<{text}, {self.space}>"
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionType(Type):
+    inputs: tuple[Type, ...]
+    results: tuple[Type, ...]
+
+    def __str__(self) -> str:
+        return f"({format_types(self.inputs)}) -> {format_result_types(self.results)}"
+
+
+@dataclass(frozen=True, eq=False)
+class OpaqueType(Type):
+    """A type that we can read and print but know nothing about."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+i1, i8, i16, i32, i64 = (IntegerType(width) for width in (1, 8, 16, 32, 64))
+f16, bf16, f32, f64 = (FloatType(name) for name in FLOAT_DTYPES)
+index = IndexType()
+
+
+def element_type(type_: Type) -> Any:
+    """The element of a shaped type, or the type itself."""
+    return type_.element if isinstance(type_, ShapedType) else type_
+
+
+def like(type_: Type, element: ScalarType) -> Any:
+    """A type with the shape of `type_`, if it has one, and another element."""
+    return type_.with_element(element) if isinstance(type_, ShapedType) else element
+
+
+def shapes_may_agree(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
+    """Whether two shapes can be equal at run time."""
+    return len(first) == len(second) and all(
+        a == b or DYNAMIC in (a, b) for a, b in zip(first, second, strict=True)
+    )
+
+
+def static_product(sizes: Iterable[int]) -> int:
+    """The product, or `DYNAMIC` if any factor is."""
+    factors = list(sizes)
+    return DYNAMIC if DYNAMIC in factors else math.prod(factors)
+
+
+def format_size(size: int) -> str:
+    return "?" if size == DYNAMIC else str(size)
+
+
+def format_types(types: Iterable[Type]) -> str:
+    return ", ".join(map(str, types))
+
+
+def format_result_types(types: Iterable[Type]) -> str:
+    """What follows an arrow: one type bare, any other number in parentheses."""
+    match list(types):
+        case [only] if not isinstance(only, FunctionType):
+            return str(only)
+        case several:
+            return f"({format_types(several)})"
