@@ -1,0 +1,34 @@
+"""Changing the IR: rules and their driver, passes and their manager, and the journal of all that they do."""
+
+from irexplorer.rewrite.driver import apply_rules, require_none
+from irexplorer.rewrite.journal import Journal, PassRecord, Refusal, Rewrite, rewriting
+from irexplorer.rewrite.passes import Pass, module_pass, op_pass, registered_passes
+from irexplorer.rewrite.pipeline import POSITION, Pipeline, Step, nested, run_pipeline
+from irexplorer.rewrite.pipeline_text import parse_pipeline
+from irexplorer.rewrite.rules import Declined, Outcome, Rule, canonical, canonical_rules, rule
+
+__all__ = [
+    "POSITION",
+    "Declined",
+    "Journal",
+    "Outcome",
+    "Pass",
+    "PassRecord",
+    "Pipeline",
+    "Refusal",
+    "Rewrite",
+    "Rule",
+    "Step",
+    "apply_rules",
+    "canonical",
+    "canonical_rules",
+    "module_pass",
+    "nested",
+    "op_pass",
+    "parse_pipeline",
+    "registered_passes",
+    "require_none",
+    "rewriting",
+    "rule",
+    "run_pipeline",
+]

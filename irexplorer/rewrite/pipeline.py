@@ -1,0 +1,149 @@
+"""Pipelines, and the pass manager that runs, records, stops and resumes them."""
+
+from __future__ import annotations
+
+import gc
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from irexplorer.errors import Error, did_you_mean
+from irexplorer.ir import Module, Op, verify
+from irexplorer.ir.observer import observed_by
+from irexplorer.rewrite.edits import Derived, Replaced
+from irexplorer.rewrite.journal import Journal, PassRecord
+from irexplorer.rewrite.passes import Pass
+
+POSITION = "irexplorer.after"
+"""The module attribute that names the last step run, so that compiling the text carries on from there."""
+
+Scope = Callable[[Op], Iterable[Op]]
+"""Picks, inside an op, the ops that a nested pipeline runs on."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """A pass at its place in a pipeline, with the reason why it stands there."""
+
+    pass_: Pass
+    why: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    phase: str = ""
+    scopes: tuple[Scope, ...] = ()
+    position: str = ""
+    """Its unique name in a resumable pipeline, such as `flow/cse#2`."""
+
+    @property
+    def name(self) -> str:
+        return self.pass_.name
+
+    def run(self, module: Module) -> None:
+        roots: list[Op] = [module]
+        for scope in self.scopes:
+            roots = [inner for root in roots for inner in scope(root)]
+        for root in roots:
+            self.pass_(root, **self.options)
+
+
+def nested(scope: Scope, steps: Iterable[Step]) -> list[Step]:
+    """The steps, each run on every op that `scope` picks. A pass over many ops is still one step."""
+    return [replace(step, scopes=(scope, *step.scopes)) for step in steps]
+
+
+class Pipeline:
+    """Steps in named phases. A module that went through part of it can be taken up again."""
+
+    def __init__(self, phases: Mapping[str, Iterable[Step]]) -> None:
+        self.phases = list(phases)
+        self.steps: list[Step] = []
+        runs: Counter[str] = Counter()
+        for phase, steps in phases.items():
+            for step in steps:
+                position = f"{phase}/{step.name}"
+                runs[position] += 1
+                suffix = f"#{runs[position]}" if runs[position] > 1 else ""
+                self.steps.append(replace(step, phase=phase, position=position + suffix))
+
+    def remaining(self, module: Module, after: str | None = None, through: str | None = None) -> list[Step]:
+        """The steps that `module` has not had yet (or those `after` a phase), to the end or `through` a phase."""
+        start = self._end_of(after) if after else self._resume_point(module)
+        return self.steps[start : self._end_of(through or "end")]
+
+    def _end_of(self, phase: str) -> int:
+        names = ["start", *self.phases, "end"]
+        if phase not in names:
+            remedy = did_you_mean(phase, names) or f"the phases are {', '.join(names)}"
+            raise Error(f"there is no phase named '{phase}'", remedy=remedy)
+        done = names[: names.index(phase) + 1]
+        return sum(step.phase in done for step in self.steps)
+
+    def _resume_point(self, module: Module) -> int:
+        positions = [None, *(step.position for step in self.steps)]
+        if module.attributes.get(POSITION) not in positions:
+            raise module.error(
+                f"the pipeline has no step '{module.attributes[POSITION]}' to resume after",
+                cause="this text was printed by another version of irexplorer, or for another target",
+                remedy="compile the original program instead",
+            )
+        return positions.index(module.attributes.get(POSITION))
+
+
+def run_pipeline(
+    module: Module,
+    steps: Sequence[Step],
+    *,
+    journal: Journal | None = None,
+    verify_each: bool = False,
+    after_step: Callable[[Step, Module], None] | None = None,
+) -> None:
+    """Run the steps on `module`, in place."""
+    with _collector_paused():
+        for step in steps:
+            with _recorded(step, module, journal):
+                step.run(module)
+                if verify_each:
+                    verify(module)
+            if after_step:
+                after_step(step, module)
+
+
+@contextmanager
+def _recorded(step: Step, module: Module, journal: Journal | None) -> Iterator[None]:
+    if journal is None:
+        yield
+        _mark_position(module, step)
+        return
+    record = PassRecord(step, start=len(journal.edits), end=len(journal.edits))
+    journal.passes.append(record)
+    began = time.perf_counter()
+    with observed_by(journal):
+        try:
+            yield
+        except Exception as error:
+            record.error = error
+            raise
+        finally:
+            record.seconds, record.end = time.perf_counter() - began, len(journal.edits)
+            record.changed = any(not isinstance(e, Derived | Replaced) for e in journal.edits[record.start :])
+        _mark_position(module, step)
+        record.end = len(journal.edits)
+
+
+def _mark_position(module: Module, step: Step) -> None:
+    if step.position:
+        module.set_attribute(POSITION, step.position)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    # The IR is a large graph of long-lived objects, which Python's cycle collector would scan again and again.
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

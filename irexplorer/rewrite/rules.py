@@ -1,0 +1,68 @@
+"""Rules: small functions that rewrite one op, or say why they will not."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from irexplorer.ir import Builder, Op, Value
+from irexplorer.rewrite.journal import active_journal
+
+
+class Declined:
+    """A rule's reason for leaving an op alone. It is formatted only if someone is recording."""
+
+    __slots__ = ("details", "template")
+
+    def __init__(self, template: str, *details: Any) -> None:
+        self.template = template
+        self.details = details
+
+    def __str__(self) -> str:
+        return self.template.format(*(each.name if isinstance(each, Op) else each for each in self.details))
+
+    def report(self, decider: Callable[..., Any], op: Op) -> None:
+        """Put the reason in the journal. The driver does this for rules."""
+        if journal := active_journal():
+            journal.note_refusal(decider, op, str(self))
+
+
+Outcome = Value | Sequence[Value] | Op | Declined
+"""What replaces the op's results (`()` if it has none): values, or a new op's results.
+
+A rule that changed the op in place, or dealt with it by itself, returns that same op.
+"""
+
+
+@dataclass(frozen=True)
+class Rule:
+    function: Callable[[Any, Builder], Outcome]
+
+    @cached_property
+    def matches(self) -> Any:
+        """The op class, base class or union of them that the function's first annotation names."""
+        first = next(iter(inspect.signature(self.function).parameters))
+        return inspect.get_annotations(self.function, eval_str=True)[first]
+
+    def __call__(self, op: Any, build: Builder) -> Outcome:
+        return self.function(op, build)
+
+
+def rule(function: Callable[[Any, Builder], Outcome]) -> Rule:
+    """Make a rule of `function(op, build)`, which checks first and builds last, just ahead of `op`.
+
+    Its first annotation selects the ops, and its docstring is what a learner reads when it fires.
+    """
+    return Rule(function)
+
+
+canonical_rules: dict[str, Rule] = {}
+
+
+def canonical(function: Callable[[Any, Builder], Outcome]) -> Rule:
+    """Make a rule that is always an improvement, so that `canonicalize` applies it everywhere."""
+    made = canonical_rules[f"{function.__module__}.{function.__qualname__}"] = Rule(function)
+    return made
