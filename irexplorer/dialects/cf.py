@@ -1,0 +1,96 @@
+"""`cf`: control flow as jumps between blocks."""
+
+from collections.abc import Sequence
+
+from irexplorer.dialects.arith import constant_int
+from irexplorer.dialects.interfaces import BranchLike
+from irexplorer.ir import (
+    Attr,
+    Block,
+    Builder,
+    Dialect,
+    Op,
+    Operand,
+    Operands,
+    Successor,
+    Value,
+    check_types,
+    i1,
+)
+from irexplorer.rewrite import Declined, Outcome, canonical
+
+cf = Dialect("cf")
+
+
+@cf.op("br")
+class Branch(BranchLike):
+    """Jump to a block."""
+
+    target: Successor
+    arguments: Operands
+    syntax = "$target{?($arguments : type($arguments))?}"
+
+    def passed_to(self, successor: int) -> Sequence[Value]:
+        return self.arguments
+
+    def retarget(self, successor: int, block: Block, values: Sequence[Value]) -> None:
+        self.set_successors([block])
+        self.arguments = values
+
+
+@cf.op("cond_br")
+class CondBranch(BranchLike):
+    """Jump to the first block if the condition holds, and to the second if not."""
+
+    condition: Operand
+    if_true: Successor
+    true_arguments: Operands
+    if_false: Successor
+    false_arguments: Operands
+    syntax = (
+        "$condition, $if_true{?($true_arguments : type($true_arguments))?}, "
+        "$if_false{?($false_arguments : type($false_arguments))?}"
+    )
+
+    def passed_to(self, successor: int) -> Sequence[Value]:
+        return self.false_arguments if successor else self.true_arguments
+
+    def retarget(self, successor: int, block: Block, values: Sequence[Value]) -> None:
+        if successor:
+            self.set_successors([self.if_true, block])
+            self.false_arguments = values
+        else:
+            self.set_successors([block, self.if_false])
+            self.true_arguments = values
+
+    def verify(self) -> None:
+        super().verify()
+        check_types(self, [self.condition], [i1], "the condition")
+
+
+@cf.op("assert")
+class Assert(Op):
+    """Stop the program with a message unless the condition holds."""
+
+    condition: Operand
+    msg: Attr[str]
+    syntax = "$condition, $msg"
+
+    def verify(self) -> None:
+        check_types(self, [self.condition], [i1], "the condition")
+
+
+@canonical
+def take_known_branch(op: CondBranch, build: Builder) -> Outcome:
+    """A branch on a constant always goes the same way."""
+    condition = constant_int(op.condition)
+    if condition is None:
+        return Declined("the condition is not known until run time")
+    taken = 0 if condition else 1
+    return build.add(Branch(op.successors[taken], op.passed_to(taken)))
+
+
+@canonical
+def drop_true_assertion(op: Assert, build: Builder) -> Outcome:
+    """An assertion that is known to hold need not be checked."""
+    return () if constant_int(op.condition) else Declined("the condition is not known to hold")
