@@ -1,0 +1,192 @@
+"""A frame holds the values that have been computed so far, and runs regions op by op.
+
+It runs them for all its lanes at once. When an op finds that the lanes disagree on something that NumPy
+needs one answer to (a size, a trip count, a condition), the frame splits: each group of lanes that agree
+finishes the region in a frame of its own, and their results are merged.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from irexplorer.interpreter.lanes import (
+    ELEMENT_BUDGET,
+    Diverged,
+    Ragged,
+    Varying,
+    merge,
+    stacked,
+    take,
+    varies,
+)
+from irexplorer.interpreter.meanings import Meaning, meaning_of
+from irexplorer.interpreter.strided import Array, Offset
+from irexplorer.ir import DYNAMIC, Block, Op, Region, Terminator, Value
+
+if TYPE_CHECKING:
+    from irexplorer.interpreter.machine import Interpreter
+
+_MOST_LANES = 1 << 14
+
+
+@dataclass(frozen=True)
+class Jump:
+    """What the meaning of a branch returns."""
+
+    block: Block
+    values: Sequence[Any]
+
+
+class Frame(dict[Hashable, Any]):
+    """`frame[value]` is what an SSA value holds. What a frame lacks, it fetches from the one around it."""
+
+    def __init__(self, interpreter: Interpreter, outer: Frame | None = None, picked: Array = None) -> None:
+        """`picked` says, for each lane of this frame, which lane of `outer` it continues."""
+        super().__init__()
+        self.interpreter = interpreter
+        self._outer, self._picked = outer, picked
+        self.lanes: int = len(picked) if picked is not None else 1 if outer is None else outer.lanes
+
+    def __missing__(self, key: Hashable) -> Any:
+        if self._outer is None:
+            raise KeyError(key)
+        value = self._outer[key]
+        self[key] = value = value if self._picked is None else take(value, self._picked)
+        return value
+
+    # Reading operands.
+
+    def all(self, values: Iterable[Value]) -> list[Any]:
+        return [self[value] for value in values]
+
+    def stack(self, value: Value) -> Array:
+        """An operand as an array whose first axis counts lanes."""
+        return stacked(self[value])
+
+    def offset(self, index: int | Value) -> Offset:
+        """An integer that may vary: an `int`, or an array with an entry for each lane."""
+        if isinstance(index, int):
+            return index
+        held = self[index]
+        return held.stack.astype(np.int64, copy=False) if isinstance(held, Varying) else int(held)
+
+    def integer(self, index: int | Value) -> int:
+        """An integer that the op needs one answer to. If the lanes disagree, they are split."""
+        return agreed(self.offset(index))
+
+    def integers(self, indices: Iterable[int | Value]) -> tuple[int, ...]:
+        return tuple([self.integer(index) for index in indices])
+
+    def shape(self, static: Sequence[int], dynamic: Iterable[Value]) -> tuple[int, ...]:
+        """A shape with each `?` filled in from the next of the values `dynamic`."""
+        sizes = iter(dynamic)
+        return tuple([self.integer(next(sizes)) if size == DYNAMIC else size for size in static])
+
+    def reserve(self, shape: Sequence[int]) -> None:
+        """Split the lanes if giving each an array of this shape would take too much memory."""
+        fitting = max(1, ELEMENT_BUDGET // max(1, math.prod(shape)))
+        if self.lanes > fitting:
+            raise Diverged(np.arange(self.lanes) // fitting)
+
+    # Running.
+
+    def run(self, region: Region, *arguments: Any) -> list[Any]:
+        """Run a region, and give what its terminator yields."""
+        block = region.blocks[0]
+        self.update(zip(block.arguments, arguments, strict=True))
+        return self._finish(self.interpreter.prepared(block, _instructions))
+
+    def call(self, function: Op, *arguments: Any) -> list[Any]:
+        """Run the body of a function, an initializer or the like in a frame of its own."""
+        if not function.regions[0].blocks:
+            raise function.error(f"@{function.attributes['sym_name']} cannot run, because it has no body")
+        return Frame(self.interpreter, self).run(function.regions[0], *arguments)
+
+    def execute(self, op: Op) -> list[Any]:
+        """Run one op, and give its results."""
+        return self._finish([(op, _required_meaning(op))], op.results)
+
+    def select(self, lanes: Array) -> Frame:
+        """A frame for some of this one's lanes."""
+        return Frame(self.interpreter, self, lanes)
+
+    def spread(self, counts: Sequence[int]) -> Iterator[tuple[Frame, Array, tuple[Array, ...]]]:
+        """Give each lane a grid of lanes, a batch at a time.
+
+        Yields a frame, the lane here that each of its lanes continues, and their coordinates in the grid.
+        """
+        grid = (self.lanes, *[max(count, 0) for count in counts])
+        total = math.prod(grid)
+        for first in range(0, total, _MOST_LANES):
+            lanes, *coordinates = np.unravel_index(np.arange(first, min(total, first + _MOST_LANES)), grid)
+            yield self.select(lanes), lanes, tuple(coordinates)
+
+    def _finish(self, instructions: Sequence[Instruction], wanted: Sequence[Value] = ()) -> list[Any]:
+        """Run on to the end of the region, or else to that of the instructions and give `wanted`."""
+        position = 0
+        while position < len(instructions):
+            op, meaning = instructions[position]
+            try:
+                if self.lanes > 1 and self._must_go_singly(op, meaning):
+                    raise Diverged(np.arange(self.lanes))
+                outcome = meaning.function(op, self)
+            except Diverged as divergence:
+                groups = divergence.groups()
+                break
+            position += 1
+            if isinstance(outcome, Jump):
+                self.update(zip(outcome.block.arguments, outcome.values, strict=True))
+                instructions, position = self.interpreter.prepared(outcome.block, _instructions), 0
+            elif Terminator in op.traits:
+                return list(outcome or ())
+            elif isinstance(outcome, list | tuple):
+                self.update(zip(op.results, outcome, strict=True))
+            elif op.results:
+                self[op.results[0]] = outcome
+        else:
+            return self.all(wanted)
+        outcomes = [self.select(group)._finish(instructions[position:], wanted) for group in groups]
+        return [merge(groups, values) for values in zip(*outcomes, strict=True)]
+
+    def _must_go_singly(self, op: Op, meaning: Meaning) -> bool:
+        if meaning.batched:
+            return any(type(self[operand]) is Ragged for operand in op.operands)
+        return bool(op.regions) or any(varies(self[operand]) for operand in op.operands)
+
+
+def agreed(offset: Offset) -> int:
+    """The integer that every lane holds. If there is none, the lanes are split."""
+    if isinstance(offset, int):
+        return offset
+    if (offset != offset[0]).any():
+        raise Diverged(offset)
+    return int(offset[0])
+
+
+Instruction = tuple[Op, Meaning]
+
+
+def _instructions(block: Block) -> list[Instruction]:
+    return [(op, _required_meaning(op)) for op in block.ops]
+
+
+def _required_meaning(op: Op) -> Meaning:
+    default: Callable[[Op, Frame], Any] = _yield_operands if Terminator in op.traits else _refuse
+    return meaning_of(op) or Meaning(default, batched=True)
+
+
+def _yield_operands(op: Op, frame: Frame) -> list[Any]:
+    return frame.all(op.operands)
+
+
+def _refuse(op: Op, frame: Frame) -> None:
+    raise op.error(
+        f"the interpreter cannot run {op.name}",
+        cause="the op has no meaning",
+        remedy="give it one with irexplorer.interpreter.meaning",
+    )
