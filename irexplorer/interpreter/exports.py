@@ -1,0 +1,119 @@
+"""Calling interpreted functions from Python, with the same checks and conventions as compiled ones."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from irexplorer.dialects.interfaces import FunctionLike
+from irexplorer.errors import Error, did_you_mean
+from irexplorer.interpreter.machine import Interpreter
+from irexplorer.ir import (
+    DYNAMIC,
+    Dictionary,
+    FunctionType,
+    Module,
+    ScalarType,
+    TensorType,
+    Type,
+    element_type,
+    like,
+)
+from irexplorer.runtime.signature import Signature, ValueType, as_array
+
+FunctionT = TypeVar("FunctionT")
+
+
+class InterpretedModule:
+    """A module with its globals initialised: the interpreter's counterpart of `runtime.LoadedModule`."""
+
+    def __init__(self, module: Module) -> None:
+        interpreter, lock = Interpreter(module), threading.RLock()
+        self.functions = {
+            op.sym_name: InterpretedFunction(interpreter, op, lock)
+            for op in module.children()
+            if isinstance(op, FunctionLike) and op.is_public and op.body.blocks
+        }
+
+    def to_device(self, value: object) -> Any:
+        """A copy of `value`. The interpreter's only device is NumPy."""
+        return np.array(as_array(value, "the argument of to_device"))
+
+
+class InterpretedFunction:
+    """A public function of an interpreted module. Calls from several threads take turns."""
+
+    def __init__(self, interpreter: Interpreter, op: FunctionLike, lock: threading.RLock) -> None:
+        self._interpreter, self._op, self._lock = interpreter, op, lock
+        self.signature = _signature(op)
+
+    def __repr__(self) -> str:
+        return f"<function {self.signature}>"
+
+    def __call__(self, *arguments: object) -> Any:
+        """Run the function. One result comes back bare, several as a tuple."""
+        # Copy both ways: a global may keep an argument, and a result may be a view of a global.
+        checked = zip(self.signature.check(arguments), self._op.function_type.inputs, strict=True)
+        inputs = [_as_declared(array.copy(), type_) for array, type_ in checked]
+        with self._lock:
+            outputs = self._interpreter.call(self._op, *inputs)
+            results = tuple(map(_as_result, outputs, self.signature.results))
+        return results[0] if len(results) == 1 else results or None
+
+
+def run(module: Module, *arguments: object, function: str | None = None) -> Any:
+    """Load a module and call one of its public functions."""
+    return choose_function(InterpretedModule(module).functions, function)(*arguments)
+
+
+def choose_function(functions: Mapping[str, FunctionT], name: str | None) -> FunctionT:
+    """The function of this name. Without a name: the only function, or else `main`."""
+    if name is None and len(functions) == 1:
+        return next(iter(functions.values()))
+    wanted = "main" if name is None else name
+    if wanted in functions:
+        return functions[wanted]
+    if not functions:
+        raise Error("the program has no public function", remedy="define one, as in func.func @main(...)")
+    names = ", ".join(functions)
+    if name is None:
+        raise Error("the program has several functions, and none is @main", remedy=f"name one of: {names}")
+    remedy = did_you_mean(name, functions) or f"its public functions are: {names}"
+    raise Error(f"the program has no public function named '{name}'", remedy=remedy)
+
+
+def _signature(function: FunctionLike) -> Signature:
+    """The function's type as the user wrote it, before passes dropped signs and wrapped tensors."""
+    written: FunctionType = function.attributes.get("irexplorer.signature", function.function_type)
+
+    def value_type(type_: Type, attributes: Dictionary) -> ValueType:
+        type_ = like(type_, attributes.get("irexplorer.element_type", element_type(type_)))
+        if isinstance(type_, TensorType):
+            shape = tuple(None if size == DYNAMIC else size for size in type_.shape)
+            return ValueType(type_.element.dtype, shape, str(type_))
+        if isinstance(type_, ScalarType):
+            return ValueType(type_.dtype, None, str(type_))
+        raise function.error(
+            f"the public function {function.reference} takes or returns {type_}",
+            cause="only tensors and scalars can pass between Python and a program",
+            remedy="make the function private, and call it from a public one",
+        )
+
+    return Signature(
+        function.sym_name,
+        tuple(value_type(each, function.argument_attributes(i)) for i, each in enumerate(written.inputs)),
+        tuple(value_type(each, function.result_attributes(i)) for i, each in enumerate(written.results)),
+    )
+
+
+def _as_declared(array: Any, type_: Type) -> Any:
+    element = element_type(type_)
+    return array.view(element.dtype) if isinstance(element, ScalarType) else array
+
+
+def _as_result(value: Any, declared: ValueType) -> Any:
+    array = np.array(value, order="C").view(declared.dtype)
+    return array[()] if declared.shape is None else array
