@@ -40,7 +40,7 @@ export interface OpDetails {
   description: string;
   location: string;
   mark: Mark | null;
-  replaces: string[];
+  replaces: string;
   before: Token[][];
   after: Token[][];
 }

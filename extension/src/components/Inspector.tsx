@@ -133,7 +133,7 @@ function AboutOp({ ask, traits, op }: Props & { op: number }) {
       <Snippet lines={details.before} />
       {both && <h3>After</h3>}
       <Snippet lines={details.after} />
-      {details.replaces.length > 0 && <p>Replaces {details.replaces.join(", ")}.</p>}
+      {details.replaces && <p>Takes over from {details.replaces}.</p>}
       {details.location && <p class="muted">From {details.location}</p>}
     </section>
   );

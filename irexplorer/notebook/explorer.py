@@ -1,0 +1,98 @@
+"""The explorer as an ipywidget. The front end is in `extension/`, and asks for each step as it needs it."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from functools import cache
+from importlib.resources import files
+from typing import Any, Final
+
+import anywidget
+import graphviz
+import traitlets
+
+from irexplorer import views
+from irexplorer.errors import Error
+from irexplorer.trace import Trace
+from irexplorer.views.answers import Answers
+
+TABS: Final = ("graph", "text", "llvm", "assembly")
+
+
+class Explorer(anywidget.AnyWidget):
+    """Step through a trace, with each pass as a graph and as a text diff.
+
+    `step`, `tab` and `selection` are traits: Python can read them, set them and link them to other widgets.
+    """
+
+    step = traitlets.Int(0, help="The index of the step on show.").tag(sync=True)
+    tab = traitlets.Enum(TABS, "graph", help="The view on show.").tag(sync=True)
+    selection = traitlets.Int(None, allow_none=True, help="The id of the selected op.").tag(sync=True)
+    _esm = traitlets.Unicode().tag(sync=True)
+    _bundle_version = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, trace: Trace, step: int | str | None = None, tab: str = "graph") -> None:
+        """Open on `step`, a number or a name: by default the input, or the last step before a failure."""
+        if tab not in TABS:
+            raise Error(f"the explorer has no tab named {tab!r}", remedy=f"choose from {', '.join(TABS)}")
+        self.trace = trace
+        self._answers = Answers(trace)
+        # The kernel may deliver messages on more than one thread.
+        self._lock = threading.Lock()
+        first = trace[(-1 if trace.error else 0) if step is None else step]
+        super().__init__(
+            step=first.index, tab=tab, _esm=_built("loader.js"), _bundle_version=_bundle_version()
+        )
+        self.on_msg(self._reply)
+
+    def to_graphviz(self) -> graphviz.Digraph:
+        """The graph of the step on show."""
+        return views.to_graphviz(views.graph_of(self.trace[self.step].diff))
+
+    @traitlets.validate("step")
+    def _existing_step(self, proposal: Any) -> int:
+        return self.trace[int(proposal.value)].index
+
+    def _reply(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        if "query" not in message:
+            return
+        try:
+            self.send({"id": message["id"], "answer": self._answer(message["name"], message["query"])})
+        except Error as error:
+            self.send({"id": message["id"], "error": str(error)})
+        except Exception as error:
+            # A fault of ours. The page must not wait for ever, and Jupyter's log gets the traceback.
+            self.send({"id": message["id"], "error": f"internal error: {error!r}"})
+            raise
+
+    def _answer(self, name: str, query: dict[str, Any]) -> Any:
+        with self._lock:
+            return _built("explorer.js") if name == "bundle" else self._answers.answer(name, query)
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        """The widget, and a summary for wherever a notebook is read without its kernel."""
+        bundle = super()._repr_mimebundle_(**options)
+        if bundle is not None:
+            bundle[0]["text/html"] = views.trace_html(self.trace)
+        return bundle
+
+    def __repr__(self) -> str:
+        return f"Explorer({self.trace!r})"
+
+
+@cache
+def _built(name: str) -> str:
+    path = files(__package__) / "static" / name
+    if not path.is_file():
+        raise Error(
+            "the explorer's front end has not been built",
+            cause="irexplorer is running from a checkout that was not installed",
+            remedy="run `make lab` or `pip install .` in the checkout",
+        )
+    return path.read_text("utf-8")
+
+
+@cache
+def _bundle_version() -> str:
+    return hashlib.sha256(_built("explorer.js").encode()).hexdigest()[:16]

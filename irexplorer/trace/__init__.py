@@ -1,0 +1,9 @@
+"""A compilation as a sequence of steps, each rebuilt on request from the journal."""
+
+from irexplorer.trace.diff import Diff
+from irexplorer.trace.machine_code import CodeUnit, code_units
+from irexplorer.trace.snapshot import Snapshot
+from irexplorer.trace.steps import Firing, Step, Trace
+from irexplorer.trace.text_diff import DiffLine
+
+__all__ = ["CodeUnit", "Diff", "DiffLine", "Firing", "Snapshot", "Step", "Trace", "code_units"]

@@ -1,0 +1,174 @@
+"""A trace and its steps. A trace stores the journal alone; a step rebuilds its IR when it is asked."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Final, NamedTuple, overload
+
+from irexplorer import interpreter, rewrite
+from irexplorer.errors import Error, did_you_mean
+from irexplorer.ir import Module, format_ir
+from irexplorer.ir.observer import observed_by
+from irexplorer.trace.diff import Diff
+from irexplorer.trace.snapshot import Snapshot
+
+_INPUT_DESCRIPTION: Final = "The program as it was given, before any pass has run."
+
+
+class NoSuchStep(Error, LookupError):
+    """A trace was asked for a step that it does not have."""
+
+
+class Firing(NamedTuple):
+    """One rewrite: the rule's name and docstring, and the id of the op that it matched."""
+
+    rule: str
+    explanation: str
+    op: int
+
+
+class Trace(Sequence["Step"]):
+    """Every step of one compilation, by index or by pass name. Step 0 is the input."""
+
+    def __init__(self, module: Module, steps: Sequence[rewrite.Step]) -> None:
+        """Run `steps` on `module`, in place. If a pass fails, keep the steps before it, and its `error`."""
+        self.journal = rewrite.Journal(module)
+        self.error: Error | None = None
+        try:
+            rewrite.run_pipeline(module, steps, journal=self.journal)
+        except Error as error:
+            self.error = error
+        finished = [record for record in self.journal.passes if record.error is None]
+        self._steps = [Step(self, index, record) for index, record in enumerate([None, *finished])]
+        # Enough for a reader who goes back and forth between neighbouring steps.
+        self._snapshot_at = lru_cache(maxsize=4)(self._snapshot_at)  # type: ignore[method-assign]
+        self._diff_between = lru_cache(maxsize=2)(self._diff_between)  # type: ignore[method-assign]
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self._steps)
+
+    @overload
+    def __getitem__(self, key: int | str) -> Step: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[Step]: ...
+    def __getitem__(self, key: int | str | slice) -> Step | list[Step]:
+        if isinstance(key, str):
+            return self._named(key)
+        try:
+            return self._steps[key]
+        except (IndexError, TypeError):
+            remedy = f"give a number from 0 to {len(self) - 1}, or the name of a pass"
+            raise NoSuchStep(f"this trace has no step {key!r}", remedy=remedy) from None
+
+    def diff(self, first: int | str = 0, last: int | str = -1) -> Diff:
+        """All that changed from one step to a later one."""
+        start, end = self[first], self[last]
+        if start.index > end.index:
+            raise Error(
+                f"step {start.index} comes after step {end.index}", remedy="name the earlier one first"
+            )
+        return self._diff_between(self._last_change(start).position, self._last_change(end).position)
+
+    def __repr__(self) -> str:
+        failure = ", then an error" if self.error else ""
+        changed = sum(step.changed for step in self)
+        return f"<Trace: {len(self) - 1} passes, of which {changed} changed the IR{failure}>"
+
+    def _named(self, name: str) -> Step:
+        for step in self._steps:
+            if step.name == name:
+                return step
+        remedy = did_you_mean(name, {step.name for step in self._steps})
+        raise NoSuchStep(f"no pass named '{name}' ran in this trace", remedy=remedy)
+
+    def _last_change(self, step: Step) -> Step:
+        """Steps that changed nothing share the snapshot of the last that did."""
+        return next((each for each in self._steps[step.index :: -1] if each.changed), self._steps[0])
+
+    def _snapshot_at(self, position: int) -> Snapshot:
+        module = self.journal.module_at(position)
+        # The note of where to resume differs at every step, and would be in every diff.
+        with observed_by(None):
+            module.set_attribute(rewrite.POSITION, None)
+        return Snapshot(module)
+
+    def _diff_between(self, start: int, end: int) -> Diff:
+        return Diff(self._snapshot_at(start), self._snapshot_at(end), self.journal.edits[start:end])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    """The IR after one pass, and what that pass did."""
+
+    trace: Trace
+    index: int
+    record: rewrite.PassRecord | None
+    """The journal's entry for the pass. The input has none."""
+
+    @property
+    def name(self) -> str:
+        return self.record.step.name if self.record else "input"
+
+    @property
+    def phase(self) -> str:
+        """As `--compile-to` spells it; empty for a pass that was run by itself."""
+        return self.record.step.phase if self.record else "start"
+
+    @property
+    def changed(self) -> bool:
+        return self.record is not None and self.record.changed
+
+    @property
+    def description(self) -> str:
+        """What the pass does."""
+        return self.record.step.pass_.description if self.record else _INPUT_DESCRIPTION
+
+    @property
+    def why(self) -> str:
+        """Why the pass stands at this place in the pipeline."""
+        return self.record.step.why if self.record else ""
+
+    @property
+    def seconds(self) -> float:
+        return self.record.seconds if self.record else 0.0
+
+    @property
+    def position(self) -> int:
+        """How many of the journal's edits lead to this step."""
+        return self.record.end if self.record else 0
+
+    @property
+    def module(self) -> Module:
+        """A fresh copy of the IR, which the caller may change."""
+        return self.trace.journal.module_at(self.position)
+
+    @property
+    def text(self) -> str:
+        """The IR in full. Compiling this text carries on from here."""
+        return format_ir(self.module)
+
+    @property
+    def diff(self) -> Diff:
+        """What the pass changed."""
+        return self.trace.diff(max(self.index - 1, 0), self.index)
+
+    @property
+    def rewrites(self) -> list[Firing]:
+        """The rules that fired during the pass, in order."""
+        rewrites = self.record.rewrites if self.record else []
+        explanations = {rule: inspect.getdoc(rule) or "" for rule in {each.rule for each in rewrites}}
+        return [Firing(each.rule.__name__, explanations[each.rule], each.root) for each in rewrites]
+
+    def run(self, *arguments: Any, function: str | None = None) -> Any:
+        """Interpret the IR as it stands at this step."""
+        return interpreter.run(self.module, *arguments, function=function)
+
+    def __repr__(self) -> str:
+        phase = f" ({self.phase})" if self.record and self.phase else ""
+        return f"<Step {self.index}: {self.name}{phase}>"

@@ -1,0 +1,51 @@
+"""What the explorer's front end may ask about a trace. `extension/src/protocol.ts` has the types."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import is_dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from irexplorer.errors import Error
+from irexplorer.trace import CodeUnit, Trace, code_units
+from irexplorer.views.details import op_details, outline, step_details
+from irexplorer.views.graph import graph_of
+from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
+
+
+class Answers:
+    """Answers in JSON's types. Each is bounded in size, however large the program."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        self._questions: dict[str, Callable[..., object]] = {
+            "outline": lambda: outline(trace),
+            "step_details": lambda step: step_details(trace[step]),
+            "op_details": lambda step, op: op_details(trace[step].diff, op),
+            "graph": lambda step, folds: graph_of(trace[step].diff, folds),
+            "diff": lambda step, gap=None: diff_rows(trace[step].diff, gap and Gap(**gap)),
+            "units": lambda: [unit.name for unit in self._units],
+            "code": self._code,
+        }
+
+    def answer(self, name: str, query: Mapping[str, Any]) -> Any:
+        if name not in self._questions:
+            raise Error(f"the explorer cannot answer '{name}'", remedy="reload the page")
+        return _plain(self._questions[name](**query))
+
+    @cached_property
+    def _units(self) -> list[CodeUnit]:
+        return code_units(self._trace)
+
+    def _code(self, unit: int, language: Literal["llvm", "assembly"], gap: Any = None) -> list[Row]:
+        code = self._units[unit]
+        text = code.llvm_ir if language == "llvm" else code.assembly
+        return text_rows(text.expandtabs().splitlines(), language, gap and Gap(**gap))
+
+
+def _plain(value: Any) -> Any:
+    # `dataclasses.asdict` copies every leaf deeply, which takes longer than making the answer did.
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return {name: _plain(item) for name, item in vars(value).items()} if is_dataclass(value) else value

@@ -1,0 +1,152 @@
+"""What the explorer says in words: about a whole trace, about one step, and about one op."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Final
+
+from irexplorer.ir import Op, Span
+from irexplorer.ir.diagnostic import innermost
+from irexplorer.ir.location import FileLocation
+from irexplorer.trace import Diff, Snapshot, Step, Trace
+from irexplorer.trace.diff import Mark
+from irexplorer.views import labels
+from irexplorer.views.highlight import Token, highlight, shorten
+
+_LONGEST_SNIPPET: Final = 16
+_LONGEST_ERROR: Final = 2000
+
+# A title short enough for the phase strip, and one sentence.
+_PHASES: Final = {
+    "start": ("source", "The program as it was given."),
+    "input": ("input", "Turn the model's operations into loop nests over tensors."),
+    "abi": ("abi", "Decide how arguments and results pass in and out."),
+    "preprocessing": ("devices", "Decide which devices the program runs on."),
+    "global-optimization": ("optimise", "Simplify the program as a whole."),
+    "dispatch-creation": ("dispatch", "Fuse ops into dispatches, each of which will be one kernel launch."),
+    "flow": ("flow", "Move each dispatch's code into an executable, and merge equal ones."),
+    "stream": ("stream", "Give each tensor its memory, and schedule the work."),
+    "executable-sources": ("interface", "Fix how each kernel receives its buffers."),
+    "executable-configurations": ("schedule", "Choose tile sizes for each kernel."),
+    "executable-targets": ("kernels", "Tile, vectorise and bufferise each kernel."),
+    "hal": ("hal", "Record the work as commands for a device, and compile the kernels."),
+    "vm": ("vm", "Turn what is left into the host program."),
+    "": ("passes", "Passes run by themselves, outside any phase."),
+}
+
+
+@dataclass(frozen=True)
+class PhaseOutline:
+    name: str
+    title: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class StepOutline:
+    name: str
+    phase: str
+    changed: bool
+    summary: str
+
+
+@dataclass(frozen=True)
+class Outline:
+    phases: list[PhaseOutline]
+    steps: list[StepOutline]
+    error: str | None
+
+
+@dataclass(frozen=True)
+class RuleCount:
+    name: str
+    explanation: str
+    count: int
+
+
+@dataclass(frozen=True)
+class StepDetails:
+    """`description` is in paragraphs, of which an indented one is an example."""
+
+    description: list[str]
+    why: str
+    seconds: float
+    operations: int
+    added: int
+    removed: int
+    changed: int
+    rules: list[RuleCount]
+
+
+@dataclass(frozen=True)
+class OpDetails:
+    name: str
+    description: str
+    location: str
+    mark: Mark | None
+    replaces: str
+    before: list[list[Token]]
+    after: list[list[Token]]
+
+
+def outline(trace: Trace) -> Outline:
+    """The phases and steps, without rebuilding any IR."""
+    steps = [StepOutline(step.name, step.phase, step.changed, _summary(step.description)) for step in trace]
+    names = dict.fromkeys(step.phase for step in steps)
+    phases = [PhaseOutline(name, *_PHASES.get(name, (name, ""))) for name in names]
+    return Outline(phases, steps, shorten(str(trace.error), _LONGEST_ERROR) if trace.error else None)
+
+
+def step_details(step: Step) -> StepDetails:
+    diff = step.diff
+    firings = Counter((firing.rule, firing.explanation) for firing in step.rewrites)
+    rules = [RuleCount(name, _summary(text), count) for (name, text), count in firings.most_common()]
+    counts = len(diff.after.ops) - 1, len(diff.added), len(diff.removed), len(diff.changed)
+    return StepDetails(_paragraphs(step.description), step.why, step.seconds, *counts, rules)
+
+
+def op_details(diff: Diff, op_id: int) -> OpDetails | None:
+    """About an op that is in the IR on either side of `diff`."""
+    op = diff.after.ops.get(op_id) or diff.before.ops.get(op_id)
+    if op is None:
+        return None
+    mark = diff.mark(op_id)
+    replaced = [diff.removed[old].name for old, heirs in diff.successors.items() if op in heirs]
+    return OpDetails(
+        op.name,
+        " ".join((inspect.getdoc(type(op)) or "").split()),
+        _place(op),
+        mark,
+        labels.tally(replaced, most=6),
+        before=_snippet(diff.before, op_id) if mark in ("removed", "changed") else [],
+        after=_snippet(diff.after, op_id) if mark != "removed" else [],
+    )
+
+
+def _snippet(snapshot: Snapshot, op_id: int) -> list[list[Token]]:
+    lines = snapshot.lines_of(snapshot.ops[op_id])
+    if len(lines) > _LONGEST_SNIPPET:
+        lines = [*lines[:2], f"  // {len(lines) - 3:,} more lines", lines[-1]]
+    return [highlight(line) for line in lines]
+
+
+def _place(op: Op) -> str:
+    match innermost(op.location):
+        case Span() as span:
+            return shorten(f"{span.source.name}, line {span.line}", 200)
+        case FileLocation(file, line, _):
+            return shorten(f"{file}, line {line}", 200)
+    return ""
+
+
+def _paragraphs(docstring: str) -> list[str]:
+    """A line that opens with a label, such as "Runs after:", starts a paragraph too."""
+    parts = re.split(r"\n\s*?\n|(?<=\.)\n(?=[A-Z][\w ]{2,24}: )", docstring.strip())
+    return [part if part.startswith(" ") else " ".join(part.split()) for part in parts]
+
+
+def _summary(docstring: str) -> str:
+    return _paragraphs(docstring)[0]

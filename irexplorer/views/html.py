@@ -1,0 +1,73 @@
+"""IR, diffs and traces as HTML with no script, for a cell's value and for a saved notebook."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from html import escape
+from importlib.resources import files
+from itertools import groupby
+
+from irexplorer.ir import Op
+from irexplorer.trace import Diff, Snapshot, Trace
+from irexplorer.views.details import outline
+from irexplorer.views.highlight import LONGEST_LINE, shorten
+from irexplorer.views.listing import PAGE, Gap, Row, diff_rows, text_rows
+
+_SIGNS = {"added": "+ ", "removed": "- ", None: "  "}
+
+
+def ir_html(op: Op) -> str:
+    """The start of an op's text, highlighted."""
+    return _code(text_rows(Snapshot(op).listing.lines, "mlir"), signs=False)
+
+
+def ir_summary(op: Op) -> str:
+    """The same as plain text."""
+    lines = Snapshot(op).listing.lines
+    rest = [f"// {len(lines) - PAGE:,} more lines"] if len(lines) > PAGE else []
+    return "\n".join([shorten(line, LONGEST_LINE) for line in lines[:PAGE]] + rest)
+
+
+def diff_html(diff: Diff) -> str:
+    """The changes with their context; or the text, if there are none."""
+    heading = "" if diff else '<p class="irx-comment">Nothing changed.</p>'
+    return heading + _code(diff_rows(diff), signs=bool(diff))
+
+
+def trace_html(trace: Trace) -> str:
+    """A table of the passes that changed something, by phase."""
+    about = outline(trace)
+    summaries = {phase.name: phase.summary for phase in about.phases}
+    rows = []
+    for phase, steps in groupby(trace[1:], key=lambda step: step.phase):
+        passes = " ".join(
+            f'<span><span class="irx-comment">{step.index}</span>&nbsp;{escape(step.name)}</span>'
+            for step in steps
+            if step.changed
+        )
+        heading = f'<b>{escape(phase)}</b><br><span class="irx-comment">{escape(summaries[phase])}</span>'
+        rows.append(f"<tr><td>{heading}</td><td>{passes or '<i>nothing to do</i>'}</td></tr>")
+    failure = f"<pre>{escape(about.error)}</pre>" if about.error else ""
+    caption = f"<caption>{escape(repr(trace).strip('<>'))}</caption>"
+    return f'{_style()}<table class="irx-trace">{caption}{"".join(rows)}</table>{failure}'
+
+
+def _code(rows: Sequence[Row], signs: bool) -> str:
+    return f'{_style()}<pre class="irx-code">{"".join(_row(row, signs) for row in rows)}</pre>'
+
+
+def _row(row: Row, signs: bool) -> str:
+    if isinstance(row, Gap):
+        return f'<span class="irx-comment">  ⋯ {row.stop - row.start:,} more lines</span>\n'
+    text = (_SIGNS[row.mark] if signs else "") + "".join(
+        f'<span class="{style}">{escape(text)}</span>' if style else escape(text)
+        for text, style in row.tokens
+    )
+    return f'<span class="irx-{row.mark}">{text}</span>\n' if row.mark else f"{text}\n"
+
+
+@cache
+def _style() -> str:
+    sheets = (files(__package__).joinpath(name).read_text("utf-8") for name in ("tokens.css", "html.css"))
+    return f"<style>{''.join(sheets)}</style>"

@@ -1,0 +1,84 @@
+"""Text as rows: highlighted lines, and gaps that stand for the lines left out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Final, Literal
+
+from irexplorer.trace import Diff, DiffLine
+from irexplorer.trace.text_diff import near_changes
+from irexplorer.views.highlight import Language, Token, highlight, highlight_change
+
+PAGE: Final = 300
+"""The most lines that are given at a time."""
+_SMALLEST_GAP: Final = 4
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int | None
+    tokens: list[Token]
+    mark: Literal["added", "removed"] | None = None
+    op: int | None = None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Lines that were left out. Pass it back to get them."""
+
+    start: int
+    stop: int
+
+
+Row = Line | Gap
+
+
+def diff_rows(diff: Diff, gap: Gap | None = None) -> list[Row]:
+    """The changes with their context; or the whole text, if nothing changed; or the lines of a gap."""
+    lines = diff.lines
+    partners = _partners(lines, diff)
+
+    def line_at(at: int) -> Line:
+        line = lines[at]
+        if at not in partners:
+            tokens = highlight(line.text)
+        elif line.mark == "removed":
+            tokens = highlight_change(line.text, lines[partners[at]].text)[0]
+        else:
+            tokens = highlight_change(lines[partners[at]].text, line.text)[1]
+        return Line(line.number, tokens, line.mark, line.op)
+
+    whole = range(gap.start, gap.stop) if gap else range(len(lines))
+    return list(_page(whole, (not gap and near_changes(lines)) or [whole], line_at))
+
+
+def text_rows(lines: Sequence[str], language: Language, gap: Gap | None = None) -> list[Row]:
+    """The start of a text, or of a gap in it."""
+    whole = range(gap.start, gap.stop) if gap else range(len(lines))
+    return list(_page(whole, [whole], lambda at: Line(at + 1, highlight(lines[at], language))))
+
+
+def _page(whole: range, wanted: Sequence[range], line_at: Callable[[int], Line]) -> Iterator[Row]:
+    position, room = whole.start, PAGE
+    for stretch in wanted:
+        if room == 0:
+            break
+        if stretch.start - position >= _SMALLEST_GAP:
+            yield Gap(position, stretch.start)
+            position = stretch.start
+        stop = min(whole.stop if whole.stop - stretch.stop < _SMALLEST_GAP else stretch.stop, position + room)
+        yield from map(line_at, range(position, stop))
+        position, room = stop, room - (stop - position)
+    if position < whole.stop:
+        yield Gap(position, whole.stop)
+
+
+def _partners(lines: Sequence[DiffLine], diff: Diff) -> dict[int, int]:
+    """Pair the old and new lines of each changed op, both ways."""
+    sides: dict[int, dict[str, list[int]]] = {op: {"removed": [], "added": []} for op in diff.changed}
+    for at, line in enumerate(lines):
+        if line.mark and line.op in sides:
+            sides[line.op][line.mark].append(at)
+    pairs = [pair for side in sides.values() for pair in zip(side["removed"], side["added"], strict=False)]
+    return dict(pairs) | {new: old for old, new in pairs}
