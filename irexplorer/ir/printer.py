@@ -106,6 +106,10 @@ class Printer:
         """`%a: f32, %b: i32`."""
         return ", ".join(f"{self.value(value)}: {value.type}" for value in values)
 
+    def share_names(self, values: Iterable[Value], named: Iterable[Value]) -> None:
+        """Call `values` as `named` are called, for a syntax that names the arguments of two regions once."""
+        self._names.update(zip(values, map(self.value, named), strict=False))
+
     def label(self, block: Block) -> str:
         return self._labels.get(block, "^outer")
 
