@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from irexplorer.ir import (
     Attr,
@@ -174,7 +174,11 @@ class BranchLike(Op):
 class Shaped(Op):
     """An op that can tell its results' dynamic sizes without running, so `tensor.dim` need not wait for it."""
 
-    def result_size(self, build: Builder, result: Value, axis: int) -> Index:
+    sizes_arguments: ClassVar[bool] = False
+    """Whether `result_size` also answers for the arguments of its blocks."""
+
+    def result_size(self, build: Builder, result: Value, axis: int) -> Index | None:
+        """The size of a dynamic axis, in terms of the operands; `None` if this op cannot tell after all."""
         raise NotImplementedError
 
 
@@ -188,3 +192,7 @@ class DestinationStyle(Op):
 
     def destination(self, result: Value) -> Value:
         return self.operands[self.destination_positions[result.index]]
+
+    def updates_destination(self, result: Value) -> bool:
+        """A loop's result is an update of its initial value only if each trip updates what it was given."""
+        return True

@@ -14,6 +14,9 @@ from typing import Any, Literal, NamedTuple
 from irexplorer.ir.attributes import Attribute, Show
 
 Operator = Literal["floordiv", "ceildiv", "mod", "*"]
+Range = tuple[int, int]
+"""The least and the greatest value, both included."""
+UNBOUNDED: Range = (-(2**63), 2**63)
 
 
 class Variable(NamedTuple):
@@ -92,6 +95,20 @@ class AffineExpr:
                 value = apply_operator(atom.operator, lhs, rhs)
             total = (value if coefficient == 1 else value * coefficient) + total
         return total
+
+    def bounds(self, dims: Sequence[Range], symbols: Sequence[Range] = ()) -> Range:
+        """Limits that the value stays within while each variable stays within its own."""
+        low = high = self.constant
+        for atom, coefficient in self.terms:
+            if isinstance(atom, Variable):
+                ends = (dims if atom.kind == "d" else symbols)[atom.position]
+            else:
+                ends = _compound_bounds(
+                    atom.operator, atom.lhs.bounds(dims, symbols), atom.rhs.bounds(dims, symbols)
+                )
+            least, greatest = sorted(end * coefficient for end in ends)
+            low, high = low + least, high + greatest
+        return low, high
 
     def substitute(
         self, dims: Sequence[AffineExpr | int], symbols: Sequence[AffineExpr | int] = ()
@@ -182,6 +199,15 @@ def apply_operator(operator: Operator, lhs: Any, rhs: Any) -> Any:
             return lhs % rhs
         case "ceildiv":
             return lhs.ceildiv(rhs) if isinstance(lhs, AffineExpr) else -(-lhs // rhs)
+
+
+def _compound_bounds(operator: Operator, lhs: Range, rhs: Range) -> Range:
+    if operator != "*" and rhs[0] <= 0:
+        return UNBOUNDED
+    if operator == "mod":
+        return lhs if lhs[0] >= 0 and lhs[1] < rhs[0] else (0, rhs[1] - 1)
+    corners = [apply_operator(operator, x, y) for x in lhs for y in rhs]
+    return min(corners), max(corners)
 
 
 def _atom(atom: Atom) -> AffineExpr:

@@ -241,6 +241,11 @@ class Parser(AttributeParser):
         present = self.accept("attributes") if keyword else self.peek("{")
         return self._coerced(self.dictionary()) if present else {}
 
+    def op_class(self) -> type[Op]:
+        """An op named by itself, as in a reduction's short form."""
+        start, name = self.position, self.word()
+        return self._op_class(name, self.span_from(start), generic=False)
+
     def visibility(self) -> str:
         return next((word for word in ("private", "nested", "public") if self.accept(word)), "public")
 

@@ -1,0 +1,30 @@
+"""`linalg`: computations on whole tensors, each described as a loop nest."""
+
+from irexplorer.dialects.linalg import rules
+from irexplorer.dialects.linalg.named import Fill, Matmul, Named, Reduce, convert, fill
+from irexplorer.dialects.linalg.structured import (
+    Generic,
+    Iterator,
+    LoopIndex,
+    Structured,
+    Yield,
+    copy,
+    generic,
+)
+
+__all__ = [
+    "Fill",
+    "Generic",
+    "Iterator",
+    "LoopIndex",
+    "Matmul",
+    "Named",
+    "Reduce",
+    "Structured",
+    "Yield",
+    "convert",
+    "copy",
+    "fill",
+    "generic",
+    "rules",
+]

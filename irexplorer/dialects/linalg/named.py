@@ -1,0 +1,384 @@
+"""Named structured ops: short forms of a `linalg.generic` whose maps and body follow from the name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar
+
+from irexplorer.dialects import arith
+from irexplorer.dialects.linalg.structured import (
+    INS_AND_OUTS,
+    Iterator,
+    Structured,
+    Yield,
+    check_body,
+    linalg,
+)
+from irexplorer.ir import (
+    AffineExpr,
+    AffineMap,
+    Attr,
+    Block,
+    Body,
+    Builder,
+    DenseElements,
+    FloatType,
+    IndexType,
+    Op,
+    Parser,
+    Printer,
+    ScalarType,
+    Value,
+    element_type,
+    i1,
+)
+from irexplorer.ir.affine import dim
+from irexplorer.ir.observer import observed_by
+
+
+def convert(build: Builder, value: Value, target: ScalarType) -> Value:
+    """A scalar as another type, taking integers to be signed."""
+    source = value.type
+    if source is target:
+        return value
+    floats = isinstance(source, FloatType), isinstance(target, FloatType)
+    wider = target.width > source.width  # type: ignore[attr-defined]
+    if isinstance(source, IndexType) or isinstance(target, IndexType):
+        return build(arith.IndexCast(value, target))
+    kind = {
+        (True, True): arith.ExtF if wider else arith.TruncF,
+        (False, False): arith.ExtSI if wider else arith.TruncI,
+        (True, False): arith.FPToSI,
+        (False, True): arith.SIToFP,
+    }[floats]
+    return build(kind(value, target))
+
+
+def _arithmetic(build: Builder, kinds: Sequence[type[Op]], lhs: Value, rhs: Value) -> Value:
+    """Build the one of `kinds` (for floats, integers and booleans) that fits the operands."""
+    return build(kinds[0 if isinstance(lhs.type, FloatType) else -1 if lhs.type is i1 else 1](lhs, rhs))
+
+
+_ADD, _MULTIPLY = (arith.AddF, arith.AddI, arith.OrI), (arith.MulF, arith.MulI, arith.AndI)
+_MAXIMUM = (arith.MaximumF, arith.MaxSI)
+
+
+class Named(Structured):
+    syntax = f"attr-dict{INS_AND_OUTS} custom<arrow_types>($result_tensors)"
+    input_count: ClassVar[int] = 1
+
+    def compute(self, build: Builder, *elements: Value) -> Value:
+        """The output's new element, from those of the operands, all converted to the output's type."""
+        return elements[0]
+
+    @property
+    def maps(self) -> tuple[AffineMap, ...]:
+        return (AffineMap.identity(self.outputs[0].type.rank),) * (self.input_count + 1)
+
+    @property
+    def iterators(self) -> tuple[Iterator, ...]:
+        written = self.maps[-1]
+        return tuple(
+            Iterator.PARALLEL if d in written.dims else Iterator.REDUCTION for d in range(written.dim_count)
+        )
+
+    @cached_property
+    def scalar_body(self) -> Block:
+        with observed_by(None):
+            block = Block(element_type(operand.type) for operand in self.operands)
+            build, target = Builder(block, origin=self), self.outputs[0].type.element
+            build.add(Yield(self.compute(build, *(convert(build, each, target) for each in block.arguments))))
+        return block
+
+    def verify(self) -> None:
+        if (len(self.inputs), len(self.outputs)) != (self.input_count, 1):
+            raise self.error(f"{self.name} takes {self.input_count} in its `ins` and 1 in its `outs`")
+        if "cast" in self.attributes and "unsigned" in str(self.attributes["cast"]):
+            raise self.error("unsigned casts are not supported here", remedy="write it as a linalg.generic")
+        super().verify()
+
+
+@linalg.op("fill")
+class Fill(Named):
+    """Set every element to one scalar."""
+
+    @property
+    def maps(self) -> tuple[AffineMap, ...]:
+        rank = self.outputs[0].type.rank
+        return AffineMap(rank, ()), AffineMap.identity(rank)
+
+
+def fill(build: Builder, scalar: Value, dest: Value) -> Value:
+    return build(Fill([scalar], [dest]))
+
+
+@linalg.op("copy")
+class Copy(Named):
+    """Copy each element."""
+
+
+class Pairwise(Named):
+    input_count = 2
+    kinds: ClassVar[Sequence[type[Op]]]
+
+    def compute(self, build: Builder, *elements: Value) -> Value:
+        return _arithmetic(build, self.kinds, *elements[:2])
+
+
+@linalg.op("add")
+class Add(Pairwise):
+    """Add, element by element."""
+
+    kinds = _ADD
+
+
+@linalg.op("sub")
+class Sub(Pairwise):
+    """Subtract, element by element."""
+
+    kinds = arith.SubF, arith.SubI
+
+
+@linalg.op("mul")
+class Mul(Pairwise):
+    """Multiply, element by element."""
+
+    kinds = _MULTIPLY
+
+
+@linalg.op("div")
+class Div(Pairwise):
+    """Divide, element by element."""
+
+    kinds = arith.DivF, arith.DivSI
+
+
+@linalg.op("max")
+class Max(Pairwise):
+    """The larger of each pair of elements."""
+
+    kinds = _MAXIMUM
+
+
+@linalg.op("min")
+class Min(Pairwise):
+    """The smaller of each pair of elements."""
+
+    kinds = arith.MinimumF, arith.MinSI
+
+
+class Contraction(Named):
+    """Adds products into its output. `einsum` names each axis's loop; `Hh` is a window `h` sliding along `H`."""
+
+    input_count = 2
+    einsum: ClassVar[str]
+
+    @property
+    def maps(self) -> tuple[AffineMap, ...]:
+        operands = [operand.split() for operand in self.einsum.replace("->", ",").split(",")]
+        loops = list(dict.fromkeys([*operands[-1], *operands[1], *"".join(operands[0])]))
+        return tuple(AffineMap.of(len(loops), self._indices(axes, loops)) for axes in operands)
+
+    def _indices(self, axes: list[str], loops: list[str]) -> list[AffineExpr]:
+        return [dim(loops.index(axis)) for axis in axes]
+
+    def compute(self, build: Builder, *elements: Value) -> Value:
+        return _arithmetic(build, _ADD, elements[2], _arithmetic(build, _MULTIPLY, *elements[:2]))
+
+
+class Remappable(Contraction):
+    """A contraction whose operands may be transposed or broadcast by giving their maps."""
+
+    indexing_maps: Attr[tuple[AffineMap, ...] | None]
+    syntax = f"{{? indexing_maps = $indexing_maps?}} {Named.syntax}"
+
+    @property
+    def maps(self) -> tuple[AffineMap, ...]:
+        return self.indexing_maps or super().maps
+
+
+@linalg.op("matmul")
+class Matmul(Remappable):
+    """Add the product of two matrices to a third."""
+
+    einsum = "m k, k n -> m n"
+
+
+@linalg.op("batch_matmul")
+class BatchMatmul(Remappable):
+    """A matrix multiplication for each index of the first axis."""
+
+    einsum = "b m k, b k n -> b m n"
+
+
+@linalg.op("matvec")
+class Matvec(Contraction):
+    """Add the product of a matrix and a vector to a vector."""
+
+    einsum = "m k, k -> m"
+
+
+@linalg.op("vecmat")
+class Vecmat(Contraction):
+    """Add the product of a vector and a matrix to a vector."""
+
+    einsum = "k, k n -> n"
+
+
+@linalg.op("dot")
+class Dot(Contraction):
+    """Add the dot product of two vectors to a scalar."""
+
+    einsum = "k, k -> "
+
+
+class Windowed(Contraction):
+    strides: Attr[DenseElements | None]
+    dilations: Attr[DenseElements | None]
+
+    def _indices(self, axes: list[str], loops: list[str]) -> list[AffineExpr]:
+        strides, dilations = (
+            iter(each.array.tolist() if each else [1, 1]) for each in (self.strides, self.dilations)
+        )
+        return [
+            dim(loops.index(axis[0])) * next(strides) + dim(loops.index(axis[1])) * next(dilations)
+            if len(axis) == 2
+            else dim(loops.index(axis))
+            for axis in axes
+        ]
+
+    def verify(self) -> None:
+        for each in (self.strides, self.dilations):
+            if each and (each.type.shape != (2,) or each.array.dtype.kind != "i" or each.array.min() < 1):
+                raise self.error("strides and dilations are two positive integers each")
+        super().verify()
+
+
+@linalg.op("conv_2d_nhwc_hwcf")
+class Conv2DChannelsLast(Windowed):
+    """A two-dimensional convolution of images whose last axis is the channel."""
+
+    einsum = "n Hh Ww c, h w c f -> n H W f"
+
+
+@linalg.op("conv_2d_nchw_fchw")
+class Conv2DChannelsFirst(Windowed):
+    """A two-dimensional convolution of images whose second axis is the channel."""
+
+    einsum = "n c Hh Ww, f c h w -> n f H W"
+
+
+@linalg.op("depthwise_conv_2d_nhwc_hwc")
+class DepthwiseConv2D(Windowed):
+    """A two-dimensional convolution of each channel by itself."""
+
+    einsum = "n Hh Ww c, h w c -> n H W c"
+
+
+@linalg.op("pooling_nhwc_max")
+class MaxPooling(Windowed):
+    """The largest element of each window. The second input only gives the window's shape."""
+
+    einsum = "n Hh Ww c, h w -> n H W c"
+
+    def compute(self, build: Builder, *elements: Value) -> Value:
+        return _arithmetic(build, _MAXIMUM, elements[2], elements[0])
+
+
+def _check_axes(op: Structured, axes: Sequence[int], rank: int) -> None:
+    if len(set(axes)) != len(axes) or not set(axes) <= set(range(rank)):
+        raise op.error(f"{list(axes)} are not different axes of a tensor of rank {rank}")
+
+
+def _without(rank: int, axes: Sequence[int]) -> AffineMap:
+    return AffineMap.selecting(rank, (axis for axis in range(rank) if axis not in axes))
+
+
+@linalg.op("transpose")
+class Transpose(Named):
+    """Reorder axes: axis `i` of the result is axis `permutation[i]` of the input."""
+
+    permutation: Attr[tuple[int, ...]]
+    syntax = f"{INS_AND_OUTS} permutation = $permutation attr-dict"
+
+    @property
+    def maps(self) -> tuple[AffineMap, ...]:
+        rank = len(self.permutation)
+        return AffineMap.selecting(rank, self.permutation).inverse(), AffineMap.identity(rank)
+
+    def verify(self) -> None:
+        _check_axes(self, self.permutation, len(self.permutation))
+        super().verify()
+
+
+@linalg.op("broadcast")
+class Broadcast(Named):
+    """Repeat the input along the new axes listed in `dimensions`."""
+
+    dimensions: Attr[tuple[int, ...]]
+    syntax = f"{INS_AND_OUTS} dimensions = $dimensions attr-dict"
+
+    @property
+    def maps(self) -> tuple[AffineMap, ...]:
+        rank = self.outputs[0].type.rank
+        return _without(rank, self.dimensions), AffineMap.identity(rank)
+
+
+@linalg.op("reduce")
+class Reduce(Structured):
+    """Combine the elements along the axes in `dimensions` with the body."""
+
+    dimensions: Attr[tuple[int, ...]]
+    body: Body
+
+    @property
+    def maps(self) -> tuple[AffineMap, ...]:
+        rank = len(self.iterators)
+        return (AffineMap.identity(rank),) * len(self.inputs) + (_without(rank, self.dimensions),) * len(
+            self.inputs
+        )
+
+    @property
+    def iterators(self) -> tuple[Iterator, ...]:
+        rank = self.outputs[0].type.rank + len(self.dimensions)
+        return tuple(
+            Iterator.REDUCTION if axis in self.dimensions else Iterator.PARALLEL for axis in range(rank)
+        )
+
+    @property
+    def scalar_body(self) -> Block:
+        return self.body.entry
+
+    def verify(self) -> None:
+        super().verify()
+        _check_axes(self, self.dimensions, len(self.iterators))
+        check_body(self, self.operands)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Op:
+        combiner = None
+        if parser.accept("{"):
+            combiner = parser.op_class()
+            parser.expect("}")
+        groups = []
+        for keyword in ("ins", "outs"):
+            parser.expect(keyword, "(")
+            groups.append(parser.typed_operands())
+            parser.expect(")")
+        parser.expect("dimensions", "=")
+        dimensions, attributes = parser.integers(), parser.attr_dict()
+        if combiner is None:
+            (body,) = parser.region(parser.enclosed("()", parser.argument))
+        else:
+            body = Block(each.type.element for group in groups for each in group)
+            combined = Builder(body)(combiner(*body.arguments[::-1], location=parser.op_span))
+            Yield(combined, location=parser.op_span).place(body)
+        return cls(*groups, dimensions=dimensions, body=body, attributes=attributes)
+
+    def print(self, out: Printer) -> None:
+        out.write(f" ins({out.typed_values(self.inputs)}) outs({out.typed_values(self.outputs)})")
+        out.write(f" dimensions = {list(self.dimensions)}")
+        out.attr_dict(self, ["dimensions"])
+        out.write(f" ({out.arguments(self.body.arguments)}) ")
+        out.region(self.body, arguments=False)

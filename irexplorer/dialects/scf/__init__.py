@@ -1,0 +1,31 @@
+"""`scf`: structured control flow, that is, loops and branches as ops that hold their bodies."""
+
+from irexplorer.dialects.scf.ops import (
+    Choice,
+    Condition,
+    For,
+    Forall,
+    If,
+    IndexSwitch,
+    InParallel,
+    Loop,
+    While,
+    Yield,
+    for_loop,
+)
+from irexplorer.dialects.scf.rules import trip_count
+
+__all__ = [
+    "Choice",
+    "Condition",
+    "For",
+    "Forall",
+    "If",
+    "InParallel",
+    "IndexSwitch",
+    "Loop",
+    "While",
+    "Yield",
+    "for_loop",
+    "trip_count",
+]

@@ -1,0 +1,76 @@
+"""Short ways to build tensor ops from sizes that may be numbers or values."""
+
+from collections.abc import Sequence
+
+from irexplorer.dialects.interfaces import Index
+from irexplorer.dialects.slices import Groups, Slice, dynamic_part, static_part
+from irexplorer.dialects.tensor import ops
+from irexplorer.ir import DYNAMIC, Block, Builder, ScalarType, TensorType, Value, index
+from irexplorer.ir.types import static_product
+
+
+def sizes_of(build: Builder, value: Value) -> list[Index]:
+    return [ops.size_of(build, value, axis) for axis in range(value.type.rank)]
+
+
+def empty(build: Builder, sizes: Sequence[Index], element: ScalarType) -> Value:
+    return build(ops.Empty(dynamic_part(sizes), TensorType(static_part(sizes), element)))
+
+
+def cast(build: Builder, value: Value, type_: TensorType) -> Value:
+    return value if value.type is type_ else build(ops.Cast(value, type_))
+
+
+def extract_slice(build: Builder, source: Value, slice_: Slice, kept: Sequence[int] | None = None) -> Value:
+    """`kept` lists the axes that the result has; the others must have size 1."""
+    sizes = slice_.sizes if kept is None else [slice_.sizes[axis] for axis in kept]
+    return build(
+        ops.ExtractSlice(source, result=source.type.with_shape(static_part(sizes)), **slice_.fields())
+    )
+
+
+def insert_slice(build: Builder, source: Value, dest: Value, slice_: Slice) -> Value:
+    return build(ops.InsertSlice(source, dest, **slice_.fields()))
+
+
+def collapse(build: Builder, source: Value, groups: Groups) -> Value:
+    return source if len(groups) == source.type.rank else build(ops.CollapseShape(source, groups))
+
+
+def expand(build: Builder, source: Value, groups: Groups, sizes: Sequence[Index]) -> Value:
+    if len(sizes) == source.type.rank:
+        return source
+    return build(
+        ops.ExpandShape(
+            source, groups, output_shape=dynamic_part(sizes), static_output_shape=static_part(sizes)
+        )
+    )
+
+
+def pad(build: Builder, source: Value, low: Sequence[Index], high: Sequence[Index], scalar: Value) -> Value:
+    body = Block([index] * source.type.rank)
+    build.inside(body).add(ops.Yield([scalar]))
+    return build(
+        ops.Pad(source, dynamic_part(low), dynamic_part(high), static_part(low), static_part(high), body)
+    )
+
+
+def groups_around(rank: int, kept: Sequence[int]) -> Groups:
+    """Groups in which each kept axis takes in the unit axes before it, and the last also those after it."""
+    ends = [*(axis + 1 for axis in kept[:-1]), rank] if kept else []
+    return tuple(tuple(range(start, end)) for start, end in zip([0, *ends], ends, strict=False))
+
+
+def groups_between(larger: Sequence[int], smaller: Sequence[int]) -> Groups | None:
+    """The groups that collapse one shape into another with as many elements, if their sizes alone tell."""
+    if larger.count(DYNAMIC) > 1 or 0 in larger:
+        return None
+    ends, axis = [], 0
+    for size in smaller:
+        start = axis
+        while axis < len(larger) and (axis == start or static_product(larger[start:axis]) != size):
+            axis += 1
+        if axis == start or static_product(larger[start:axis]) != size:
+            return None
+        ends.append(axis - 1)
+    return groups_around(len(larger), ends) if set(larger[axis:]) <= {1} else None
