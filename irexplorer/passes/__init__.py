@@ -1,0 +1,1 @@
+"""The passes, a folder for each phase. `pipeline` puts them in order."""

@@ -1,0 +1,29 @@
+"""Erase the private functions, globals and executables that nothing public leads to."""
+
+from irexplorer.ir import Module, Op, Symbol, symbols_in
+from irexplorer.ir.symbols import references_in
+from irexplorer.rewrite import module_pass, rewriting
+
+
+@module_pass("symbol-dce")
+def symbol_dce(root: Op) -> None:
+    if not isinstance(root, Module):
+        return
+    unreached = {
+        name: op for name, op in symbols_in(root).items() if isinstance(op, Symbol) and not op.is_public
+    }
+    pending = [op for op in root.children() if op.attributes.get("sym_name") not in unreached]
+    users = [root]
+    while users or pending:
+        users = users or pending.pop().walk()
+        for reference in references_in(users.pop()):
+            if reference.root in unreached:
+                pending.append(unreached.pop(reference.root))
+    for op in unreached.values():
+        with rewriting(erase_symbol, op):
+            erase_symbol(op)
+
+
+def erase_symbol(op: Op) -> None:
+    """Erase a private symbol that nothing refers to."""
+    op.erase()

@@ -1,0 +1,26 @@
+"""The default pipeline: every phase, in order. Each phase's folder lists its steps and why they stand there."""
+
+from collections.abc import Mapping
+
+from irexplorer.rewrite import Pipeline
+
+
+def default_pipeline(
+    target: str = "cpu", devices: Mapping[str, str] | None = None, cpu: str = "host"
+) -> Pipeline:
+    return Pipeline(
+        {
+            "input": [],
+            "abi": [],
+            "preprocessing": [],
+            "global-optimization": [],
+            "dispatch-creation": [],
+            "flow": [],
+            "stream": [],
+            "executable-sources": [],
+            "executable-configurations": [],
+            "executable-targets": [],
+            "hal": [],
+            "vm": [],
+        }
+    )
