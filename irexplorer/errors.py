@@ -1,7 +1,10 @@
 """The base of every error that irexplorer raises on purpose."""
 
 import difflib
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class Error(Exception):
@@ -28,6 +31,25 @@ class Error(Exception):
     def _render_traceback_(self) -> list[str]:
         # IPython shows these lines in place of a traceback, which would be about our code and not the user's.
         return str(self).splitlines()
+
+
+@contextmanager
+def own_faults_reported(activity: str) -> Iterator[None]:
+    """Turn an exception that nobody meant to raise into an `Error` that says what was going on, and where."""
+    try:
+        yield
+    except Error:
+        raise
+    except MemoryError as error:
+        raise Error(f"memory ran out while {activity}", cause=str(error) or None) from error
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}:{frame.lineno}, in {frame.name}"
+        raise Error(
+            f"internal error while {activity}",
+            cause=f"{type(error).__name__}: {error} ({place})",
+            remedy="please report this, with the program; the error's __cause__ has the traceback",
+        ) from error
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from irexplorer.dialects.interfaces import FunctionLike
-from irexplorer.errors import Error, did_you_mean
+from irexplorer.errors import Error, did_you_mean, own_faults_reported
 from irexplorer.interpreter.machine import Interpreter
 from irexplorer.ir import (
     DYNAMIC,
@@ -58,7 +58,7 @@ class InterpretedFunction:
         # Copy both ways: a global may keep an argument, and a result may be a view of a global.
         checked = zip(self.signature.check(arguments), self._op.function_type.inputs, strict=True)
         inputs = [_as_declared(array.copy(), type_) for array, type_ in checked]
-        with self._lock:
+        with self._lock, own_faults_reported(f"interpreting {self._op.reference}"):
             outputs = self._interpreter.call(self._op, *inputs)
             results = tuple(map(_as_result, outputs, self.signature.results))
         return results[0] if len(results) == 1 else results or None

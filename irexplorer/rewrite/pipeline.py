@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from irexplorer.errors import Error, did_you_mean
+from irexplorer.errors import Error, did_you_mean, own_faults_reported
 from irexplorer.ir import Module, Op, verify
 from irexplorer.ir.observer import observed_by
 from irexplorer.rewrite.edits import Derived, Replaced
@@ -102,7 +102,7 @@ def run_pipeline(
     """Run the steps on `module`, in place."""
     with _collector_paused():
         for step in steps:
-            with _recorded(step, module, journal):
+            with _recorded(step, module, journal), own_faults_reported(f"running the pass '{step.name}'"):
                 step.run(module)
                 if verify_each:
                     verify(module)
