@@ -1,0 +1,1 @@
+"""The LLVM back end, for CPU kernels and for the host program."""

@@ -1,0 +1,229 @@
+"""Writes one LLVM function as text, by asking each op's registered emitter for its instructions.
+
+A value of ours becomes the LLVM operand that holds it (a string such as `%v3` or `7`); a vector becomes
+a list of those, one for each row. An emitter may use other Python objects for its own types.
+"""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import math
+import struct
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from irexplorer.ir import (
+    Block,
+    FloatType,
+    IndexType,
+    IntegerType,
+    Op,
+    Region,
+    Type,
+    Value,
+    VectorType,
+    bf16,
+    f16,
+)
+from irexplorer.ir.dominance import reverse_postorder
+
+EmitterFunction = TypeVar("EmitterFunction", bound=Callable[..., Any])
+
+_emitters: dict[type, Callable[..., Any]] = {}
+# bfloat16 is only ever moved: a pass has turned its arithmetic into float32's.
+_FLOATS = {"f16": "half", "bf16": "i16", "f32": "float", "f64": "double"}
+
+
+def emits(function: EmitterFunction) -> EmitterFunction:
+    """Register `function(op, out)` for the classes in its first annotation.
+
+    It returns what its op's one result became, or a sequence of those for any other number of results.
+    """
+    annotation = next(iter(inspect.get_annotations(function, eval_str=True).values()))
+    for kind in getattr(annotation, "__args__", [annotation]):
+        _emitters[kind] = function
+    _emitter_for.cache_clear()
+    return function
+
+
+@cache
+def _emitter_for(kind: type[Op]) -> Callable[..., Any] | None:
+    return next((_emitters[base] for base in kind.__mro__ if base in _emitters), None)
+
+
+@cache
+def llvm_type(type_: Type) -> str:
+    """The LLVM type of a scalar or of one row of a vector. Anything else is a pointer."""
+    if isinstance(type_, VectorType):
+        return f"<{lane_count(type_)} x {llvm_type(type_.element)}>"
+    if isinstance(type_, IntegerType | IndexType):
+        return f"i{type_.width}"
+    return _FLOATS[type_.name] if isinstance(type_, FloatType) else "ptr"
+
+
+def lane_count(type_: VectorType) -> int:
+    return type_.shape[-1] if type_.shape else 1
+
+
+def row_count(type_: Type) -> int:
+    return math.prod(type_.shape[:-1]) if isinstance(type_, VectorType) else 1
+
+
+def literal(value: Any, type_: Type) -> str:
+    """A number as an LLVM constant; for a vector type, in every lane."""
+    if isinstance(type_, VectorType):
+        return f"splat ({llvm_type(type_.element)} {literal(value, type_.element)})"
+    if not isinstance(type_, FloatType):
+        return str(int(value))
+    if type_ in (f16, bf16):
+        bits = np.asarray(value, type_.dtype).view(np.uint16)
+        return str(bits) if type_ is bf16 else f"0xH{bits:04X}"
+    with np.errstate(invalid="ignore"):
+        return "0x" + struct.pack(">d", float(np.asarray(value, type_.dtype))).hex().upper()
+
+
+@dataclass
+class Label:
+    """An LLVM basic block. Its `arguments` become phi nodes, fed by every jump to it."""
+
+    name: str
+    types: Sequence[Type]
+    arguments: list[Any]
+    incoming: list[tuple[str, Sequence[Any]]] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+
+    def render(self) -> list[str]:
+        phis = []
+        for position, (type_, argument) in enumerate(zip(self.types, self.arguments, strict=True)):
+            for row, name in enumerate(as_rows(argument)):
+                sources = ", ".join(
+                    f"[{as_rows(values[position])[row]}, %{at}]" for at, values in self.incoming
+                )
+                phis.append(f"{name} = phi {llvm_type(type_)} {sources}")
+        return [f"{self.name}:", *(f"  {line}" for line in (*phis, *self.lines))]
+
+
+def as_rows(held: str | list[str]) -> list[str]:
+    return held if isinstance(held, list) else [held]
+
+
+class Emitter:
+    """The body of one function. `declarations` is shared by all the functions of an LLVM module."""
+
+    def __init__(self, declarations: dict[str, str]) -> None:
+        self.declarations = declarations
+        self.values: dict[Value, Any] = {}
+        self.blocks: dict[Block, Label] = {}
+        self._counter = itertools.count()
+        self.entry = self.current = self.label("entry")
+        self._labels = [self.entry]
+
+    def __getitem__(self, value: Value | int) -> Any:
+        return str(value) if isinstance(value, int) else self.values[value]
+
+    def all(self, values: Iterable[Value | int]) -> list[Any]:
+        return [self[value] for value in values]
+
+    def typed(self, value: Value) -> str:
+        """A scalar as an argument: `i64 %v3`."""
+        return f"{llvm_type(value.type)} {self[value]}"
+
+    def body(self) -> str:
+        """The text between the function's braces."""
+        return "\n".join(line for label in self._labels for line in label.render())
+
+    # Instructions.
+
+    def do(self, instruction: str) -> None:
+        """Write an instruction that has no result."""
+        self.current.lines.append(instruction)
+
+    def let(self, instruction: str) -> str:
+        """Write an instruction, and give the name of its result."""
+        name = f"%v{next(self._counter)}"
+        self.current.lines.append(f"{name} = {instruction}")
+        return name
+
+    def stack_slot(self, type_: str) -> str:
+        """Memory that is reserved once, on entry, however often the code that uses it runs."""
+        name = f"%slot{next(self._counter)}"
+        self.entry.lines.insert(0, f"{name} = alloca {type_}, align 64")
+        return name
+
+    def call(self, returns: str, function: str, *arguments: tuple[str, str]) -> str:
+        """Declare and call `@function` on (type, operand) pairs."""
+        self.declarations[function] = (
+            f"declare {returns} {function}({', '.join(type_ for type_, _ in arguments)})"
+        )
+        instruction = f"call {returns} {function}({', '.join(map(' '.join, arguments))})"
+        if returns != "void":
+            return self.let(instruction)
+        self.do(instruction)
+        return ""
+
+    # Control flow.
+
+    def label(self, purpose: str, types: Iterable[Type] = ()) -> Label:
+        """A new block, which takes its place in the function when `enter`ed."""
+        types = list(types)
+        names = [[f"%v{next(self._counter)}" for _ in range(row_count(type_))] for type_ in types]
+        held = [rows if isinstance(t, VectorType) else rows[0] for rows, t in zip(names, types, strict=True)]
+        return Label(f"{purpose}{next(self._counter)}", types, held)
+
+    def enter(self, label: Label) -> list[Any]:
+        """Write into `label` from now on. Gives its arguments."""
+        self._labels.append(label)
+        self.current = label
+        return label.arguments
+
+    def jump(self, label: Label, values: Sequence[Any] = ()) -> None:
+        label.incoming.append((self.current.name, values))
+        self.do(f"br label %{label.name}")
+
+    def branch(self, condition: str) -> tuple[Label, Label]:
+        """End this block with a two-way branch, to two new blocks."""
+        then, otherwise = self.label("then"), self.label("else")
+        self.do(f"br i1 {condition}, label %{then.name}, label %{otherwise.name}")
+        return then, otherwise
+
+    def fail_unless(self, condition: str, status: int) -> None:
+        """Return a status code from the function unless the condition holds."""
+        carry_on, failed = self.branch(condition)
+        self.enter(failed)
+        self.do(f"ret i32 {status}")
+        self.enter(carry_on)
+
+    # Our IR.
+
+    def op(self, op: Op) -> None:
+        emitter = _emitter_for(type(op))
+        if emitter is None:
+            raise op.error(
+                f"{op.name} cannot be compiled here", cause="the LLVM back end has no instruction for it"
+            )
+        made = emitter(op, self)
+        if op.results:
+            single = len(op.results) == 1 and not op.schema.results[0].variadic
+            self.values.update(zip(op.results, [made] if single else made, strict=True))
+
+    def inline(self, block: Block, arguments: Sequence[Any] = ()) -> list[Any]:
+        """Write a block's ops here, and give what its terminator passes on."""
+        self.values.update(zip(block.arguments, arguments, strict=True))
+        for op in block.ops[:-1]:
+            self.op(op)
+        return self.all(block.terminator.operands)
+
+    def region(self, region: Region, arguments: Sequence[Any] = ()) -> None:
+        """Write a function's blocks, terminators included."""
+        order = reverse_postorder(region)
+        self.blocks |= {
+            block: self.label("block", (each.type for each in block.arguments)) for block in order[1:]
+        }
+        for block in order:
+            self.inline(block, self.enter(self.blocks[block]) if block is not region.entry else arguments)
+            self.op(block.terminator)

@@ -1,0 +1,147 @@
+"""LLVM for `memref`. A view exists only at compile time, as a pointer with sizes and strides."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+from irexplorer.backends.llvm.arithmetic import add, multiply
+from irexplorer.backends.llvm.control import loop_nest
+from irexplorer.backends.llvm.emitter import Emitter, emits, llvm_type
+from irexplorer.dialects import arith, memref
+from irexplorer.dialects.slices import mix
+from irexplorer.ir import MemRefType, ScalarType, Type, Value, element_type, i1, i8, like
+from irexplorer.runtime import Status
+
+
+@dataclass(frozen=True)
+class View:
+    """Strides count elements. Like sizes, they are LLVM operands."""
+
+    pointer: str
+    element: ScalarType
+    sizes: Sequence[str]
+    strides: Sequence[str]
+
+    @staticmethod
+    def dense(out: Emitter, pointer: str, type_: MemRefType, dynamic_sizes: Sequence[Value]) -> View:
+        sizes = out.all(mix(type_.shape, dynamic_sizes))
+        return View(pointer, type_.element, sizes, _running_products(out, sizes, "1"))
+
+    def address(self, out: Emitter, indices: Sequence[str]) -> str:
+        offset = reduce(partial(add, out), map(partial(multiply, out), indices, self.strides), "0")
+        return advance(out, self.pointer, self.element, offset)
+
+
+def _running_products(out: Emitter, sizes: Sequence[str], innermost: str) -> list[str]:
+    """The strides of axes that lie back to back."""
+    strides = [innermost] if sizes else []
+    for size in reversed(sizes[1:]):
+        strides.insert(0, multiply(out, size, strides[0]))
+    return strides
+
+
+def _stored_type(type_: Type) -> str:
+    """In memory, a boolean takes a byte."""
+    return llvm_type(like(type_, i8) if element_type(type_) is i1 else type_)
+
+
+def advance(out: Emitter, pointer: str, element: ScalarType, count: str) -> str:
+    return (
+        pointer
+        if count == "0"
+        else out.let(f"getelementptr {_stored_type(element)}, ptr {pointer}, i64 {count}")
+    )
+
+
+def load(out: Emitter, type_: Type, pointer: str) -> str:
+    """Load a scalar, or one row of a vector."""
+    stored = _stored_type(type_)
+    value = out.let(f"load {stored}, ptr {pointer}, align {element_type(type_).bytes}")
+    return out.let(f"icmp ne {stored} {value}, zeroinitializer") if element_type(type_) is i1 else value
+
+
+def store(out: Emitter, type_: Type, value: str, pointer: str) -> None:
+    stored = _stored_type(type_)
+    if element_type(type_) is i1:
+        value = out.let(f"zext {llvm_type(type_)} {value} to {stored}")
+    out.do(f"store {stored} {value}, ptr {pointer}, align {element_type(type_).bytes}")
+
+
+@emits
+def load_element(op: memref.Load, out: Emitter) -> str:
+    return load(out, op.result.type, out[op.source].address(out, out.all(op.indices)))
+
+
+@emits
+def store_element(op: memref.Store, out: Emitter) -> None:
+    store(out, op.scalar.type, out[op.scalar], out[op.dest].address(out, out.all(op.indices)))
+
+
+@emits
+def copy(op: memref.Copy, out: Emitter) -> None:
+    source, dest = out[op.source], out[op.dest]
+
+    def copy_element(*indices: str) -> None:
+        store(
+            out,
+            source.element,
+            load(out, source.element, source.address(out, indices)),
+            dest.address(out, indices),
+        )
+
+    loop_nest(out, [("0", size, "1") for size in source.sizes], copy_element)
+
+
+@emits
+def allocate(op: memref.Alloc, out: Emitter) -> View:
+    type_ = op.result.type
+    byte_count = reduce(partial(multiply, out), out.all(mix(type_.shape, op.sizes)), str(type_.element.bytes))
+    # One byte more, since `malloc(0)` may give a null pointer.
+    pointer = out.call("ptr", "@malloc", ("i64", add(out, byte_count, "1")))
+    out.fail_unless(out.let(f"icmp ne ptr {pointer}, null"), Status.RESOURCE_EXHAUSTED)
+    return View.dense(out, pointer, type_, op.sizes)
+
+
+@emits
+def deallocate(op: memref.Dealloc, out: Emitter) -> None:
+    out.call("void", "@free", ("ptr", out[op.buffer].pointer))
+
+
+@emits
+def size(op: memref.Dim, out: Emitter) -> str:
+    axis = arith.constant_int(op.axis)
+    if axis is None:
+        raise op.error("inside a kernel, the axis whose size is asked for must be a constant")
+    return str(out[op.source].sizes[axis])
+
+
+@emits
+def cast(op: memref.Cast, out: Emitter) -> View:
+    return out[op.source]  # type: ignore[no-any-return]
+
+
+@emits
+def subview(op: memref.SubView, out: Emitter) -> View:
+    whole = out[op.source]
+    offsets, sizes, steps = map(out.all, op.slice)
+    strides = [multiply(out, whole.strides[axis], steps[axis]) for axis in op.kept_axes]
+    return View(whole.address(out, offsets), whole.element, [sizes[axis] for axis in op.kept_axes], strides)
+
+
+@emits
+def expand(op: memref.ExpandShape, out: Emitter) -> View:
+    whole, sizes = out[op.source], out.all(op.shape)
+    strides = []
+    for group, stride in zip(op.reassociation, whole.strides, strict=True):
+        strides += _running_products(out, [sizes[axis] for axis in group], stride)
+    return View(whole.pointer, whole.element, sizes, strides or ["1"] * len(sizes))
+
+
+@emits
+def collapse(op: memref.CollapseShape, out: Emitter) -> View:
+    whole, groups = out[op.source], op.reassociation
+    sizes = [reduce(partial(multiply, out), (whole.sizes[axis] for axis in group)) for group in groups]
+    strides = [whole.strides[memref.innermost_axis(op.source.type.shape, group)] for group in groups]
+    return View(whole.pointer, whole.element, sizes, strides)
