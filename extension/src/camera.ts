@@ -22,10 +22,13 @@ export class Camera {
   constructor(
     private readonly frame: SVGSVGElement,
     drawing: SVGGElement,
+    onMove: (centre: Point) => void,
   ) {
-    this.behaviour.on("zoom", ({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) =>
-      drawing.setAttribute("transform", transform.toString()),
-    );
+    this.behaviour.on("zoom", ({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) => {
+      drawing.setAttribute("transform", transform.toString());
+      const [x, y] = transform.invert([frame.clientWidth / 2, frame.clientHeight / 2]);
+      onMove({ x, y });
+    });
     select(frame).call(this.behaviour).on("dblclick.zoom", null);
   }
 
@@ -81,7 +84,9 @@ export class Camera {
     const offset = (frame: number, extent: number, centre: number) => {
       const slack = frame - extent * scale;
       if (slack >= 2 * MARGIN) return slack / 2;
-      return Math.min(MARGIN, Math.max(slack - MARGIN, frame / 2 - centre * scale));
+      const wanted = Math.max(slack - MARGIN, frame / 2 - centre * scale);
+      // Near the start, show the start itself and not half of a box's title.
+      return wanted > -frame / 5 ? MARGIN : wanted;
     };
     const x = offset(this.frame.clientWidth, scene.width, point.x);
     const y = offset(this.frame.clientHeight, scene.height, point.y);

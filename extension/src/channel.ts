@@ -8,6 +8,18 @@ interface Reply {
   error?: string;
 }
 
+export const KERNEL_GONE = "The kernel has stopped or restarted. To explore further, run this cell again.";
+
+/** Sends a message, and says whether there was still a kernel to send it to. */
+export function trySend(model: AnyModel, message: object): boolean {
+  try {
+    model.send(message);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Asks the kernel. Every view of a widget hears every reply, so each question has a random id. */
 export function request<Answer>(model: AnyModel, name: string, query: object): Promise<Answer> {
   const id = Math.random().toString(36).slice(2);
@@ -19,6 +31,6 @@ export function request<Answer>(model: AnyModel, name: string, query: object): P
       else reject(new Error(reply.error));
     };
     model.on("msg:custom", listen);
-    model.send({ id, name, query });
+    if (!trySend(model, { id, name, query })) listen({ id, error: KERNEL_GONE });
   });
 }

@@ -2,7 +2,7 @@
 
 import type { AnyModel } from "@anywidget/types";
 import { render } from "preact";
-import { request } from "./channel";
+import { KERNEL_GONE, request, trySend } from "./channel";
 import { Explorer } from "./components/Explorer";
 import type { Ask, Traits } from "./protocol";
 
@@ -11,7 +11,7 @@ declare const STYLES: string;
 const styles = new CSSStyleSheet();
 styles.replaceSync(STYLES);
 
-export function mount(parent: HTMLElement, model: AnyModel, signal: AbortSignal): void {
+export function mount(parent: HTMLElement, model: AnyModel<Traits>, signal: AbortSignal): void {
   const host = document.createElement("div");
   host.className = "irexplorer";
   // JupyterLab would otherwise take the arrow keys to move between cells.
@@ -22,14 +22,19 @@ export function mount(parent: HTMLElement, model: AnyModel, signal: AbortSignal)
   root.adoptedStyleSheets = [styles];
 
   const ask: Ask = (name, query) => request(model, name, query);
+  let notice: string | null = null;
   const update = (changes: Partial<Traits>) => {
-    for (const [name, value] of Object.entries(changes)) model.set(name, value);
+    // Without a kernel no other step can be drawn, so the explorer stays on the picture that it has.
+    if (!trySend(model, {})) {
+      notice = KERNEL_GONE;
+      return draw();
+    }
+    for (const [name, value] of Object.entries(changes)) model.set(name as keyof Traits, value);
     model.save_changes();
   };
   const draw = () => {
-    const traits = { step: 0, tab: "graph", selection: null } as Traits;
-    for (const name of Object.keys(traits)) Object.assign(traits, { [name]: model.get(name) as unknown });
-    render(<Explorer ask={ask} traits={traits} update={update} />, root);
+    const traits = { step: model.get("step"), tab: model.get("tab"), selection: model.get("selection") };
+    render(<Explorer ask={ask} traits={traits} update={update} notice={notice} />, root);
   };
 
   model.on("change", draw);

@@ -3,6 +3,7 @@
 
 import type { AnyModel, RenderProps } from "@anywidget/types";
 import { request } from "./channel";
+import type { Traits } from "./protocol";
 
 type Bundle = typeof import("./explorer");
 
@@ -39,9 +40,9 @@ function render({ model, el, signal }: RenderProps): void {
   // Not awaited: Jupyter would hold back the widgets that follow.
   sharedBundle(model).then(
     (bundle) => {
-      if (!signal.aborted) bundle.mount(el, model, signal);
+      if (!signal.aborted) bundle.mount(el, model as AnyModel<Traits>, signal);
     },
-    (error: Error) => (el.textContent = `The explorer could not start: ${error.message}`),
+    (error: Error) => (el.textContent = error.message),
   );
 }
 

@@ -48,6 +48,7 @@ export interface OpDetails {
 export interface Graph {
   nodes: Node[];
   edges: Edge[];
+  remark: string;
 }
 
 export interface Node {

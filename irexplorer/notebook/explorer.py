@@ -14,7 +14,7 @@ import traitlets
 
 from irexplorer import views
 from irexplorer.errors import Error
-from irexplorer.trace import Trace
+from irexplorer.trace import Step, Trace
 from irexplorer.views.answers import Answers
 
 TABS: Final = ("graph", "text", "llvm", "assembly")
@@ -26,7 +26,9 @@ class Explorer(anywidget.AnyWidget):
     `step`, `tab` and `selection` are traits: Python can read them, set them and link them to other widgets.
     """
 
-    step = traitlets.Int(0, help="The index of the step on show.").tag(sync=True)
+    step = traitlets.Any(0, help="The index of the step on show. A pass's name can be assigned too.").tag(
+        sync=True
+    )
     tab = traitlets.Enum(TABS, "graph", help="The view on show.").tag(sync=True)
     selection = traitlets.Int(None, allow_none=True, help="The id of the selected op.").tag(sync=True)
     _esm = traitlets.Unicode().tag(sync=True)
@@ -52,7 +54,8 @@ class Explorer(anywidget.AnyWidget):
 
     @traitlets.validate("step")
     def _existing_step(self, proposal: Any) -> int:
-        return self.trace[int(proposal.value)].index
+        step: Step = self.trace[proposal.value]
+        return step.index
 
     def _reply(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
         if "query" not in message:

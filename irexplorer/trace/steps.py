@@ -18,7 +18,7 @@ from irexplorer.trace.snapshot import Snapshot
 _INPUT_DESCRIPTION: Final = "The program as it was given, before any pass has run."
 
 
-class NoSuchStep(Error, LookupError):
+class NoSuchStep(Error, IndexError):
     """A trace was asked for a step that it does not have."""
 
 

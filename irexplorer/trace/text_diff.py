@@ -108,8 +108,9 @@ def _interleave(
             begun.add(line.op)
             heirs = [line.op, *(op.id for op in successors.get(line.op, ()))]
             start = min((starts[heir] for heir in heirs if starts.get(heir, -1) >= taken), default=taken)
-            merged += added[taken:start]
-            taken = start
+            if merged:
+                merged += added[taken:start]
+                taken = start
         merged.append(line)
     return [*merged, *added[taken:]]
 

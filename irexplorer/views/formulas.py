@@ -1,47 +1,74 @@
 """Say what an op computes, in something close to NumPy: `max(%0 + %bias, 0)` for a whole `linalg.generic`.
 
 Values keep the names that they have in the text, and constants are written out where they are used.
-An op that no table here knows reads as a call, so a new op needs no entry.
+An op with no spelling of its own here reads as a call, so a new op needs no entry.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Final, NamedTuple
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import singledispatch
+from typing import Any, Final
 
-import numpy as np
+from irexplorer.dialects import affine, arith, linalg, memref, scf, stablehlo, tensor, vector
+from irexplorer.dialects.interfaces import Index, Yielding
+from irexplorer.dialects.slices import Sliced, known, mix
+from irexplorer.ir import AffineMap, Constant, Op, SymbolRef, TypedAttr, Value
+from irexplorer.views.highlight import shorten
+from irexplorer.views.notation import (
+    ELLIPSIS,
+    LONGEST_NAME,
+    WIDTH,
+    Formula,
+    Precedence,
+    bracketed,
+    call,
+    infix,
+    joined,
+    listed,
+    literal,
+    number,
+    subscript,
+    symbol,
+    word,
+)
 
-from irexplorer.ir import Constant, DenseElements, Op, SymbolRef, TypedAttr, Value
-from irexplorer.views.highlight import Token, merge, shorten
-
-WIDTH: Final = 46
-"""A formula longer than this gives up its innermost parts."""
-_LONGEST_NAME: Final = 32
 _DEEPEST: Final = 8
+_LOOP_LETTERS: Final = "ijklmnpqrs"
 
-_COMPARISON, _BITS, _SUM, _PRODUCT, _PREFIX, _ATOM = range(6)
 
-
-def _spellings(table: Mapping[Any, str]) -> dict[str, Any]:
+def _by_name(table: Mapping[Any, str]) -> dict[str, Any]:
     return {name: meaning for meaning, names in table.items() for name in names.split()}
 
 
-_OPERATORS: Final = _spellings(
+# These go by an op's name without its dialect, which several dialects share.
+_OPERATORS: Final = _by_name(
     {
-        ("+", _SUM): "add addf addi",
-        ("-", _SUM): "subtract subf subi",
-        ("*", _PRODUCT): "multiply mulf muli",
-        ("/", _PRODUCT): "divide divf divsi divui",
-        ("%", _PRODUCT): "remainder remf remsi remui",
-        ("@", _PRODUCT): "matmul batch_matmul",
-        ("&", _BITS): "and andi",
-        ("|", _BITS): "or ori",
-        ("^", _BITS): "xor xori",
-        ("<<", _BITS): "shift_left shli",
-        (">>", _BITS): "shrsi shrui",
+        ("+", Precedence.SUM): "add addf addi",
+        ("-", Precedence.SUM): "subtract sub subf subi",
+        ("*", Precedence.PRODUCT): "multiply mul mulf muli",
+        ("/", Precedence.PRODUCT): "divide div divf divsi divui",
+        ("&", Precedence.LOOSE): "and andi",
+        ("|", Precedence.LOOSE): "or ori",
+        ("^", Precedence.LOOSE): "xor xori",
+        ("<<", Precedence.LOOSE): "shift_left shli",
+        (">>", Precedence.LOOSE): "shrsi shrui",
     }
 )
-_PREDICATES: Final = _spellings(
+_FUNCTIONS: Final = _by_name(
+    {
+        "max": "max maximum maximumf maxnumf maxsi maxui",
+        "min": "min minimum minimumf minnumf minsi minui",
+        "abs": "absf absi",
+        "exp": "exponential",
+        "pow": "power powf",
+        "where": "select",
+        "broadcast": "broadcast_in_dim",
+        "reshape": "collapse_shape expand_shape",
+    }
+)
+_COMPARISONS: Final = _by_name(
     {
         "==": "EQ eq oeq",
         "!=": "NE ne une",
@@ -51,134 +78,259 @@ _PREDICATES: Final = _spellings(
         ">=": "GE sge uge oge",
     }
 )
-_FUNCTIONS: Final = _spellings(
-    {
-        "max": "maximum maximumf maxnumf maxsi maxui",
-        "min": "minimum minimumf minnumf minsi minui",
-        "abs": "absf absi",
-        "exp": "exponential",
-        "pow": "power powf",
-        "where": "select",
-        "broadcast": "broadcast_in_dim",
-    }
-)
 _REDUCTIONS: Final = {"+": "sum", "*": "prod", "max": "max", "min": "min", "&": "all", "|": "any"}
 
-
-class Formula(NamedTuple):
-    """Tokens, and how tightly their outermost operator binds."""
-
-    tokens: list[Token]
-    precedence: int = _ATOM
-
-    @property
-    def width(self) -> int:
-        return sum(len(token.text) for token in self.tokens)
+Say = Callable[[Value], Formula]
+"""Gives the formula that stands for an operand."""
 
 
-_ELLIPSIS: Final = Formula([Token("…", "irx-comment")])
+def formula(op: Op, names: Mapping[Value, str]) -> Formula:
+    """The right-hand side of `%result = …`."""
+
+    def say(value: Value) -> Formula:
+        producer = value.producer
+        return _spell(producer, say) if producer and is_inlined(producer) else name_of(value, names)
+
+    return _spell(op, say)
+
+
+def name_of(value: Value, names: Mapping[Value, str]) -> Formula:
+    return word(shorten(names.get(value, "%?"), LONGEST_NAME), "irx-value")
 
 
 def is_inlined(op: Op) -> bool:
     """Whether the op is written inside its users. One constant shared by many would tangle a graph."""
-    is_leaf = Constant in op.traits or (op.name == "tensor.empty" and not op.operands)
+    is_leaf = Constant in op.traits or (isinstance(op, tensor.Empty) and not op.operands)
     return is_leaf and bool(op.result.users)
 
 
 def has_scalar_body(op: Op) -> bool:
     """Whether the op's region says what happens to one element, so that a formula can stand for it."""
-    is_candidate = op.dialect == "linalg" or op.name in ("stablehlo.reduce", "stablehlo.reduce_window")
+    is_candidate = isinstance(op, linalg.Structured | stablehlo.Reduce | stablehlo.ReduceWindow)
     return is_candidate and bool(op.regions) and not any(inner.regions for inner in op.children())
 
 
-def formula(op: Op, names: Mapping[Value, str]) -> list[Token]:
-    """The right-hand side of `%result = …`."""
-    writer = _Writer(names)
-    best = writer.op(op, depth=1)
-    for depth in range(2, _DEEPEST if has_scalar_body(op) else 0):
-        deeper = writer.op(op, depth)
+@singledispatch
+def _spell(op: Op, say: Say) -> Formula:
+    if Constant in op.traits and isinstance(value := op.attributes["value"], TypedAttr):
+        return literal(value)
+    return _plainly(op, [say(value) for value in op.operands])
+
+
+def _plainly(op: Op, operands: Sequence[Formula]) -> Formula:
+    mnemonic = _mnemonic(op)
+    if mnemonic in _OPERATORS and len(operands) == 2:
+        sign, precedence = _OPERATORS[mnemonic]
+        return infix(sign, precedence, *operands)
+    name = word(_FUNCTIONS.get(mnemonic, mnemonic.rpartition(".")[2]))
+    attributes = (
+        each for value in op.attributes.values() for each in (value if type(value) is tuple else [value])
+    )
+    if reference := next((each for each in attributes if isinstance(each, SymbolRef)), None):
+        name = joined(name, " ", symbol(reference))
+    return call(name, operands) if operands else name
+
+
+def _mnemonic(op: Op) -> str:
+    return op.name.partition(".")[2]
+
+
+@_spell.register
+def _negation(op: arith.NegF | stablehlo.Negate, say: Say) -> Formula:
+    return joined("-", bracketed(say(op.operands[0]), Precedence.ATOM), precedence=Precedence.PRODUCT)
+
+
+@_spell.register
+def _comparison(op: arith.CmpI | arith.CmpF | stablehlo.Compare, say: Say) -> Formula:
+    predicate = (op.direction if isinstance(op, stablehlo.Compare) else op.predicate).value
+    if predicate not in _COMPARISONS:
+        return call(predicate, map(say, op.operands))
+    return infix(_COMPARISONS[predicate], Precedence.LOOSE, *map(say, op.operands))
+
+
+@_spell.register
+def _affine(op: affine.Apply | affine.Min | affine.Max, say: Say) -> Formula:
+    def piece(text: str) -> Formula:
+        if re.fullmatch(r"[ds]\d+", text):
+            return say(op.arguments[int(text[1:]) + (op.map.dim_count if text[0] == "s" else 0)])
+        return number(int(text)) if text.isdigit() else word(text.replace("floordiv", "//"))
+
+    pieces = [re.split(r"\b([ds]?\d+)\b", str(result)) for result in op.map.results]
+    results = [joined(*map(piece, each), precedence=Precedence.SUM) for each in pieces]
+    return results[0] if isinstance(op, affine.Apply) else call(_mnemonic(op), results)
+
+
+# Reading and writing parts of an array.
+
+
+@_spell.register
+def _read(op: tensor.Extract | memref.Load | vector.TransferRead, say: Say) -> Formula:
+    return subscript(say(op.source), [say(index) for index in op.indices])
+
+
+@_spell.register
+def _write(op: tensor.Insert | memref.Store | vector.TransferWrite, say: Say) -> Formula:
+    return _assignment(op, subscript(say(op.dest), [say(index) for index in op.indices]), say)
+
+
+@_spell.register
+def _read_slice(op: tensor.ExtractSlice | memref.SubView, say: Say) -> Formula:
+    return subscript(say(op.source), _ranges(op, say))
+
+
+@_spell.register
+def _write_slice(op: tensor.InsertSlice | tensor.ParallelInsertSlice, say: Say) -> Formula:
+    return _assignment(op, subscript(say(op.dest), _ranges(op, say)), say)
+
+
+@_spell.register
+def _static_slice(op: stablehlo.Slice, say: Say) -> Formula:
+    axes = zip(op.start_indices, op.limit_indices, op.strides, strict=True)
+    ranges = [word(f"{start}:{stop}" + (f":{step}" if step != 1 else "")) for start, stop, step in axes]
+    return subscript(say(op.operand), ranges)
+
+
+def _assignment(op: Op, target: Formula, say: Say) -> Formula:
+    """A buffer is changed in place, while a tensor gives a changed copy."""
+    value = say(op.operands[0])
+    return joined(target, ".set(", value, ")") if op.results else joined(target, " = ", value)
+
+
+def _ranges(op: Sliced, say: Say) -> list[Formula]:
+    """`start:stop` as in Python, or `%start:+size` where they are not known."""
+    ranges = []
+    for start, size, step in zip(*(map(known, part) for part in op.slice), strict=True):
+        if isinstance(start, int) and isinstance(size, int) and step == 1:
+            ranges.append(word(f"{start}:{start + size}"))
+        else:
+            stride = [] if step == 1 else [word(":"), _index(step, say)]
+            ranges.append(joined(_index(start, say), ":+", _index(size, say), *stride))
+    return ranges
+
+
+def _index(index: Index, say: Say) -> Formula:
+    return number(index) if isinstance(index, int) else say(index)
+
+
+# Control flow.
+
+
+@_spell.register
+def _passing(op: Yielding, say: Say) -> Formula:
+    return joined(_mnemonic(op).rpartition(".")[2], " ", listed(map(say, op.operands)))
+
+
+@_spell.register
+def _loop(op: scf.For, say: Say) -> Formula:
+    return joined("for ", say(op.body.arguments[0]), " in ", call("range", map(say, op.operands[:3])))
+
+
+@_spell.register
+def _parallel_loop(op: scf.Forall, say: Say) -> Formula:
+    uppers = [_index(upper, say) for upper in mix(op.static_uppers, op.uppers)]
+    return joined("forall ", listed(map(say, op.body.arguments[: len(uppers)])), " below ", listed(uppers))
+
+
+# Products, reductions and other loop nests.
+
+
+@_spell.register
+def _dot(op: stablehlo.DotGeneral, say: Say) -> Formula:
+    axes, batch = op.axes, tuple(range(op.rhs.type.rank - 2))
+    batched = axes.lhs_batching_dimensions, axes.rhs_batching_dimensions
+    contracted = axes.lhs_contracting_dimensions, axes.rhs_contracting_dimensions
+    if batched == (batch, batch) and contracted == ((op.lhs.type.rank - 1,), (len(batch),)):
+        return infix("@", Precedence.PRODUCT, say(op.lhs), say(op.rhs))
+    return call("dot_general", map(say, op.operands))
+
+
+@_spell.register
+def _reduce(op: stablehlo.Reduce | stablehlo.ReduceWindow, say: Say) -> Formula:
+    *steps, _ = op.children()
+    verb = (_reduction_verb(steps[0]) if len(steps) == 1 else None) or "reduce"
+    inputs = map(say, op.operands[: len(op.results)])
+    return call(verb if isinstance(op, stablehlo.Reduce) else f"window_{verb}", inputs)
+
+
+@_spell.register
+def _loop_nest(op: linalg.Structured, say: Say) -> Formula:
+    inputs = [say(value) for value in op.inputs]
+    if product := _product(op, inputs):
+        return _accumulated(op.scalar_body.ops[-2], op.outputs[0], product, say)
+    if not has_scalar_body(op):
+        return _plainly(op, inputs)
+    # The innermost parts are left out until the rest fits.
+    best = _body(op, say, depth=1)
+    for depth in range(2, _DEEPEST):
+        deeper = _body(op, say, depth)
         if deeper.width > WIDTH:
             break
         best = deeper
-    return merge(best.tokens)
+    return best
 
 
-def value_name(value: Value, names: Mapping[Value, str]) -> Token:
-    return Token(shorten(names.get(value, "%?"), _LONGEST_NAME), "irx-value")
+def _body(op: linalg.Structured, say: Say, depth: int) -> Formula:
+    """What the body yields, with each of its arguments read as the operand whose element it is."""
+    body = op.scalar_body
+    operands = dict(zip(body.arguments, op.operands, strict=False))
 
-
-def symbol_name(symbol: SymbolRef) -> Token:
-    """The last part of a reference, which is the one that tells symbols apart."""
-    return Token(shorten(str(SymbolRef.to(symbol.path[-1])), _LONGEST_NAME), "irx-symbol")
-
-
-class _Writer:
-    def __init__(self, names: Mapping[Value, str]) -> None:
-        self._names = names
-
-    def op(self, op: Op, depth: int) -> Formula:
-        if Constant in op.traits:
-            return _literal(op.attributes["value"])
-        if has_scalar_body(op):
-            return self._linalg(op, depth) if op.dialect == "linalg" else self._reduce(op)
-        return _apply(op, [self._operand(value) for value in op.operands])
-
-    def _operand(self, value: Value) -> Formula:
+    def expand(value: Value, depth: int) -> Formula:
         producer = value.producer
-        if producer is None or not is_inlined(producer):
-            return Formula([value_name(value, self._names)])
-        return (
-            Formula([Token("empty", "irx-comment")]) if value.constant is None else _literal(value.constant)
-        )
+        if producer is None or producer.block is not body or is_inlined(producer):
+            return say(operands.get(value, value))
+        return _spell(producer, lambda operand: expand(operand, depth - 1)) if depth > 0 else ELLIPSIS
 
-    def _reduce(self, op: Op) -> Formula:
-        *steps, _ = op.children()
-        verb = _reduction_verb(steps[0]) if len(steps) == 1 else None
-        inputs = [self._operand(value) for value in op.operands[: len(op.results)]]
-        name = (verb or "reduce") if op.name == "stablehlo.reduce" else f"window_{verb or 'reduce'}"
-        return _call(name, inputs)
+    def result(value: Value, accumulator: Value) -> Formula:
+        last = value.producer
+        if value in operands:
+            return call(_movement_verb(op.maps[value.index], op.maps[-1]), [expand(value, depth)])
+        if last is None or last.block is not body:
+            return call("fill", [say(value)])
+        if op.reduction_loops and accumulator in last.operands and (verb := _reduction_verb(last)):
+            terms = [expand(each, depth) for each in last.operands if each is not accumulator]
+            return _accumulated(last, operands.get(accumulator, op.outputs[0]), call(verb, terms), say)
+        return expand(value, depth)
 
-    def _linalg(self, op: Op, depth: int) -> Formula:
-        """The body, with each of its arguments read as the operand whose element it is."""
-        body = op.regions[0].entry
-        operands = dict(zip(body.arguments, op.operands, strict=False))
-        accumulators = body.arguments[len(body.arguments) - len(body.terminator.operands) :]
-
-        def expand(value: Value, depth: int) -> Formula:
-            producer = value.producer
-            if producer is None or producer.block is not body or is_inlined(producer):
-                return self._operand(operands.get(value, value))
-            return (
-                _apply(producer, [expand(each, depth - 1) for each in producer.operands])
-                if depth
-                else _ELLIPSIS
-            )
-
-        def result(value: Value, accumulator: Value) -> Formula:
-            last = value.producer
-            if value in operands:
-                return _call(_movement_verb(op, value.index), [expand(value, depth)])
-            if last and accumulator in last.operands and _reduces(op) and (verb := _reduction_verb(last)):
-                return _call(verb, [expand(each, depth) for each in last.operands if each is not accumulator])
-            return expand(value, depth)
-
-        if op.name != "linalg.generic":
-            return _apply(op, [self._operand(value) for value in op.operands[: -len(accumulators)]])
-        return _listed(map(result, body.terminator.operands, accumulators), WIDTH)
+    return listed(map(result, body.terminator.operands, body.arguments[len(op.inputs) :]))
 
 
-def _reduces(op: Op) -> bool:
-    return any("reduction" in str(kind) for kind in op.attributes.get("iterator_types", ()))
+def _accumulated(combine: Op, start: Value, reduction: Formula, say: Say) -> Formula:
+    """A reduction goes on from what its output held. That is worth saying unless it was just filled."""
+    producer = start.producer
+    if isinstance(producer, linalg.Fill) or start.constant is not None:
+        return reduction
+    return _plainly(combine, [say(start), reduction])
 
 
-def _movement_verb(op: Op, operand: int) -> str:
-    """What a loop nest does that only copies elements from one of its operands."""
-    source, *_, target = [op.attributes["indexing_maps"][at] for at in (operand, -1)]
-    if len(source.results) < len(target.results):
-        return "broadcast"
+def _product(op: linalg.Structured, inputs: Sequence[Formula]) -> Formula | None:
+    """`a @ b` or an einsum, if the op sums the products of two operands along whole axes."""
+    body = op.scalar_body
+    steps = [_OPERATORS.get(_mnemonic(step), [""])[0] for step in body.ops[:-1]]
+    loops = [[result.as_dim for result in map_.results] for map_ in op.maps]
+    order = list(dict.fromkeys(loop for axes in [loops[-1], *loops] for loop in axes))
+    is_simple = len(op.operands) == 3 and None not in order and len(order) <= len(_LOOP_LETTERS)
+    if not (is_simple and op.reduction_loops and steps == ["*", "+"]):
+        return None
+    multiply, add, _ = body.ops
+    if {*multiply.operands} != {*body.arguments[:2]} or {*add.operands} != {
+        multiply.result,
+        body.arguments[2],
+    }:
+        return None
+    left, right, result = ("".join(_LOOP_LETTERS[order.index(loop)] for loop in axes) for axes in loops)
+    inner = left[-1:]
+    if len(result) >= 2 and (left, right) == (result[:-1] + inner, result[:-2] + inner + result[-1]):
+        return infix("@", Precedence.PRODUCT, *inputs)
+    return joined("einsum(", word(f'"{left},{right}->{result}"', "irx-literal"), ", ", listed(inputs), ")")
+
+
+def _movement_verb(source: AffineMap, target: AffineMap) -> str:
+    """What a loop nest does that only copies elements."""
     if source == target:
         return "copy"
-    return "transpose" if set(source.results) == set(target.results) else "rearrange"
+    if set(source.results) == set(target.results):
+        return "transpose"
+    return "broadcast" if len(source.dims) < len(target.dims) else "rearrange"
 
 
 def _reduction_verb(op: Op) -> str | None:
@@ -186,117 +338,3 @@ def _reduction_verb(op: Op) -> str | None:
     return _REDUCTIONS.get(
         _OPERATORS[mnemonic][0] if mnemonic in _OPERATORS else _FUNCTIONS.get(mnemonic, "")
     )
-
-
-def _mnemonic(op: Op) -> str:
-    return op.name.partition(".")[2]
-
-
-def _apply(op: Op, operands: Sequence[Formula]) -> Formula:
-    mnemonic = _mnemonic(op)
-    if mnemonic in _SPECIAL and (special := _SPECIAL[mnemonic](op, operands)):
-        return special
-    if mnemonic in _OPERATORS and len(operands) == 2:
-        return _infix(*_OPERATORS[mnemonic], *operands)
-    symbol = next(_symbols(op.attributes.values()), None)
-    name = [Token(_FUNCTIONS.get(mnemonic, mnemonic.rpartition(".")[2]))]
-    if symbol is None:
-        return _call(name, operands) if operands or op.results else Formula(name)
-    name += [Token(" "), symbol_name(symbol)]
-    return _call(name, operands) if operands else Formula(name)
-
-
-def _symbols(attributes: Iterable[Any]) -> Any:
-    for attribute in attributes:
-        yield from (
-            each
-            for each in (attribute if isinstance(attribute, tuple) else [attribute])
-            if isinstance(each, SymbolRef)
-        )
-
-
-def _infix(sign: str, precedence: int, left: Formula, right: Formula) -> Formula:
-    # Float arithmetic is not associative, so `a + (b + c)` keeps its brackets.
-    loosest_left = max(precedence, _SUM)
-    tokens = [*_bracket(left, loosest_left), Token(f" {sign} "), *_bracket(right, max(precedence + 1, _SUM))]
-    return Formula(tokens, precedence)
-
-
-def _bracket(inner: Formula, loosest: int) -> list[Token]:
-    return inner.tokens if inner.precedence >= loosest else [Token("("), *inner.tokens, Token(")")]
-
-
-def _call(name: str | list[Token], operands: Sequence[Formula], brackets: str = "()") -> Formula:
-    head = Formula([Token(name)] if isinstance(name, str) else name)
-    inside = _listed(operands, WIDTH - head.width)
-    return Formula([*head.tokens, Token(brackets[0]), *inside.tokens, Token(brackets[1])])
-
-
-def _listed(items: Iterable[Formula], room: int) -> Formula:
-    """The items with commas between them, as far as there is room. Three are always given."""
-    tokens: list[Token] = []
-    for count, item in enumerate(items):
-        if count >= 3 and Formula(tokens).width + item.width > room:
-            return Formula([*tokens, Token(", "), *_ELLIPSIS.tokens])
-        tokens += [Token(", "), *item.tokens] if count else item.tokens
-    return Formula(tokens)
-
-
-def _literal(constant: Any) -> Formula:
-    if isinstance(constant, DenseElements) and constant.splat is None:
-        is_short = constant.type.rank == 1 and constant.type.size <= 4
-        text = f"[{', '.join(map(_number, constant.array))}]" if is_short else "[…]"
-    elif isinstance(constant, TypedAttr):
-        text = _number(constant.splat if isinstance(constant, DenseElements) else constant.array)
-    else:
-        text = "constant"
-    return Formula([Token(text, "irx-literal")])
-
-
-def _number(scalar: Any) -> str:
-    value = np.asarray(scalar).item()
-    return str(value) if isinstance(value, int) else f"{value:.4g}"
-
-
-def _comparison(op: Op, operands: Sequence[Formula]) -> Formula | None:
-    predicate = op.attributes.get("predicate", op.attributes.get("comparison_direction"))
-    sign = _PREDICATES.get(getattr(predicate, "value", predicate))
-    return _infix(sign, _COMPARISON, *operands) if sign else None
-
-
-def _negation(op: Op, operands: Sequence[Formula]) -> Formula:
-    return Formula([Token("-"), *_bracket(operands[0], _ATOM)], _PREFIX)
-
-
-def _element(op: Op, operands: Sequence[Formula]) -> Formula | None:
-    """`%buffer[%i, %j]`, for a read by plain indices."""
-    is_indexed = op.dialect in ("memref", "tensor") or op.name == "vector.load"
-    return _call(operands[0].tokens, operands[1:], "[]") if is_indexed else None
-
-
-def _store(op: Op, operands: Sequence[Formula]) -> Formula | None:
-    target = _element(op, operands[1:]) if op.dialect in ("memref", "vector") else None
-    if op.dialect == "vector":
-        target = _call(operands[1].tokens, operands[2:], "[]")
-    return target and Formula([*target.tokens, Token(" = "), *operands[0].tokens])
-
-
-def _loop(op: Op, operands: Sequence[Formula]) -> Formula:
-    return Formula([Token("for "), *_call("range", operands[:3]).tokens])
-
-
-def _passing(op: Op, operands: Sequence[Formula]) -> Formula:
-    verb = _mnemonic(op)
-    return Formula([Token(f"{verb} "), *_listed(operands, WIDTH - len(verb)).tokens])
-
-
-_SPECIAL: Final[Mapping[str, Callable[[Op, Sequence[Formula]], Formula | None]]] = _spellings(
-    {
-        _comparison: "compare cmpf cmpi",
-        _negation: "negate negf",
-        _element: "load extract",
-        _store: "store",
-        _loop: "for",
-        _passing: "return yield",
-    }
-)

@@ -22,15 +22,16 @@ from irexplorer.trace import Diff
 from irexplorer.trace.diff import Mark
 from irexplorer.views import labels
 from irexplorer.views.edges import Edge, branch_edges, edges_among
-from irexplorer.views.formulas import has_scalar_body, is_inlined, value_name
+from irexplorer.views.formulas import has_scalar_body, is_inlined, name_of
 from irexplorer.views.highlight import Token
 
 NODE_BUDGET: Final = 120
 """How many nodes are shown unasked, and how many more each box that the reader opens may bring."""
 _LONGEST_RUN: Final = 70
 _GROUP_SIZE: Final = 40
-_MOST_GROUPS: Final = 40
+_MOST_GROUPS: Final = 60
 _MOST_ARGUMENTS: Final = 16
+_MOST_INNER_ARGUMENTS: Final = 4
 
 
 @dataclass
@@ -61,6 +62,8 @@ class Node:
 class Graph:
     nodes: list[Node] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
+    remark: str = ""
+    """What to tell a reader who would otherwise look for marks in vain."""
 
     def walk(self) -> Iterator[Node]:
         """Every node, those in open boxes included."""
@@ -101,12 +104,15 @@ class _Drawer:
         self.changes: Counter[int] = Counter()
         """How many marks lie inside each op."""
         self._place_removed_ops()
-        for id_ in [*diff.added, *diff.changed]:
+        for id_ in {*diff.added, *diff.changed, *self.replaced}:
             self._count_change(diff.after.ops[id_])
 
     def draw(self) -> Graph:
         level = self._inside_op(self.diff.after.root)
         self._open(level, NODE_BUDGET - len(level.graph.nodes))
+        shows_change = any(node.mark or node.note or _has_changes(node) for node in level.graph.nodes)
+        if self.diff and not shows_change:
+            level.graph.remark = "This pass changed only what is not drawn, such as constants. See the text."
         return level.graph
 
     def _open(self, level: _Level, budget: int) -> int:
@@ -147,7 +153,7 @@ class _Drawer:
                     self._count_change(op)
 
     def _count_change(self, op: Op) -> None:
-        if not is_inlined(op):
+        if _is_drawn(op) or (op.parent and has_scalar_body(op.parent)):
             self.changes.update(outer.id for outer in op.ancestors() if outer is not op)
 
     def _inside_op(self, op: Op) -> _Level:
@@ -184,14 +190,17 @@ class _Drawer:
         if block.parent and SymbolTable in block.parent.traits:
             ops.sort(key=lambda op: not (isinstance(op, FunctionLike) and op.is_public))
         arguments = [argument for argument in block.arguments if argument.users]
-        return self._run(ops, arguments if len(arguments) <= _MOST_ARGUMENTS else [], first=1)
+        # A crowd of arguments would make the box wide. Formulas name them in any case.
+        most = _MOST_ARGUMENTS if isinstance(block.parent, FunctionLike) else _MOST_INNER_ARGUMENTS
+        return self._run(ops, arguments if len(arguments) <= most else [], first=1)
 
     def _run(self, ops: Sequence[Op], arguments: Sequence[Value], first: int) -> _Level:
         """A stretch of a block that starts at its `first` op: a node for each op, or else for each group."""
         names = self.diff.after.listing.names
         inputs = {f"value{value.id}": value for value in arguments}
         nodes = [
-            Node(id_, "argument", [value_name(v, names)], labels.shape(v.type)) for id_, v in inputs.items()
+            Node(id_, "argument", [*name_of(v, names).tokens], labels.shape(v.type))
+            for id_, v in inputs.items()
         ]
         members: dict[str, Sequence[Op]] = {}
         boxes = []

@@ -11,8 +11,9 @@ from irexplorer.ir.attributes import format_attribute
 from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.types import DYNAMIC, TensorType
 from irexplorer.trace.diff import Change
-from irexplorer.views.formulas import formula, symbol_name, value_name
+from irexplorer.views.formulas import formula, name_of
 from irexplorer.views.highlight import Token, merge, shorten
+from irexplorer.views.notation import symbol
 
 _LONGEST_CAPTION: Final = 60
 _LONGEST_VALUE: Final = 22
@@ -35,11 +36,12 @@ def family(op: Op) -> str:
 def title(op: Op, names: Mapping[Value, str]) -> list[Token]:
     """`%2 = %0 + %1`, or the name that a symbol defines."""
     if isinstance(name := op.attributes.get("sym_name"), str):
-        return [symbol_name(SymbolRef.to(name))]
+        return merge(symbol(SymbolRef.to(name)).tokens)
+    computation = formula(op, names).tokens
     if not op.results:
-        return formula(op, names)
-    result = value_name(op.results[0], names)
-    return merge([result._replace(text=result.text.partition("#")[0]), Token(" = "), *formula(op, names)])
+        return merge(computation)
+    (result,) = name_of(op.results[0], names).tokens
+    return merge([result._replace(text=result.text.partition("#")[0]), Token(" = "), *computation])
 
 
 def caption(op: Op) -> str:

@@ -101,7 +101,7 @@ function Toggle({ node, toggle }: Pick<Handlers, "toggle"> & { node: Node }) {
     <g
       class="toggle"
       role="button"
-      tabIndex={0}
+      tabindex={0}
       aria-label={node.body ? "Fold" : "Unfold"}
       onClick={act}
       onKeyDown={(event) => event.key === "Enter" && act(event)}

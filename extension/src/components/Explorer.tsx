@@ -13,6 +13,7 @@ export interface Props {
   ask: Ask;
   traits: Traits;
   update: (changes: Partial<Traits>) => void;
+  notice: string | null;
 }
 
 const TABS: [Tab, string][] = [
@@ -85,6 +86,7 @@ function Workspace({ outline, ...props }: Props & { outline: Outline }) {
           )}
         </div>
         {inspecting && <Inspector {...props} outline={outline} details={details.value} />}
+        <Notice text={props.notice} />
       </div>
     </div>
   );

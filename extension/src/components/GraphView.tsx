@@ -3,12 +3,14 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Camera } from "../camera";
 import { useLoaded } from "../hooks";
-import { everyNode, layOut, type Scene } from "../layout/scene";
+import { boxesAround, everyNode, layOut, type Scene } from "../layout/scene";
+import type { Point } from "../layout/arrange";
 import type { Folds, Node } from "../protocol";
 import { Drawing } from "./Drawing";
 import type { Props } from "./Explorer";
 import { IconButton, Notice } from "./parts";
 
+const STACKED = "Graphviz could not lay all of this out in time, so some ops are simply stacked.";
 const PAN_KEYS: Record<string, [number, number]> = {
   ArrowUp: [0, 80],
   ArrowDown: [0, -80],
@@ -18,14 +20,17 @@ const PAN_KEYS: Record<string, [number, number]> = {
 
 export function GraphView({ ask, traits: { step, selection }, update }: Props) {
   const [{ folds, toggled }, setFolding] = useState<{ folds: Folds; toggled?: string }>({ folds: {} });
-  const { value, fresh, trouble } = useLoaded(JSON.stringify({ step, folds }), async () => ({
-    step,
-    scene: await layOut(await ask("graph", { step, folds })),
-  }));
+  const { value, fresh, trouble } = useLoaded(JSON.stringify({ step, folds }), async () => {
+    const graph = await ask("graph", { step, folds });
+    const scene = await layOut(graph);
+    return { step, scene, remark: scene.stacked ? STACKED : graph.remark };
+  });
   const scene = value?.scene;
 
   const frame = useRef<SVGSVGElement>(null);
   const drawing = useRef<SVGGElement>(null);
+  const trail = useRef<HTMLDivElement>(null);
+  const shown = useRef<typeof value>(undefined);
   const [camera, setCamera] = useState<Camera>();
   useEffect(() => {
     // A notebook may build a widget off screen, where there is no size to fit a graph to.
@@ -34,21 +39,25 @@ export function GraphView({ ask, traits: { step, selection }, update }: Props) {
     const observer = new ResizeObserver(() => {
       if (svg.clientWidth === 0) return;
       observer.disconnect();
-      setCamera(new Camera(svg, group));
+      // Written straight to the page: drawing the graph again for each frame of a drag would be slow.
+      const showTrail = (centre: Point) => {
+        const boxes = shown.current ? boxesAround(shown.current.scene, centre) : [];
+        trail.current?.replaceChildren(boxes.map(shortName).filter(Boolean).join(" › "));
+      };
+      setCamera(new Camera(svg, group, showTrail));
     });
     observer.observe(svg);
     return () => observer.disconnect();
   }, []);
 
-  const shown = useRef<typeof value>(undefined);
   useLayoutEffect(() => {
     if (!camera || !value || shown.current === value) return;
     const place = (within: Scene) => [...everyNode(within)].find(({ node }) => node.id === toggled);
     const before = shown.current?.step === value.step ? place(shown.current.scene) : undefined;
     const after = before && place(value.scene);
+    shown.current = value;
     if (before && after) camera.follow(before, after);
     else camera.open(value.scene, selection);
-    shown.current = value;
   }, [camera, value, toggled, selection]);
 
   const toggle = ({ id, body }: Node) => setFolding({ folds: { ...folds, [id]: !body }, toggled: id });
@@ -65,7 +74,7 @@ export function GraphView({ ask, traits: { step, selection }, update }: Props) {
       <svg
         class="graph"
         ref={frame}
-        tabIndex={0}
+        tabindex={0}
         aria-label="Graph"
         onClick={() => select(null)}
         onKeyDown={onKeyDown}
@@ -84,20 +93,22 @@ export function GraphView({ ask, traits: { step, selection }, update }: Props) {
         </marker>
         <g ref={drawing}>{scene && <Drawing scene={scene} {...{ selection, select, toggle }} />}</g>
       </svg>
+      <div class="trail" ref={trail} />
       <div class="footer">
         {scene && <Legend scene={scene} />}
         <IconButton icon="minus" label="Zoom out (Ctrl+wheel)" onClick={() => camera?.zoomBy(0.8)} />
         <IconButton icon="plus" label="Zoom in (Ctrl+wheel)" onClick={() => camera?.zoomBy(1.25)} />
         <IconButton icon="fit" label="Fit the whole graph" onClick={() => scene && camera?.fit(scene)} />
       </div>
-      <Notice
-        text={
-          trouble ??
-          (scene?.stacked ? "Too tangled to lay out in time, so some ops are simply stacked." : null)
-        }
-      />
+      <Notice text={trouble ?? value?.remark ?? null} />
     </div>
   );
+}
+
+/** A symbol or a group goes by its title, and any other op by its name. */
+function shortName({ kind, title, caption }: Node): string | undefined {
+  const [text = "", style] = title[0] ?? [];
+  return kind === "group" || style === "irx-symbol" ? text : caption.split(" ")[0];
 }
 
 /** Explains the colours that are on screen, and no others. */

@@ -37,14 +37,29 @@ export async function arrange(sizes: Size[], links: Link[]): Promise<Arrangement
 
 function toDot(sizes: Size[], links: Link[]): string {
   const inches = (points: number) => (points / POINTS_PER_INCH).toFixed(3);
+  const spine = longestChain(links);
   return [
     "digraph {",
     `nodesep=${inches(GAP)} ranksep=${inches(RANK_GAP)} nslimit=10 mclimit=1`,
     'node [shape=box fixedsize=true label=""] edge [arrowsize=0.45]',
     ...sizes.map(({ width, height }, index) => `${index} [width=${inches(width)} height=${inches(height)}]`),
+    // Graphviz keeps a group in a straight line. Without one, a chain of layers drifts sideways.
+    ...spine.map((index) => `${index} [group=spine]`),
     ...links.map(([source, target]) => `${source} -> ${target}`),
     "}",
   ].join("\n");
+}
+
+/** The rectangles on the longest path that follows the order of the program. */
+function longestChain(links: Link[]): number[] {
+  const chains = new Map<number, number[]>();
+  let longest: number[] = [];
+  for (const [source, target] of links.filter(([a, b]) => a < b).sort(([a], [b]) => a - b)) {
+    const chain = [...(chains.get(source) ?? [source]), target];
+    if (chain.length > (chains.get(target)?.length ?? 0)) chains.set(target, chain);
+    if (chain.length > longest.length) longest = chain;
+  }
+  return longest;
 }
 
 /** Reads https://graphviz.org/docs/outputs/plain/, where lengths are inches and y points up. */

@@ -77,6 +77,13 @@ export async function layOut(graph: Graph): Promise<Scene> {
   };
 }
 
+/** The open boxes around a point, outermost first. */
+export function boxesAround(scene: Scene, { x, y }: Point): Node[] {
+  const holdsPoint = (box: Placed) =>
+    x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + box.height;
+  return [...everyNode(scene)].filter((placed) => placed.inner && holdsPoint(placed)).map(({ node }) => node);
+}
+
 /** Every node of a scene, outermost first, in the coordinates of the whole. */
 export function* everyNode(scene: Scene, origin: Point = { x: 0, y: 0 }): Generator<Placed> {
   for (const placed of scene.nodes) {

@@ -1,0 +1,207 @@
+"""The explorer in a real JupyterLab."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from support.jupyter import settled
+
+HOSTILE = r"<img src=x onerror=alert(1)>\\ \"q\" &amp;"
+SET_UP = f"""
+from irexplorer.notebook.explorer import Explorer
+from support.traces import *
+
+hostile = REDUNDANT.replace("@main", {f'@"{HOSTILE}"'!r})
+"""
+CELLS = [
+    SET_UP,
+    'small = Explorer(trace_of(REDUNDANT, "cse", "cse", lower)); small',
+    "compiled = Explorer(trace_of(DENSE_LAYER)); compiled",
+    'Explorer(trace_of(chain(3000), "cse"))',
+    'Explorer(trace_of(hostile, "cse", fail))',
+]
+SMALL, COMPILED, LONG, FAILED = range(4)
+
+
+@pytest.fixture(scope="module")
+def opened(lab, browser):
+    notebook = lab.open(browser, CELLS)
+    notebook.run_all()
+    yield notebook
+    notebook.close()
+
+
+@pytest.fixture
+def notebook(opened):
+    opened.python('for each in small, compiled: each.step, each.tab, each.selection = 0, "graph", None')
+    opened.errors.clear()
+    yield opened
+    assert opened.errors == []
+
+
+def node(explorer, title):
+    return explorer.locator(".node", has=explorer.page.locator("> .title", has_text=title))
+
+
+def camera(explorer):
+    return explorer.locator("svg.graph > g").get_attribute("transform")
+
+
+def test_arrow_keys_step_over_idle_passes_and_python_follows(notebook):
+    explorer = notebook.explorer(SMALL)
+    explorer.locator(".sentence").click()
+    for key, name in ("ArrowRight", "cse"), ("ArrowRight", "lower"), ("ArrowLeft", "cse"), ("End", "lower"):
+        notebook.page.keyboard.press(key)
+        expect(explorer.locator("h1")).to_have_text(name)
+    expect(explorer.locator(".note")).to_have_text("was arith.subf")
+    assert notebook.python("print(small.step)") == "3"
+
+
+def test_the_graph_marks_what_a_pass_did(notebook):
+    explorer = notebook.explorer(SMALL)
+    notebook.python("small.step = 1")
+    expect(explorer.locator(".node.changed > .title")).to_have_text("%product = %0 * %0")
+    notebook.python("small.step = 3")
+    expect(explorer.locator(".node.added > .title")).to_have_text(["%1 = -%y", "%2 = %x + %1"])
+    expect(explorer.locator(".counts")).to_have_text("+2−17 ops")
+
+
+def test_the_list_of_passes_can_show_idle_ones(notebook):
+    explorer = notebook.explorer(SMALL)
+    explorer.get_by_role("tab", name="Passes").click()
+    expect(explorer.locator(".passes button")).to_have_count(3)
+    explorer.get_by_role("checkbox").check()
+    explorer.locator(".passes button.idle").click()
+    expect(explorer.locator(".passes [aria-current=true]")).to_have_text("2cse")
+    explorer.get_by_role("checkbox").uncheck()
+
+
+def test_graph_text_and_inspector_share_one_selection(notebook):
+    explorer = notebook.explorer(SMALL)
+    notebook.python("small.step = 3")
+    node(explorer, "%2 = %x + %1").click()
+    expect(explorer.locator(".about-op")).to_contain_text("Takes over from arith.subf")
+    expect(explorer.locator(".about-pass")).to_contain_text("subtract_by_adding ×1")
+    explorer.get_by_role("tab", name="Text").click()
+    expect(explorer.locator(".line.selected")).to_contain_text("%2 = arith.addf %x, %1")
+    expect(explorer.locator(".line.removed")).to_contain_text("arith.subf")
+    assert notebook.python("print(small.trace[3].diff.added[small.selection].name)") == "arith.addf"
+
+
+def test_only_ctrl_and_the_wheel_zoom_and_a_drag_pans(notebook):
+    explorer, mouse, keyboard = notebook.explorer(SMALL), notebook.page.mouse, notebook.page.keyboard
+    graph = explorer.locator("svg.graph")
+    graph.hover()
+    before, top = camera(explorer), graph.bounding_box()["y"]
+    mouse.wheel(0, 40)
+    notebook.page.wait_for_function(
+        "([e, y]) => e.getBoundingClientRect().y < y", arg=[graph.element_handle(), top]
+    )
+    assert camera(explorer) == before
+
+    keyboard.down("Control")
+    mouse.wheel(0, -100)
+    keyboard.up("Control")
+    expect(graph.locator("> g")).not_to_have_attribute("transform", before)
+
+    zoomed = camera(explorer)
+    graph.drag_to(graph, source_position={"x": 20, "y": 20}, target_position={"x": 90, "y": 60})
+    assert camera(explorer) != zoomed
+
+
+def test_every_phase_draws(notebook):
+    explorer = notebook.explorer(COMPILED)
+    phases = explorer.locator(".phase")
+    expect(phases).to_have_count(13)
+    for phase in phases.all():
+        phase.get_by_role("button").click()
+        expect(phase).to_have_attribute("aria-current", "true")
+        assert settled(explorer).locator(".node").count() > 0
+        expect(explorer.locator(".notice", has_text="error")).to_have_count(0)
+
+
+def test_the_final_code_is_shown_for_kernels_and_host(notebook):
+    explorer = notebook.explorer(COMPILED)
+    explorer.get_by_role("tab", name="LLVM IR").click()
+    expect(explorer.locator(".listing")).to_contain_text("x float>")
+    kernel = explorer.locator("option").first.inner_text()
+    explorer.get_by_role("tab", name="Assembly").click()
+    expect(explorer.locator(".listing")).to_contain_text(f"{kernel}:")
+    explorer.get_by_role("combobox").select_option(label="the host program")
+    expect(explorer.locator(".listing")).not_to_contain_text(f"{kernel}:")
+
+
+def test_a_long_program_is_folded_and_unfolds_on_request(notebook):
+    explorer = notebook.explorer(LONG)
+    assert explorer.locator(".node").count() <= 120
+    explorer.get_by_label("Fit the whole graph").click()
+    node(explorer, "ops 52 to 102").get_by_role("button", name="Unfold").press("Enter")
+    expect(node(explorer, "%100 = %99 * 2")).to_have_count(1)
+
+    explorer.get_by_role("tab", name="Text").click()
+    expect(explorer.locator(".line")).to_have_count(300)
+    explorer.locator(".gap").click()
+    expect(explorer.locator(".line")).to_have_count(600)
+
+
+def test_a_failure_is_shown_and_names_stay_text(notebook):
+    explorer = notebook.explorer(FAILED)
+    expect(explorer.locator(".failure")).to_contain_text("no division today")
+    expect(explorer.locator("h1")).to_have_text("cse")
+    expect(node(explorer, "<img src=x")).to_have_count(1)
+    explorer.get_by_role("tab", name="Text").click()
+    expect(explorer.locator(".listing")).to_contain_text("<img src=x onerror=alert(1)>")
+    expect(explorer.locator("img")).to_have_count(0)
+    explorer.get_by_role("tab", name="Assembly").click()
+    expect(explorer.locator(".empty")).to_contain_text("before any machine code")
+
+
+def test_explorers_share_one_layout_worker(notebook):
+    notebook.explorer(SMALL)
+    notebook.explorer(COMPILED)
+    assert len(notebook.page.workers) == 1
+
+
+def test_it_follows_the_theme(notebook):
+    frame = notebook.explorer(SMALL).locator(".explorer")
+    notebook.set_theme("dark")
+    expect(frame).to_have_css("background-color", "rgb(17, 17, 17)")
+    notebook.set_theme("light")
+    expect(frame).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+def test_the_saved_notebook_is_small_and_has_a_summary(notebook):
+    notebook.command("docmanager:save")
+    saved = notebook.path.read_text()
+    assert len(saved) < 50_000
+    assert "dispatch-creation" in "".join(json.loads(saved)["cells"][2]["outputs"][0]["data"]["text/html"])
+
+
+def test_the_step_survives_a_reload_and_the_picture_a_restart(lab, browser):
+    notebook = lab.open(browser, CELLS[:2])
+    notebook.run_all()
+    notebook.explorer().get_by_label("Next pass").click()
+    notebook.python("")
+    notebook.command("docmanager:save")
+    notebook.page.reload()
+    explorer = notebook.explorer()
+    expect(explorer.locator("h1")).to_have_text("cse")
+    assert notebook.errors == []
+
+    notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    explorer.get_by_label("Next pass").click()
+    expect(explorer.locator(".notice")).to_contain_text("run this cell again")
+    expect(node(explorer, "%product =")).to_have_count(1)
+    notebook.close()
+
+
+def test_when_graphviz_does_not_answer_the_ops_are_stacked(lab, browser):
+    notebook = lab.open(browser, CELLS[:2])
+    notebook.page.evaluate("() => { Worker.prototype.postMessage = () => {} }")
+    notebook.run_all()
+    explorer = notebook.explorer()
+    expect(explorer.locator(".notice")).to_contain_text("simply stacked")
+    expect(node(explorer, "%product =")).to_have_count(1)
+    assert notebook.errors == []
+    notebook.close()
