@@ -25,7 +25,7 @@ from irexplorer.interpreter.lanes import (
     varies,
 )
 from irexplorer.interpreter.meanings import Meaning, meaning_of
-from irexplorer.interpreter.strided import Array, Offset
+from irexplorer.interpreter.strided import Array, Offset, Strided
 from irexplorer.ir import DYNAMIC, Block, Op, Region, Terminator, Value
 
 if TYPE_CHECKING:
@@ -66,7 +66,10 @@ class Frame(dict[Hashable, Any]):
 
     def stack(self, value: Value) -> Array:
         """An operand as an array whose first axis counts lanes."""
-        return stacked(self[value])
+        held = self[value]
+        if isinstance(held, Strided) and held.varies:
+            self.reserve(held.shape)
+        return stacked(held)
 
     def offset(self, index: int | Value) -> Offset:
         """An integer that may vary: an `int`, or an array with an entry for each lane."""

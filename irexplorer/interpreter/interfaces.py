@@ -6,7 +6,7 @@ from irexplorer.dialects import scalars
 from irexplorer.dialects.interfaces import CallLike
 from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.interpreter.frame import Frame
-from irexplorer.interpreter.lanes import stacked, unstacked
+from irexplorer.interpreter.lanes import unstacked
 from irexplorer.interpreter.meanings import batched_meaning
 from irexplorer.ir import TensorType
 
@@ -19,11 +19,13 @@ def call(op: CallLike, frame: Frame) -> list[Any]:
 @batched_meaning
 def compute(op: ScalarOp, frame: Frame) -> Any:
     """Every op of `arith` and `math` is a row of the table in `dialects.scalars`."""
-    stacks = [stacked(frame[operand]) for operand in op.operands]
+    stacks = [frame.stack(operand) for operand in op.operands]
     if isinstance(op.results[0].type, TensorType):
         shapes = sorted({stack.shape[1:] for stack in stacks} - {()})
         if len(shapes) > 1:
             raise op.error(f"the operands of {op.name} have the shapes {shapes[0]} and {shapes[1]}")
+        if max(map(len, stacks)) > 1:
+            frame.reserve(stacks[-1].shape[1:])
     # One condition may choose between whole vectors or tensors.
     stacks[0] = stacks[0].reshape(stacks[0].shape + (1,) * (stacks[-1].ndim - stacks[0].ndim))
     return unstacked(scalars.evaluate(op, *stacks))

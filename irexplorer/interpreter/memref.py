@@ -1,0 +1,73 @@
+"""The meanings of `memref` ops."""
+
+from typing import Any
+
+import numpy as np
+
+from irexplorer.dialects import memref
+from irexplorer.interpreter import windows
+from irexplorer.interpreter.frame import Frame
+from irexplorer.interpreter.lanes import unstacked
+from irexplorer.interpreter.meanings import batched_meaning
+from irexplorer.interpreter.strided import MemRef
+
+
+@batched_meaning
+def allocate(op: memref.Allocation, frame: Frame) -> MemRef:
+    """Each lane gets memory of its own."""
+    shape = windows.checked_sizes(op, frame.shape(op.result.type.shape, op.sizes))
+    frame.reserve(shape)
+    return MemRef.of_stack(
+        np.array(windows.undefined((frame.lanes, *shape), op.result.type.element.dtype), order="C")
+    )
+
+
+@batched_meaning
+def deallocate(op: memref.Dealloc, frame: Frame) -> None:
+    """NumPy frees the memory when its last view goes."""
+
+
+@batched_meaning
+def load(op: memref.Load, frame: Frame) -> Any:
+    return unstacked(windows.element_at(op, frame, frame[op.source], op.indices).read().copy())
+
+
+@batched_meaning
+def store(op: memref.Store, frame: Frame) -> None:
+    windows.element_at(op, frame, frame[op.dest], op.indices).write(frame.stack(op.scalar))
+
+
+@batched_meaning
+def copy(op: memref.Copy, frame: Frame) -> None:
+    windows.store(op, frame[op.dest], frame.stack(op.source))
+
+
+@batched_meaning
+def dim(op: memref.Dim, frame: Frame) -> Any:
+    return windows.size_of_axis(op, frame, op.source, op.axis)
+
+
+@batched_meaning
+def cast(op: memref.Cast, frame: Frame) -> Any:
+    windows.check_shape(op, frame[op.source].shape, op.result.type.shape)
+    return frame[op.source]
+
+
+@batched_meaning
+def subview(op: memref.SubView, frame: Frame) -> Any:
+    return windows.slice_of(op, frame, frame[op.source])
+
+
+@batched_meaning
+def expand_shape(op: memref.ExpandShape, frame: Frame) -> Any:
+    return windows.expanded(op, frame[op.source], op.reassociation, frame.integers(op.shape))
+
+
+@batched_meaning
+def collapse_shape(op: memref.CollapseShape, frame: Frame) -> Any:
+    view = windows.collapsed(frame[op.source], op.reassociation)
+    if view is None:
+        raise op.error(
+            "these axes cannot be merged", cause="at run time they do not lie back to back in memory"
+        )
+    return view
