@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from irexplorer.passes import executable_sources, hal, preprocessing, vm
 from irexplorer.rewrite import Pipeline
 
 
@@ -12,15 +13,15 @@ def default_pipeline(
         {
             "input": [],
             "abi": [],
-            "preprocessing": [],
+            "preprocessing": preprocessing.steps(target, devices, cpu),
             "global-optimization": [],
             "dispatch-creation": [],
             "flow": [],
             "stream": [],
-            "executable-sources": [],
+            "executable-sources": executable_sources.STEPS,
             "executable-configurations": [],
             "executable-targets": [],
-            "hal": [],
-            "vm": [],
+            "hal": hal.STEPS,
+            "vm": vm.STEPS,
         }
     )
