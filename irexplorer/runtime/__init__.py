@@ -1,4 +1,4 @@
-"""Run compiled programs. Nothing here needs the compiler, or knows of the IR.
+"""Run compiled programs. Loading and calling one needs neither the compiler nor the IR.
 
 `module` loads a program and calls it. `vm`, `buffers`, `commands` and `queues` are what its host
 code calls in turn, and they reach a driver through the table in `device`. All of these run without

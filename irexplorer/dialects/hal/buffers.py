@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from irexplorer.dialects.hal.calls import RuntimeCall
@@ -13,6 +14,7 @@ from irexplorer.dialects.hal.types import (
     BufferViewType,
     hal,
 )
+from irexplorer.dialects.sized import SizedResults, check_sizes
 from irexplorer.ir import (
     Attr,
     Attribute,
@@ -25,7 +27,6 @@ from irexplorer.ir import (
     Reads,
     Result,
     ScalarType,
-    ShapedType,
     TensorType,
     Type,
     Value,
@@ -34,14 +35,8 @@ from irexplorer.ir import (
 )
 
 
-def check_dynamic_dims(op: Op, type_: Type, dims: tuple[Value, ...]) -> None:
-    """Raise unless there is a size for each `?` of a type."""
-    if isinstance(type_, ShapedType) and len(dims) != len(type_.dynamic_axes):
-        raise op.error(f"{type_} needs one size for each ?, but has {len(dims)}")
-
-
 @hal.op("tensor.import", traits=[Pure])
-class TensorImport(Op):
+class TensorImport(SizedResults):
     """Read an argument from outside the program as a tensor. Nothing is copied."""
 
     source: Operand[BufferViewType]
@@ -54,8 +49,11 @@ class TensorImport(Op):
         " attr-dict-with-keyword"
     )
 
+    def sizes_of(self, result: Value) -> Sequence[Value]:
+        return self.dims
+
     def verify(self) -> None:
-        check_dynamic_dims(self, self.result.type, self.dims)
+        check_sizes(self, [self.result.type], self.dims)
 
 
 @hal.op("tensor.export", traits=[Pure])
@@ -76,7 +74,7 @@ class TensorExport(Op):
         return BUFFER_VIEW
 
     def verify(self) -> None:
-        check_dynamic_dims(self, self.source.type, self.dims)
+        check_sizes(self, [self.source.type], self.dims)
 
 
 class _MakesBuffer(RuntimeCall):

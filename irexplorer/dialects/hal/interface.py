@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from irexplorer.dialects.hal.attributes import PipelineLayout
-from irexplorer.dialects.hal.buffers import check_dynamic_dims
 from irexplorer.dialects.hal.types import hal
+from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
+from irexplorer.dialects.sized import check_sizes
 from irexplorer.ir import (
     Attr,
     IndexType,
@@ -61,7 +62,8 @@ class InterfaceBindingSubspan(Op):
         count = len(self.layout.bindings)
         if not 0 <= self.binding < count:
             raise self.error(f"there is no binding {self.binding} in a layout that has {count}")
-        check_dynamic_dims(self, self.result.type, self.dims)
+        type_ = self.result.type
+        check_sizes(self, [type_.tensor if isinstance(type_, DispatchTensorType) else type_], self.dims)
 
 
 class WorkgroupOp(Op):

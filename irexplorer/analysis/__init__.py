@@ -1,0 +1,1 @@
+"""Questions that passes ask about the IR, without changing it."""

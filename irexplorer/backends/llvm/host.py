@@ -1,0 +1,65 @@
+"""Compile a vm module into a program that the runtime can load.
+
+The host program only calls the runtime and does a little arithmetic, so LLVM does not optimise it:
+that would take longer than all its calls ever will. It is compiled for the plainest processor of
+this architecture. Read-only data never passes through LLVM; the code finds it in a table.
+"""
+
+from __future__ import annotations
+
+from irexplorer.backends.llvm import toolchain
+from irexplorer.backends.llvm.host_functions import Layout, translate_function
+from irexplorer.dialects import vm
+from irexplorer.ir import Module, ScalarType
+from irexplorer.runtime import ProgramImage, Signature
+from irexplorer.runtime.cpu import Cpu, describe_cpu
+from irexplorer.runtime.reflection import signature_of
+
+
+def compile_host(module: Module) -> ProgramImage:
+    """The loadable form of a module that has been through the whole pipeline."""
+    layout = Layout(module)
+    functions = [op for op in module.children() if isinstance(op, vm.Func) and op.body.blocks]
+    exported = {op.function.leaf for op in module.children() if isinstance(op, vm.Export)}
+    called = [function for function in functions if function.sym_name != vm.INITIALIZER_NAME]
+    return ProgramImage(
+        host_code=toolchain.object_file(translate_host(module), host_cpu(), optimize=False),
+        exports={layout.symbols[op.sym_name]: _signature(op) for op in functions if op.is_public},
+        initializer=layout.symbols[vm.INITIALIZER_NAME] if vm.INITIALIZER_NAME in exported else None,
+        rodata=[op.contents for op in module.children() if isinstance(op, vm.Rodata)],
+        global_is_reference=[
+            isinstance(op.type, vm.CountedType) for op in module.children() if isinstance(op, vm.Global)
+        ],
+        stateful=any(function.walk(vm.GlobalStore) for function in called),
+    )
+
+
+def translate_host(module: Module) -> str:
+    """The host program as LLVM IR. It is compiled for `host_cpu`, without optimisation."""
+    for op in module.children():
+        pending = isinstance(op, vm.Initializer) or (
+            isinstance(op, vm.Global) and op.initial_value is not None
+        )
+        if op.dialect != "vm" or pending:
+            raise op.error(
+                f"{op.name} has not been through the whole pipeline", remedy="run the vm phase first"
+            )
+    layout = Layout(module)
+    declarations: dict[str, str] = {}
+    functions = [op for op in module.children() if isinstance(op, vm.Func) and op.body.blocks]
+    definitions = [translate_function(function, layout, declarations) for function in functions]
+    return "\n".join([*definitions, *declarations.values(), ""])
+
+
+def host_cpu() -> Cpu:
+    """The processor that host programs are compiled for."""
+    return describe_cpu("generic")
+
+
+def _signature(function: vm.Func) -> Signature:
+    """The runtime passes each argument as the signature says, so the function's own type must agree."""
+    signature, actual = signature_of(function), function.function_type
+    for declared, types in ((signature.parameters, actual.inputs), (signature.results, actual.results)):
+        if [each.shape is None for each in declared] != [isinstance(type_, ScalarType) for type_ in types]:
+            raise function.error(f"the type of {function.reference} does not fit its signature {signature}")
+    return signature

@@ -1,0 +1,165 @@
+"""Meanings of the `hal` ops. A kernel is interpreted until it is a binary; from then on, the binary runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from irexplorer.dialects import hal
+from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
+from irexplorer.errors import Error
+from irexplorer.interpreter.frame import Frame
+from irexplorer.interpreter.hal_runtime import DEVICE, IMPORTS, Executable, as_bytes, as_tensor
+from irexplorer.interpreter.machine import WORKGROUP_COUNT, WORKGROUP_ID
+from irexplorer.interpreter.meanings import meaning
+from irexplorer.interpreter.strided import Array, MemRef
+from irexplorer.ir import Diagnostic, MemRefType, Op, ScalarType, Value
+from irexplorer.runtime.array import element_type_code
+from irexplorer.runtime.cpu.driver import answer
+from irexplorer.runtime.device import UNKNOWN_KEY
+
+CONSTANTS = "the constants of the dispatch"
+BINDINGS = "the bindings of the dispatch"
+
+
+def run_export(
+    frame: Frame,
+    export: hal.ExecutableExport,
+    workload: Sequence[Any],
+    constants: Sequence[Any],
+    bindings: Sequence[Array],
+) -> None:
+    """Dispatch a kernel on a workload. Each binding is an array of bytes."""
+    grid = Frame(frame.interpreter).run(export.count, DEVICE, *workload) if export.count.blocks else workload
+    _run_kernel(frame, export, grid, constants, bindings)
+
+
+def call_import(op: Op, name: str, arguments: Sequence[Any]) -> Any:
+    """Run one of the runtime's functions, and report its failure at `op`."""
+    try:
+        return IMPORTS[name](*arguments)
+    except Diagnostic:
+        raise
+    except Error as error:
+        raise op.error(error.message, cause=error.cause, remedy=error.remedy) from None
+
+
+def _run_kernel(
+    frame: Frame,
+    export: hal.ExecutableExport,
+    grid: Sequence[Any],
+    constants: Sequence[Any],
+    bindings: Sequence[Array],
+) -> None:
+    if export.function is None:
+        raise export.error(f"there is no function for the kernel {export.reference}")
+    frame.interpreter.run_workgroups(
+        export.function, grid, context={CONSTANTS: constants, BINDINGS: bindings}
+    )
+
+
+@meaning
+def import_tensor(op: hal.TensorImport, frame: Frame) -> Array:
+    return np.asarray(frame[op.source]).view(op.result.type.element.dtype)
+
+
+@meaning
+def export_tensor(op: hal.TensorExport, frame: Frame) -> Array:
+    return np.asarray(frame[op.source])
+
+
+@meaning
+def call_runtime(op: hal.RuntimeCall, frame: Frame) -> Any:
+    return call_import(op, op.name, [_passed(argument, frame) for argument in op.arguments()])
+
+
+def _passed(argument: Any, frame: Frame) -> Any:
+    if isinstance(argument, Value):
+        return frame[argument]
+    if isinstance(argument, ScalarType):
+        return element_type_code(argument.dtype)
+    return frame.all(argument) if isinstance(argument, tuple) else argument
+
+
+@meaning
+def load_scalar(op: hal.BufferLoad, frame: Frame) -> Any:
+    return as_tensor(as_bytes(call_runtime(op, frame)), 0, (), op.result.type.dtype)
+
+
+@meaning
+def query(op: hal.DeviceQuery, frame: Frame) -> list[Any]:
+    word = call_import(op, "hal.device.query.i64", [frame[op.device], op.category, op.key])
+    known = word != UNKNOWN_KEY
+    return [known, np.array(word if known else op.default).astype(op.value.type.dtype)]
+
+
+@meaning
+def ordinal(op: hal.ExportOrdinal, frame: Frame) -> np.int64:
+    return np.int64(frame.interpreter.symbol(op, op.target).ordinal)
+
+
+@meaning
+def look_up(op: hal.ExecutableLookup, frame: Frame) -> Executable:
+    """Where no variant is for this machine, any will do, since kernels in IR run anywhere."""
+    variants = frame.interpreter.symbol(op, op.executable).variants
+    if not variants:
+        raise op.error(f"{op.executable} has no variants")
+    native = (each for each in variants if answer("hal.executable.format", each.binary_format))
+    return _loaded(op, frame, next(native, variants[0]))
+
+
+@meaning
+def create(op: hal.ExecutableCreate, frame: Frame) -> Executable:
+    return _loaded(op, frame, frame.interpreter.symbol(op, op.target))
+
+
+def _loaded(op: Op, frame: Frame, variant: hal.ExecutableVariant | hal.ExecutableBinary) -> Executable:
+    if isinstance(variant, hal.ExecutableBinary):
+        native: Executable = call_import(op, "hal.executable.create", [DEVICE, variant.data.array])
+        return native
+    exports, empty = {export.ordinal: export for export in variant.exports}, Frame(frame.interpreter)
+
+    def dispatch(
+        ordinal: int, grid: Sequence[int], constants: Sequence[int], bindings: Sequence[Array]
+    ) -> None:
+        if ordinal not in exports:
+            raise variant.error(f"{variant.reference} has no export with the ordinal {ordinal}")
+        _run_kernel(empty, exports[ordinal], grid, constants, bindings)
+
+    return dispatch
+
+
+@meaning
+def constant(op: hal.InterfaceConstantLoad, frame: Frame) -> np.int32:
+    return np.int32(frame[CONSTANTS][op.ordinal])
+
+
+@meaning
+def binding(op: hal.InterfaceBindingSubspan, frame: Frame) -> Any:
+    type_ = op.result.type
+    shaped = type_.tensor if isinstance(type_, DispatchTensorType) else type_
+    offset, shape = frame.integer(op.offset or 0), frame.shape(shaped.shape, op.dims)
+    try:
+        array = as_tensor(frame[BINDINGS][op.binding], offset, shape, shaped.element.dtype)
+    except Error as error:
+        raise op.error(
+            f"binding {op.binding} is too small for the shape {shape}", cause=error.message
+        ) from None
+    return MemRef.of(array) if isinstance(type_, MemRefType) else array
+
+
+@meaning
+def workgroup_id(op: hal.InterfaceWorkgroupId, frame: Frame) -> Any:
+    return frame[WORKGROUP_ID[op.dimension]]
+
+
+@meaning
+def workgroup_count(op: hal.InterfaceWorkgroupCount, frame: Frame) -> Any:
+    return frame[WORKGROUP_COUNT[op.dimension]]
+
+
+@meaning
+def workgroup_size(op: hal.InterfaceWorkgroupSize, frame: Frame) -> np.int64:
+    return np.int64(1)

@@ -1,0 +1,11 @@
+"""The `executable-sources` phase: decide which targets each kernel is compiled for, and how it is called."""
+
+from irexplorer.passes.executable_sources.materialize_interfaces import materialize_interfaces
+from irexplorer.rewrite import Step
+
+STEPS = [
+    Step(
+        materialize_interfaces,
+        why="every dispatch now has its device and its buffers, and no code is generated yet",
+    )
+]

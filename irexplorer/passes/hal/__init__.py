@@ -1,0 +1,26 @@
+"""The `hal` phase: speak of devices, buffers and command buffers, and compile the kernels."""
+
+from irexplorer.passes.common import canonicalize, cse, symbol_dce
+from irexplorer.passes.hal.conversion import convert_to_hal
+from irexplorer.passes.hal.host_code import host_functions
+from irexplorer.passes.hal.initialize_devices import initialize_devices
+from irexplorer.passes.hal.materialize_resource_caches import materialize_resource_caches
+from irexplorer.passes.hal.resolve_export_ordinals import resolve_export_ordinals
+from irexplorer.passes.hal.serialize_executables import serialize_executables
+from irexplorer.rewrite import Step, nested
+
+STEPS = [
+    Step(convert_to_hal, why="code generation has just decided how many workgroups each dispatch needs"),
+    Step(resolve_export_ordinals, why="no export comes or goes from here on"),
+    *nested(
+        host_functions,
+        [
+            Step(canonicalize, why="the workgroup counts of static shapes are now constants"),
+            Step(cse, why="each converted op looked up its own device and executable"),
+        ],
+    ),
+    Step(materialize_resource_caches, why="all lookups exist now, and each still names a device global"),
+    Step(initialize_devices, why="the passes before it read the initial values that it replaces"),
+    Step(symbol_dce, why="so that no time is spent compiling a kernel that is never dispatched"),
+    Step(serialize_executables, why="last, since nothing can look inside a binary"),
+]

@@ -1,0 +1,44 @@
+"""The kinds of device that we can compile for. A new back end adds a row to `KINDS`."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Final
+
+from irexplorer.dialects import hal
+from irexplorer.ir import Dictionary
+from irexplorer.runtime.cpu import Cpu, describe_cpu
+
+
+@dataclass(frozen=True)
+class DeviceKind:
+    """A driver in the runtime, with the back end that makes its executables."""
+
+    name: str
+    """What users call it."""
+    device_id: str
+    backend: str
+    complete: Callable[[Mapping[str, Any], str], hal.ExecutableTarget]
+    """The target that a partial configuration stands for, given the `cpu` option."""
+
+
+def _cpu_target(settings: Mapping[str, Any], cpu: str) -> hal.ExecutableTarget:
+    described = Cpu.from_config(settings) if "cpu" in settings else describe_cpu(cpu)
+    return hal.ExecutableTarget(
+        "llvm-cpu", described.executable_format, Dictionary(dataclasses.asdict(described))
+    )
+
+
+KINDS: Final = [DeviceKind("cpu", "local", "llvm-cpu", _cpu_target)]
+
+
+def kind_named(name: str) -> DeviceKind | None:
+    """The kind with this name or device id."""
+    return next((kind for kind in KINDS if name in (kind.name, kind.device_id)), None)
+
+
+def known_kinds() -> str:
+    """A remedy for an unknown kind."""
+    return "the kinds of device are: " + ", ".join(
+        f'"{kind.name}" (in the IR, "{kind.device_id}")' for kind in KINDS
+    )
