@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from irexplorer.passes import executable_sources, hal, preprocessing, vm
+from irexplorer.passes import input as input_phase
 from irexplorer.rewrite import Pipeline
 
 
@@ -11,7 +12,7 @@ def default_pipeline(
 ) -> Pipeline:
     return Pipeline(
         {
-            "input": [],
+            "input": input_phase.STEPS,
             "abi": [],
             "preprocessing": preprocessing.steps(target, devices, cpu),
             "global-optimization": [],

@@ -48,6 +48,7 @@ from irexplorer.dialects.stablehlo.attributes import (
     ScatterAxes,
 )
 from irexplorer.dialects.stablehlo.base import (
+    DynamicallyShaped,
     Kind,
     Return,
     TensorOp,
@@ -140,6 +141,7 @@ __all__ = [
     "DynamicReshape",
     "DynamicSlice",
     "DynamicUpdateSlice",
+    "DynamicallyShaped",
     "Exponential",
     "ExponentialMinusOne",
     "Floor",

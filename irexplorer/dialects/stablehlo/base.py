@@ -71,6 +71,14 @@ class TensorOp(Op):
             check_element(self, value.type.element)
 
 
+class DynamicallyShaped(TensorOp):
+    """An op whose last operands are not data, but hold one number for each axis."""
+
+    @property
+    def shape_operands(self) -> Sequence[Value[TensorType]]:
+        return self.operands[-1:]
+
+
 @stablehlo.op("return")
 class Return(Yielding):
     """End a region, with the operands as its results."""

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from irexplorer.dialects.stablehlo.attributes import GatherAxes, ScatterAxes
 from irexplorer.dialects.stablehlo.base import (
     Axes,
+    DynamicallyShaped,
     Kind,
     Shape,
     TensorOp,
@@ -32,6 +34,8 @@ from irexplorer.ir import (
     Value,
     attribute,
 )
+
+SizeT = TypeVar("SizeT")
 
 
 class Indexing(TensorOp):
@@ -71,13 +75,23 @@ class Indexing(TensorOp):
         """The axes of the slices that `index_axes` run along."""
         return other_axes(len(self.index_axes) + len(self.axes.offset_dims), self.axes.offset_dims)
 
-    def slices_shape(self, window: Sequence[int]) -> Shape:
-        """The shape of the slices, given a size for each of the `window_axes`."""
-        sizes = dict(zip(self.axes.offset_dims, window, strict=True))
-        sizes.update(
-            zip(self.choice_axes, (self.indices.type.shape[a] for a in self.index_axes), strict=True)
+    @property
+    def running_axes(self) -> dict[int, int]:
+        """For each window or batching axis of the indexed tensor, the axis of the slices that runs along it."""
+        axes, choice_of = self.axes, dict(zip(self.index_axes, self.choice_axes, strict=True))
+        batches = [choice_of[axis] for axis in axes.start_indices_batching_dims]
+        return dict(
+            zip(self.window_axes + axes.operand_batching_dims, [*axes.offset_dims, *batches], strict=True)
         )
-        return tuple(sizes[axis] for axis in sorted(sizes))
+
+    def arrange_slices(self, window: Sequence[SizeT], index_sizes: Sequence[SizeT]) -> list[SizeT]:
+        """The shape of the slices, given a size for each of the `window_axes` and the shape of the indices."""
+        sizes = dict(zip(self.axes.offset_dims, window, strict=True))
+        sizes.update(zip(self.choice_axes, (index_sizes[axis] for axis in self.index_axes), strict=True))
+        return [sizes[axis] for axis in sorted(sizes)]
+
+    def slices_shape(self, window: Sequence[int]) -> Shape:
+        return tuple(self.arrange_slices(window, self.indices.type.shape))
 
     def check_indexing(self) -> None:
         axes, whole, indices, at = self.axes, self.whole.type, self.indices.type, self.location
@@ -143,7 +157,7 @@ class Gather(Gathering):
 
 
 @stablehlo.op("dynamic_gather")
-class DynamicGather(Gathering):
+class DynamicGather(Gathering, DynamicallyShaped):
     """A gather whose slices' sizes are an operand."""
 
     slice_sizes: Operand[TensorType]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from irexplorer.dialects.stablehlo.base import (
     Axes,
+    DynamicallyShaped,
     Kind,
     TensorOp,
     check_axes,
@@ -73,7 +74,7 @@ class Iota(Counting):
 
 
 @stablehlo.op("dynamic_iota")
-class DynamicIota(Counting):
+class DynamicIota(Counting, DynamicallyShaped):
     """An iota whose shape is an operand."""
 
     output_shape: Operand[TensorType]
@@ -128,7 +129,7 @@ class Broadcasting(Rearranging):
 
 @stablehlo.op("broadcast_in_dim")
 class BroadcastInDim(Broadcasting):
-    """Repeat a tensor: its axis `i` becomes axis `dims[i]` of the result, and is repeated if its size is 1."""
+    """Repeat a tensor: its axis `i` becomes axis `dims[i]` of the result, repeated if its size is 1."""
 
     syntax = "$operand, dims = $dimensions : functional-type"
 
@@ -142,7 +143,7 @@ class BroadcastInDim(Broadcasting):
 
 
 @stablehlo.op("dynamic_broadcast_in_dim")
-class DynamicBroadcastInDim(Broadcasting):
+class DynamicBroadcastInDim(Broadcasting, DynamicallyShaped):
     """A broadcast whose result's shape is an operand."""
 
     output_shape: Operand[TensorType]
@@ -182,7 +183,7 @@ class Reshape(Reshaping):
 
 
 @stablehlo.op("dynamic_reshape")
-class DynamicReshape(Reshaping):
+class DynamicReshape(Reshaping, DynamicallyShaped):
     """A reshape whose result's shape is an operand."""
 
     output_shape: Operand[TensorType]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from irexplorer.dialects.stablehlo.base import (
+    DynamicallyShaped,
     Kind,
     Shape,
     TensorOp,
@@ -93,7 +94,7 @@ class Slice(TensorOp):
 
 
 @stablehlo.op("real_dynamic_slice")
-class RealDynamicSlice(TensorOp):
+class RealDynamicSlice(DynamicallyShaped):
     """A slice whose starts, limits and strides are operands."""
 
     operand: Operand[TensorType]
@@ -102,6 +103,10 @@ class RealDynamicSlice(TensorOp):
     strides: Operand[TensorType]
     result: Result[TensorType]
     syntax = "$operand, $start_indices, $limit_indices, $strides : functional-type"
+
+    @property
+    def shape_operands(self) -> Sequence[Value[TensorType]]:
+        return self.operands[1:]
 
     def infer_type(self) -> TensorType:
         source = self.operand.type

@@ -32,6 +32,7 @@ from irexplorer.dialects.tensor.ops import (
     Splat,
     Yield,
     check_indices,
+    inherited_size,
     root_destination,
     size_of,
 )
@@ -62,6 +63,7 @@ __all__ = [
     "extract_slice",
     "groups_around",
     "groups_between",
+    "inherited_size",
     "insert_slice",
     "pad",
     "root_destination",

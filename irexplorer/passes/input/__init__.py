@@ -1,0 +1,22 @@
+"""The `input` phase: from what front ends export to linalg, tensor, arith, math, scf and util."""
+
+from irexplorer.passes.common import inline
+from irexplorer.passes.input.decompose import decompose
+from irexplorer.passes.input.import_ml_program import import_ml_program
+from irexplorer.passes.input.legalize_control_flow import legalize_control_flow
+from irexplorer.passes.input.scalarize_shapes import scalarize_shapes
+from irexplorer.passes.input.to_linalg import to_linalg
+from irexplorer.passes.input.verify_legality import verify_legality
+from irexplorer.rewrite import Step
+
+STEPS = [
+    Step(inline, why="first, since later passes see one function at a time"),
+    Step(import_ml_program, why="early, so that the accessors that it adds are treated like any function"),
+    Step(legalize_control_flow, why="afterwards, the only StableHLO regions left are functions on elements"),
+    Step(decompose, why="an op that others can spell out needs no lowering of its own"),
+    Step(scalarize_shapes, why="now, while arithmetic on sizes can still be told from arithmetic on data"),
+    Step(to_linalg, why="fusion needs every op in one form: a loop nest"),
+    Step(verify_legality, why="last, so that no later phase meets an op or a type that it does not know"),
+]
+
+__all__ = ["STEPS"]

@@ -1,0 +1,118 @@
+"""Slices, updates, concatenation and padding. They become slices of tensors, which often need no copy."""
+
+from collections.abc import Sequence
+
+from irexplorer.dialects import stablehlo, tensor
+from irexplorer.dialects.interfaces import Index
+from irexplorer.dialects.slices import Slice, static_part
+from irexplorer.ir import Builder, Value
+from irexplorer.passes.input.lowering.indices import IndexMath, read
+from irexplorer.passes.input.lowering.nests import filled, lowering
+
+DOES_NOT_FIT = "the slice does not fit in the operand"
+
+
+@lowering
+def lower_slice(op: stablehlo.Slice, build: Builder) -> Value:
+    """The same slice, given by its sizes instead of its limits."""
+    return _strided_slice(build, op.operand, op.start_indices, op.limit_indices, op.strides)
+
+
+@lowering
+def lower_real_dynamic_slice(op: stablehlo.RealDynamicSlice, build: Builder) -> Value:
+    """The same slice, with its bounds read out of their tensors."""
+    return _strided_slice(build, op.operand, *map(IndexMath(build).entries, op.shape_operands))
+
+
+def _strided_slice(
+    build: Builder, source: Value, starts: Sequence[Index], limits: Sequence[Index], strides: Sequence[Index]
+) -> Value:
+    math, sizes = IndexMath(build), []
+    for start, limit, stride, room in zip(starts, limits, strides, math.sizes(source), strict=True):
+        for low, high in ((0, start), (start, limit), (limit, room), (1, stride)):
+            math.require_ordered(low, high, DOES_NOT_FIT)
+        sizes.append(math.divide(math.add(math.subtract(limit, start), stride, -1), stride))
+    return tensor.extract_slice(build, source, Slice.of(starts, sizes, strides))
+
+
+@lowering
+def lower_dynamic_slice(op: stablehlo.DynamicSlice, build: Builder) -> Value:
+    """Clamp each start so that the slice fits, since `tensor.extract_slice` trusts its offsets."""
+    return tensor.extract_slice(build, op.operand, _clamped_slice(op, build, op.sizes))
+
+
+@lowering
+def lower_dynamic_update_slice(op: stablehlo.DynamicUpdateSlice, build: Builder) -> Value:
+    """Clamp each start so that the update fits. Later, the insertion can become a write in place."""
+    slice_ = _clamped_slice(op, build, tensor.sizes_of(build, op.update))
+    return tensor.insert_slice(build, _shaped_as(build, op.update, slice_), op.operand, slice_)
+
+
+def _clamped_slice(
+    op: stablehlo.DynamicSlice | stablehlo.DynamicUpdateSlice, build: Builder, sizes: Sequence[Index]
+) -> Slice:
+    math, offsets = IndexMath(build), []
+    for start, size, room in zip(op.start_indices, sizes, math.sizes(op.operand), strict=True):
+        math.require_ordered(size, room, DOES_NOT_FIT)
+        offsets.append(math.clamp(math.read(start, []), math.subtract(room, size)))
+    return Slice.of(offsets, sizes)
+
+
+def _shaped_as(build: Builder, part: Value, slice_: Slice) -> Value:
+    """An inserted tensor must know the same sizes as its slice."""
+    return tensor.cast(build, part, part.type.with_shape(static_part(slice_.sizes)))
+
+
+@lowering
+def lower_concatenate(op: stablehlo.Concatenate, build: Builder) -> Value:
+    """Insert each operand at its place in a new tensor."""
+    math, joined = IndexMath(build), op.dimension
+    columns = list(zip(*map(math.sizes, op.inputs), strict=True))
+    sizes = [math.add(*each) if axis == joined else math.agree(each) for axis, each in enumerate(columns)]
+    result = tensor.empty(build, sizes, op.result.type.element)
+    offsets: list[Index] = [0] * len(sizes)
+    for part, length in zip(op.inputs, columns[joined], strict=True):
+        slice_ = Slice.of(offsets, [*sizes[:joined], length, *sizes[joined + 1 :]])
+        if length != 0:
+            result = tensor.insert_slice(build, _shaped_as(build, part, slice_), result, slice_)
+        offsets[joined] = math.add(offsets[joined], length)
+    return result
+
+
+@lowering
+def lower_pad(op: stablehlo.Pad, build: Builder) -> Value:
+    """Add the positive edges and the interior, then slice off the negative edges."""
+    return pad(build, op.operand, read(build, op.padding_value), op.low, op.high, op.interior)
+
+
+def pad(
+    build: Builder,
+    source: Value,
+    scalar: Value,
+    low: Sequence[int],
+    high: Sequence[int],
+    interior: Sequence[int],
+) -> Value:
+    math = IndexMath(build)
+    before, after = ([max(edge, 0) for edge in edges] for edges in (low, high))
+    own_sizes = math.sizes(source)
+    spread = [spread_size(math, size, gap) for size, gap in zip(own_sizes, interior, strict=True)]
+    if 0 in own_sizes:
+        source = filled(build, list(map(math.add, spread, before, after)), scalar)
+    elif any(interior):
+        places = Slice.of(before, own_sizes, [gap + 1 for gap in interior])
+        background = filled(build, list(map(math.add, spread, before, after)), scalar)
+        source = tensor.insert_slice(build, _shaped_as(build, source, places), background, places)
+    elif any(before + after):
+        source = tensor.pad(build, source, before, after, scalar)
+    if min([*low, *high], default=0) >= 0:
+        return source
+    sizes = list(map(math.add, spread, low, high))
+    for size in sizes:
+        math.require_ordered(0, size, "the padding cuts off more than there is")
+    return tensor.extract_slice(build, source, Slice.of([max(-edge, 0) for edge in low], sizes))
+
+
+def spread_size(math: IndexMath, size: Index, gap: int) -> Index:
+    """The room that so many elements take with a gap between each two."""
+    return math.at_least(math.add(math.multiply(size, gap + 1), -gap), 0) if gap else size
