@@ -1,0 +1,9 @@
+"""The meaning of `stablehlo`, in plain NumPy.
+
+This is the oracle for the whole compiler, so it follows the specification and shares no arithmetic with
+the lowering: not even the table of scalar ops.
+"""
+
+from irexplorer.interpreter.stablehlo import contractions, control, indexing, pointwise, reductions, shapes
+
+__all__ = ["contractions", "control", "indexing", "pointwise", "reductions", "shapes"]
