@@ -37,11 +37,11 @@ def edges_among(
         for value, kind in (use for op in ops for use in _uses(op, diff)):
             if sources.get(value.id, node) != node and uses.get((value.id, node)) != "data":
                 uses[value.id, node] = kind
-    users = Counter(value for value, _ in uses)
+    users = Counter(value_id for value_id, _ in uses)
     kinds: dict[tuple[str, str], Kind] = {}
-    for (value, node), kind in uses.items():
-        if users[value] <= _MOST_USERS and kinds.get((sources[value], node)) != "data":
-            kinds[sources[value], node] = kind
+    for (value_id, node), kind in uses.items():
+        if users[value_id] <= _MOST_USERS and kinds.get((sources[value_id], node)) != "data":
+            kinds[sources[value_id], node] = kind
     edges = [Edge(source, target, kind) for (source, target), kind in kinds.items()]
     return edges + list(_order_edges(members, edges, diff))
 
@@ -73,7 +73,8 @@ def _order_edges(members: Mapping[str, Sequence[Op]], edges: Sequence[Edge], dif
     predecessors: dict[str, set[str]] = {node: set() for node in members}
     for edge in edges:
         predecessors[edge.target].add(edge.source)
-    writer, below_writer = None, set()
+    writer: str | None = None
+    below_writer: set[str] = set()
     for node, all_ops in members.items():
         ops = [op for op in all_ops if op.id not in diff.removed and _runs_in_order(op)]
         is_ordered = any(Terminator in op.traits or not is_pure(op) for op in ops)

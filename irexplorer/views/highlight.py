@@ -88,7 +88,7 @@ def shorten(text: str, limit: int) -> str:
 def _lex(line: str, language: Language) -> Iterator[Token]:
     # Pygments' lexers expect each line to end with a line break.
     for _, kind, text in LEXERS[language].get_tokens_unprocessed(shorten(line, LONGEST_LINE) + "\n"):
-        style = next((style for parent, style in STYLES if kind in parent), "")
+        style = next((style for parent, style in STYLES if kind[: len(parent)] == parent), "")
         yield Token(text.removesuffix("\n"), style)
 
 
