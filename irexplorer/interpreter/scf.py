@@ -10,7 +10,7 @@ from irexplorer.interpreter import windows
 from irexplorer.interpreter.frame import Frame, agreed
 from irexplorer.interpreter.lanes import Varying, merge, stacked, take, unstacked
 from irexplorer.interpreter.meanings import batched_meaning
-from irexplorer.interpreter.strided import MemRef, Offset
+from irexplorer.interpreter.strided import Array, MemRef, Offset
 from irexplorer.ir import Op
 
 
@@ -63,7 +63,8 @@ def parallel_insert_slice(op: tensor.ParallelInsertSlice, frame: Frame) -> None:
 @batched_meaning
 def while_loop(op: scf.While, frame: Frame) -> list[Any]:
     """Lanes drop out as they finish, and the rest carry on together."""
-    groups, outcomes = [], []
+    groups: list[Array] = []
+    outcomes: list[list[Any]] = []
     running, active, carried = np.arange(frame.lanes), frame, frame.all(op.inits)
     while True:
         condition, *values = active.run(op.before, *carried)

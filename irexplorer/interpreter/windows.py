@@ -50,7 +50,7 @@ def size_of_axis(op: Op, frame: Frame, source: Value, axis: Value) -> Any:
 
 def undefined(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
     """Contents that nobody should read. They are NaN or -1, since zeros would hide a missing fill."""
-    filler = True if dtype == bool else np.full(dtype.itemsize, 0xFF, np.uint8).view(dtype)[0]
+    filler = True if dtype.kind == "b" else np.full(dtype.itemsize, 0xFF, np.uint8).view(dtype)[0]
     return np.broadcast_to(filler, shape)
 
 

@@ -199,7 +199,8 @@ func.func @main(%a: tensor<7x5xf32>, %b: tensor<5x8xf32>, %c: tensor<7x8xf32>) -
       }
     }
     scf.forall.in_parallel {
-      tensor.parallel_insert_slice %done into %out[%i, 0] [%m, 8] [1, 1] : tensor<?x8xf32> into tensor<7x8xf32>
+      tensor.parallel_insert_slice %done into %out[%i, 0] [%m, 8] [1, 1]
+          : tensor<?x8xf32> into tensor<7x8xf32>
     }
   }
   return %y : tensor<7x8xf32>
@@ -214,7 +215,8 @@ func.func private @kernel(%a: memref<6x3xf32>, %b: memref<3x8xf32>, %c: memref<6
   %i = arith.muli %y, %c2 : index
   %j = affine.apply affine_map<(d0)[s0] -> (d0 * (8 floordiv s0))>(%x)[%columns]
   %zero = arith.constant 0.0 : f32
-  %panel = memref.subview %b[0, %j] [3, 4] [1, 1] : memref<3x8xf32> to memref<3x4xf32, strided<[8, 1], offset: ?>>
+  %panel = memref.subview %b[0, %j] [3, 4] [1, 1]
+      : memref<3x8xf32> to memref<3x4xf32, strided<[8, 1], offset: ?>>
   %packed = memref.alloc() : memref<3x4xf32>
   memref.copy %panel, %packed : memref<3x4xf32, strided<[8, 1], offset: ?>> to memref<3x4xf32>
   %start = vector.broadcast %zero : f32 to vector<2x4xf32>

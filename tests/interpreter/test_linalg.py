@@ -47,7 +47,8 @@ BODIES = {
        %r = arith.addi %c, %n : i32""": lambda a, b, c, i: c + i,
     """%i = linalg.index 0 : index  %n = arith.index_cast %i : index to i32
        %less = arith.cmpi slt, %a, %b : i32
-       %r = scf.if %less -> i32 { scf.yield %n : i32 } else { %s = arith.subi %a, %c : i32  scf.yield %s : i32 }
+       %r = scf.if %less -> i32 { scf.yield %n : i32 }
+            else { %s = arith.subi %a, %c : i32  scf.yield %s : i32 }
     """: lambda a, b, c, i: i if a < b else a - c,
 }
 AXES = st.lists(st.sampled_from(["i", "j", "k", "0", "i + j", "k floordiv 2", "2 * k + i"]), max_size=3)
