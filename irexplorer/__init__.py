@@ -1,0 +1,42 @@
+"""A machine-learning compiler that explains itself.
+
+    import irexplorer as ix
+
+    program = ix.compile(text)    # StableHLO, or the MLIR of any later step
+    program(x, y)
+    ix.explore(text)              # every pass, as a graph with its diff
+
+In a notebook, `%load_ext irexplorer` adds `%%mlir`, `%%opt`, `%explore`, `%irun` and `%ibench`.
+"""
+
+from __future__ import annotations
+
+import sys
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from irexplorer.api import compile, explore, trace
+from irexplorer.errors import Error
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+__all__ = ["Error", "compile", "explore", "trace"]
+
+
+def load_ipython_extension(shell: InteractiveShell) -> None:
+    """What `%load_ext irexplorer` calls."""
+    from irexplorer.notebook.magics import install
+
+    install(shell)
+
+
+class _Package(ModuleType):
+    """Importing the subpackage `trace` would bind it here, over the function `trace`. This stops that."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

@@ -1,0 +1,87 @@
+"""What `import irexplorer as ix` offers. Each function imports the compiler when it is first called."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from irexplorer.api.program import Program
+    from irexplorer.api.sources import ProgramSource
+    from irexplorer.api.tracing import ProgramTrace
+    from irexplorer.notebook.explorer import Explorer
+    from irexplorer.trace import Trace
+
+
+def compile(
+    source: ProgramSource,
+    *example_args: object,
+    target: str = "cpu",
+    devices: Mapping[str, str] | None = None,
+    cpu: str = "host",
+    cache: bool = True,
+) -> Program:
+    """Compile a program and load it. Call the result, or any public function as its attribute.
+
+    source:       MLIR text, a `Path`, what `%%mlir` binds, or a step of a trace. A step, or its text,
+                  carries on from its place in the pipeline.
+    example_args: not needed, since MLIR states its own types.
+    target:       "cpu", or "interpreter" to run the IR as it stands, with no passes.
+    devices:      names for the devices that the program places work on, as in {"a": "cpu", "b": "cpu"}.
+    cpu:          the processor to compile for, such as "x86-64-v3".
+    cache:        whether an earlier compilation may be reused. None is kept at present.
+    """
+    from irexplorer.api.program import Options, build
+    from irexplorer.api.sources import check_example_args, load
+
+    check_example_args(example_args)
+    options = Options(target, devices, cpu)
+    return build(load(source), options)
+
+
+def trace(
+    source: ProgramSource,
+    *example_args: object,
+    passes: str | Sequence[str] | None = None,
+    target: str = "cpu",
+    devices: Mapping[str, str] | None = None,
+    cpu: str = "host",
+    cache: bool = True,
+) -> ProgramTrace:
+    """Compile a program and keep every step: `trace[0]` is the input, `trace["cse"]` that pass's first run.
+
+    `passes`, such as "inline, canonicalize", runs those in place of the whole pipeline. The other arguments
+    are those of `compile`. If a pass fails, the error's `trace` holds the steps before it.
+    """
+    from irexplorer.api.program import Options
+    from irexplorer.api.sources import check_example_args, load
+    from irexplorer.api.tracing import record
+
+    check_example_args(example_args)
+    options = Options(target, devices, cpu)
+    return record(load(source), options, passes)
+
+
+def explore(
+    source: ProgramSource | Trace,
+    *example_args: object,
+    step: int | str | None = None,
+    tab: str = "graph",
+    **options: Any,
+) -> Explorer:
+    """A widget that steps through a trace, or through the compilation of a source with `trace`'s options.
+
+    It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "llvm" or "assembly".
+    """
+    from irexplorer.errors import Error
+    from irexplorer.notebook.explorer import Explorer
+    from irexplorer.trace import Step, Trace
+
+    if isinstance(source, Step):
+        step = source.index if step is None else step
+        source = source.trace
+    if not isinstance(source, Trace):
+        source = trace(source, *example_args, **options)
+    elif options:
+        raise Error(f"'{next(iter(options))}' cannot change a finished trace", remedy="pass it to ix.trace")
+    return Explorer(source, step, tab)

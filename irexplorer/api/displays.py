@@ -1,0 +1,22 @@
+"""Tells IPython how to show traces, steps and diffs, which lie below the views and so cannot do it."""
+
+import sys
+from html import escape
+
+from irexplorer.trace import Diff, Step, Trace
+
+
+def register_displays() -> None:
+    """Does nothing outside IPython."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell is None:
+        return
+    from irexplorer import views
+
+    def step_html(step: Step) -> str:
+        return f"<p>{escape(repr(step).strip('<>'))}</p>{views.ir_html(step.module)}"
+
+    html = shell.display_formatter.formatters["text/html"]
+    html.for_type(Trace, views.trace_html)
+    html.for_type(Diff, views.diff_html)
+    html.for_type(Step, step_html)

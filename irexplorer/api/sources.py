@@ -1,0 +1,121 @@
+"""From whatever a user has (text, a file, a cell, a step) to a verified module that the caller may change."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import irexplorer.dialects  # noqa: F401  (lets the parser find dialects)
+from irexplorer import ir
+from irexplorer.errors import Error, own_faults_reported
+from irexplorer.trace import Step
+
+_BYTECODE_MAGIC = b"ML\xefR"
+_FILE_NAME = re.compile(r"[^\n{}%]*\.mlir(bc)?")
+
+
+class IR:
+    """A program that has been read and verified: what `%%mlir` binds. Nothing changes it."""
+
+    def __init__(self, source: ir.Source) -> None:
+        self._module = read(source)
+
+    @property
+    def module(self) -> ir.Module:
+        """A fresh copy, which the caller may change."""
+        return ir.clone(self._module)
+
+    @property
+    def text(self) -> str:
+        """The IR in full."""
+        return ir.format_ir(self._module)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        from irexplorer.views import ir_summary
+
+        return ir_summary(self._module)
+
+    def _repr_html_(self) -> str:
+        from irexplorer.views import ir_html
+
+        return ir_html(self._module)
+
+
+ProgramSource = str | bytes | os.PathLike[str] | IR | Step | ir.Module
+
+
+def load(source: object) -> ir.Module:
+    """The module of any `ProgramSource`."""
+    match source:
+        case IR() | Step():
+            return source.module
+        case ir.Module():
+            ir.verify(source)
+            return ir.clone(source)
+        case os.PathLike():
+            return read(read_file(Path(source)))
+        case bytes():
+            return read(decode(source, "<input>"))
+        case str() if _FILE_NAME.fullmatch(source) and not source.startswith("//"):
+            raise Error(
+                f"{source!r} is the name of a file, but a string is read as MLIR text",
+                remedy=f"pass pathlib.Path({source!r})",
+            )
+        case str():
+            return read(ir.Source(_tidy(source)))
+    raise Error(
+        f"cannot read a program from a value of type {type(source).__name__}",
+        remedy="pass MLIR text, a pathlib.Path, or a name bound by %%mlir; "
+        "for JAX, the text is jax.jit(f).lower(*args).as_text()",
+    )
+
+
+def check_example_args(arguments: Sequence[object]) -> None:
+    """Catch `compile(text, "interpreter")`, which would otherwise compile for the CPU in silence."""
+    for argument in arguments:
+        if isinstance(argument, str):
+            raise Error(
+                f"{argument!r} is not an example argument", remedy='give options by name, as in target="cpu"'
+            )
+
+
+def read(source: ir.Source, *, allow_unregistered: bool = False) -> ir.Module:
+    """Parse and verify."""
+    with own_faults_reported(f"reading {source.name}"):
+        module = ir.parse(source, allow_unregistered=allow_unregistered)
+        ir.verify(module)
+    return module
+
+
+def read_file(path: Path) -> ir.Source:
+    try:
+        return decode(path.read_bytes(), str(path))
+    except (OSError, ValueError) as error:
+        raise Error(f"cannot read {path}", cause=getattr(error, "strerror", None) or str(error)) from None
+
+
+def decode(data: bytes, name: str) -> ir.Source:
+    """UTF-8, or the UTF-16 that PowerShell's `>` writes."""
+    if data.startswith(_BYTECODE_MAGIC):
+        raise Error(f"{name} is MLIR bytecode, not text", remedy="print it with mlir-opt or stablehlo-opt")
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    try:
+        return ir.Source(_tidy(data.decode(encoding)), name)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Error(
+            f"{name} is not {encoding.upper()} text",
+            cause=f"line {line} holds the byte 0x{data[error.start]:02X}",
+            remedy="save it as UTF-8",
+        ) from None
+
+
+def _tidy(text: str) -> str:
+    """Without a byte-order mark, and with Unix line ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

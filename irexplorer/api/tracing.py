@@ -1,0 +1,71 @@
+"""Traces that know their target, and pipelines that the user names."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+
+from irexplorer import passes as pass_library
+from irexplorer.api.displays import register_displays
+from irexplorer.api.program import Options, Program, build
+from irexplorer.errors import Error
+from irexplorer.ir import Module
+from irexplorer.rewrite import Pass, Step, parse_pipeline, registered_passes
+from irexplorer.trace import Trace
+
+
+class ProgramTrace(Trace):
+    """Every step of one compilation, by index or by pass name, and the program that it leads to."""
+
+    def __init__(self, module: Module, steps: Sequence[Step], options: Options) -> None:
+        super().__init__(module, steps)
+        self._options = options
+
+    @cached_property
+    def program(self) -> Program:
+        """The last step, taken through whatever is left of the pipeline, and loaded."""
+        return build(self[-1].module, self._options)
+
+
+class PassFailed(Error):
+    """The error that stopped a trace, with the steps that came before it."""
+
+    def __init__(self, error: Error, trace: ProgramTrace) -> None:
+        super().__init__(error.message, cause=error.cause, remedy=error.remedy)
+        self._headline = error.headline()
+        self.trace = trace
+
+    def headline(self) -> list[str]:
+        return list(self._headline)
+
+
+def record(module: Module, options: Options, passes: str | Sequence[str] | None) -> ProgramTrace:
+    """Trace the named passes, or else the rest of the pipeline."""
+    register_displays()
+    trace = ProgramTrace(module, options.steps(module) if passes is None else named_steps(passes), options)
+    if trace.error:
+        raise PassFailed(trace.error, trace) from trace.error.__cause__
+    return trace
+
+
+def named_steps(passes: object) -> list[Step]:
+    """The steps of a textual pipeline, or of a list of them."""
+    texts = passes if isinstance(passes, list | tuple) else [passes]
+    if not all(isinstance(text, str) for text in texts):
+        raise Error(f"passes cannot be {passes!r}", remedy='name them, as in passes="inline, canonicalize"')
+    known_passes()
+    return [step for text in texts for step in parse_pipeline(str(text))]
+
+
+def known_passes() -> Mapping[str, Pass]:
+    """Every pass by name: ours, whether or not the pipeline uses them, and any that the user has declared."""
+    _import_passes()
+    return registered_passes
+
+
+@cache
+def _import_passes() -> None:
+    for found in pkgutil.walk_packages(pass_library.__path__, f"{pass_library.__name__}."):
+        importlib.import_module(found.name)
