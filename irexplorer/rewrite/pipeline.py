@@ -70,7 +70,12 @@ class Pipeline:
     def remaining(self, module: Module, after: str | None = None, through: str | None = None) -> list[Step]:
         """The steps that `module` has not had yet (or those `after` a phase), to the end or `through` a phase."""
         start = self._end_of(after) if after else self._resume_point(module)
-        return self.steps[start : self._end_of(through or "end")]
+        end = self._end_of(through or "end")
+        if end < start:
+            raise Error(
+                f"the end of the phase '{through}' comes before the point that this program has reached"
+            )
+        return self.steps[start:end]
 
     def _end_of(self, phase: str) -> int:
         names = ["start", *self.phases, "end"]

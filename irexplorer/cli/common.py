@@ -1,0 +1,75 @@
+"""What several subcommands share: their input, their output and the choice of target."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from irexplorer.api.program import Options
+from irexplorer.api.sources import decode, read_file
+from irexplorer.errors import Error
+from irexplorer.ir import Module, Source, format_ir
+from irexplorer.rewrite import Step, run_pipeline
+
+FILE_HELP = "MLIR text; without a file, or with -, standard input"
+
+
+def read_input(file: str) -> Source:
+    return decode(sys.stdin.buffer.read(), "<stdin>") if file == "-" else read_file(Path(file))
+
+
+def write_output(file: str, data: bytes) -> None:
+    if file == "-":
+        sys.stdout.buffer.write(data)
+        return
+    try:
+        Path(file).write_bytes(data)
+    except OSError as error:
+        raise Error(f"cannot write {file}", cause=error.strerror) from None
+
+
+def add_target_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--target", default="cpu", help="cpu (the default) or interpreter")
+    parser.add_argument("--devices", metavar="NAME=TARGET,...", help="named devices, such as a=cpu,b=cpu")
+    parser.add_argument("--cpu", default="host", help="the processor to compile for, such as x86-64-v3")
+
+
+def target_options(arguments: Namespace) -> Options:
+    if arguments.devices is None:
+        return Options(arguments.target, None, arguments.cpu)
+    pairs = [entry.partition("=") for entry in arguments.devices.split(",")]
+    devices = {name: target for name, _, target in pairs if name and target}
+    if len(devices) != len(pairs):
+        raise Error(f"cannot read --devices={arguments.devices}", remedy="write --devices=a=cpu,b=cpu")
+    return Options(arguments.target, devices, arguments.cpu)
+
+
+def add_printing_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", dest="output", default="-", metavar="FILE", help="write the result here")
+    for flag, summary in {
+        "--mlir-print-ir-after-all": "print the IR after each pass, on standard error",
+        "--mlir-print-op-generic": "print ops in MLIR's generic syntax",
+        "--mlir-print-debuginfo": "print locations",
+    }.items():
+        parser.add_argument(flag, action="store_true", help=summary)
+
+
+def transform(module: Module, steps: Sequence[Step], arguments: Namespace, *, verify_each: bool) -> str:
+    """Run the steps and give the resulting text, as the printing flags ask."""
+
+    def text() -> str:
+        return format_ir(
+            module, generic=arguments.mlir_print_op_generic, locations=arguments.mlir_print_debuginfo
+        )
+
+    def dump(step: Step, _: Module) -> None:
+        print(
+            f"// -----// IR Dump After {step.name} ({step.name}) //----- //",
+            text(),
+            sep="\n",
+            file=sys.stderr,
+        )
+
+    after_step = dump if arguments.mlir_print_ir_after_all else None
+    run_pipeline(module, steps, verify_each=verify_each, after_step=after_step)
+    return text()

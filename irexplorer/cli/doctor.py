@@ -1,0 +1,74 @@
+"""Describe this machine, and check that each part of the installation works. Exits with 1 if not."""
+
+import platform
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from importlib.resources import files
+
+from irexplorer import api
+from irexplorer.errors import Error
+
+_LIBRARIES = ("numpy", "ml_dtypes", "llvmlite", "ipython", "anywidget", "jupyterlab")
+_SQUARE = """
+func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %y = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0]
+      : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  return %y : tensor<2x2xf32>
+}
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """It has none."""
+
+
+def main(arguments: Namespace) -> int:
+    checks: dict[str, Callable[[], str]] = {
+        "python": lambda: f"{platform.python_version()} on {platform.system()} {platform.machine()}",
+        **{name: partial(version, name) for name in _LIBRARIES},
+        "processor": _processor,
+        "threads": _threads,
+        "explorer": _explorer,
+        "interpreter": partial(_try_target, "interpreter"),
+        "cpu target": partial(_try_target, "cpu"),
+    }
+    healthy = [_report(name, check) for name, check in checks.items()]
+    return 0 if all(healthy) else 1
+
+
+def _report(name: str, check: Callable[[], str]) -> bool:
+    try:
+        print(f"ok      {name:12} {check()}", flush=True)
+    except Exception as error:  # A broken installation can fail in any way, and the other checks still tell.
+        print(f"FAILED  {name:12} {str(error).removeprefix('error: ')}", flush=True)
+        return False
+    return True
+
+
+def _processor() -> str:
+    from irexplorer.runtime.cpu import describe_cpu
+
+    cpu = describe_cpu()
+    registers = f"{cpu.vector_registers} vector registers of {8 * cpu.native_vector_size} bits"
+    return f"{cpu.cpu}, {registers}, {cpu.l1_bytes >> 10} KiB L1, {cpu.l2_bytes >> 10} KiB L2"
+
+
+def _threads() -> str:
+    from irexplorer.runtime.cpu import thread_count
+
+    return f"{thread_count()} (IRX_NUM_THREADS overrides this)"
+
+
+def _explorer() -> str:
+    if not files("irexplorer.notebook").joinpath("static", "explorer.js").is_file():
+        raise Error("its front end has not been built", remedy="run make lab in the repository")
+    return "its front end is built"
+
+
+def _try_target(target: str) -> str:
+    result = api.compile(_SQUARE, target=target)([[1, 2], [3, 4]]).tolist()
+    if result != [[7, 10], [15, 22]]:
+        raise Error(f"it squares [[1, 2], [3, 4]] to {result}")
+    return "multiplies matrices correctly"

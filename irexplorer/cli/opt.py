@@ -1,0 +1,95 @@
+"""Run passes on MLIR, verify after each, and print the result.
+
+irx opt --inline --canonicalize f.mlir
+irx opt --some-pass='limit=4 eager' f.mlir
+irx opt --pass-pipeline='builtin.module(inline, func.func(cse))' f.mlir
+"""
+
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+
+from irexplorer.api.sources import read
+from irexplorer.api.tracing import known_passes, named_steps
+from irexplorer.cli import common
+from irexplorer.cli.expectations import check_expectations
+from irexplorer.errors import Error, did_you_mean
+from irexplorer.ir import Source
+from irexplorer.rewrite import Step
+
+_SEPARATOR = re.compile(r"^// -----[ \t]*$", re.MULTILINE)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.usage = "irx opt [--PASS[=OPTIONS] ...] [options] [file]"
+    parser.epilog = f"The file is {common.FILE_HELP}."
+    parser.set_defaults(others=[])
+    parser.add_argument("--pass-pipeline", metavar="TEXT", help="the passes, in MLIR's pipeline syntax")
+    for flag, summary in {
+        "--list-passes": "list the passes, and stop",
+        "--split-input-file": "treat the parts between '// -----' lines as separate inputs",
+        "--verify-diagnostics": "succeed if the errors are those that 'expected-error {{...}}' comments name",
+        "--allow-unregistered-dialect": "accept unknown ops in generic syntax",
+    }.items():
+        parser.add_argument(flag, action="store_true", help=summary)
+    common.add_printing_arguments(parser)
+
+
+def main(arguments: Namespace) -> int:
+    if arguments.list_passes:
+        for name, pass_ in sorted(known_passes().items()):
+            summary = " ".join(pass_.description.partition("\n\n")[0].split())
+            print(f"--{name}\n    {summary}")
+        return 0
+    flags = [word for word in arguments.others if word.startswith("-") and word != "-"]
+    files = [word for word in arguments.others if word not in flags] or ["-"]
+    steps = _steps(flags, arguments)
+    if len(files) > 1:
+        raise Error(f"irx opt takes one file, but was given {', '.join(files)}")
+    source = common.read_input(files[0])
+    texts = [_process(part, steps, arguments) for part in _parts(source, arguments.split_input_file)]
+    failed = None in texts
+    # A failure must not replace a good file with part of one.
+    if not failed or arguments.output == "-":
+        common.write_output(arguments.output, "\n// -----\n".join(text or "" for text in texts).encode())
+    return int(failed)
+
+
+def _steps(flags: Sequence[str], arguments: Namespace) -> list[Step]:
+    passes = []
+    for flag in flags:
+        name, _, options = flag.lstrip("-").partition("=")
+        if name not in known_passes():
+            remedy = did_you_mean(f"--{name}", [*arguments.flags, *(f"--{each}" for each in known_passes())])
+            raise Error(
+                f"there is no pass or flag named '{name}'", remedy=remedy or "see irx opt --list-passes"
+            )
+        passes.append(f"{name}{{{options}}}")
+    if passes and arguments.pass_pipeline:
+        raise Error(
+            "--pass-pipeline cannot be mixed with single passes", remedy="put them all in the pipeline"
+        )
+    return named_steps(arguments.pass_pipeline or passes)
+
+
+def _parts(source: Source, split: bool) -> Iterator[Source]:
+    line = source.first_line
+    for text in _SEPARATOR.split(source.text) if split else [source.text]:
+        yield Source(text, source.name, line)
+        line += text.count("\n")
+
+
+def _process(source: Source, steps: Sequence[Step], arguments: Namespace) -> str | None:
+    """The text of one part after the passes. If it fails, say why and give `None`."""
+    text, errors = "", []
+    try:
+        module = read(source, allow_unregistered=arguments.allow_unregistered_dialect)
+        text = common.transform(module, steps, arguments, verify_each=True)
+    except Error as error:
+        errors.append(error)
+    if arguments.verify_diagnostics:
+        errors = check_expectations(source, errors)
+    for each in errors:
+        print(each, file=sys.stderr)
+    return None if errors else text
