@@ -1,0 +1,179 @@
+"""The magics that `%load_ext irexplorer` adds. Their docstrings are what `%irun?` and the like show."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from typing import Any
+
+from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
+from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
+from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, magics_class, no_var_expand
+from IPython.display import display
+
+from irexplorer import api
+from irexplorer.api.displays import register_displays
+from irexplorer.api.program import Program
+from irexplorer.api.sources import IR
+from irexplorer.api.timing import Timing, measure
+from irexplorer.api.tracing import PassFailed, known_passes
+from irexplorer.errors import Error, did_you_mean
+from irexplorer.ir import Source
+from irexplorer.notebook.explorer import Explorer
+from irexplorer.trace import Diff, Step
+
+_PASS_BEING_TYPED = re.compile(r"\s*%%?opt\s(?:.*[\s,(])?(-{0,2})([\w-]*)")
+
+
+def install(shell: InteractiveShell) -> None:
+    """Add the magics, their completions and the displays to a shell."""
+    magics = IrMagics(shell)
+    shell.register_magics(magics)
+    shell.events.register("pre_run_cell", magics.note_cell)
+    if complete_pass_names not in shell.Completer.custom_matchers:
+        shell.Completer.custom_matchers.append(complete_pass_names)
+    register_displays()
+
+
+@magics_class
+class IrMagics(Magics):
+    shell: InteractiveShell
+    _first_line = 2
+
+    def note_cell(self, info: ExecutionInfo) -> None:
+        """IPython drops the blank lines above a magic, but errors must count them."""
+        cell = info.raw_cell or ""
+        self._first_line = 2 + cell[: len(cell) - len(cell.lstrip())].count("\n")
+
+    @no_var_expand
+    @cell_magic
+    def mlir(self, line: str, cell: str) -> IR | None:
+        """Read the cell as MLIR, check it, and bind it to a Python name.
+
+            %%mlir m
+            func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> { ... }
+
+        `m` can then go to ix.compile, ix.trace and the other magics. Without a name, the IR is shown.
+        """
+        name = line.strip()
+        if name and (not name.isidentifier() or keyword.iskeyword(name)):
+            raise Error(f"{name!r} is not a Python name", remedy="write %%mlir m, and the IR below that line")
+        program = IR(Source(cell, f"<cell {name}>" if name else "<cell>", self._first_line))
+        if not name:
+            return program
+        self.shell.user_ns[name] = program
+        return None
+
+    @no_var_expand
+    @line_cell_magic
+    def opt(self, line: str, cell: str | None = None) -> Diff:
+        """Run passes on some IR, and show what they changed. The IR itself stays as it was.
+
+            %%opt canonicalize cse          %%opt inline, func.func(cse)          %opt inline cse m
+            func.func @f() { ... }          m
+
+        The cell holds MLIR, or the name of a variable that does. On one line, that name comes last.
+        Options go in braces, as in `some-pass{limit=4}`. Tab completes the names of passes.
+        """
+        if cell is None:
+            line, _, cell = line.strip().rpartition(" ")
+            source = self._value(cell) if line else None
+        elif cell.strip().isidentifier():
+            source = self._value(cell.strip())
+        else:
+            source = IR(Source(cell, "<cell>", self._first_line))
+        if not line.strip():
+            raise Error("%opt needs passes, and IR to run them on", remedy="write %opt canonicalize cse m")
+        return api.trace(source, passes=line).diff()  # type: ignore[arg-type]
+
+    @no_var_expand
+    @line_magic
+    def explore(self, line: str) -> Explorer:
+        """Step through the compilation of a program, each pass as a graph with its diff.
+
+            %explore m
+
+        `m` is anything that ix.explore takes: IR, text, a Path, a trace or a step. If a pass fails, the
+        steps before it are shown above the error.
+        """
+        if not line.strip():
+            raise Error("%explore needs a program", remedy="write %explore m, where %%mlir m bound the name")
+        try:
+            return api.explore(self._value(line.strip()))
+        except PassFailed as failure:
+            display(api.explore(failure.trace))  # type: ignore[no-untyped-call]
+            raise
+
+    @no_var_expand
+    @line_magic
+    def irun(self, line: str) -> Any:
+        """Compile a program for the CPU and call it.
+
+            %irun m x y          %irun m.f x 2.5          result = %irun program x y
+
+        `m` is IR, text, a Path or a compiled program; `m.f` picks its function @f. A step of a trace is
+        interpreted as it stands. Each argument is a Python variable, or an expression without spaces.
+        """
+        _, function, arguments = self._call("%irun", line)
+        return function(*arguments)
+
+    @no_var_expand
+    @line_magic
+    def ibench(self, line: str) -> Timing:
+        """Time calls to a program for half a second, and give the median and the spread.
+
+            %ibench m x y
+
+        The line is read as by %irun. Compiling, and copying the arguments to the device, are not timed.
+        """
+        program, function, arguments = self._call("%ibench", line)
+        placed = [
+            program.to_device(each) if each.ndim else each for each in function.signature.check(arguments)
+        ]
+        return measure(lambda: function(*placed))
+
+    def _call(self, magic: str, line: str) -> tuple[Program, Any, list[Any]]:
+        """The program, the function and the arguments that a line names."""
+        if not line.strip():
+            raise Error(
+                f"{magic} needs a program", remedy=f"write {magic} m x y, where %%mlir m bound the name"
+            )
+        callee, *words = line.split()
+        source, name = self._callee(callee)
+        arguments = [self._value(word) for word in words]
+        if not isinstance(source, Program):
+            source = api.compile(source, target="interpreter" if isinstance(source, Step) else "cpu")
+        return source, source[name], arguments
+
+    def _callee(self, word: str) -> tuple[Any, str | None]:
+        owner, _, name = word.rpartition(".")
+        if owner.isidentifier() and isinstance(source := self._value(owner), IR | Program | Step | str):
+            return source, name
+        return self._value(word), None
+
+    def _value(self, expression: str) -> Any:
+        try:
+            return self.shell.ev(expression)  # type: ignore[no-untyped-call]
+        except NameError as error:
+            name = error.name or expression
+            remedy = did_you_mean(name, self.shell.user_ns) or "run the cell that defines it first"
+            raise Error(f"there is no variable named '{name}'", remedy=remedy) from None
+        except SyntaxError:
+            remedy = "give a variable, or an expression without spaces"
+            raise Error(f"{expression!r} is not a Python expression", remedy=remedy) from None
+        except Error:
+            raise
+        except Exception as error:
+            raise Error(
+                f"cannot evaluate {expression!r}", cause=f"{type(error).__name__}: {error}"
+            ) from error
+
+
+@context_matcher()  # type: ignore[untyped-decorator]
+def complete_pass_names(context: CompletionContext) -> SimpleMatcherResult:
+    """On the line of an `opt` magic, offer the passes whose names begin with what has been typed."""
+    typed = _PASS_BEING_TYPED.fullmatch(context.text_until_cursor)
+    names = [typed[1] + name for name in sorted(known_passes()) if name.startswith(typed[2])] if typed else []
+    # A one-line `%opt` ends in a variable, so Python's own completions stay on offer there.
+    alone = bool(names) and context.text_until_cursor.lstrip().startswith("%%")
+    return {"completions": [SimpleCompletion(name, type="pass") for name in names], "suppress": alone}
