@@ -45,4 +45,4 @@ def _may_change(captured: Value) -> bool:
     assert isinstance(execute, stream.CmdExecute)
     resource = execute.resources[captured.index]
     is_fixed = isinstance(resource.producer, util.GlobalLoad) and resource.producer.immutable
-    return not (execute.once or is_fixed or resource.type.lifetime == stream.Lifetime.CONSTANT)
+    return not (execute.once or is_fixed or resource.constant is not None)

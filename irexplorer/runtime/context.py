@@ -95,6 +95,8 @@ def take_error(context: Context, activity: str) -> BaseException:
         return Error(
             f"{activity} failed: {read_text(Bytes(context.subject))} has the wrong shape or element type"
         )
+    if context.requested_bytes < 0:
+        return Error(f"{activity} failed", cause="a tensor's size is negative, or too large to count")
     if context.requested_bytes:
         return Error(
             f"{activity} ran out of memory",

@@ -29,13 +29,20 @@ def scf_to_cf(root: Op) -> None:
 def lower_for(op: scf.For, build: Builder, rest: Block) -> None:
     """Test the index, run the body, add the step, and jump back to the test."""
     test = _new_block(rest, [value.type for value in op.body.arguments])
-    index, *carried = test.arguments
+    counter, *carried = test.arguments
     build.add(cf.Branch(test, [op.lower, *op.inits]))
     body, end = _move_blocks(op.body, rest)
     in_test, at_end = build.inside(test), Builder.before(end)
-    more = in_test(arith.CmpI(arith.IntegerPredicate.SLT, index, op.upper))
+    more = in_test(arith.CmpI(arith.IntegerPredicate.SLT, counter, op.upper))
     in_test.add(cf.CondBranch(more, body, test.arguments, rest, carried))
-    _jump(end, test, [at_end(arith.AddI(index, op.step)), *end.operands])
+    _jump(end, test, [_advance(at_end, counter, op), *end.operands])
+
+
+def _advance(build: Builder, counter: Value, loop: scf.For) -> Value:
+    """A long step stops at the bound, since stepping over it might wrap around."""
+    if arith.constant_int(loop.step) == 1:
+        return build(arith.AddI(counter, loop.step))
+    return build(arith.AddI(counter, build(arith.MinUI(loop.step, build(arith.SubI(loop.upper, counter))))))
 
 
 def lower_while(op: scf.While, build: Builder, rest: Block) -> None:
