@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from irexplorer.dialects.interfaces import Index, Shaped
-from irexplorer.dialects.sized import check_sizes, full_shape
+from irexplorer.dialects.sized import check_sizes
+from irexplorer.dialects.slices import Slice, Sliced, mix
 from irexplorer.ir import (
-    DYNAMIC,
     Attr,
     AttributeParser,
     Builder,
@@ -19,8 +19,6 @@ from irexplorer.ir import (
     Op,
     Operand,
     Operands,
-    Parser,
-    Printer,
     Pure,
     Reads,
     Result,
@@ -28,7 +26,6 @@ from irexplorer.ir import (
     TensorType,
     Type,
     Value,
-    directive,
     index,
 )
 
@@ -66,78 +63,31 @@ class DispatchTensorType(Type):
         return f"{self.spelling}<{self.access}:{self.tensor}>"
 
 
-def _split(entries: Sequence[Index]) -> tuple[list[Value], tuple[int, ...]]:
-    values = [entry for entry in entries if isinstance(entry, Value)]
-    return values, tuple(DYNAMIC if isinstance(entry, Value) else entry for entry in entries)
-
-
-def _merge(values: Sequence[Value], numbers: Sequence[int]) -> list[Index]:
-    remaining = iter(values)
-    return [next(remaining) if number == DYNAMIC else number for number in numbers]
-
-
-def _parse_entries(parser: Parser) -> Sequence[Any]:
-    return _split(parser.enclosed("[]", lambda: parser.operand() if parser.peek("%") else parser.integer()))
-
-
-def _print_entries(out: Printer, values: Sequence[Value], numbers: Sequence[int]) -> None:
-    entries = (out.value(each) if isinstance(each, Value) else str(each) for each in _merge(values, numbers))
-    out.write(f"[{', '.join(entries)}]")
-
-
-directive("window_entries", _parse_entries, _print_entries)
-
 _WINDOW = ", ".join(
-    f"{part} = custom<window_entries>($dynamic_{part}, $static_{part})"
-    for part in ("offsets", "sizes", "strides")
+    f"{part} = [custom<mixed>(${part}, $static_{part})]" for part in ("offsets", "sizes", "strides")
 )
 
 
-class WindowAccess(Op):
-    """Reads or writes a window of a dispatch tensor, whose `?`s have the sizes `dims`."""
-
+class _OnBinding(Op):
     binding: Operand[DispatchTensorType]
     dims: Operands[IndexType]
-    dynamic_offsets: Operands[IndexType]
-    dynamic_sizes: Operands[IndexType]
-    dynamic_strides: Operands[IndexType]
-    static_offsets: Attr[tuple[int, ...]]
-    static_sizes: Attr[tuple[int, ...]]
-    static_strides: Attr[tuple[int, ...]]
 
-    @property
-    def offsets(self) -> list[Index]:
-        return _merge(self.dynamic_offsets, self.static_offsets)
 
-    @property
-    def sizes(self) -> list[Index]:
-        return _merge(self.dynamic_sizes, self.static_sizes)
-
-    @property
-    def strides(self) -> list[Index]:
-        return _merge(self.dynamic_strides, self.static_strides)
+class WindowAccess(Sliced, _OnBinding):
+    """Reads or writes a window of a dispatch tensor, whose `?`s have the sizes `dims`."""
 
     def _verify_window(self, window: TensorType, forbidden: Access) -> None:
         whole = self.binding.type.tensor
         check_sizes(self, [whole], self.dims)
         if self.binding.type.access is forbidden:
             raise self.error(f"{self.name} cannot use a {forbidden} tensor")
-        for values, numbers in (
-            (self.dynamic_offsets, self.static_offsets),
-            (self.dynamic_sizes, self.static_sizes),
-            (self.dynamic_strides, self.static_strides),
-        ):
-            if len(numbers) != whole.rank or numbers.count(DYNAMIC) != len(values):
-                raise self.error(f"a window of {whole} needs {whole.rank} offsets, sizes and strides")
-        if window is not whole.with_shape(self.static_sizes):
-            raise self.error(f"this window has type {whole.with_shape(self.static_sizes)}, not {window}")
+        self.check_slice(whole, window)
+        if window.rank != whole.rank:
+            raise self.error(f"a window of {whole} must have {whole.rank} axes")
 
 
-def _window_fields(offsets: Sequence[Index], sizes: Sequence[Index]) -> dict[str, Any]:
-    fields: dict[str, Any] = {"static_strides": (1,) * len(sizes)}
-    fields["dynamic_offsets"], fields["static_offsets"] = _split(offsets)
-    fields["dynamic_sizes"], fields["static_sizes"] = _split(sizes)
-    return fields
+def _whole(binding: Value, dims: Sequence[Value]) -> dict[str, Any]:
+    return Slice.whole(mix(binding.type.tensor.shape, dims)).fields()
 
 
 @iree_tensor_ext.op("dispatch.tensor.load", traits=[Reads])
@@ -150,13 +100,10 @@ class Load(WindowAccess, Shaped):
     @staticmethod
     def whole(source: Value, dims: Sequence[Value]) -> Load:
         """A load of all of the tensor."""
-        tensor = source.type.tensor
-        return Load(
-            source, dims, result=tensor, **_window_fields([0] * tensor.rank, full_shape(tensor, dims))
-        )
+        return Load(source, dims, result=source.type.tensor, **_whole(source, dims))
 
     def result_size(self, build: Builder, result: Value, axis: int) -> Index:
-        return self.sizes[axis]
+        return self.slice.sizes[axis]
 
     def verify(self) -> None:
         self._verify_window(self.result.type, Access.WRITE_ONLY)
@@ -172,8 +119,7 @@ class Store(WindowAccess):
     @staticmethod
     def whole(value: Value, target: Value, dims: Sequence[Value]) -> Store:
         """A store of all of the tensor."""
-        tensor = target.type.tensor
-        return Store(target, dims, value=value, **_window_fields([0] * tensor.rank, full_shape(tensor, dims)))
+        return Store(target, dims, value=value, **_whole(target, dims))
 
     def verify(self) -> None:
         self._verify_window(self.value.type, Access.READ_ONLY)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from irexplorer.passes import executable_sources, hal, preprocessing, vm
+from irexplorer.passes import abi, executable_sources, flow, hal, preprocessing, stream, vm
 from irexplorer.passes import input as input_phase
 from irexplorer.rewrite import Pipeline
 
@@ -13,12 +13,12 @@ def default_pipeline(
     return Pipeline(
         {
             "input": input_phase.STEPS,
-            "abi": [],
+            "abi": abi.STEPS,
             "preprocessing": preprocessing.steps(target, devices, cpu),
             "global-optimization": [],
             "dispatch-creation": [],
-            "flow": [],
-            "stream": [],
+            "flow": flow.STEPS,
+            "stream": stream.STEPS,
             "executable-sources": executable_sources.STEPS,
             "executable-configurations": [],
             "executable-targets": [],

@@ -32,6 +32,7 @@ from irexplorer.dialects.stream.resources import (
     TimepointJoin,
 )
 from irexplorer.dialects.stream.types import (
+    AFFINITY,
     BINDING,
     RESOURCE,
     TIMEPOINT,
@@ -57,6 +58,7 @@ from irexplorer.dialects.stream.work import (
 )
 
 __all__ = [
+    "AFFINITY",
     "BINDING",
     "RESOURCE",
     "TIMEPOINT",

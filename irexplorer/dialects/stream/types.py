@@ -22,6 +22,9 @@ from irexplorer.ir import (
 
 stream = Dialect("stream")
 
+AFFINITY = "stream.affinity"
+"""The attribute that puts any op, and all inside it, on a device. Stream ops write theirs as `on(...)`."""
+
 
 class Lifetime(Keyword):
     """How long a resource lives, and who else can see it."""

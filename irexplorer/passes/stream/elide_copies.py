@@ -1,0 +1,92 @@
+"""Drop each copy whose original nothing will look at again, and write to the original instead.
+
+    %copy = clone %old                          ==>    %new = dispatch @update(%old) -> %old
+    %new = dispatch @update(%copy) -> %copy
+
+A resource is *owned* if the program may write to it and no other name for its memory is in use. The result of
+any work starts out owned; an argument, a constant or a global's value never is. Handing a resource over, to a
+loop, a branch or a call, keeps it owned only if that is its last use: otherwise it has two names from then on.
+
+Why it is correct: a copy goes only if its source is owned and the copy is the source's last use, so no one can
+tell that the source changed. For loops we assume that everything is owned and strike out what cannot be, until
+nothing changes. So values may swap places from trip to trip and stay owned, but two that meet are both copied.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from irexplorer.analysis.junctions import Junction, host_code, junctions
+from irexplorer.analysis.liveness import Liveness
+from irexplorer.dialects import stream, util
+from irexplorer.ir import Builder, Module, Value
+from irexplorer.rewrite import Declined, module_pass, rewriting
+
+
+@module_pass("iree-stream-elide-async-copies")
+def elide_async_copies(module: Module) -> None:
+    clones = [op for function in host_code(module) for op in function.walk(stream.AsyncClone)]
+    if not clones:
+        return
+    liveness = Liveness()
+    owned = _owned(module, liveness)
+    # Decide first, since the analyses describe the program as it stands.
+    objections = {clone: _objection(clone, owned, liveness) for clone in clones}
+    for clone, objection in objections.items():
+        if objection is None:
+            with rewriting(write_to_original, clone):
+                write_to_original(clone)
+        elif isinstance(clone.source.producer, stream.AsyncSplat | stream.AsyncAlloca):
+            with rewriting(make_again, clone):
+                make_again(clone, clone.source.producer)
+        else:
+            objection.report(write_to_original, clone)
+
+
+def write_to_original(clone: stream.AsyncClone) -> None:
+    """Nothing needs the original after this copy, so the original can serve as the copy."""
+    clone.replace_with([clone.source])
+
+
+def make_again(clone: stream.AsyncClone, maker: stream.AsyncSplat | stream.AsyncAlloca) -> None:
+    """It is cheaper to fill new memory, or to leave it undefined, than to copy such memory."""
+    clone.replace_with(Builder.before(clone).clone(maker).results)
+
+
+def _objection(clone: stream.AsyncClone, owned: set[Value], liveness: Liveness) -> Declined | None:
+    if clone.source not in owned:
+        return Declined("the original may be an argument, a constant or a global, or have another name")
+    if liveness.is_needed_after(clone.source, clone):
+        return Declined("the original is used again later")
+    return None
+
+
+def _owned(module: Module, liveness: Liveness) -> set[Value]:
+    crossings = junctions(module, lambda type_: isinstance(type_, stream.ResourceType))
+    closed = [each for each in crossings if not each.is_open and not isinstance(each.owner, util.Global)]
+    ops = [op for function in host_code(module) for op in function.walk()]
+    owned = {result for op in ops if isinstance(op, stream.Work) for result in op.results}
+    owned.update(target for junction in closed for target in junction.targets)
+
+    # The caller, or a later call, can see these for good.
+    owned.difference_update(op.source for op in ops if isinstance(op, stream.TensorExport))
+    owned.difference_update(use.value for each in set(crossings) - set(closed) for use in each.sources)
+    owned.difference_update(_given_two_names(closed, liveness))
+
+    leaving: dict[Value, list[Junction]] = defaultdict(list)
+    for junction in closed:
+        for use in junction.sources:
+            leaving[use.value].append(junction)
+    pending = [value for value in leaving if value not in owned]
+    while pending:
+        for junction in leaving.pop(pending.pop(), []):
+            pending += owned.intersection(junction.targets)
+            owned.difference_update(junction.targets)
+    return owned
+
+
+def _given_two_names(crossings: Sequence[Junction], liveness: Liveness) -> list[Value]:
+    """The resources that are handed over twice at once, or handed over and then used again."""
+    handovers = Counter((use.value, use.op, use.successor) for each in crossings for use in each.sources)
+    return [key[0] for key, count in handovers.items() if count > 1 or liveness.is_needed_after(*key)]

@@ -1,0 +1,64 @@
+// A global lasts from call to call, and what was loaded before a store keeps the old value.
+// through: stream
+// CHECK: util.global private mutable @total : !stream.resource<
+// CHECK: util.initializer
+// CHECK: stream.resource.try_map
+// CHECK-LABEL: func.func @add
+// CHECK: stream.cmd.execute
+// CHECK-NOT: stream.cmd.execute
+util.global private mutable @total = dense<[1.0, 2.0]> : tensor<2xf32>
+func.func @add(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+  %old = util.global.load @total : tensor<2xf32>
+  %new = arith.addf %old, %x : tensor<2xf32>
+  util.global.store %new, @total : tensor<2xf32>
+  %zero = arith.constant 0.0 : f32
+  %c0 = arith.constant 0 : index
+  %changed = tensor.insert %zero into %new[%c0] : tensor<2xf32>
+  return %old, %changed : tensor<2xf32>, tensor<2xf32>
+}
+// run: @add([10, 10]) == ([1, 2], [0, 12])
+// run: @add([10, 10]) == ([11, 12], [0, 22])
+
+// -----
+// A global keeps a copy of an argument, with its size. It starts out empty.
+// through: stream
+// fires: copy_argument_for_global
+// CHECK: util.global private mutable @kept__d0 : index
+util.global private mutable @kept : tensor<?xi32>
+func.func @exchange(%x: tensor<?xi32>) -> (tensor<?xi32>, tensor<?xi32>) {
+  %old = util.global.load @kept : tensor<?xi32>
+  util.global.store %x, @kept : tensor<?xi32>
+  %new = util.global.load @kept : tensor<?xi32>
+  return %old, %new : tensor<?xi32>, tensor<?xi32>
+}
+// run: @exchange([1, 2, 3]) == ([], [1, 2, 3])
+// run: @exchange([4]) == ([1, 2, 3], [4])
+
+// -----
+// An initializer computes once, and a write to what it made leaves the global alone.
+// through: stream
+// CHECK: util.global private @squares : !stream.resource<constant>
+// CHECK: stream.cmd.execute once
+util.global private @squares : tensor<3xi32>
+util.initializer {
+  %numbers = util.unfoldable_constant dense<[1, 2, 3]> : tensor<3xi32>
+  %0 = arith.muli %numbers, %numbers : tensor<3xi32>
+  util.global.store %0, @squares : tensor<3xi32>
+  util.return
+}
+func.func @patched(%i: index) -> tensor<3xi32> {
+  %zero = arith.constant 0 : i32
+  %squares = util.global.load @squares : tensor<3xi32>
+  %0 = tensor.insert %zero into %squares[%i] : tensor<3xi32>
+  return %0 : tensor<3xi32>
+}
+// run: @patched(0) == [0, 4, 9]
+// run: @patched(2) == [1, 4, 0]
+
+// -----
+// error: @fixed is not mutable
+util.global private @fixed = 1 : i32
+func.func @set(%x: i32) {
+  util.global.store %x, @fixed : i32
+  return
+}
