@@ -1,0 +1,27 @@
+"""The tour, run from top to bottom in a real JupyterLab."""
+
+from playwright.sync_api import expect
+
+from support.jupyter import ROOT, settled
+
+
+def test_the_tour_runs_and_its_explorer_steps_to_the_end(lab, browser):
+    notebook = lab.open(browser, ROOT / "notebooks" / "tour.ipynb")
+    notebook.run_all()
+    page = notebook.page
+    cells = page.locator(".jp-CodeCell").count()
+    expect(page.locator(".jp-CodeCell .jp-InputPrompt").last).to_have_text(f"[{cells}]:")
+    expect(
+        page.locator("[data-mime-type$='jupyter.stderr'], [data-mime-type$='jupyter.error']")
+    ).to_have_count(0)
+    expect(page.locator(".irx-added").first).to_be_attached()
+
+    explorer = notebook.explorer()
+    forward = explorer.get_by_label("Next pass")
+    while forward.get_attribute("aria-disabled") != "true":
+        forward.click()
+        assert settled(explorer).locator(".node").count() > 0
+        expect(explorer.locator(".notice", has_text="error")).to_have_count(0)
+    expect(explorer.locator(".phase[aria-current=true]")).to_have_text("vm")
+    assert notebook.errors == []
+    notebook.close()
