@@ -3,7 +3,8 @@
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import type { Point } from "./layout/arrange";
-import { everyNode, type Placed, type Rectangle, type Scene } from "./layout/scene";
+import { bestCentre } from "./layout/focus";
+import type { Scene } from "./layout/scene";
 
 const MARGIN = 18;
 /** Below this scale text is hard to read, so the camera would rather show a part than go there. */
@@ -41,18 +42,12 @@ export class Camera {
     this.lookAt(scene, { x: scene.width / 2, y: scene.height / 2 }, this.scaleToFit(scene));
   }
 
-  /** Shows as much as is legible, starting from the selected op, else the first change, else the top. */
+  /** Shows as much as is legible, around the selected op, or else where the first changes are. */
   open(scene: Scene, selection: number | null): void {
-    const nodes = [...everyNode(scene)];
-    const isLeaf = (placed: Placed) => !placed.inner;
-    const focus =
-      nodes.find(({ node }) => selection !== null && node.op === selection) ??
-      nodes.find(({ node, inner }) => node.mark !== null || (!inner && node.contents?.changes)) ??
-      nodes.find((placed) => isLeaf(placed) && placed.node.kind === "op");
     const scale = Math.max(LEGIBLE, this.scaleToFit(scene));
-    // The focus goes near the top, because what follows from it lies below.
-    const drop = (this.frame.clientHeight / scale) * 0.25;
-    this.lookAt(scene, focus ? { x: this.middle(focus, scale), y: focus.y + drop } : { x: 0, y: 0 }, scale);
+    const { clientWidth, clientHeight } = this.frame;
+    const window = { width: (clientWidth - 2 * MARGIN) / scale, height: (clientHeight - 2 * MARGIN) / scale };
+    this.lookAt(scene, bestCentre(scene, window, selection), scale);
   }
 
   /** Moves the drawing so that what was at `before` and is now at `after` stays put on screen. */
@@ -64,11 +59,6 @@ export class Camera {
   panBy(x: number, y: number): void {
     const { k } = zoomTransform(this.frame);
     this.behaviour.translateBy(select(this.frame), x / k, y / k);
-  }
-
-  /** The middle of a node, or of as much of it as fits with its title in view. */
-  private middle({ x, width }: Rectangle, scale: number): number {
-    return x + Math.min(width, (this.frame.clientWidth - 2 * MARGIN) / scale) / 2;
   }
 
   private scaleToFit({ width, height }: Scene): number {
@@ -84,9 +74,7 @@ export class Camera {
     const offset = (frame: number, extent: number, centre: number) => {
       const slack = frame - extent * scale;
       if (slack >= 2 * MARGIN) return slack / 2;
-      const wanted = Math.max(slack - MARGIN, frame / 2 - centre * scale);
-      // Near the start, show the start itself and not half of a box's title.
-      return wanted > -frame / 5 ? MARGIN : wanted;
+      return Math.min(MARGIN, Math.max(slack - MARGIN, frame / 2 - centre * scale));
     };
     const x = offset(this.frame.clientWidth, scene.width, point.x);
     const y = offset(this.frame.clientHeight, scene.height, point.y);

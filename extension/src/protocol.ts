@@ -25,7 +25,7 @@ export interface StepOutline {
 }
 
 export interface StepDetails {
-  description: string[];
+  description: { text: string; is_example: boolean }[];
   why: string;
   seconds: number;
   operations: number;

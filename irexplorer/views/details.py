@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import textwrap
 from collections import Counter
 from dataclasses import dataclass
 from typing import Final
@@ -68,10 +69,14 @@ class RuleCount:
 
 
 @dataclass(frozen=True)
-class StepDetails:
-    """`description` is in paragraphs, of which an indented one is an example."""
+class Paragraph:
+    text: str
+    is_example: bool = False
 
-    description: list[str]
+
+@dataclass(frozen=True)
+class StepDetails:
+    description: list[Paragraph]
     why: str
     seconds: float
     operations: int
@@ -142,11 +147,16 @@ def _place(op: Op) -> str:
     return ""
 
 
-def _paragraphs(docstring: str) -> list[str]:
+def _paragraphs(docstring: str) -> list[Paragraph]:
     """A line that opens with a label, such as "Runs after:", starts a paragraph too."""
     parts = re.split(r"\n\s*?\n|(?<=\.)\n(?=[A-Z][\w ]{2,24}: )", docstring.strip())
-    return [part if part.startswith(" ") else " ".join(part.split()) for part in parts]
+    return [
+        Paragraph(textwrap.dedent(part), is_example=True)
+        if part.startswith(" ")
+        else Paragraph(" ".join(part.split()))
+        for part in parts
+    ]
 
 
 def _summary(docstring: str) -> str:
-    return _paragraphs(docstring)[0]
+    return _paragraphs(docstring)[0].text

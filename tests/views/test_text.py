@@ -89,7 +89,7 @@ def test_large_constants_and_long_strings_never_reach_the_page():
 def test_details_explain_a_pass_and_an_op():
     step = trace_of(REDUNDANT, lower)[1]
     about = views.step_details(step)
-    assert (about.description, about.added, about.removed) == (["Get rid of subtraction."], 2, 1)
+    assert (about.description[0].text, about.added, about.removed) == ("Get rid of subtraction.", 2, 1)
     assert [(rule.name, rule.count) for rule in about.rules] == [("subtract_by_adding", 1)]
     op = views.op_details(step.diff, list(step.diff.added)[-1])
     assert (op.name, op.mark, op.replaces, op.location) == (

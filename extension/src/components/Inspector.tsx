@@ -86,8 +86,8 @@ function AboutPass({ name, details }: { name?: string; details: StepDetails }) {
   return (
     <section class="about-pass">
       <h2>{name}</h2>
-      {details.description.map((text) =>
-        text.startsWith(" ") ? (
+      {details.description.map(({ text, is_example }) =>
+        is_example ? (
           <pre>{text}</pre>
         ) : (
           <p>
