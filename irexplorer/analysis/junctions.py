@@ -63,7 +63,7 @@ def in_order(root: Op) -> Iterator[Op]:
 
 
 def junctions(module: Op, wanted: Callable[[Type], bool]) -> list[Junction]:
-    """The junctions of the host program whose type is wanted. Those of one op are in the order of its values."""
+    """The host program's junctions of the wanted types. Those of one op are in the order of its values."""
     found: list[Junction] = []
     users: dict[str, list[Op]] = defaultdict(list)
     for function in host_code(module):

@@ -127,7 +127,7 @@ class Store(WindowAccess):
 
 @iree_tensor_ext.op("dispatch.workload.ordinal", traits=[Pure])
 class WorkloadOrdinal(Op):
-    """Give back the operand, and note that the host passes the same number as entry `ordinal` of the workload."""
+    """Give back the operand, and note that it is also entry `ordinal` of the dispatch's workload."""
 
     operand: Operand[IndexType]
     ordinal: Attr[int]

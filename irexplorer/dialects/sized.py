@@ -142,7 +142,7 @@ class Tying(SizedResults):
 
     @staticmethod
     def parse_results(parser: Parser, inputs: Sequence[Value]) -> ParsedResults:
-        """One result or a list in parentheses. Each is `type{sizes}`, `%input{sizes}` or `%input as type{sizes}`."""
+        """One or a list of `type{sizes}`, `%input{sizes}` or `%input as type{sizes}`."""
 
         def result() -> tuple[Value | None, Type, list[Value]]:
             tied = parser.operand() if parser.peek("%") else None

@@ -1,7 +1,7 @@
 """The meanings of `stream` ops. A resource or a binding is an array of bytes.
 
-Work is done at once, so a timepoint has always been reached, and is `None`. `stream.async.*` ops never change a
-resource, tied or not. Commands do, so from allocation on a wrong reuse of memory shows as a wrong result.
+Work is done at once, so a timepoint has always been reached, and is `None`. `stream.async.*` ops never change
+a resource, tied or not. Commands do, so from allocation on a wrong reuse of memory shows as a wrong result.
 """
 
 import itertools
@@ -69,7 +69,7 @@ def _dispatch(
 ) -> None:
     export, workload = frame.interpreter.symbol(op, entry_point), frame.all(op.workload)
     if not isinstance(export, stream.ExecutableExport):
-        run_export(export, frame, workload, scalars, bindings)
+        run_export(frame, export, workload, scalars, bindings)
         return
     parameters = export.function.arguments if export.function else ()
     next_scalar, next_binding = iter(scalars).__next__, iter(bindings).__next__

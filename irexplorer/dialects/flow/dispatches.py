@@ -47,7 +47,7 @@ class Return(Yielding):
 
 @flow.op("dispatch.region", traits=[RegionEffects])
 class DispatchRegion(SizedResults):
-    """Ops that will become one kernel. They use values from outside freely; `dims` sizes the results' `?`s."""
+    """Ops that will become one kernel. They may use values from outside; `dims` sizes the results."""
 
     outputs: Results[TensorType]
     dims: Operands[IndexType]
@@ -91,7 +91,7 @@ class ExecutableExport(ExportLike):
 
 @flow.op("dispatch", traits=[Pure, MayTrap])
 class Dispatch(Tying, SymbolUser):
-    """Run a kernel on a device. Its arguments are the inputs, then a place for each result that is not tied."""
+    """Run a kernel on a device. Its arguments are the inputs, then a place for each untied result."""
 
     entry_point: Attr[SymbolRef]
     workload: Operands[IndexType]

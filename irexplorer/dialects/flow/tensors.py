@@ -168,7 +168,7 @@ def shorten_transfer(op: TensorTransfer, build: Builder) -> Outcome:
 
 @canonical
 def shorten_reshape(op: TensorReshape, build: Builder) -> Outcome:
-    """Of several reshapes in a row only the last counts, and not even that if it gives back the first shape."""
+    """Of several reshapes in a row only the last counts, and not even that if it restores the shape."""
     if op.source.type is op.result.type and op.source_dims == op.dims:
         return op.source
     earlier = op.source.producer

@@ -1,4 +1,4 @@
-"""`stream.cmd.*`: work for a device once memory is allocated. Commands have no results: they write to ranges."""
+"""`stream.cmd.*`: work for a device once memory is allocated. Commands write to ranges of it."""
 
 from __future__ import annotations
 
@@ -108,7 +108,7 @@ class Binding(NamedTuple):
 
 @stream.op("cmd.dispatch")
 class CmdDispatch(Command, SymbolUser):
-    """Run a kernel on some scalars and bindings. Several entry points are the same kernel for several targets."""
+    """Run a kernel on some scalars and bindings. It has one entry point for each target."""
 
     entry_points: Attr[tuple[SymbolRef, ...]]
     workload: Operands[IndexType]

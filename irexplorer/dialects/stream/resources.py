@@ -1,4 +1,4 @@
-"""Ops that the host does: making resources, passing them in and out of the program, and waiting for devices."""
+"""Executables, and what the host does: make resources, pass them in and out, and wait for devices."""
 
 from __future__ import annotations
 

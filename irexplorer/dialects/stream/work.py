@@ -71,7 +71,7 @@ class Work(Op):
         return [self.size]  # type: ignore[attr-defined]
 
     def overwrites(self) -> dict[Value, int]:
-        """For each tied result, the position among the operands of the resource whose memory it takes over."""
+        """For each tied result, the position of the operand whose memory it takes over."""
         return {}
 
 
@@ -172,7 +172,7 @@ class _TyingWork(Tying, Work):
 
 @stream.op("async.dispatch")
 class AsyncDispatch(_TyingWork, SymbolUser):
-    """Run a kernel on the given range of each resource. `ranges` has an offset, an end and a length for each."""
+    """Run a kernel on a range of each resource: `ranges` has an offset, an end and a length for each."""
 
     entry_point: Attr[SymbolRef]
     workload: Operands[IndexType]

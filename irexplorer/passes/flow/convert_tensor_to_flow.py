@@ -57,7 +57,7 @@ def reshape(op: tensor.Reshape, build: Builder) -> Value:
 
 @rule
 def cast(op: tensor.Cast, build: Builder) -> Value:
-    """A cast changes only what is known of a shape. Kernels will rely on what it claims, so that is checked."""
+    """A cast changes only what is known of a shape. Kernels rely on its claim, so that is checked."""
     source, result = op.source.type, op.result.type
     sizes = dynamic_sizes(build, op.source)
     for axis, size in zip(source.dynamic_axes, sizes, strict=True):

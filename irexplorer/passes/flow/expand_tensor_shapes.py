@@ -3,9 +3,9 @@
     func @f(%x: tensor<?xf32>)    ==>    func @f(%raw: tensor<?xf32>, %n: index)
                                            %x = flow.tensor.tie_shape %raw{%n}
 
-A tensor is about to become bare bytes, which cannot be asked for their shape. Most sizes can be traced back to
-the op that made the tensor, but the trail ends wherever control flow hands a tensor over. So there each size
-becomes an `index` value of its own, and `tie_shape` lets `tensor.dim` find it.
+A tensor is about to become bare bytes, which cannot be asked for their shape. Most sizes can be traced back
+to the op that made the tensor, but the trail ends wherever control flow hands a tensor over. So there each
+size becomes an `index` value of its own, and `tie_shape` lets `tensor.dim` find it.
 """
 
 from collections import defaultdict

@@ -1,13 +1,13 @@
 """Move each dispatch region into an executable of its own, and leave a dispatch of it behind.
 
-    %y = dispatch.region { exp(%x) }    ==>    executable { func @k(%in, %out) { store(exp(load %in), %out) } }
-                                               %y = dispatch @k(%x)
+    %y = dispatch.region {    ==>    executable { func @k(%in, %out) { store(exp(load %in), %out) } }
+      exp(%x) }                      %y = dispatch @k(%x)
 
 A kernel runs on a device and sees nothing of the host, so all that the region used becomes an argument. Only
 scalar and splat constants are copied in, where code generation can fold them.
 
-A result that updates a tensor from outside is *tied* to it: the kernel gets that tensor to read and write, and
-touches only what changes. If anything still needs the old contents, the stream phase will make the copy.
+A result that updates a tensor from outside is *tied* to it: the kernel gets that tensor to read and write,
+and touches only what changes. If anything still needs the old contents, the stream phase will make the copy.
 """
 
 from __future__ import annotations

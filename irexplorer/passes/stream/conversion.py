@@ -1,11 +1,11 @@
 """Turn tensors into resources, which are runs of bytes, and flow ops into work for a device.
 
-    %y = flow.dispatch @k(%x) : tensor<?x4xf32>{%n}    ==>    %size = %n * 16
-                                                              %y = stream.async.dispatch on(@cpu) @k(%x){%size}
+    %y = flow.dispatch @k(%x)    ==>    %size = %n * 16
+       : tensor<?x4xf32>{%n}            %y = stream.async.dispatch on(@cpu) @k(%x) : resource{%size}
 
-Shapes have done their job on the host: from here on only kernels and the program's caller know them. A reshape
-therefore vanishes. Resources are still values: an op with a tied result is understood to leave its operand as
-it was, and `iree-stream-materialize-copy-on-write` will see to that.
+Shapes have done their job on the host: from here on only kernels and the program's caller know them. A
+reshape therefore vanishes. Resources are still values: an op with a tied result is understood to leave its
+operand as it was, and `iree-stream-materialize-copy-on-write` will see to that.
 
 Ops are converted last to first, so that each still finds tensor types on its operands.
 """
@@ -77,7 +77,7 @@ def _convert(op: Op) -> None:
 
 
 def convert_global(variable: util.Global, junction: Junction) -> None:
-    """A global holds a resource, which an initializer makes from its initial value, or else fills with zeros."""
+    """A global holds a resource, which an initializer makes from its initial value or fills with zeros."""
     type_, initial = variable.type, variable.initial_value
     assert isinstance(type_, TensorType)
     if initial is None and not (junction.sources and not variable.mutable):
@@ -210,7 +210,7 @@ def convert_load(op: flow.TensorLoad, build: Builder) -> Value:
 
 @rule
 def convert_store(op: flow.TensorStore, build: Builder) -> Value:
-    """Writing an element is a very short fill, which the device does in its turn, so the host need not wait."""
+    """Writing an element is a short fill. The device does it in its turn, so the host need not wait."""
     size, offset = _bytes(build, op.target, op.dims), _byte_offset(build, op.target, op.dims, op.indices)
     length = arith.constant(build, op.value.type.bytes)
     end, pattern = build(arith.AddI(offset, length)), to_bits(build, op.value)

@@ -3,12 +3,13 @@
     %new = dispatch @update(%old) -> %old    ==>    %copy = clone %old
                                                     %new = dispatch @update(%copy) -> %copy
 
-So far a tied result only *may* reuse its operand's memory. After this pass it can, since nothing else has that
-copy. Most of the copies are needless, and `iree-stream-elide-async-copies` removes those that it can prove so.
+So far a tied result only *may* reuse its operand's memory. After this pass it can, since nothing else has
+that copy. Most of the copies are needless, and `iree-stream-elide-async-copies` removes those that it can
+prove so.
 
-Two more kinds of copy are made. A resource that a loop or a callee will overwrite is copied on its way in: the
-loop then owns it, so one copy outside can stand for one on every trip. And an argument of the program is copied
-before a global keeps it, since its owner may change it after the call.
+Two more kinds of copy are made. A resource that a loop or a callee will overwrite is copied on its way in:
+the loop then owns it, so one copy outside can stand for one on every trip. And an argument of the program is
+copied before a global keeps it, since its owner may change it after the call.
 """
 
 from __future__ import annotations
@@ -76,7 +77,7 @@ def _size_of(build: Builder, resource: Value) -> Value:
 
 
 def _loop_edges(ops: Sequence[Op]) -> set[tuple[Op, Block]]:
-    """The branches by which control enters a loop made of blocks: to a block that a later branch returns to."""
+    """The branches that enter a loop of blocks: they go to a block that a later branch returns to."""
     seen: set[Block] = set()
     forward, headers = set(), set()
     for op in ops:

@@ -5,11 +5,13 @@
 
 A resource is *owned* if the program may write to it and no other name for its memory is in use. The result of
 any work starts out owned; an argument, a constant or a global's value never is. Handing a resource over, to a
-loop, a branch or a call, keeps it owned only if that is its last use: otherwise it has two names from then on.
+loop, a branch or a call, keeps it owned only if that is its last use: otherwise it has two names from then
+on.
 
-Why it is correct: a copy goes only if its source is owned and the copy is the source's last use, so no one can
-tell that the source changed. For loops we assume that everything is owned and strike out what cannot be, until
-nothing changes. So values may swap places from trip to trip and stay owned, but two that meet are both copied.
+Why it is correct: a copy goes only if its source is owned and the copy is the source's last use, so no one
+can tell that the source changed. For loops we assume that everything is owned and strike out what cannot be,
+until nothing changes. So values may swap places from trip to trip and stay owned, but two that meet are both
+copied.
 """
 
 from __future__ import annotations

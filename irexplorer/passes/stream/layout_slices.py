@@ -7,8 +7,8 @@
 
 The best layout is NP-hard to find. We go through the slices in the order in which they start, and put each in
 the smallest gap that it fits, as an allocator would at run time, but once and for all.
-Sizes that are known only at run time cannot be compared, so such a slice reuses only the room of one whose size
-is the very same value. They come after the others, and the host adds up their offsets at each call.
+Sizes that are known only at run time cannot be compared, so such a slice reuses only the room of one whose
+size is the very same value. They come after the others, and the host adds up their offsets at each call.
 """
 
 from __future__ import annotations

@@ -6,7 +6,7 @@
 
 Three rules decide, in this order:
   1. An affinity that the user gave holds. Arguments and results without one are on the default device.
-  2. Work goes where its inputs are. If they differ, it follows the one that the user transferred most recently.
+  2. Work goes where its inputs are. If they differ, it follows the one that was transferred last.
   3. What has no placed input, such as a constant, goes to a device that uses it.
 A loop-carried value, a function's argument or a global is placed in the same way, and stays on one device.
 """

@@ -5,8 +5,8 @@
                                   <transient>   gone by the end of the call
                                   <constant>    made at load time and only read from then on
 
-Values that may be the same memory (a tied result and its operand, the two sides of a loop or a call) must have
-the same type, so each such group takes the first of these lifetimes that any of its members needs.
+Values that may be the same memory (a tied result and its operand, the two sides of a loop or a call) must
+have the same type, so each such group takes the first of these lifetimes that any of its members needs.
 """
 
 from __future__ import annotations

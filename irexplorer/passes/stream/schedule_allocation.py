@@ -6,9 +6,9 @@
                                                      dispatch @g { ro %arena[%a], wo %b } }
                                        dealloca %arena
 
-A tied result lies where its operand lay. Any other that outlives its region gets an allocation of its own. The
-rest become slices of one arena, which is freed as soon as the region is done. This pass only notes the first and
-last step in which each slice is used; `iree-stream-layout-slices` then finds their offsets.
+A tied result lies where its operand lay. Any other that outlives its region gets an allocation of its own.
+The rest become slices of one arena, which is freed as soon as the region is done. This pass only notes the
+first and last step in which each slice is used; `iree-stream-layout-slices` then finds their offsets.
 """
 
 from __future__ import annotations

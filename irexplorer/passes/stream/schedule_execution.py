@@ -5,10 +5,10 @@
     %b = dispatch(%a, %n)            %b = dispatch(%a, %n) }
     return %b                      %b = stream.timepoint.await %done => %r
 
-Handing work over costs time, and so does waiting for it. So work is put off until the host cannot go on without
-it: to read an element, to branch or to return. Host ops that do not depend on it move ahead of it; exports and
-stores to globals move behind. A region for one device waits for a region on another by its *timepoint*, without
-the host, so devices that do not need each other's results run side by side.
+Handing work over costs time, and so does waiting for it. So work is put off until the host cannot go on
+without it: to read an element, to branch or to return. Host ops that do not depend on it move ahead of it;
+exports and stores to globals move behind. A region for one device waits for a region on another by its
+*timepoint*, without the host, so devices that do not need each other's results run side by side.
 
 The host waits for all the work before it hands a resource to a loop, a branch or a call. No work is ever in
 flight across those, which is why this pass can look at one block at a time.
