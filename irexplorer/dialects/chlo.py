@@ -1,6 +1,6 @@
 """`chlo`: functions that front ends use and StableHLO lacks."""
 
-from irexplorer.dialects.stablehlo import Kind, TensorOp, Unary
+from irexplorer.dialects.stablehlo import TensorOp, Unary
 from irexplorer.ir import DYNAMIC, Attr, Dialect, FunctionType, Operand, Parser, Result, TensorType, i32
 
 chlo = Dialect("chlo")
@@ -75,8 +75,6 @@ class Atanh(Function):
 @chlo.op("square")
 class Square(Function):
     """The operand times itself."""
-
-    accepts = Kind.NUMBER
 
 
 @chlo.op("top_k")

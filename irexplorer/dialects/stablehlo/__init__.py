@@ -58,7 +58,7 @@ from irexplorer.dialects.stablehlo.base import (
 )
 from irexplorer.dialects.stablehlo.contractions import Contraction, Convolution, Dot, DotGeneral, Product
 from irexplorer.dialects.stablehlo.control import Case, Composite, CustomCall, If, OptimizationBarrier, While
-from irexplorer.dialects.stablehlo.indexing import DynamicGather, Gather, Gathering, Indexing, Scatter
+from irexplorer.dialects.stablehlo.indexing import DynamicGather, Gather, Indexing, Scatter
 from irexplorer.dialects.stablehlo.pointwise import (
     Binary,
     BitcastConvert,
@@ -147,7 +147,6 @@ __all__ = [
     "Floor",
     "Gather",
     "GatherAxes",
-    "Gathering",
     "GetDimensionSize",
     "If",
     "Indexing",

@@ -215,10 +215,10 @@ class Convolution(Contraction, Windowed):
         return self.window_of(sizes, self.rhs_dilation, self.lhs_dilation)
 
     @property
-    def reversed_axes(self) -> list[int]:
+    def reversed_axes(self) -> Axes:
         """The axes along which the kernel is applied back to front."""
         flags = zip(self.layouts.kernel.spatial, self.window_reversal or (), strict=False)
-        return [axis for axis, is_reversed in flags if is_reversed]
+        return tuple(axis for axis, is_reversed in flags if is_reversed)
 
     def infer_type(self) -> TensorType:
         self._check_ranks()

@@ -77,7 +77,7 @@ class Indexing(TensorOp):
 
     @property
     def running_axes(self) -> dict[int, int]:
-        """For each window or batching axis of the indexed tensor, the axis of the slices that runs along it."""
+        """For each window or batching axis of the indexed tensor, the slices' axis that runs along it."""
         axes, choice_of = self.axes, dict(zip(self.index_axes, self.choice_axes, strict=True))
         batches = [choice_of[axis] for axis in axes.start_indices_batching_dims]
         return dict(
@@ -85,7 +85,7 @@ class Indexing(TensorOp):
         )
 
     def arrange_slices(self, window: Sequence[SizeT], index_sizes: Sequence[SizeT]) -> list[SizeT]:
-        """The shape of the slices, given a size for each of the `window_axes` and the shape of the indices."""
+        """The shape of the slices, given a size for each of the `window_axes` and the indices' shape."""
         sizes = dict(zip(self.axes.offset_dims, window, strict=True))
         sizes.update(zip(self.choice_axes, (index_sizes[axis] for axis in self.index_axes), strict=True))
         return [sizes[axis] for axis in sorted(sizes)]

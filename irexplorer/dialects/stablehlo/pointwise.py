@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+import ml_dtypes
+
 from irexplorer.dialects.stablehlo.attributes import Direction, Ordering
 from irexplorer.dialects.stablehlo.base import (
     Kind,
@@ -231,6 +233,11 @@ class ReducePrecision(Unary):
 
     exponent_bits: Attr[IntegerAttr]
     mantissa_bits: Attr[IntegerAttr]
+
+    @property
+    def own_format(self) -> Any:
+        """The `finfo` of the operand's elements."""
+        return ml_dtypes.finfo(self.operand.type.element.dtype)  # type: ignore[no-untyped-call]
 
     def infer_type(self) -> TensorType:
         if self.exponent_bits.value < 1 or self.mantissa_bits.value < 0:

@@ -123,7 +123,7 @@ class DynamicSlice(TensorOp):
     start_indices: Operands[TensorType]
     sizes: Attr[Shape] = attribute(key="slice_sizes")
     result: Result[TensorType]
-    syntax = "$operand{?, $start_indices?}, sizes = $sizes : functional-type"
+    syntax = "$operand, {?$start_indices, ?}sizes = $sizes : functional-type"
 
     def infer_type(self) -> TensorType:
         _check_starts(self)

@@ -20,7 +20,7 @@ _FAR_OUTSIDE = 2**62
 def _starts_and_offsets(
     op: stablehlo.Indexing, indices: Array, shape: Sequence[int]
 ) -> list[tuple[Array, Array]]:
-    """For each axis of the indexed tensor, and each element of the slices: its slice's start, and how far in it is."""
+    """Along each axis of the indexed tensor: where each element's slice starts, and how far in it is."""
     axes, grid = op.axes, np.indices(shape, sparse=True)
     if indices.dtype == np.uint64:
         indices = np.minimum(indices, _FAR_OUTSIDE)
@@ -38,9 +38,9 @@ def _starts_and_offsets(
 
 
 @meaning
-def gather(op: stablehlo.Gathering, frame: Frame) -> Array:
+def gather(op: stablehlo.Gather | stablehlo.DynamicGather, frame: Frame) -> Array:
     x, indices, *given = operands_of(op, frame)
-    sizes = given[0].tolist() if given else list(op.slice_sizes)
+    sizes = list(op.slice_sizes) if isinstance(op, stablehlo.Gather) else given[0].tolist()
     shape = tuple(op.arrange_slices([sizes[axis] for axis in op.window_axes], indices.shape))
     if not all(0 <= size <= room for size, room in zip(sizes, x.shape, strict=True)) or (
         not x.size and 0 not in shape
@@ -73,7 +73,7 @@ def scatter(op: stablehlo.Scatter, frame: Frame) -> list[Array]:
 def scatter_flat(
     inputs: Sequence[Array], targets: Array, updates: Sequence[Array], combine: Callable[..., list[Array]]
 ) -> list[Array]:
-    """Apply updates at row-major positions, in order. Each round takes the first that waits for each element."""
+    """Apply updates at row-major positions, in order. Each round gives each element at most one."""
     results = [x.flatten() for x in inputs]
     order = np.argsort(targets, kind="stable")
     turns = np.arange(len(order)) - np.searchsorted(targets[order], targets[order])

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from irexplorer.dialects import stablehlo
@@ -144,7 +143,7 @@ def compare(op: stablehlo.Compare, frame: Frame) -> Array:
 
 @meaning
 def convert(op: stablehlo.Convert, frame: Frame) -> Array:
-    return converted(*operands_of(op, frame), op.result.type.element.dtype)
+    return converted(operands_of(op, frame)[0], op.result.type.element.dtype)
 
 
 def converted(x: Array, dtype: Any) -> Array:
@@ -166,7 +165,7 @@ def bitcast_convert(op: stablehlo.BitcastConvert, frame: Frame) -> Array:
 @meaning
 def reduce_precision(op: stablehlo.ReducePrecision, frame: Frame) -> Array:
     (x,) = operands_of(op, frame)
-    own, wide = ml_dtypes.finfo(x.dtype), x.astype(np.float64)
+    own, wide = op.own_format, x.astype(np.float64)
     exponent = np.maximum(np.frexp(wide)[1] - 1, own.minexp)
     last_place = exponent - min(op.mantissa_bits.value, own.nmant)
     scaled = np.ldexp(wide, -last_place)

@@ -26,7 +26,7 @@ def _prepare(
 
 @meaning
 def reduce(op: stablehlo.Reduce, frame: Frame) -> list[Array]:
-    """Combine neighbours, over and over. That keeps the elements in order, and halves their number each time."""
+    """Combine neighbours, over and over. That keeps the elements in order, and halves their number."""
     inputs, initial, combine = _prepare(op, frame)
     kept = stablehlo.other_axes(inputs[0].ndim, op.dimensions)
     shape = [inputs[0].shape[axis] for axis in kept]

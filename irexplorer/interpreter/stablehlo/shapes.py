@@ -57,7 +57,7 @@ def reshape(op: stablehlo.Reshaping, frame: Frame) -> Array:
 
 @meaning
 def transpose(op: stablehlo.Transpose, frame: Frame) -> Array:
-    return np.transpose(*operands_of(op, frame), op.permutation)
+    return operands_of(op, frame)[0].transpose(op.permutation)
 
 
 @meaning

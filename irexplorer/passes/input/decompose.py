@@ -33,7 +33,7 @@ def drop_identity(
 
 @rule
 def accumulate_in_f32(op: stablehlo.Reduce | stablehlo.ReduceWindow, build: Builder) -> Outcome:
-    """Keep a running sum or product of 16-bit floats in f32, and round once. An f16 sum of ones stops at 2048."""
+    """Sum or multiply 16-bit floats in f32, and round once. In f16, a sum of ones would stop at 2048."""
     combiner = stablehlo.applied_op(op.body)
     if not isinstance(combiner, stablehlo.Add | stablehlo.Multiply):
         return Declined("it is not a plain sum or product")
@@ -46,7 +46,7 @@ def accumulate_in_f32(op: stablehlo.Reduce | stablehlo.ReduceWindow, build: Buil
 
 @rule
 def decompose_select_and_scatter(op: stablehlo.SelectAndScatter, build: Builder) -> Outcome:
-    """Find where each window's chosen element lies, with a `reduce_window`, and `scatter` the source there."""
+    """Find each window's chosen element with a `reduce_window`, and `scatter` the source there."""
     if not all(operand.type.is_static for operand in op.operands):
         raise op.error(f"{op.name} on dynamic shapes is not supported", remedy="give every size as a number")
     whole = op.operand.type
@@ -61,7 +61,7 @@ def decompose_select_and_scatter(op: stablehlo.SelectAndScatter, build: Builder)
 
 
 def _chosen_positions(op: stablehlo.SelectAndScatter, build: Builder) -> Value:
-    """Positions count through the flattened operand. Padding has -1, which never wins, and which a scatter drops."""
+    """Positions in the flattened operand. Padding has -1, which never wins, and which a scatter drops."""
     whole = op.operand.type
     counting = build(stablehlo.Iota(0, TensorType((whole.size,), i64)))
     positions = build(stablehlo.Reshape(counting, whole.with_element(i64)))

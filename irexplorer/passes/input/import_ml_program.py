@@ -25,7 +25,7 @@ def import_ml_program(module: Module) -> None:
 
 @rule
 def import_global(op: ml_program.Global, build: Builder) -> Outcome:
-    """Make the global private. If it was public, add a function to read it, and one to set it if it may change."""
+    """Make the global private. If it was public, add a getter, and a setter too if it is mutable."""
     attributes = {key: value for key, value in op.attributes.items() if "." in key}
     variable = util.Global(op.sym_name, "private", op.type, op.value, op.is_mutable, attributes=attributes)
     build.add(variable)

@@ -11,7 +11,6 @@ from its tensor, which is slow but right.
 """
 
 from irexplorer.dialects import arith, cf, stablehlo, tensor
-from irexplorer.dialects.stablehlo import Kind
 from irexplorer.ir import Builder, Module, Op, Value, i32
 from irexplorer.passes.input.lowering.elements import compute_element
 from irexplorer.passes.input.lowering.indices import read
@@ -87,6 +86,6 @@ class _Tracer:
 
 
 def _is_traceable(value: Value) -> bool:
-    """`arith` cannot yet take over unsigned values: they lose their sign only in the lowering."""
+    """`arith` takes no integer whose type has a sign, and those lose it only in the lowering."""
     type_ = value.type
-    return bool(type_.is_static and type_.rank <= 1 and Kind.of(type_.element) is not Kind.UNSIGNED)
+    return bool(type_.is_static and type_.rank <= 1 and not getattr(type_.element, "sign", ""))

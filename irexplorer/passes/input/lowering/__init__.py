@@ -1,4 +1,4 @@
-"""The rules that lower StableHLO and CHLO, a file for each family of ops. Importing a file registers its rules."""
+"""The rules that lower StableHLO and CHLO, a file for each family. Importing a file registers its rules."""
 
 from irexplorer.passes.input.lowering import (
     contractions,

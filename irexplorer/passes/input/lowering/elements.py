@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from functools import singledispatch
 from typing import Any, NamedTuple
 
-import ml_dtypes
-
 from irexplorer.dialects import arith, chlo, math, stablehlo
 from irexplorer.dialects.arith import FloatPredicate, IntegerPredicate
 from irexplorer.dialects.stablehlo import Direction, Kind
@@ -150,7 +148,7 @@ def compare(build: Builder, direction: Direction, element: Any, x: Value, y: Val
 
 
 def compare_totally(build: Builder, direction: Direction, element: Any, x: Value, y: Value) -> Value:
-    """A float's bits count upwards with its size. Flip those of a negative one, and they order like integers."""
+    """A float's bits grow with its size. Flip those of a negative one, and they order like integers."""
     if Kind.of(element) is not Kind.FLOAT:
         return compare(build, direction, element, x, y)
     integer = IntegerType(element.width)
@@ -249,7 +247,7 @@ def _power(op: stablehlo.Power, build: Builder, element: Any, x: Value, y: Value
 
 @_formula.register
 def _reduce_precision(op: stablehlo.ReducePrecision, build: Builder, element: Any, x: Value) -> Value:
-    own, rounded = ml_dtypes.finfo(element.dtype), x
+    own, rounded = op.own_format, x
     if (dropped := own.nmant - op.mantissa_bits.value) > 0:
         rounded = bitcast(
             build, _round_off(build, bitcast(build, x, IntegerType(element.width)), dropped), element

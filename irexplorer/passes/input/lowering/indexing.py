@@ -15,8 +15,8 @@ from irexplorer.passes.input.lowering.slices import DOES_NOT_FIT
 
 
 @lowering
-def lower_gather(op: stablehlo.Gathering, build: Builder) -> Value:
-    """A parallel loop nest over the result, whose body reads an index, clamps it, and reads the operand there."""
+def lower_gather(op: stablehlo.Gather | stablehlo.DynamicGather, build: Builder) -> Value:
+    """A parallel loop nest whose body reads an index, clamps it, and reads the operand there."""
     math, sizes = IndexMath(build), op.slice_sizes
     slice_sizes = math.entries(sizes) if isinstance(sizes, Value) else sizes
     window = [slice_sizes[axis] for axis in op.window_axes]
@@ -35,7 +35,7 @@ def lower_gather(op: stablehlo.Gathering, build: Builder) -> Value:
 
 @lowering
 def lower_scatter(op: stablehlo.Scatter, build: Builder) -> Sequence[Value]:
-    """Loops that apply one update after another: two may hit the same element, so they cannot run in parallel."""
+    """Loops that apply one update after another. Two may hit the same element, so they are not parallel."""
     math = IndexMath(build)
     tensors = [
         converted(build, each, result.type.element)
@@ -101,7 +101,7 @@ def _serial_nest(
 
 
 def _check_slices(op: stablehlo.Indexing, math: IndexMath, window: Sequence[Index]) -> list[Index]:
-    """Check that a slice fits in the indexed tensor, and give the last place on each axis where one can start."""
+    """Check that a slice fits in the indexed tensor, and give the last start on each axis."""
     axes, room, index_sizes = op.axes, math.sizes(op.whole), math.sizes(op.indices)
     for own, theirs in zip(axes.operand_batching_dims, axes.start_indices_batching_dims, strict=True):
         math.agree([room[own], index_sizes[theirs]], "the batching axes differ in size")

@@ -94,8 +94,8 @@ class IndexMath:
     def require(self, condition: Value, complaint: str) -> None:
         """Stop the program unless the condition holds; or stop compiling, if it is sure not to."""
         op = self.build.origin
-        assert op is not None and condition.producer is not None
-        verdict = condition.producer.fold()
+        assert op is not None
+        verdict = condition.producer and condition.producer.fold()
         if isinstance(verdict, IntegerAttr) and not verdict.value:
             raise op.error(f"{op.name}: {complaint}")
         self.build.add(cf.Assert(condition, f"{op.name}: {complaint}"))

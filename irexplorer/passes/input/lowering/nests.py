@@ -21,7 +21,7 @@ LOWERINGS: dict[str, Rule] = {}
 
 
 def lowering(function: Callable[[Any, Builder], Value | Sequence[Value] | Declined]) -> Rule:
-    """Register a rule for the `input` phase. Its values may know more or fewer sizes than the op's results."""
+    """Register a rule that lowers an op. Its values may know more or fewer sizes than the op's results."""
 
     @functools.wraps(function)
     def lower(op: Op, build: Builder) -> Outcome:
@@ -89,7 +89,7 @@ def accumulate(
     """
     outputs = [filled(build, sizes, scalar) for scalar in initial]
     inputs, maps = zip(*reads, strict=True)
-    if any(0 in value.type.shape for value in inputs):
+    if 0 in sizes or any(0 in value.type.shape for value in inputs):
         return outputs
     written = AffineMap.selecting(maps[0].dim_count, range(len(sizes)))
     return linalg.generic(build, inputs, outputs, [*maps, *[written] * len(outputs)], body).results

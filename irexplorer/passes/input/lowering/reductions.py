@@ -14,7 +14,7 @@ from irexplorer.passes.input.lowering.windows import count_positions, pad_for_wi
 
 @lowering
 def lower_reduce(op: stablehlo.Reduce, build: Builder) -> Sequence[Value]:
-    """Fill the result with the initial value. The axes that stay get parallel loops, and the others reduce."""
+    """Fill the result with the initial value. The axes that stay get parallel loops; the others reduce."""
     rank = op.inputs[0].type.rank
     kept = stablehlo.other_axes(rank, op.dimensions)
     map_ = AffineMap.selecting(rank, [*kept, *sorted(op.dimensions)]).inverse()

@@ -32,19 +32,21 @@ def _strided_slice(
         for low, high in ((0, start), (start, limit), (limit, room), (1, stride)):
             math.require_ordered(low, high, DOES_NOT_FIT)
         sizes.append(math.divide(math.add(math.subtract(limit, start), stride, -1), stride))
-    return tensor.extract_slice(build, source, Slice.of(starts, sizes, strides))
+    return take_slice(build, source, Slice.of(starts, sizes, strides))
 
 
 @lowering
 def lower_dynamic_slice(op: stablehlo.DynamicSlice, build: Builder) -> Value:
     """Clamp each start so that the slice fits, since `tensor.extract_slice` trusts its offsets."""
-    return tensor.extract_slice(build, op.operand, _clamped_slice(op, build, op.sizes))
+    return take_slice(build, op.operand, _clamped_slice(op, build, op.sizes))
 
 
 @lowering
 def lower_dynamic_update_slice(op: stablehlo.DynamicUpdateSlice, build: Builder) -> Value:
     """Clamp each start so that the update fits. Later, the insertion can become a write in place."""
     slice_ = _clamped_slice(op, build, tensor.sizes_of(build, op.update))
+    if 0 in slice_.sizes:
+        return op.operand
     return tensor.insert_slice(build, _shaped_as(build, op.update, slice_), op.operand, slice_)
 
 
@@ -110,7 +112,14 @@ def pad(
     sizes = list(map(math.add, spread, low, high))
     for size in sizes:
         math.require_ordered(0, size, "the padding cuts off more than there is")
-    return tensor.extract_slice(build, source, Slice.of([max(-edge, 0) for edge in low], sizes))
+    return take_slice(build, source, Slice.of([max(-edge, 0) for edge in low], sizes))
+
+
+def take_slice(build: Builder, source: Value, slice_: Slice) -> Value:
+    """An empty slice may start at the very end, where `tensor.extract_slice` may not."""
+    if 0 in slice_.sizes:
+        return tensor.empty(build, slice_.sizes, source.type.element)
+    return tensor.extract_slice(build, source, slice_)
 
 
 def spread_size(math: IndexMath, size: Index, gap: int) -> Index:

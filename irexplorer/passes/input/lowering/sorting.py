@@ -19,6 +19,7 @@ from irexplorer.passes.input.lowering.elements import apply_region, compare_tota
 from irexplorer.passes.input.lowering.indices import IndexMath, read
 from irexplorer.passes.input.lowering.nests import loop_indices, lowering, tabulate
 from irexplorer.passes.input.lowering.pointwise import converted
+from irexplorer.passes.input.lowering.slices import take_slice
 
 Precedes = Callable[[Builder, Sequence[Value], Sequence[Value]], Value]
 """Whether one entry, which has an element of each tensor, comes before another."""
@@ -47,7 +48,7 @@ def lower_top_k(op: chlo.TopK, build: Builder) -> Sequence[Value]:
     *rows, length = IndexMath(build).sizes(op.operand)
     IndexMath(build).require_ordered(op.k, length, f"the last axis does not have {op.k} elements")
     values, positions = (
-        tensor.extract_slice(build, each, Slice.whole([*rows, op.k]))
+        take_slice(build, each, Slice.whole([*rows, op.k]))
         for each in _sort(build, [op.operand], len(rows), is_larger)
     )
     return values, converted(build, positions, i32)
