@@ -5,13 +5,15 @@ from irexplorer.passes.common import canonicalize, cse
 from irexplorer.passes.flow.annotate_dispatches import annotate_dispatches
 from irexplorer.passes.flow.convert_tensor_to_flow import convert_tensor_to_flow
 from irexplorer.passes.flow.deduplicate_executables import deduplicate_executables
+from irexplorer.passes.flow.drop_trivial_regions import drop_trivial_regions
 from irexplorer.passes.flow.expand_tensor_shapes import expand_tensor_shapes
 from irexplorer.passes.flow.outline_constants import outline_constants
 from irexplorer.passes.flow.outline_dispatch_regions import outline_dispatch_regions
 from irexplorer.rewrite import Step, nested
 
 STEPS = [
-    Step(outline_dispatch_regions, why="first, so that every tensor op that is left is the host's"),
+    Step(drop_trivial_regions, why="what a region does is easier to see before it is outlined"),
+    Step(outline_dispatch_regions, why="early, so that every tensor op that is left is the host's"),
     Step(
         annotate_dispatches,
         why="a kernel's ops tell what it does only until code generation takes them apart",
@@ -34,6 +36,7 @@ __all__ = [
     "annotate_dispatches",
     "convert_tensor_to_flow",
     "deduplicate_executables",
+    "drop_trivial_regions",
     "expand_tensor_shapes",
     "outline_constants",
     "outline_dispatch_regions",

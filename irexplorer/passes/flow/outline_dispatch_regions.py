@@ -32,7 +32,6 @@ from irexplorer.ir import (
     TensorType,
     Value,
     index,
-    is_pure,
     symbols_in,
     unique_name,
 )
@@ -46,24 +45,10 @@ def outline_dispatch_regions(module: Module) -> None:
     for function in host_code(module):
         prefix = function.attributes.get("sym_name", "_initializer")
         for number, region in enumerate(function.walk(flow.DispatchRegion)):
-            if _computes_nothing(region):
-                with rewriting(drop_empty_region, region):
-                    drop_empty_region(region)
-                continue
             name = unique_name(f"{prefix}_dispatch_{number}", taken)
             taken.add(name)
             with rewriting(outline, region):
                 outline(region, name, function)
-
-
-def _computes_nothing(region: flow.DispatchRegion) -> bool:
-    return all(0 in type_.shape for type_ in region.result_types) and is_pure(region)
-
-
-def drop_empty_region(region: flow.DispatchRegion) -> None:
-    """It takes no kernel to make tensors that have no elements."""
-    build = Builder.before(region)
-    region.replace_with([build(tensor.Empty(region.sizes_of(each), each.type)) for each in region.results])
 
 
 def outline(region: flow.DispatchRegion, name: str, function: Op) -> None:

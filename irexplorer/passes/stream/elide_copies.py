@@ -5,13 +5,11 @@
 
 A resource is *owned* if the program may write to it and no other name for its memory is in use. The result of
 any work starts out owned; an argument, a constant or a global's value never is. Handing a resource over, to a
-loop, a branch or a call, keeps it owned only if that is its last use: otherwise it has two names from then
-on.
+loop, a branch, a call or a global, keeps it owned only if that is its last use: otherwise it has two names.
 
 Why it is correct: a copy goes only if its source is owned and the copy is the source's last use, so no one
 can tell that the source changed. For loops we assume that everything is owned and strike out what cannot be,
-until nothing changes. So values may swap places from trip to trip and stay owned, but two that meet are both
-copied.
+until nothing changes. So values may swap places from trip to trip and stay owned; two that meet do not.
 """
 
 from __future__ import annotations
@@ -19,7 +17,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from irexplorer.analysis.junctions import Junction, host_code, junctions
+from irexplorer.analysis.junctions import Junction, Use, host_code, junctions
 from irexplorer.analysis.liveness import Liveness
 from irexplorer.dialects import stream, util
 from irexplorer.ir import Builder, Module, Value
@@ -35,15 +33,21 @@ def elide_async_copies(module: Module) -> None:
     owned = _owned(module, liveness)
     # Decide first, since the analyses describe the program as it stands.
     objections = {clone: _objection(clone, owned, liveness) for clone in clones}
+    # A splat that is only ever copied need not be made at all: each copy is made afresh where it is needed.
+    sources = {clone.source for clone in clones}
+    only_copied = {each for each in sources if all(isinstance(op, stream.AsyncClone) for op in each.users)}
     for clone, objection in objections.items():
-        if objection is None:
+        maker = clone.source.producer
+        if isinstance(maker, stream.AsyncSplat | stream.AsyncAlloca) and (
+            objection or maker.result in only_copied
+        ):
+            with rewriting(make_again, clone):
+                make_again(clone, maker)
+        elif objection:
+            objection.report(write_to_original, clone)
+        else:
             with rewriting(write_to_original, clone):
                 write_to_original(clone)
-        elif isinstance(clone.source.producer, stream.AsyncSplat | stream.AsyncAlloca):
-            with rewriting(make_again, clone):
-                make_again(clone, clone.source.producer)
-        else:
-            objection.report(write_to_original, clone)
 
 
 def write_to_original(clone: stream.AsyncClone) -> None:
@@ -53,7 +57,9 @@ def write_to_original(clone: stream.AsyncClone) -> None:
 
 def make_again(clone: stream.AsyncClone, maker: stream.AsyncSplat | stream.AsyncAlloca) -> None:
     """It is cheaper to fill new memory, or to leave it undefined, than to copy such memory."""
-    clone.replace_with(Builder.before(clone).clone(maker).results)
+    again = Builder.before(clone).clone(maker)
+    again.affinity = clone.affinity
+    clone.replace_with(again.results)
 
 
 def _objection(clone: stream.AsyncClone, owned: set[Value], liveness: Liveness) -> Declined | None:
@@ -71,10 +77,9 @@ def _owned(module: Module, liveness: Liveness) -> set[Value]:
     owned = {result for op in ops if isinstance(op, stream.Work) for result in op.results}
     owned.update(target for junction in closed for target in junction.targets)
 
-    # The caller, or a later call, can see these for good.
-    owned.difference_update(op.source for op in ops if isinstance(op, stream.TensorExport))
-    owned.difference_update(use.value for each in set(crossings) - set(closed) for use in each.sources)
-    owned.difference_update(_given_two_names(closed, liveness))
+    handovers = [use for junction in crossings for use in junction.sources]
+    handovers += [Use(op, 0) for op in ops if isinstance(op, stream.TensorExport)]
+    owned.difference_update(_given_two_names(handovers, liveness))
 
     leaving: dict[Value, list[Junction]] = defaultdict(list)
     for junction in closed:
@@ -88,7 +93,7 @@ def _owned(module: Module, liveness: Liveness) -> set[Value]:
     return owned
 
 
-def _given_two_names(crossings: Sequence[Junction], liveness: Liveness) -> list[Value]:
+def _given_two_names(handovers: Sequence[Use], liveness: Liveness) -> list[Value]:
     """The resources that are handed over twice at once, or handed over and then used again."""
-    handovers = Counter((use.value, use.op, use.successor) for each in crossings for use in each.sources)
-    return [key[0] for key, count in handovers.items() if count > 1 or liveness.is_needed_after(*key)]
+    counts = Counter((use.value, use.op, use.successor) for use in handovers)
+    return [key[0] for key, count in counts.items() if count > 1 or liveness.is_needed_after(*key)]

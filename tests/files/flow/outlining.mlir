@@ -51,3 +51,20 @@ func.func @no_size(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = flow.tensor.clone %x : tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// -----
+// A fill needs no kernel, and two updates of one fill copy nothing.
+// through: stream
+// fires: fill_without_kernel
+// CHECK-NOT: stream.executable
+// CHECK-COUNT-4: stream.cmd.fill
+// CHECK-NOT: stream.cmd.copy
+func.func @one_hot(%n: index, %i: index, %j: index, %rest: f32) -> (tensor<?xf32>, tensor<?xf32>) {
+  %one = arith.constant 1.0 : f32
+  %e = tensor.empty(%n) : tensor<?xf32>
+  %base = linalg.fill ins(%rest : f32) outs(%e : tensor<?xf32>) -> tensor<?xf32>
+  %a = tensor.insert %one into %base[%i] : tensor<?xf32>
+  %b = tensor.insert %one into %base[%j] : tensor<?xf32>
+  return %a, %b : tensor<?xf32>, tensor<?xf32>
+}
+// run: @one_hot(3, 0, 2, -0.0) == ([1, -0.0, -0.0], [-0.0, -0.0, 1])

@@ -1,6 +1,7 @@
 // Work follows a transfer, and takes the other input along. The constant is made where it is used.
 // through: stream
-// CHECK: util.global private @__constant{{.*}} {stream.affinity = #hal.device.affinity<@b>}
+// CHECK: util.global private @__constant
+// CHECK-SAME: stream.affinity = #hal.device.affinity<@b>
 // CHECK-LABEL: func.func @there_and_back
 // CHECK: %[[A:.*]] = stream.cmd.execute on(#hal.device.affinity<@a>)
 // CHECK: stream.resource.alloca {{.*}}<@b>) await(%[[A]])

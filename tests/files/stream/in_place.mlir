@@ -75,9 +75,10 @@ func.func @live(%x: tensor<2xf32>, %s: f32) -> (tensor<2xf32>, tensor<2xf32>, te
   %b = tensor.insert %s into %a[%c0] : tensor<2xf32>
   %square = arith.mulf %b, %b : tensor<2xf32>
   %c = tensor.insert %s into %b[%c1] : tensor<2xf32>
-  return %a, %square, %c : tensor<2xf32>, tensor<2xf32>, tensor<2xf32>
+  %late = arith.subf %c, %a : tensor<2xf32>
+  return %late, %square, %c : tensor<2xf32>, tensor<2xf32>, tensor<2xf32>
 }
-// run: @live([1, 2], 3) == ([2, 4], [9, 16], [3, 3])
+// run: @live([1, 2], 3) == ([1, -1], [9, 16], [3, 3])
 
 // -----
 // A tensor from outside a loop is as it was at the start of every trip.
@@ -146,3 +147,28 @@ func.func @chosen(%first: i1, %x: tensor<2xi8>) -> (tensor<2xi8>, tensor<2xi8>) 
 }
 // run: @chosen(True, [3, 4]) == ([0, 8], [6, 8])
 // run: @chosen(False, [3, 4]) == ([0, 16], [6, 8])
+
+// -----
+// A loop that reads one row of a buffer to write the next copies no whole buffer on any trip.
+// through: stream
+// CHECK-LABEL: func.func @powers
+// CHECK: scf.{{while|for}}
+// CHECK-NOT: stream.cmd.copy
+func.func @powers(%start: tensor<4x2xf32>) -> tensor<4x2xf32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %last = stablehlo.constant dense<3> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %zero, %buffer = %start) : tensor<i32>, tensor<4x2xf32>
+  cond {
+    %more = stablehlo.compare LT, %i, %last : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %one : tensor<i32>
+    %row = stablehlo.dynamic_slice %buffer, %i, %zero, sizes = [1, 2] : (tensor<4x2xf32>, tensor<i32>, tensor<i32>) -> tensor<1x2xf32>
+    %square = stablehlo.multiply %row, %row : tensor<1x2xf32>
+    %new = stablehlo.dynamic_update_slice %buffer, %square, %next, %zero : (tensor<4x2xf32>, tensor<1x2xf32>, tensor<i32>, tensor<i32>) -> tensor<4x2xf32>
+    stablehlo.return %next, %new : tensor<i32>, tensor<4x2xf32>
+  }
+  return %r#1 : tensor<4x2xf32>
+}
+// run: @powers([[2, -1], [0, 0], [0, 0], [0, 0]]) == [[2, -1], [4, 1], [16, 1], [256, 1]]
