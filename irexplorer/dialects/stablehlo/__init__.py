@@ -39,15 +39,9 @@ from irexplorer.dialects.stablehlo.arithmetic import (
     Tanh,
     Xor,
 )
-from irexplorer.dialects.stablehlo.attributes import (
-    Direction,
-    DotAxes,
-    GatherAxes,
-    Layout,
-    Ordering,
-    ScatterAxes,
-)
+from irexplorer.dialects.stablehlo.attributes import Direction, GatherAxes, Ordering, ScatterAxes
 from irexplorer.dialects.stablehlo.base import (
+    Axes,
     DynamicallyShaped,
     Kind,
     Return,
@@ -70,7 +64,6 @@ from irexplorer.dialects.stablehlo.pointwise import (
     ReducePrecision,
     Select,
     Unary,
-    width_of,
 )
 from irexplorer.dialects.stablehlo.reductions import (
     Reduce,
@@ -111,6 +104,7 @@ __all__ = [
     "Add",
     "And",
     "Atan2",
+    "Axes",
     "Binary",
     "BitcastConvert",
     "BroadcastInDim",
@@ -133,7 +127,6 @@ __all__ = [
     "Direction",
     "Divide",
     "Dot",
-    "DotAxes",
     "DotGeneral",
     "DynamicBroadcastInDim",
     "DynamicGather",
@@ -153,7 +146,6 @@ __all__ = [
     "Iota",
     "IsFinite",
     "Kind",
-    "Layout",
     "Log",
     "LogPlusOne",
     "Logistic",
@@ -209,5 +201,4 @@ __all__ = [
     "check_element",
     "other_axes",
     "scalar_tensor",
-    "width_of",
 ]

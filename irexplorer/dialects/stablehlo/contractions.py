@@ -33,6 +33,7 @@ from irexplorer.ir import (
     directive,
     i64,
 )
+from irexplorer.ir.attributes import wrap_integer
 from irexplorer.ir.types import shapes_may_agree
 
 
@@ -152,7 +153,7 @@ _WINDOW_KEYS = ("stride", "pad", "lhs_dilate", "rhs_dilate", "reverse")
 def _parse_window(parser: Parser) -> list[Any]:
     def edges() -> Sequence[int]:
         start, pair = parser.position, parser.integers()
-        if len(pair) != 2 or any(abs(edge) >= 2**63 for edge in pair):
+        if len(pair) != 2 or any(wrap_integer(edge, i64) != edge for edge in pair):
             raise parser.error("expected a pair [before, after]", start)
         return pair
 

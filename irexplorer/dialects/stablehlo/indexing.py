@@ -14,14 +14,13 @@ from irexplorer.dialects.stablehlo.base import (
     TensorOp,
     check_axes,
     check_index_vector,
-    check_length,
     check_same_element,
     common_shape,
     other_axes,
     stablehlo,
 )
 from irexplorer.dialects.stablehlo.reductions import check_combiner
-from irexplorer.dialects.stablehlo.slices import check_fits
+from irexplorer.dialects.stablehlo.slices import check_fits, check_slice_sizes
 from irexplorer.ir import (
     DYNAMIC,
     Attr,
@@ -148,8 +147,7 @@ class Gather(Gathering):
 
     def infer_type(self) -> TensorType:
         self.check_indexing()
-        check_length(self, "slice_sizes", self.operand.type.rank)
-        check_fits(self, self.slice_sizes, self.operand.type)
+        check_slice_sizes(self, "slice_sizes", self.operand.type)
         if any(self.slice_sizes[axis] > 1 for axis in other_axes(self.operand.type.rank, self.window_axes)):
             raise self.error("a slice must have size 1 along an axis that is collapsed or batched")
         window = [self.slice_sizes[axis] for axis in self.window_axes]

@@ -30,11 +30,11 @@ from irexplorer.ir import (
     Printer,
     Result,
     TensorType,
-    Type,
     Value,
     attribute,
     i1,
     i32,
+    index,
 )
 from irexplorer.ir.types import format_types
 
@@ -197,12 +197,13 @@ class BitcastConvert(Unary):
     @property
     def widths(self) -> tuple[int, int]:
         """The bits in an element of the operand, and in one of the result."""
-        return width_of(self.operand.type.element), width_of(self.result.type.element)
+        return self.operands[0].type.element.width, self.results[0].type.element.width
 
     def infer_type(self) -> TensorType:
         (source, target), shape = self.widths, self.operand.type.shape
-        if source != target and 1 in (source, target):
-            raise self.error(f"{self.name} between booleans and wider types is not supported")
+        elements = self.operand.type.element, self.result.type.element
+        if index in elements or (i1 in elements and source != target):
+            raise self.error(f"{self.name} from {elements[0]} to {elements[1]} is not supported")
         if source < target and shape[-1:] != (target // source,):
             raise self.error(
                 f"the last axis of {self.operand.type} must have size {target // source}",
@@ -213,10 +214,6 @@ class BitcastConvert(Unary):
 
     def format_signature(self) -> str:
         return str(signature_of(self))
-
-
-def width_of(element: Type) -> int:
-    return element.width  # type: ignore[attr-defined, no-any-return]
 
 
 @stablehlo.op("is_finite")

@@ -127,8 +127,7 @@ class DynamicSlice(TensorOp):
 
     def infer_type(self) -> TensorType:
         _check_starts(self)
-        check_length(self, "sizes", self.operand.type.rank)
-        check_fits(self, self.sizes, self.operand.type)
+        check_slice_sizes(self, "sizes", self.operand.type)
         return self.operand.type.with_shape(self.sizes)
 
 
@@ -157,10 +156,16 @@ def _check_starts(op: DynamicSlice | DynamicUpdateSlice) -> None:
             raise Diagnostic(op.span("start_indices"), message)
 
 
+def check_slice_sizes(op: Op, field: str, whole: TensorType) -> None:
+    check_length(op, field, whole.rank)
+    if min(getattr(op, field), default=0) < 0:
+        raise Diagnostic(op.span(field), "the sizes of a slice cannot be negative")
+    check_fits(op, getattr(op, field), whole)
+
+
 def check_fits(op: Op, sizes: Shape, whole: TensorType) -> None:
-    if len(sizes) != whole.rank or not all(
-        size == DYNAMIC or (size >= 0 and (size <= room or room == DYNAMIC))
-        for size, room in zip(sizes, whole.shape, strict=True)
+    if len(sizes) != whole.rank or any(
+        DYNAMIC != room < size for size, room in zip(sizes, whole.shape, strict=True)
     ):
         raise op.error(f"a block of shape {format_shape(sizes)} does not fit in {whole}")
 

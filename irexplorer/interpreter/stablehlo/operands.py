@@ -24,15 +24,15 @@ def operands_of(op: Op, frame: Frame) -> list[Array]:
             copy.set_operands(Block(types).arguments)
             try:
                 copy.verify()
-                for inferred in copy.inferred_types() or ():
-                    check_result_shape(op, inferred.shape)  # type: ignore[attr-defined]
+                for position, inferred in enumerate(copy.inferred_types() or ()):
+                    check_result_shape(op, inferred.shape, position)  # type: ignore[attr-defined]
             finally:
                 copy.erase()
     return arrays
 
 
-def check_result_shape(op: Op, shape: tuple[int, ...]) -> None:
-    declared = op.results[0].type
+def check_result_shape(op: Op, shape: tuple[int, ...], position: int = 0) -> None:
+    declared = op.results[position].type
     if not shapes_may_agree(shape, declared.shape):
         raise op.error(f"{op.name} gives a {declared.with_shape(shape)} here, not a {declared}")
 

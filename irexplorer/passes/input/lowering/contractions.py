@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from irexplorer.dialects import arith, stablehlo, tensor
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Groups
+from irexplorer.dialects.stablehlo import Axes
 from irexplorer.ir import AffineExpr, AffineMap, Builder, Value, bf16, f16, f32
 from irexplorer.ir.affine import dim
 from irexplorer.passes.input.lowering.elements import ADD, MULTIPLY, convert
@@ -22,21 +23,16 @@ def lower_product(op: stablehlo.Product, build: Builder) -> Value:
     loops = range(rank + len(axes.lhs_contracting_dimensions))
     first_row, first_column = len(axes.lhs_batching_dimensions), rank - len(columns)
 
-    def reading(operand: Value, its_axes: Sequence[int], free_loops: range) -> Read:
-        loop_of = dict(zip(its_axes, [*loops[:first_row], *free_loops, *loops[rank:]], strict=True))
+    def reading(operand: Value, batch: Axes, free: Axes, summed: Axes, free_loops: range) -> Read:
+        loop_of = dict(
+            zip(batch + free + summed, [*loops[:first_row], *free_loops, *loops[rank:]], strict=True)
+        )
         return operand, AffineMap.selecting(len(loops), [loop_of[axis] for axis in sorted(loop_of)])
 
+    row_loops, column_loops = loops[first_row:first_column], loops[first_column:rank]
     reads = [
-        reading(
-            op.lhs,
-            axes.lhs_batching_dimensions + rows + axes.lhs_contracting_dimensions,
-            loops[first_row:first_column],
-        ),
-        reading(
-            op.rhs,
-            axes.rhs_batching_dimensions + columns + axes.rhs_contracting_dimensions,
-            loops[first_column:rank],
-        ),
+        reading(op.lhs, axes.lhs_batching_dimensions, rows, axes.lhs_contracting_dimensions, row_loops),
+        reading(op.rhs, axes.rhs_batching_dimensions, columns, axes.rhs_contracting_dimensions, column_loops),
     ]
     return _sum_of_products(op, build, list(loop_sizes(build, reads).values())[:rank], reads)
 
@@ -72,16 +68,13 @@ def lower_convolution(op: stablehlo.Convolution, build: Builder) -> Value:
         _split_groups(build, kernel, layouts.kernel.outer, loops, loops.kernel_indices()),
     ]
     sizes = loop_sizes(build, reads)
-    for window, loop, axis, kernel_axis in zip(
-        op.window, loops.positions, layouts.input.spatial, layouts.kernel.spatial, strict=True
-    ):
-        sizes[loop] = count_positions(math, window, kernel_sizes[kernel_axis], image_sizes[axis])
+    for axis, window in enumerate(op.window):
+        size, length = kernel_sizes[layouts.kernel.spatial[axis]], image_sizes[layouts.input.spatial[axis]]
+        sizes[loops.positions[axis]] = count_positions(math, window, size, length)
     sums = _sum_of_products(op, build, [sizes[loop] for loop in range(loops.parallel_count)], reads)
-    return (
-        tensor.collapse(build, sums, _pair_at(layouts.output.feature, op.result.type.rank))
-        if loops.groups > 1
-        else sums
-    )
+    if loops.groups == 1:
+        return sums
+    return tensor.collapse(build, sums, _pair_at(layouts.output.feature, op.result.type.rank))
 
 
 class _ConvolutionLoops:
@@ -109,9 +102,8 @@ class _ConvolutionLoops:
         return self._op.layouts.input.arrange(dim(self.batch), dim(self.input_feature), spatial)
 
     def kernel_indices(self) -> list[AffineExpr]:
-        return list(
-            map(dim, self._op.layouts.kernel.arrange(self.output_feature, self.input_feature, self.offsets))
-        )
+        loops = self._op.layouts.kernel.arrange(self.output_feature, self.input_feature, self.offsets)
+        return list(map(dim, loops))
 
 
 def _split_groups(

@@ -85,7 +85,7 @@ _ONE_FOR_ONE: dict[type[Op], ByKind] = {
 
 def compute_element(build: Builder, op: Op, *operands: Value) -> Value:
     """One element of the result of an element-wise op, from one element of each operand."""
-    return _formula(op, build, op.operands[-1].type.element, *operands)
+    return formula(op, build, op.operands[-1].type.element, *operands)
 
 
 def apply_region(build: Builder, region: Region, arguments: Sequence[Value]) -> list[Value]:
@@ -167,50 +167,51 @@ def _with(build: Builder, kind: type[Op], x: Value, number: float) -> Value:
 
 
 @singledispatch
-def _formula(op: Op, build: Builder, element: Any, *operands: Value) -> Value:
+def formula(op: Op, build: Builder, element: Any, *operands: Value) -> Value:
+    """Builds one element of `op`, whose operands hold `element`. `formula.register` adds an op."""
     if type(op) not in _ONE_FOR_ONE:
         raise op.error(f"{op.name} cannot be compiled", cause="nothing says what it does to one element")
     return _ONE_FOR_ONE[type(op)](build, element, *operands)
 
 
-@_formula.register
+@formula.register
 def _compare(op: stablehlo.Compare, build: Builder, element: Any, x: Value, y: Value) -> Value:
     is_total = op.ordering is stablehlo.Ordering.TOTALORDER
     return (compare_totally if is_total else compare)(build, op.direction, element, x, y)
 
 
-@_formula.register
+@formula.register
 def _convert(op: stablehlo.Convert, build: Builder, element: Any, x: Value) -> Value:
     return convert(build, x, element, op.result.type.element)
 
 
-@_formula.register
+@formula.register
 def _bitcast(op: stablehlo.BitcastConvert, build: Builder, element: Any, x: Value) -> Value:
     return bitcast(build, x, op.result.type.element)
 
 
-@_formula.register
+@formula.register
 def _clamp(op: stablehlo.Clamp, build: Builder, element: Any, low: Value, x: Value, high: Value) -> Value:
     return _MINIMUM(build, element, _MAXIMUM(build, element, x, low), high)
 
 
-@_formula.register
+@formula.register
 def _not(op: stablehlo.Not, build: Builder, element: Any, x: Value) -> Value:
     return _with(build, arith.XOrI, x, -1)
 
 
-@_formula.register
+@formula.register
 def _negate(op: stablehlo.Negate, build: Builder, element: Any, x: Value) -> Value:
     is_float = Kind.of(element) is Kind.FLOAT
     return build(arith.NegF(x) if is_float else arith.SubI(arith.constant(build, 0, element), x))
 
 
-@_formula.register
+@formula.register
 def _square(op: chlo.Square, build: Builder, element: Any, x: Value) -> Value:
     return MULTIPLY(build, element, x, x)
 
 
-@_formula.register
+@formula.register
 def _sign(op: stablehlo.Sign, build: Builder, element: Any, x: Value) -> Value:
     if Kind.of(element) is Kind.SIGNED:
         return _with(build, arith.MaxSI, _with(build, arith.MinSI, x, 1), -1)
@@ -220,13 +221,13 @@ def _sign(op: stablehlo.Sign, build: Builder, element: Any, x: Value) -> Value:
     )
 
 
-@_formula.register
+@formula.register
 def _is_finite(op: stablehlo.IsFinite, build: Builder, element: Any, x: Value) -> Value:
     infinity = arith.constant(build, float("inf"), element)
     return compare(build, Direction.LT, element, build(math.AbsF(x)), infinity)
 
 
-@_formula.register
+@formula.register
 def _logistic(op: stablehlo.Logistic, build: Builder, element: Any, x: Value) -> Value:
     # In f16, exp(12) overflows although the result would still be a number.
     wide = f32 if element.width < 32 else element
@@ -235,7 +236,7 @@ def _logistic(op: stablehlo.Logistic, build: Builder, element: Any, x: Value) ->
     return convert(build, quotient, wide, element)
 
 
-@_formula.register
+@formula.register
 def _power(op: stablehlo.Power, build: Builder, element: Any, x: Value, y: Value) -> Value:
     if Kind.of(element) is not Kind.UNSIGNED:
         return ByKind(math.PowF, math.IPowI)(build, element, x, y)
@@ -245,7 +246,7 @@ def _power(op: stablehlo.Power, build: Builder, element: Any, x: Value, y: Value
     return build(arith.MulI(build(arith.MulI(root, root)), rest))
 
 
-@_formula.register
+@formula.register
 def _reduce_precision(op: stablehlo.ReducePrecision, build: Builder, element: Any, x: Value) -> Value:
     own, rounded = op.own_format, x
     if (dropped := own.nmant - op.mantissa_bits.value) > 0:

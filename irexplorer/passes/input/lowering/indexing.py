@@ -41,13 +41,15 @@ def lower_scatter(op: stablehlo.Scatter, build: Builder) -> Sequence[Value]:
         converted(build, each, result.type.element)
         for each, result in zip(op.inputs, op.results, strict=True)
     ]
-    if 0 in op.whole.type.shape + op.updates[0].type.shape:
+    if 0 in op.whole.type.shape:
         return tensors
     room = list(map(math.agree, zip(*map(math.sizes, op.inputs), strict=True)))
     window = [math.sizes(op.updates[0])[axis] for axis in op.axes.offset_dims]
     shapes = [op.arrange_slices(window, math.sizes(op.indices)), *map(math.sizes, op.updates)]
     sizes = list(map(math.agree, zip(*shapes, strict=True)))
     _check_slices(op, math, window)
+    if 0 in sizes:
+        return tensors
     return _serial_nest(
         build, sizes, tensors, lambda at, place, held: _apply_update(op, at, room, place, held)
     )

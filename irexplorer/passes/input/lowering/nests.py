@@ -45,16 +45,15 @@ def _as_declared(build: Builder, value: Value, result: Value) -> Value:
     return tensor.cast(build, value, result.type)
 
 
-_HAS_ELEMENTS = Declined("its result may have elements")
-
-
 @lowering
 def lower_empty_result(op: Op, build: Builder) -> Sequence[Value] | Declined:
     """A result without elements needs no computing."""
-    types = op.result_types
-    if not isinstance(op, stablehlo.TensorOp) or not all(each.is_static and not each.size for each in types):
-        return _HAS_ELEMENTS
-    return [tensor.empty(build, each.shape, each.element) for each in types]
+    if not isinstance(op, stablehlo.TensorOp) or any(0 not in each.shape for each in op.result_types):
+        return Declined("its result may have elements")
+    is_static = all(value.type.is_static for value in op.operands + op.results)
+    if isinstance(op, stablehlo.DynamicallyShaped) or not is_static:
+        return Declined("its sizes must still be checked when it runs")
+    return [tensor.empty(build, each.shape, each.element) for each in op.result_types]
 
 
 def loop_sizes(build: Builder, reads: Sequence[Read]) -> dict[int, Index]:

@@ -75,7 +75,7 @@ def lower_concatenate(op: stablehlo.Concatenate, build: Builder) -> Value:
     offsets: list[Index] = [0] * len(sizes)
     for part, length in zip(op.inputs, columns[joined], strict=True):
         slice_ = Slice.of(offsets, [*sizes[:joined], length, *sizes[joined + 1 :]])
-        if length != 0:
+        if 0 not in slice_.sizes:
             result = tensor.insert_slice(build, _shaped_as(build, part, slice_), result, slice_)
         offsets[joined] = math.add(offsets[joined], length)
     return result
