@@ -62,6 +62,15 @@ def fail(context: Context, status: int) -> int:
 
 
 @native
+def clear_failure(context: Context) -> None:
+    """Forget how the last call ended."""
+    context.status = Status.OK
+    context.message = Bytes(0)
+    context.subject = Bytes(0)
+    context.requested_bytes = 0
+
+
+@native
 def poll(context: Context) -> None:
     """Now and then, take the GIL so that Python can act on Ctrl-C."""
     if microseconds_since(context.last_poll) < POLL_MICROSECONDS or context.status:

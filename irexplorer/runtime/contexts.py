@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from irexplorer.errors import Error
-from irexplorer.runtime.context import Context
+from irexplorer.runtime.context import Context, clear_failure
 from irexplorer.runtime.cpu import allocator, pool, thread_count
 from irexplorer.runtime.native import size_of
 from irexplorer.runtime.native.system import calloc
@@ -33,7 +33,7 @@ def borrowed() -> Iterator[Context]:
     """`take` a context for the length of a `with` block."""
     context = take()
     try:
-        context.status = 0
+        clear_failure(context)
         yield context
     finally:
         idle.append(context)

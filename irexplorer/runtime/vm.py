@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from irexplorer.runtime import buffers, commands, queues
 from irexplorer.runtime.buffers import Buffer, present
-from irexplorer.runtime.context import Context, Status, fail, poll
+from irexplorer.runtime.context import Context, Status, clear_failure, fail, poll
 from irexplorer.runtime.device import UNKNOWN_KEY, CommandBuffer, Device, Executable
 from irexplorer.runtime.native import WORD, Array, Struct, native
 from irexplorer.runtime.native.language import stack
@@ -111,10 +111,7 @@ def trim(device: Device) -> None:
 @native
 def begin(context: Context) -> None:
     """Make `context` ready for a call, and let other Python threads run."""
-    context.status = Status.OK
-    context.message = Bytes(0)
-    context.subject = Bytes(0)
-    context.requested_bytes = 0
+    clear_failure(context)
     context.fresh_bytes = 0
     context.stack_top = stack(buffers.Cell)
     context.last_poll = microseconds_since(0)

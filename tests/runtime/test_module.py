@@ -52,7 +52,8 @@ func.func @aliases(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>, tensor<4
 func.func @fibonacci(%first: tensor<4xi64>, %trips: index, %fail_at: index) -> tensor<4xi64> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %last:2 = scf.for %i = %c0 to %trips step %c1 iter_args(%a = %first, %b = %first) -> (tensor<4xi64>, tensor<4xi64>) {
+  %last:2 = scf.for %i = %c0 to %trips step %c1
+      iter_args(%a = %first, %b = %first) -> (tensor<4xi64>, tensor<4xi64>) {
     %sum = arith.addi %a, %b : tensor<4xi64>
     %fine = arith.cmpi ne, %i, %fail_at : index
     cf.assert %fine, "asked to fail"
