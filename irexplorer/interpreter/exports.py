@@ -12,17 +12,13 @@ from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import Error, did_you_mean, own_faults_reported
 from irexplorer.interpreter.machine import Interpreter
 from irexplorer.ir import (
-    DYNAMIC,
-    Dictionary,
-    FunctionType,
     Module,
     ScalarType,
-    TensorType,
     Type,
     element_type,
-    like,
 )
-from irexplorer.runtime.signature import Signature, ValueType, as_array
+from irexplorer.runtime.reflection import signature_of
+from irexplorer.runtime.signature import ValueType, as_array
 
 FunctionT = TypeVar("FunctionT")
 
@@ -31,7 +27,8 @@ class InterpretedModule:
     """A module with its globals initialised: the interpreter's counterpart of `runtime.LoadedModule`."""
 
     def __init__(self, module: Module) -> None:
-        interpreter, lock = Interpreter(module), threading.RLock()
+        with own_faults_reported("initialising the program's globals"):
+            interpreter, lock = Interpreter(module), threading.RLock()
         self.functions = {
             op.sym_name: InterpretedFunction(interpreter, op, lock)
             for op in module.children()
@@ -48,7 +45,7 @@ class InterpretedFunction:
 
     def __init__(self, interpreter: Interpreter, op: FunctionLike, lock: threading.RLock) -> None:
         self._interpreter, self._op, self._lock = interpreter, op, lock
-        self.signature = _signature(op)
+        self.signature = signature_of(op)
 
     def __repr__(self) -> str:
         return f"<function {self.signature}>"
@@ -83,30 +80,6 @@ def choose_function(functions: Mapping[str, FunctionT], name: str | None) -> Fun
         raise Error("the program has several functions, and none is @main", remedy=f"name one of: {names}")
     remedy = did_you_mean(name, functions) or f"its public functions are: {names}"
     raise Error(f"the program has no public function named '{name}'", remedy=remedy)
-
-
-def _signature(function: FunctionLike) -> Signature:
-    """The function's type as the user wrote it, before passes dropped signs and wrapped tensors."""
-    written: FunctionType = function.attributes.get("irexplorer.signature", function.function_type)
-
-    def value_type(type_: Type, attributes: Dictionary) -> ValueType:
-        type_ = like(type_, attributes.get("irexplorer.element_type", element_type(type_)))
-        if isinstance(type_, TensorType):
-            shape = tuple(None if size == DYNAMIC else size for size in type_.shape)
-            return ValueType(type_.element.dtype, shape, str(type_))
-        if isinstance(type_, ScalarType):
-            return ValueType(type_.dtype, None, str(type_))
-        raise function.error(
-            f"the public function {function.reference} takes or returns {type_}",
-            cause="only tensors and scalars can pass between Python and a program",
-            remedy="make the function private, and call it from a public one",
-        )
-
-    return Signature(
-        function.sym_name,
-        tuple(value_type(each, function.argument_attributes(i)) for i, each in enumerate(written.inputs)),
-        tuple(value_type(each, function.result_attributes(i)) for i, each in enumerate(written.results)),
-    )
 
 
 def _as_declared(array: Any, type_: Type) -> Any:

@@ -21,11 +21,9 @@ def compute(op: ScalarOp, frame: Frame) -> Any:
     """Every op of `arith` and `math` is a row of the table in `dialects.scalars`."""
     stacks = [frame.stack(operand) for operand in op.operands]
     if isinstance(op.results[0].type, TensorType):
-        shapes = sorted({stack.shape[1:] for stack in stacks} - {()})
+        shapes = sorted({stack.shape[1:] for stack in stacks})
         if len(shapes) > 1:
             raise op.error(f"the operands of {op.name} have the shapes {shapes[0]} and {shapes[1]}")
         if max(map(len, stacks)) > 1:
-            frame.reserve(stacks[-1].shape[1:])
-    # One condition may choose between whole vectors or tensors.
-    stacks[0] = stacks[0].reshape(stacks[0].shape + (1,) * (stacks[-1].ndim - stacks[0].ndim))
+            frame.reserve(shapes[0])
     return unstacked(scalars.evaluate(op, *stacks))

@@ -148,6 +148,18 @@ def test_each_lane_has_its_own_memory_and_effects_happen_once():
     assert for_each(body) == [3, 6, 10, *range(12, 48, 4)]
 
 
+def test_lanes_select_different_memory():
+    body = """
+        %low = memref.alloca() : memref<index>
+        %high = memref.alloca() : memref<index>
+        memref.store %c0, %low[] : memref<index>
+        %small = arith.cmpi slt, %i, %c3 : index
+        %chosen = arith.select %small, %low, %high : memref<index>
+        memref.store %i, %chosen[] : memref<index>
+        %r = memref.load %low[] : memref<index>"""
+    assert for_each(body) == [0, 1, 2] + [0] * 9
+
+
 def test_a_meaning_that_knows_nothing_of_lanes_runs_in_each():
     assert for_each('%r = "batch_sample.digits"(%i) : (index) -> index') == [1] * 10 + [2] * 2
 
