@@ -83,7 +83,7 @@ class Frame(dict[Hashable, Any]):
         return agreed(self.offset(index))
 
     def integers(self, indices: Iterable[int | Value]) -> tuple[int, ...]:
-        return tuple([self.integer(index) for index in indices])
+        return tuple([each if isinstance(each, int) else self.integer(each) for each in indices])
 
     def shape(self, static: Sequence[int], dynamic: Iterable[Value]) -> tuple[int, ...]:
         """A shape with each `?` filled in from the next of the values `dynamic`."""

@@ -12,80 +12,40 @@ import numpy as np
 
 from irexplorer.dialects import arith, linalg, scalars
 from irexplorer.interpreter import reductions, windows
+from irexplorer.interpreter.accesses import Box, along
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.lanes import stacked, unstacked, varies
-from irexplorer.interpreter.loop_nest import Accumulation, Box, LoopNest
+from irexplorer.interpreter.loop_nest import Accumulation, LoopNest
 from irexplorer.interpreter.meanings import batched_meaning
 from irexplorer.interpreter.strided import Array, MemRef
-from irexplorer.ir import AffineMap, Op, Value
+from irexplorer.ir import Value
 
 
 @batched_meaning
 def structured(op: linalg.Structured, frame: Frame) -> list[Any]:
     nest = frame.interpreter.prepared(op, LoopNest)
-    per_lane = not nest.is_arithmetic or any(varies(frame[each]) for each in (*op.operands, *nest.captures))
-    outputs = [windows.private_copy(frame, output, per_lane=per_lane) for output in op.outputs]
-    stacks = [*map(frame.stack, op.inputs), *outputs]
-    extents = _extents(op, nest, stacks)
+    per_lane = not nest.is_arithmetic or any(varies(frame[each]) for each in nest.reads)
+    outputs = [windows.private_copy(frame, output, per_lane=per_lane) for output in nest.outputs]
+    stacks = [*map(frame.stack, nest.inputs), *outputs]
     run_body = _run_on_arrays if nest.is_arithmetic else _run_as_lanes
-    for box in nest.boxes(extents, len(outputs[0])) if 0 not in extents else ():
-        elements = [_gather(op, stack, map_, box) for stack, map_ in zip(stacks, nest.maps, strict=True)]
+    for box, accesses in nest.tiles([stack.shape for stack in stacks]):
+        elements = [access.read(stack) for access, stack in zip(accesses, stacks, strict=True)]
         # A yielded value may be a view of one output, so copy before writing to another.
         results = [each.copy() if len(outputs) > 1 else each for each in run_body(frame, nest, box, elements)]
-        for output, map_, result in zip(outputs, nest.maps[nest.input_count :], results, strict=True):
-            _scatter(op, output, map_, box, result)
-    pairs = list(zip(frame.all(op.outputs), outputs, strict=True))
-    for destination, output in pairs:
+        for access, output, result in zip(accesses[nest.input_count :], outputs, results, strict=True):
+            access.write(output, result)
+    tensors = []
+    for destination, output in zip(frame.all(nest.outputs), outputs, strict=True):
         if isinstance(destination, MemRef):
             destination.write(output)
-    return [unstacked(output) for destination, output in pairs if not isinstance(destination, MemRef)]
+        else:
+            tensors.append(unstacked(output))
+    return tensors
 
 
 @batched_meaning
 def loop_index(op: linalg.LoopIndex, frame: Frame) -> Any:
     return frame["index of loop", op.dim]
-
-
-def _extents(op: Op, nest: LoopNest, stacks: Sequence[Array]) -> list[int]:
-    extents: dict[int, int] = {}
-    for stack, map_ in zip(stacks, nest.maps, strict=True):
-        for size, index in zip(stack.shape[1:], map_.results, strict=True):
-            if index.as_dim is not None and extents.setdefault(index.as_dim, size) != size:
-                raise op.error(
-                    f"the operands do not agree on how often loop d{index.as_dim} runs",
-                    cause=f"at run time their shapes are {', '.join(str(each.shape[1:]) for each in stacks)}",
-                )
-    return [extents[loop] for loop in range(nest.rank)]
-
-
-def _gather(op: Op, stack: Array, map_: AffineMap, box: Box) -> Array:
-    """The elements that a box reads, with an axis for lanes and one for each loop. A view, if it can be."""
-    if (loops := map_.selected) is None:
-        return stack[:, *_indices(op, stack, map_, box)]
-    part = stack[:, *[slice(box[loop].start, box[loop].stop) for loop in loops]]
-    part = part.transpose(0, *[1 + loops.index(loop) for loop in sorted(loops)])
-    return part[:, *[slice(None) if loop in loops else None for loop in range(len(box))]]
-
-
-def _scatter(op: Op, stack: Array, map_: AffineMap, box: Box, elements: Array) -> None:
-    if map_.selected is None:
-        stack[:, *_indices(op, stack, map_, box)] = elements
-    else:
-        _gather(op, stack, map_, box)[...] = elements
-
-
-def _indices(op: Op, stack: Array, map_: AffineMap, box: Box) -> list[Array]:
-    origin = np.zeros([1] * len(box), np.int64)
-    indices = [origin + index for index in map_.evaluate([_along(box, loop) for loop in range(len(box))])]
-    for axis, index in enumerate(indices):
-        windows.check_bounds(op, stack.shape[1:], axis, index)
-    return indices
-
-
-def _along(box: Box, loop: int) -> Array:
-    """The indices of one loop, on that loop's axis."""
-    indices = np.arange(box[loop].start, box[loop].stop, dtype=np.int64)
-    return indices.reshape([-1 if axis == loop else 1 for axis in range(len(box))])
 
 
 def _run_on_arrays(frame: Frame, nest: LoopNest, box: Box, elements: Sequence[Array]) -> list[Array]:
@@ -96,7 +56,7 @@ def _run_on_arrays(frame: Frame, nest: LoopNest, box: Box, elements: Sequence[Ar
         if isinstance(op, arith.ConstantOp):
             arrays[op.result] = np.reshape(op.value.array, everywhere)
         elif isinstance(op, linalg.LoopIndex):
-            arrays[op.result] = _along(box, op.dim)[None]
+            arrays[op.result] = along(box, op.dim)[None]
         else:
             arrays[op.result] = scalars.evaluate(op, *[arrays[operand] for operand in op.operands])
     if not nest.accumulations:
@@ -113,7 +73,8 @@ def _accumulate(
         shape = tuple([lengths.get(axis, size) for axis, size in enumerate(array.shape)])
         return array if shape == array.shape else np.broadcast_to(array, shape)
 
-    first, *second = [spanning(arrays[factor]) for factor in how.factors]
+    factors = [arrays[factor] for factor in how.factors]
+    first, *second = map(spanning, factors) if max(lengths.values()) > 1 else factors
     if second:
         return reductions.add_products(start, first, second[0], list(lengths))
     return reductions.fold(how.combiner, start, first, list(lengths))

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from irexplorer.dialects import arith, linalg
 from irexplorer.dialects.math import Fma
 from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.dialects.vector import COMBINERS
+from irexplorer.interpreter.accesses import Access, Box, access
 from irexplorer.interpreter.lanes import ELEMENT_BUDGET
 from irexplorer.ir import AffineMap, Op, ScalarType, Value, i1
 
-Box = Sequence[range]
-"""A part of the iteration space: a range for each loop."""
+Shapes = Sequence[tuple[int, ...]]
+Tile = tuple[Box, list[Access]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class LoopNest:
 
     def __init__(self, op: linalg.Structured) -> None:
         self.maps, self.body, self.captures = op.maps, op.scalar_body, op.captures()
+        self.inputs, self.outputs, self.reads = op.inputs, op.outputs, (*op.operands, *self.captures)
         self.rank, self.input_count = len(op.iterators), len(op.inputs)
         outputs = self.maps[self.input_count :]
         self.carried = [d for d in range(self.rank) if not all(_is_own_axis(d, map_) for map_ in outputs)]
@@ -43,9 +45,41 @@ class LoopNest:
         """One for each output if the carried loops can run all at once, and otherwise none."""
         absorbed = {each for accumulation in self.accumulations for each in accumulation.ops}
         self.ops = [each for each in self.body.ops[:-1] if each not in absorbed]
-        self._spans = self._loops_spanned()
+        self._op, self._spans = op, self._loops_spanned()
+        self._latest: tuple[Shapes, Iterable[Tile]] = ([], [])
 
-    def boxes(self, extents: Sequence[int], lanes: int) -> Iterator[Box]:
+    def tiles(self, shapes: Shapes) -> Iterable[Tile]:
+        """The boxes to run on stacks of these shapes, each with its access to every operand."""
+        if shapes == self._latest[0]:
+            return self._latest[1]
+        extents = self._extents([shape[1:] for shape in shapes])
+        if 0 in extents:
+            return []
+        tiles = (self._tile(box, shapes) for box in self._boxes(extents, lanes=shapes[-1][0]))
+        first = next(tiles)
+        if list(map(len, first[0])) != extents:
+            return itertools.chain([first], tiles)
+        # A small op inside a loop runs thousands of times on the same shapes.
+        self._latest = shapes, [first]
+        return [first]
+
+    def _tile(self, box: Box, shapes: Shapes) -> Tile:
+        return box, [
+            access(self._op, map_, shape[1:], box) for map_, shape in zip(self.maps, shapes, strict=True)
+        ]
+
+    def _extents(self, shapes: Shapes) -> list[int]:
+        extents: dict[int, int] = {}
+        for shape, map_ in zip(shapes, self.maps, strict=True):
+            for size, index in zip(shape, map_.results, strict=True):
+                if index.as_dim is not None and extents.setdefault(index.as_dim, size) != size:
+                    raise self._op.error(
+                        f"the operands do not agree on how often loop d{index.as_dim} runs",
+                        cause=f"at run time their shapes are {', '.join(map(str, shapes))}",
+                    )
+        return [extents[loop] for loop in range(self.rank)]
+
+    def _boxes(self, extents: Sequence[int], lanes: int) -> Iterator[Box]:
         """Cover the iteration space, in order, with boxes whose arrays fit the budget."""
         sizes = [size if self.accumulations or d not in self.carried else 1 for d, size in enumerate(extents)]
         while True:

@@ -28,6 +28,8 @@ def fold(combiner: str, start: Array, terms: Array, axes: Sequence[int]) -> Arra
 
 def add_products(start: Array, lhs: Array, rhs: Array, axes: Sequence[int]) -> Array:
     """`start` plus the sum of `lhs * rhs` along `axes`, which both must span, as one batched matmul."""
+    if all(lhs.shape[axis] == 1 for axis in axes):
+        return (_widened(start) + _widened(lhs) * _widened(rhs)).astype(start.dtype, copy=False)
     shape = [
         1 if axis in axes else max(sizes) for axis, sizes in enumerate(zip(lhs.shape, rhs.shape, strict=True))
     ]
