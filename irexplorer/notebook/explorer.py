@@ -11,6 +11,7 @@ from typing import Any, Final
 import anywidget
 import graphviz
 import traitlets
+from IPython.display import publish_display_data
 
 from irexplorer import views
 from irexplorer.errors import Error
@@ -73,12 +74,14 @@ class Explorer(anywidget.AnyWidget):
         with self._lock:
             return _built("explorer.js") if name == "bundle" else self._answers.answer(name, query)
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """The widget, and a summary for wherever a notebook is read without its kernel."""
-        bundle = super()._repr_mimebundle_(**options)
-        if bundle is not None:
-            bundle[0]["text/html"] = views.trace_html(self.trace)
-        return bundle
+    def _ipython_display_(self) -> None:
+        """Show the widget, and a summary that outlives the kernel.
+
+        They are two outputs, because JupyterLab never falls back from a dead widget to HTML beside it.
+        """
+        if bundle := self._repr_mimebundle_():
+            publish_display_data(*bundle)
+        publish_display_data({"text/html": views.saved_summary_html(self.trace)})
 
     def __repr__(self) -> str:
         return f"Explorer({self.trace!r})"

@@ -46,11 +46,18 @@ def trace_html(trace: Trace) -> str:
             for step in steps
             if step.changed
         )
-        heading = f'<b>{escape(phase)}</b><br><span class="irx-comment">{escape(summaries[phase])}</span>'
+        summary = f'<span class="irx-comment">{escape(summaries[phase])}</span>'
+        heading = f"<b>{escape(phase)}</b><br>{summary}" if phase else summary
         rows.append(f"<tr><td>{heading}</td><td>{passes or '<i>nothing to do</i>'}</td></tr>")
     failure = f"<pre>{escape(about.error)}</pre>" if about.error else ""
     caption = f"<caption>{escape(repr(trace).strip('<>'))}</caption>"
     return f'{_style()}<table class="irx-trace">{caption}{"".join(rows)}</table>{failure}'
+
+
+def saved_summary_html(trace: Trace) -> str:
+    """What stays of an explorer in a saved notebook. JupyterLab hides it while the explorer is alive."""
+    heading = "<summary>The passes of this compilation. Exploring them needs the cell to have run.</summary>"
+    return f'<details class="irx-saved">{heading}{trace_html(trace)}</details>'
 
 
 def _code(rows: Sequence[Row], signs: bool) -> str:

@@ -175,7 +175,7 @@ def test_the_saved_notebook_is_small_and_has_a_summary(notebook):
     notebook.command("docmanager:save")
     saved = notebook.path.read_text()
     assert len(saved) < 50_000
-    assert "dispatch-creation" in "".join(json.loads(saved)["cells"][2]["outputs"][0]["data"]["text/html"])
+    assert "dispatch-creation" in "".join(json.loads(saved)["cells"][2]["outputs"][1]["data"]["text/html"])
 
 
 def test_the_step_survives_a_reload_and_the_picture_a_restart(lab, browser):
@@ -193,6 +193,10 @@ def test_the_step_survives_a_reload_and_the_picture_a_restart(lab, browser):
     explorer.get_by_label("Next pass").click()
     expect(explorer.locator(".notice")).to_contain_text("run this cell again")
     expect(node(explorer, "%product =")).to_have_count(1)
+
+    expect(notebook.page.locator(".irx-saved")).to_be_hidden()
+    notebook.page.reload()
+    expect(notebook.page.locator(".irx-saved")).to_be_visible()
     notebook.close()
 
 

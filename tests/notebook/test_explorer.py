@@ -37,11 +37,17 @@ def test_an_unknown_tab_is_an_error(trace):
         Explorer(trace, tab="diff")
 
 
-def test_a_saved_notebook_gets_a_summary_and_little_else(trace):
+def test_a_saved_notebook_gets_a_summary_and_little_else(trace, monkeypatch):
     explorer = Explorer(trace)
-    data, _ = explorer._repr_mimebundle_()
-    assert "lower" in data["text/html"]
-    assert len(json.dumps([data, explorer.get_state()])) < 10_000
+    published = []
+    monkeypatch.setattr(
+        "irexplorer.notebook.explorer.publish_display_data", lambda data, *_: published.append(data)
+    )
+    explorer._ipython_display_()
+    widget, summary = published
+    assert widget["application/vnd.jupyter.widget-view+json"]["model_id"] == explorer.model_id
+    assert "lower" in summary["text/html"]
+    assert len(json.dumps([published, explorer.get_state()])) < 10_000
 
 
 def test_the_step_on_show_exports_to_graphviz(trace):
