@@ -8,8 +8,10 @@ from irexplorer.dialects.linalg.structured import (
     LoopIndex,
     Structured,
     Yield,
+    add_input,
     copy,
     generic,
+    remove_input,
 )
 
 __all__ = [
@@ -22,9 +24,11 @@ __all__ = [
     "Reduce",
     "Structured",
     "Yield",
+    "add_input",
     "convert",
     "copy",
     "fill",
     "generic",
+    "remove_input",
     "rules",
 ]

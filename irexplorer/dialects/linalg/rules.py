@@ -2,7 +2,7 @@
 
 from irexplorer.dialects import arith, tensor
 from irexplorer.dialects.linalg.named import Fill, fill
-from irexplorer.dialects.linalg.structured import Generic
+from irexplorer.dialects.linalg.structured import Generic, Structured, remove_input
 from irexplorer.dialects.scalar_ops import splat_value
 from irexplorer.ir import AffineMap, Builder, ScalarType, Value
 from irexplorer.rewrite import Declined, Outcome, canonical
@@ -19,12 +19,6 @@ def uniform_element(build: Builder, value: Value) -> Value | None:
         return owner.operands[0]
     splat = splat_value(value)
     return None if splat is None else arith.constant(build, splat, value.type.element)
-
-
-def remove_input(op: Generic, position: int) -> None:
-    op.scalar_body.erase_argument(op.body.arguments[position])
-    op.indexing_maps = op.maps[:position] + op.maps[position + 1 :]
-    op.inputs = op.inputs[:position] + op.inputs[position + 1 :]
 
 
 def _sizes_no_loop(op: Generic, position: int) -> bool:
@@ -54,19 +48,24 @@ def simplify_inputs(op: Generic, build: Builder) -> Outcome:
 
 
 @canonical
-def recognise_fill_or_identity(op: Generic, build: Builder) -> Outcome:
-    """A loop nest that yields the same scalar everywhere is a fill; one that yields its input is that input."""
-    if len(op.results) != 1 or op.reduction_loops or not op.maps[-1].is_permutation:
-        return Declined("it is not one result, written element by element")
-    (yielded,) = op.scalar_body.terminator.operands
-    if not op.contains(yielded) or yielded.constant:
-        scalar = arith.constant(build, yielded.constant.array, yielded.type) if yielded.constant else yielded
-        return fill(build, scalar, op.outputs[0])
-    # A copy into a particular place, or with a schedule, is there on purpose.
-    into_nowhere = isinstance(op.outputs[0].owner, tensor.Empty) and len(op.attributes) == 2
-    if yielded.owner is op.scalar_body and op.maps[yielded.index] == op.maps[-1] and into_nowhere:
-        return tensor.cast(build, op.operands[yielded.index], op.result.type)
-    return Declined("it computes something")
+def recognise_fill(op: Generic, build: Builder) -> Outcome:
+    """A loop nest that yields the same scalar everywhere is a fill."""
+    yielded, *others = op.scalar_body.terminator.operands
+    if others or not op.results or op.reduction_loops or not op.maps[-1].is_permutation:
+        return Declined("it does not write each element of one tensor once")
+    if yielded.constant:
+        yielded = arith.constant(build, yielded.constant.array, yielded.type)
+    return (
+        Declined("its elements may differ") if op.contains(yielded) else fill(build, yielded, op.outputs[0])
+    )
+
+
+@canonical
+def skip_empty_loops(op: Structured, build: Builder) -> Outcome:
+    """A loop nest with a loop of no trips leaves its outputs as they were."""
+    if 0 not in op.extents:
+        return Declined("every loop may run")
+    return op.outputs if op.results else ()
 
 
 @canonical

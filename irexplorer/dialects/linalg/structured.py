@@ -105,6 +105,11 @@ class Structured(DestinationStyle):
         return [loop for loop, kind in enumerate(self.iterators) if kind is Iterator.REDUCTION]
 
     @property
+    def index_ops(self) -> list[LoopIndex]:
+        """The ops in its body that ask where in the loops they are."""
+        return self.walk(LoopIndex)
+
+    @property
     def destination_positions(self) -> Sequence[int]:
         return range(len(self.inputs), len(self.operands))
 
@@ -254,3 +259,18 @@ def copy(build: Builder, source: Value, dest: Value, source_map: AffineMap | Non
     return generic(
         build, [source], [dest], [source_map or identity, identity], lambda _, element, __: element
     ).result
+
+
+def add_input(op: Generic, value: Value, map_: AffineMap, position: int | None = None) -> Value:
+    """Give a generic another input, by default its last. Returns the body's argument for it."""
+    position = len(op.inputs) if position is None else position
+    op.indexing_maps = (*op.maps[:position], map_, *op.maps[position:])
+    op.inputs = (*op.inputs[:position], value, *op.inputs[position:])
+    return op.scalar_body.add_argument(element_type(value.type), position)
+
+
+def remove_input(op: Generic, position: int) -> None:
+    """Take away an input that the body does not use."""
+    op.scalar_body.erase_argument(op.body.arguments[position])
+    op.indexing_maps = op.maps[:position] + op.maps[position + 1 :]
+    op.inputs = op.inputs[:position] + op.inputs[position + 1 :]

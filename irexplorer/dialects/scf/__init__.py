@@ -13,7 +13,7 @@ from irexplorer.dialects.scf.ops import (
     Yield,
     for_loop,
 )
-from irexplorer.dialects.scf.rules import trip_count
+from irexplorer.dialects.scf.rules import run_iteration, trip_count
 
 __all__ = [
     "Choice",
@@ -27,5 +27,6 @@ __all__ = [
     "While",
     "Yield",
     "for_loop",
+    "run_iteration",
     "trip_count",
 ]

@@ -367,10 +367,11 @@ class Choice(DestinationStyle):
         return [region.entry.terminator.operands[result.index] for region in self.regions]
 
     def destination(self, result: Value) -> Value:
-        return tensor.root_destination(self.yielded(result)[0])
+        return tensor.root_destination(self.yielded(result)[0], self.regions[0].entry)
 
     def updates_destination(self, result: Value) -> bool:
-        roots = {tensor.root_destination(value) for value in self.yielded(result)}
+        pairs = zip(self.yielded(result), self.regions, strict=True)
+        roots = {tensor.root_destination(value, region.entry) for value, region in pairs}
         return len(roots) == 1 and not self.contains(roots.pop())
 
     def verify(self) -> None:

@@ -56,8 +56,15 @@ def unwrap_short_forall(op: Forall, build: Builder) -> Outcome:
         return op.inits
     if trips - {1} or op.mapping:
         return Declined("it may run more than once")
-    results, inserts = list(op.inits), [(op.carried.index(each.dest), each) for each in op.inserts]
-    build.move_body(op.body.entry, [*(arith.as_value(build, each[0]) for each in op.ranges), *op.inits])
+    return run_iteration(build, op, [arith.as_value(build, each[0]) for each in op.ranges], op.inits)
+
+
+def run_iteration(
+    build: Builder, op: Forall, counters: Sequence[Value], carried: Sequence[Value]
+) -> list[Value]:
+    """Move the body of a forall out of it, as one iteration that updates `carried`."""
+    results, inserts = list(carried), [(op.carried.index(each.dest), each) for each in op.inserts]
+    build.move_body(op.body.entry, [*counters, *carried])
     for position, insert in inserts:
         results[position] = tensor.insert_slice(build, insert.source, results[position], insert.slice)
     return results

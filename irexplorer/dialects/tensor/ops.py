@@ -21,6 +21,7 @@ from irexplorer.dialects.slices import (
 from irexplorer.ir import (
     DYNAMIC,
     Attr,
+    Block,
     Body,
     Builder,
     DenseElements,
@@ -68,9 +69,16 @@ def inherited_size(build: Builder, value: Value, axis: int) -> Index | None:
     return None
 
 
-def root_destination(value: Value) -> Value:
-    """The tensor that `value` is an updated version of, through any number of destination-style ops."""
-    while isinstance(value.owner, DestinationStyle) and value.owner.updates_destination(value):
+def root_destination(value: Value, within: Block | None = None) -> Value:
+    """The tensor that `value` is an updated version of, through any number of destination-style ops.
+
+    With `within`, only the ops of that block are looked through.
+    """
+    while (
+        isinstance(value.owner, DestinationStyle)
+        and within in (None, value.block)
+        and value.owner.updates_destination(value)
+    ):
         value = value.owner.destination(value)
     return value
 

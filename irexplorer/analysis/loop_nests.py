@@ -1,0 +1,116 @@
+"""What kind of work a structured op does, read from its indexing maps and its body."""
+
+import math
+from collections.abc import Collection
+
+from irexplorer.dialects import arith, linalg, tensor, vector
+from irexplorer.dialects import math as math_dialect
+from irexplorer.dialects.scalar_ops import Binary, ScalarOp
+from irexplorer.ir import DYNAMIC, AffineMap, Constant, Op, Value
+
+# What a dynamic size counts as wherever only its order of magnitude matters.
+TYPICAL_DYNAMIC_SIZE = 512
+
+_SLOW_ARITHMETIC = (arith.DivF, arith.DivSI, arith.DivUI, arith.RemF, arith.RemSI, arith.RemUI)
+
+
+def estimated_extents(op: linalg.Structured) -> list[int]:
+    return [TYPICAL_DYNAMIC_SIZE if extent == DYNAMIC else extent for extent in op.extents]
+
+
+def body_cost(op: linalg.Structured) -> int:
+    """Roughly how many instructions one run of the body takes."""
+    ops = [
+        inner for outer in op.scalar_body.ops[:-1] for inner in outer.walk() if Constant not in inner.traits
+    ]
+    return sum(_cost(inner) for inner in ops)
+
+
+def _cost(op: Op) -> int:
+    is_slow = op.dialect == "math" and not isinstance(op, math_dialect.AbsF | math_dialect.Fma)
+    return 16 if is_slow or isinstance(op, _SLOW_ARITHMETIC) else 1
+
+
+def is_elementwise(op: linalg.Structured) -> bool:
+    """Whether each run of the body writes an element of its own."""
+    return not op.reduction_loops and all(map_.is_permutation for map_ in op.output_maps)
+
+
+def is_gather(op: linalg.Structured) -> bool:
+    """Whether the body reads tensors at indices that it computes."""
+    return bool(op.walk(tensor.Extract))
+
+
+def reuses_inputs(op: linalg.Structured) -> bool:
+    """Whether it is a reduction that reads each input element several times, as a matmul or a convolution does.
+
+    Such an op is limited by arithmetic, not by memory, if its tiles are shaped to keep those elements near.
+    """
+    loops = len(op.iterators)
+    windowed = any(len(result.dims) > 1 for map_ in op.input_maps for result in map_.results)
+    return bool(op.reduction_loops and op.inputs) and (
+        windowed or all(len(map_.dims) < loops for map_ in op.input_maps)
+    )
+
+
+def innermost_loops(map_: AffineMap) -> frozenset[int]:
+    """The loops that move along an operand's last, contiguous axis."""
+    return map_.results[-1].dims if map_.results else frozenset()
+
+
+def largest_input_map(op: linalg.Structured) -> AffineMap:
+    """The map of the input that has the most elements, or the output's if there are no inputs."""
+    extents = estimated_extents(op)
+    return max(op.input_maps or op.maps, key=lambda map_: math.prod(extents[loop] for loop in map_.dims))
+
+
+def combiner(op: linalg.Structured) -> Binary | None:
+    """The op with which a reduction folds each new value into its one output, if their order does not matter."""
+    accumulator, last = op.scalar_body.arguments[-1], op.scalar_body.terminator.operands[0].owner
+    if len(op.outputs) != 1 or not isinstance(last, Binary) or type(last) not in vector.COMBINERS:
+        return None
+    is_plain = list(accumulator.users) == [last] and last.lhs is not last.rhs and len(last.result.users) == 1
+    return last if is_plain else None
+
+
+def can_vectorize(op: linalg.Structured, loops: Collection[int]) -> bool:
+    """Whether several iterations of these loops can run at once, as the lanes and rows of vectors."""
+    if any(len(result.dims.intersection(loops)) > 1 for map_ in op.maps for result in map_.results):
+        return False
+    if set(loops) & set(op.reduction_loops) and combiner(op) is None:
+        return False
+    varying = varying_values(op, loops)
+    for inner in op.scalar_body.ops[:-1]:
+        if isinstance(inner, tensor.Extract) and varying.intersection(inner.indices):
+            if len(loops) > 1 or consecutive_axis(inner, varying) is None:
+                return False
+        elif inner.regions or (not isinstance(inner, ScalarOp) and varying.intersection(inner.operands)):
+            return False
+    return True
+
+
+def varying_values(op: linalg.Structured, loops: Collection[int]) -> set[Value]:
+    """The values of the body that may differ from one iteration of these loops to the next."""
+    body = op.scalar_body
+    varying = {
+        argument
+        for argument, map_ in zip(body.arguments, op.maps, strict=True)
+        if map_.dims.intersection(loops)
+    }
+    for inner in body.ops:
+        if varying.intersection(inner.operands) or (
+            isinstance(inner, linalg.LoopIndex) and inner.dim in loops
+        ):
+            varying.update(inner.results)
+    return varying
+
+
+def consecutive_axis(read: tensor.Extract, varying: Collection[Value]) -> int | None:
+    """The one axis along which a read in a body moves, if it moves by one element for each iteration."""
+    axes = [axis for axis, index in enumerate(read.indices) if index in varying]
+    if len(axes) != 1:
+        return None
+    step = read.indices[axes[0]].owner
+    while isinstance(step, arith.AddI) and (step.lhs in varying) != (step.rhs in varying):
+        step = (step.lhs if step.lhs in varying else step.rhs).owner
+    return axes[0] if isinstance(step, linalg.LoopIndex) else None

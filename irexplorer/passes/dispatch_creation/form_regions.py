@@ -1,0 +1,99 @@
+"""Draw the lines between kernels: wrap each group of loop nests in a `flow.dispatch.region`.
+
+    %m = matmul(%x, %w)        ==>    %y = flow.dispatch.region {
+    %y = relu(%m + %b)                  return relu(matmul(%x, %w) + %b) }
+
+What stays outside is the host's work. A value that passes between two regions goes through memory, so a region
+also gets its own copy of whatever is cheaper to make again: a fill to start a sum from, an empty tensor, a view.
+`groups.py` decides which ops go together.
+"""
+
+from collections.abc import Sequence
+
+from irexplorer.dialects import flow, linalg, tensor
+from irexplorer.dialects.slices import dynamic_part
+from irexplorer.ir import Block, Builder, Module, Op, TensorType, Value, is_dead
+from irexplorer.passes.common import dce
+from irexplorer.passes.dispatch_creation.groups import group_ending_in, is_scalar_loop
+from irexplorer.rewrite import module_pass, rewriting
+
+
+@module_pass("iree-dispatch-creation-form-dispatch-regions")
+def form_dispatch_regions(module: Module) -> None:
+    _form_inside(module)
+    dce(module)
+
+
+def _form_inside(parent: Op) -> None:
+    # Last op first: by the time we reach a fill or a view, its users have taken their copies, and it may be dead.
+    for block in (block for region in parent.regions for block in reversed(region.blocks)):
+        taken: set[Op] = set()
+        groups = []
+        for op in reversed(block.ops):
+            if op not in taken and (group := _group_for(op)):
+                taken.update(group)
+                groups.append(group)
+        for group in groups:
+            if not is_dead(group[-1]):
+                with rewriting(form_region, group[-1]):
+                    form_region(group)
+
+
+def _group_for(op: Op) -> list[Op]:
+    if isinstance(op, tensor.InsertSlice):
+        assert isinstance(op.source.owner, linalg.Structured)
+        return [*group_ending_in(op.source.owner), op]
+    if isinstance(op, linalg.Structured):
+        return [*group_ending_in(op)]
+    if is_scalar_loop(op):
+        return [op]
+    if not isinstance(op, flow.DispatchRegion | flow.Executable):
+        _form_inside(op)
+    return []
+
+
+def form_region(group: Sequence[Op]) -> None:
+    """These ops become one kernel. Only the last one's results leave it."""
+    sink, body = group[-1], Block()
+    outside, after = Builder.before(sink), Builder.after(sink)
+    results = [result for result in sink.results if result.users or isinstance(sink, linalg.Structured)]
+    tensors = [result for result in results if isinstance(result.type, TensorType)]
+    dims = [size for result in tensors for size in dynamic_part(tensor.sizes_of(outside, result))]
+    types = [result.type if result in tensors else TensorType((), result.type) for result in results]
+    region = outside.add(flow.DispatchRegion(types, dims, body))
+    for old, new in zip(results, region.results, strict=True):
+        old.replace_uses(new if old in tensors else after(tensor.Extract(new)))
+    for op in group:
+        op.place(body)
+        _copy_cheap_producers(op, region)
+    region.derives_from(*group)
+    inside = outside.inside(body)
+    inside.add(flow.Return([result if result in tensors else _box(inside, result) for result in results]))
+
+
+def _box(build: Builder, scalar: Value) -> Value:
+    """A kernel can only give its results in tensors."""
+    return build(tensor.Insert(scalar, tensor.empty(build, [], scalar.type)))
+
+
+def _is_view(value: Value) -> bool:
+    owner = value.owner
+    return isinstance(owner, tensor.ExtractSlice) or (
+        isinstance(owner, tensor.ExpandShape) and _is_view(owner.source)
+    )
+
+
+def _copy_cheap_producers(op: Op, region: Op) -> None:
+    for position, operand in enumerate(op.operands):
+        producer = operand.producer
+        if producer is None or region.contains(producer):
+            continue
+        starts_sum = (
+            isinstance(producer, linalg.Fill)
+            and isinstance(op, linalg.Structured)
+            and position >= len(op.inputs)
+        )
+        if starts_sum or isinstance(producer, tensor.Empty) or _is_view(operand):
+            copy = Builder.before(op).clone(producer)
+            op.set_operand(position, copy.result)
+            _copy_cheap_producers(copy, region)

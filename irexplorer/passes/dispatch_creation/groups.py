@@ -1,0 +1,108 @@
+"""Decides which loop nests share a kernel.
+
+A group grows backwards from its last op, the sink, and takes in producers that nothing outside it uses.
+It has one of two shapes:
+
+- A reduction and its epilogue: a matmul and the bias and ReLU after it. Each tile of the result goes
+  through the epilogue while it is still in registers.
+- Row-wise: ops that share their outer loops, such as the max, exp, sum and divide of a softmax. One row
+  goes through all of them while it is still in the cache.
+"""
+
+from irexplorer.analysis.loop_nests import reuses_inputs
+from irexplorer.analysis.shared_loops import is_epilogue, shared_loops, walks_rows
+from irexplorer.dialects import affine, arith, linalg, scf, tensor
+from irexplorer.dialects.interfaces import DestinationStyle
+from irexplorer.dialects.scalar_ops import ScalarOp
+from irexplorer.ir import Op, TensorType, Terminator, Value
+from irexplorer.ir.types import static_product
+from irexplorer.rewrite import Declined
+
+# A row of an intermediate result must fit in the cache, beside those of the group's other ops.
+_LONGEST_ROW = 16384
+_MOST_OPS = 16
+
+
+def is_updated(value: Value) -> bool:
+    """Whether some op would like to overwrite this tensor in place."""
+    return any(
+        isinstance(user, tensor.InsertSlice | tensor.Insert | scf.Loop | linalg.Structured)
+        and value in (user.operands[position] for position in user.destination_positions)
+        for user in value.users
+    )
+
+
+def reads_updated_tensor(op: linalg.Structured) -> bool:
+    """Such a read must finish before the update starts, or the whole tensor would have to be copied."""
+    return any(
+        isinstance(each.owner, tensor.ExtractSlice) and is_updated(each.owner.source) for each in op.inputs
+    )
+
+
+def is_scalar_loop(op: Op) -> bool:
+    """Whether this is a loop that works on tensors one element at a time, as a scatter or a sort does."""
+    if not isinstance(op, scf.For | scf.While):
+        return False
+    # A `while` that only reads stays with the host, where an endless one can be interrupted.
+    touches = (tensor.Insert, tensor.Extract) if isinstance(op, scf.For) else tensor.Insert
+    ops = op.walk()
+    return any(isinstance(inner, touches) for inner in ops) and all(map(_fits_in_scalar_kernel, ops))
+
+
+def _fits_in_scalar_kernel(op: Op) -> bool:
+    tensors = [result for result in op.results if isinstance(result.type, TensorType)]
+    if isinstance(op, DestinationStyle) and (op.dialect == "scf" or isinstance(op, tensor.Insert)):
+        return all(map(op.updates_destination, tensors))
+    scalar_kinds = ScalarOp | arith.ConstantOp | affine.MapOp | tensor.Extract | tensor.Dim
+    return not tensors and (isinstance(op, scalar_kinds) or Terminator in op.traits)
+
+
+def group_ending_in(sink: linalg.Structured) -> list[linalg.Structured]:
+    """The ops that will share the sink's kernel, in program order."""
+    group = [sink]
+    refused: set[Op] = set()
+    while candidates := [producer for producer in _exclusive_producers(group) if producer not in refused]:
+        # A matmul gains most from an epilogue, so it gets the first chance.
+        producer = max(candidates, key=lambda op: (reuses_inputs(op), op.block.position(op)))
+        if obstacle := _obstacle(producer, group):
+            obstacle.report(group_ending_in, producer)
+            refused.add(producer)
+        else:
+            group.append(producer)
+    return group[::-1]
+
+
+def _exclusive_producers(group: list[linalg.Structured]) -> list[linalg.Generic]:
+    def only_feeds_group(result: Value) -> bool:
+        return all(user in group and result not in user.outputs for user in result.users)  # type: ignore[attr-defined]
+
+    producers = {each.owner: None for op in group for each in op.inputs}
+    return [
+        op
+        for op in producers
+        if isinstance(op, linalg.Generic)
+        and op not in group
+        and op.block is group[0].block
+        and all(map(only_feeds_group, op.results))
+    ]
+
+
+def _obstacle(producer: linalg.Generic, group: list[linalg.Structured]) -> Declined | None:
+    if reads_updated_tensor(producer):
+        return Declined("it reads a tensor that is about to be updated in place")
+    if len(group) == 1 and is_epilogue(group[0], producer):
+        return None
+    members = [*group, producer]
+    if any(map(reuses_inputs, members)):
+        return Declined("a matmul or convolution shares its kernel only with one element-wise op after it")
+    if len(members) > _MOST_OPS:
+        return Declined("the kernel is large enough")
+    for op, shared in shared_loops(members).items():
+        # With no loop in common, one thread does it all, which suits only small ops.
+        own = op.parallel_loops if shared else range(len(op.iterators))
+        row = static_product(op.extents[loop] for loop in own if loop not in shared)
+        if (op is not group[0] or not shared) and not 0 <= row <= _LONGEST_ROW:
+            return Declined("what it would keep between ops might not fit in the cache")
+        if not walks_rows(op, shared):
+            return Declined("the loops that they share run along memory, not across it")
+    return None

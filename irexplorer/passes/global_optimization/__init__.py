@@ -1,0 +1,22 @@
+"""Global optimisation: simplify the whole program while it is still one graph of tensor ops."""
+
+from irexplorer.passes.common import canonicalize, cse, licm
+from irexplorer.passes.global_optimization.decompose import decompose
+from irexplorer.passes.global_optimization.detensorize import detensorize
+from irexplorer.passes.global_optimization.fuse_elementwise import fuse_elementwise
+from irexplorer.passes.global_optimization.normalize import normalize_loop_nests
+from irexplorer.passes.global_optimization.unit_dims import fold_unit_dims
+from irexplorer.rewrite import Step
+
+STEPS = [
+    Step(decompose, why="first, so that the passes below have one kind of op to understand"),
+    Step(fold_unit_dims, why="before fusion, which cannot see through the reshapes around axes of size 1"),
+    Step(canonicalize, why="the new reshapes cancel in pairs, and filled tensors turn into scalars"),
+    Step(detensorize, why="before fusion buries a loop's counter inside a kernel"),
+    Step(normalize_loop_nests, why="fusion and tiling then need no special cases"),
+    Step(cse, why="fusion asks whether a value has one user, so there should be one of each value"),
+    Step(licm, why="before fusion, which would tie work that never changes to work that does"),
+    Step(fuse_elementwise, why="now or never: nothing fuses across a dispatch boundary"),
+    Step(canonicalize, why="fused bodies bring constants next to their uses"),
+    Step(cse, why="two producers in one body may compute the same thing"),
+]
