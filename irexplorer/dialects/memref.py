@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 
+from irexplorer.dialects import arith
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import (
     SLICE_SYNTAX,
@@ -13,7 +13,6 @@ from irexplorer.dialects.slices import (
     Sliced,
     check_groups,
     check_mixed,
-    collapsed_shape,
     dynamic_part,
     kept_axes,
     mix,
@@ -231,33 +230,13 @@ def expand(build: Builder, source: Value, groups: Groups, sizes: Sequence[Index]
     return build(ExpandShape(source, type_, groups, dynamic_part(sizes), shape))
 
 
-def can_collapse(type_: MemRefType, groups: Groups) -> bool:
-    """Whether the axes of each group are known to lie back to back."""
-    for group in groups if type_.layout else ():
-        axes = [axis for axis in group if type_.shape[axis] != 1]
-        for outer, inner in itertools.pairwise(axes):
-            if (
-                not DYNAMIC
-                != type_.strides[outer]
-                == static_product([type_.strides[inner], type_.shape[inner]])
-            ):
-                return False
-    return True
-
-
 def innermost_axis(shape: Sequence[int], group: Sequence[int]) -> int:
     """The axis of a group whose stride the merged axis has."""
     return next((axis for axis in reversed(group) if shape[axis] != 1), group[-1])
 
 
-def collapse(build: Builder, source: Value, groups: Groups) -> Value:
-    old: MemRefType = source.type
-    layout = old.layout and (
-        tuple(old.strides[innermost_axis(old.shape, group)] for group in groups),
-        old.offset,
-    )
-    return build(
-        CollapseShape(
-            source, MemRefType(collapsed_shape(old.shape, groups), old.element, layout, old.space), groups
-        )
-    )
+def sizes_of(build: Builder, source: Value) -> list[Index]:
+    shape = enumerate(source.type.shape)
+    return [
+        build(Dim(source, arith.constant(build, axis))) if size == DYNAMIC else size for axis, size in shape
+    ]

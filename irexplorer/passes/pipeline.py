@@ -2,7 +2,18 @@
 
 from collections.abc import Mapping
 
-from irexplorer.passes import abi, executable_sources, flow, hal, preprocessing, stream, vm
+from irexplorer.passes import (
+    abi,
+    codegen,
+    dispatch_creation,
+    executable_sources,
+    flow,
+    global_optimization,
+    hal,
+    preprocessing,
+    stream,
+    vm,
+)
 from irexplorer.passes import input as input_phase
 from irexplorer.rewrite import Pipeline
 
@@ -15,13 +26,13 @@ def default_pipeline(
             "input": input_phase.STEPS,
             "abi": abi.STEPS,
             "preprocessing": preprocessing.steps(target, devices, cpu),
-            "global-optimization": [],
-            "dispatch-creation": [],
+            "global-optimization": global_optimization.STEPS,
+            "dispatch-creation": dispatch_creation.STEPS,
             "flow": flow.STEPS,
             "stream": stream.STEPS,
             "executable-sources": executable_sources.STEPS,
-            "executable-configurations": [],
-            "executable-targets": [],
+            "executable-configurations": codegen.CONFIGURATION_STEPS,
+            "executable-targets": codegen.TARGET_STEPS,
             "hal": hal.STEPS,
             "vm": vm.STEPS,
         }

@@ -63,9 +63,7 @@ def apply(out: Emitter, name: str, type_: Type, *operands: str) -> str:
         return out.call(text, f"{spelling}.{mangled(type_)}", *((text, operand) for operand in operands))
     if spelling.startswith("@"):
         return _call_c(out, spelling, type_, operands)
-    # Rounding once instead of twice is the one liberty that we allow LLVM.
-    flags = " contract" if spelling in ("fadd", "fsub", "fmul") else ""
-    return out.let(f"{spelling}{flags} {text} {', '.join(operands)}")
+    return out.let(f"{spelling} {text} {', '.join(operands)}")
 
 
 def mangled(type_: Type) -> str:

@@ -1,0 +1,111 @@
+"""The passes that carry out a CPU schedule, one for each level of its `lowering_config`.
+
+Each strikes its level off the op, so at every step the attribute shows what is still to come.
+"""
+
+from collections.abc import Callable
+
+from irexplorer.analysis.loop_nests import innermost_loops
+from irexplorer.dialects import func, linalg
+from irexplorer.dialects.iree_codegen import WorkgroupMapping
+from irexplorer.dialects.iree_cpu import LoweringConfig
+from irexplorer.passes.codegen.packing import pack_input
+from irexplorer.passes.codegen.register_tiles import TRANSPOSE_ROWS
+from irexplorer.passes.codegen.tiling import tile_parallel, tile_reduction
+from irexplorer.rewrite import op_pass, rewriting
+
+Sizes = tuple[int, ...]
+
+
+def _apply_level(
+    function: func.Func, level: str, transform: Callable[[linalg.Structured, Sizes], None]
+) -> None:
+    # Consumers go first, since they pull their producers into their loops.
+    for op in reversed(function.walk(linalg.Structured)):
+        config = LoweringConfig.of(op)
+        if op.is_placed and (sizes := getattr(config, level)) is not None:
+            with rewriting(transform, op):
+                config.without(level).attach_to(op)
+                transform(op, sizes)
+
+
+@op_pass("iree-codegen-tile-and-distribute-to-workgroups-using-forall-op", func.Func)
+def tile_for_workgroups(function: func.Func) -> None:
+    """Cut the kernel's result into tiles that threads can compute independently.
+
+    The last op is tiled, and each op before it computes just the slice that the tile needs.
+    """
+    _apply_level(function, "distribution", make_workgroup_tiles)
+
+
+def make_workgroup_tiles(op: linalg.Structured, sizes: Sizes) -> None:
+    """Each tile of the result, with all the work that leads to it, becomes one workgroup."""
+    for loop in tile_parallel(op, sizes, lambda _: True):
+        loop.mapping = tuple(WorkgroupMapping(axis) for axis in reversed(range(len(loop.ranges))))
+
+
+@op_pass("iree-llvmcpu-tile-for-caches", func.Func)
+def tile_for_caches(function: func.Func) -> None:
+    """Cut a workgroup's work into pieces whose data fits in the cache: rows, or blocks of a long reduction."""
+    _apply_level(function, "cache_parallel", make_rows)
+    _apply_level(function, "cache_reduction", make_reduction_blocks)
+
+
+def make_rows(op: linalg.Structured, sizes: Sizes) -> None:
+    """Take one row through every op before starting the next, so that it stays in the cache."""
+    tile_parallel(op, sizes, lambda _: True)
+
+
+def make_reduction_blocks(op: linalg.Structured, sizes: Sizes) -> None:
+    """Add up a long reduction block by block, so that the inputs of one block fit in the cache."""
+    tile_reduction(op, sizes)
+
+
+@op_pass("iree-llvmcpu-pack-operands", func.Func)
+def pack_operands(function: func.Func) -> None:
+    """Copy each input that is read many times into contiguous panels, as wide as a register tile.
+
+    The copy is an ordinary loop nest, and is tiled and vectorised like any other.
+    """
+    _apply_level(function, "panel", make_panels)
+
+
+def make_panels(op: linalg.Structured, sizes: Sizes) -> None:
+    """Lay this input out in the order in which the innermost loop will read it."""
+    config, (width, loop) = LoweringConfig.of(op), max((size, loop) for loop, size in enumerate(sizes))
+    config.without("packed").attach_to(op)
+    if not isinstance(op, linalg.Generic) or not width:
+        raise op.error("only a linalg.generic can have panels, and they need a width")
+    for position in config.packed or ():
+        map_ = op.maps[position]
+        copy = pack_input(op, position, loop, width)
+        last = innermost_loops(map_)
+        tile = tuple(
+            width if each == loop else TRANSPOSE_ROWS if each in last else 1 for each in map_.selected or ()
+        )
+        LoweringConfig(vector_parallel=tile).attach_to(copy)
+
+
+@op_pass("iree-llvmcpu-tile-and-fuse-producer-consumer", func.Func)
+def tile_for_registers(function: func.Func) -> None:
+    """Cut each op's result into tiles that fit in vector registers.
+
+    What is left over at the edges gets a loop of its own, so every tile's size is known and needs no mask.
+    """
+    _apply_level(function, "vector_parallel", make_register_tiles)
+
+
+def make_register_tiles(op: linalg.Structured, sizes: Sizes) -> None:
+    """Compute the result in tiles that fit in registers, with the producers that have no tiles of their own."""
+    tile_parallel(op, sizes, lambda producer: LoweringConfig.of(producer).vector_parallel is None, peel=True)
+
+
+@op_pass("iree-llvmcpu-tile-reductions", func.Func)
+def tile_reductions(function: func.Func) -> None:
+    """Turn each reduction into a loop whose every trip is a few vector instructions."""
+    _apply_level(function, "vector_reduction", make_reduction_steps)
+
+
+def make_reduction_steps(op: linalg.Structured, sizes: Sizes) -> None:
+    """Add to the result one step at a time. If a step is a whole vector, each lane keeps a sum of its own."""
+    tile_reduction(op, sizes, peel=True)

@@ -1,0 +1,138 @@
+"""Decide where tensors can share memory, and mark a copy wherever they cannot.
+
+Every op that makes a new version of a tensor would like to overwrite the old one. It may, unless the old one
+is read-only, or is still read afterwards: directly, through a slice, or on a later trip of a loop. After this
+pass every such op may, so bufferisation itself has nothing left to decide.
+"""
+
+from collections.abc import Iterator
+
+from irexplorer.dialects import bufferization, func, iree_tensor_ext, scf, tensor
+from irexplorer.dialects.interfaces import DestinationStyle
+from irexplorer.ir import Builder, Op, TensorType, Value
+from irexplorer.rewrite import Declined, op_pass, rewriting
+
+View = tensor.ExtractSlice | tensor.Reshape | tensor.Cast
+SliceInsertion = tensor.InsertSlice | tensor.ParallelInsertSlice
+
+
+@op_pass("iree-codegen-insert-tensor-copies", func.Func)
+def insert_copies(function: func.Func) -> None:
+    for op in function.walk(DestinationStyle):
+        for result in op.results:
+            if not isinstance(result.type, TensorType) or isinstance(op, bufferization.AllocTensor):
+                continue
+            if not op.updates_destination(result):
+                raise op.error(
+                    "inside a kernel, a tensor result must be an update of one tensor that came in"
+                )
+            dest = op.destination(result)
+            if isinstance(dest.owner, tensor.Empty):
+                with rewriting(give_own_empty_tensor, op):
+                    give_own_empty_tensor(op, result)
+            elif obstacle := _obstacle(op, dest):
+                obstacle.report(copy_destination, op)
+                with rewriting(copy_destination, op):
+                    copy_destination(op, result)
+    for insertion in function.walk(tensor.InsertSlice):
+        with rewriting(compute_in_place, insertion):
+            compute_in_place(insertion)
+
+
+def give_own_empty_tensor(op: DestinationStyle, result: Value) -> None:
+    """An empty tensor stands for fresh memory, so no two ops, and no two trips of a loop, may share one."""
+    empty = op.destination(result)
+    assert isinstance(empty.owner, Op)
+    if list(empty.users) != [op] or op.operands.count(empty) > 1 or empty.block is not op.block:
+        _set_destination(op, result, Builder.before(op).clone(empty.owner).result)
+
+
+def copy_destination(op: DestinationStyle, result: Value) -> None:
+    """This op's destination must keep its contents, so the op works on a copy."""
+    _set_destination(op, result, Builder.before(op)(bufferization.AllocTensor(op.destination(result))))
+
+
+def compute_in_place(insertion: tensor.InsertSlice) -> None:
+    """Compute a tensor in the very slice that it will be inserted into, so that the insertion has nothing to do."""
+    root = tensor.root_destination(insertion.source)
+    if not isinstance(root.owner, tensor.Empty) or len(root.users) != 1 or len(insertion.source.users) != 1:
+        return
+    (first,) = root.users
+    if first is insertion or first.block is not insertion.block or list(insertion.dest.users) != [insertion]:
+        return
+    if isinstance(insertion.dest.owner, tensor.Empty) and not insertion.dest.owner.operands:
+        insertion.dest.owner.place(first.block, first.block.first)
+    if all(_is_defined_before(value, first) for value in insertion.operands[1:]):
+        place = tensor.ExtractSlice(insertion.dest, result=root.type, **insertion.slice.fields())
+        root.owner.replace_with([Builder.before(first)(place)])
+
+
+def _is_defined_before(value: Value, op: Op) -> bool:
+    return value.producer is None or value.block is not op.block or _runs_before(value.producer, op)
+
+
+def _set_destination(op: DestinationStyle, result: Value, value: Value) -> None:
+    if isinstance(op, scf.Choice):
+        op.destination(result).replace_uses(value, op.contains)
+    else:
+        op.set_operand(op.destination_positions[result.index], value)
+
+
+def _obstacle(op: DestinationStyle, dest: Value) -> Declined | None:
+    """Why `op` cannot overwrite `dest`, if it cannot."""
+    base, views = dest, []
+    while isinstance(base.owner, View):
+        views.append(base.owner)
+        base = base.owner.source
+    source = base.owner
+    if (
+        isinstance(source, iree_tensor_ext.Load)
+        and source.binding.type.access is iree_tensor_ext.Access.READ_ONLY
+    ):
+        return Declined("its destination is one of the kernel's inputs")
+    if any(
+        isinstance(loop, scf.Loop | scf.While) and not loop.contains(base)
+        for loop in list(op.ancestors())[1:]
+    ):
+        return Declined("the next trip of the loop around it needs the same destination again")
+    for reader, value in _readers(base):
+        is_own_use = reader is op and value is dest and op.operands.count(dest) == 1
+        if (
+            is_own_use
+            or (isinstance(op, scf.Choice) and op.contains(reader))
+            or _puts_back(reader, value, views)
+        ):
+            continue
+        if not _runs_before(reader, op):
+            return Declined("{} still reads its destination", reader)
+    return None
+
+
+def _readers(value: Value) -> Iterator[tuple[Op, Value]]:
+    """The ops that use a tensor's memory, each with the view through which it does."""
+    for user in value.users:
+        if isinstance(user, View):
+            yield from _readers(user.result)
+        elif not isinstance(user, tensor.Dim):
+            yield user, value
+
+
+def _puts_back(reader: Op, value: Value, views: list[View]) -> bool:
+    """Inserting a slice where it was taken from reads only the rest of the tensor."""
+    if not isinstance(reader, SliceInsertion) or reader.dest is not value or reader.source is value:
+        return False
+    if not views:
+        return isinstance(reader, tensor.ParallelInsertSlice)
+    return any(
+        isinstance(v, tensor.ExtractSlice) and v.source is value and v.slice == reader.slice for v in views
+    )
+
+
+def _runs_before(first: Op, second: Op) -> bool:
+    """Whether `first` is over, or will not run at all, by the time `second` starts."""
+    for outer in second.ancestors():
+        if outer.contains(first):
+            return outer is not second and isinstance(outer, scf.Choice)
+        if beside := outer.block.ancestor_of(first):
+            return outer.block.position(beside) < outer.block.position(outer)
+    return False

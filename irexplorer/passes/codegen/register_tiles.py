@@ -1,0 +1,129 @@
+"""Picks the innermost tile of a loop nest: which loop runs along a vector's lanes, and how much is done at once."""
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from irexplorer.analysis.loop_nests import (
+    body_cost,
+    can_vectorize,
+    estimated_extents,
+    innermost_loops,
+    largest_input_map,
+    reuses_inputs,
+)
+from irexplorer.dialects import linalg
+from irexplorer.ir import FloatType, IntegerType
+from irexplorer.rewrite import Declined
+from irexplorer.runtime.cpu import Cpu
+
+# Independent vectors to work on at once, so that one is ready while the others' results are in flight.
+_UNROLL = 4
+_LONG_BODY = 40
+# A typical core starts two multiply-adds and two loads a cycle, and a multiply-add takes four cycles.
+_PER_CYCLE, _LATENCY = 2, 4
+_STALL_PER_LOAD = 0.05
+TRANSPOSE_ROWS = 4
+"""The back end transposes this many rows at a time with shuffles, instead of loading lane by lane."""
+
+
+@dataclass(frozen=True)
+class RegisterTile:
+    sizes: tuple[int, ...]
+    """One for each loop."""
+    lanes: int | None = None
+    packed: tuple[int, ...] = ()
+    """The inputs that are worth copying into panels as wide as the tile."""
+
+
+def widest_element(op: linalg.Structured) -> int:
+    """The bytes of the widest number that the body handles, which limits how many fit in a register."""
+    body = op.scalar_body
+    types = {
+        value.type for value in (*body.arguments, *(result for inner in body.ops for result in inner.results))
+    }
+    return max((each.bytes for each in types if isinstance(each, FloatType | IntegerType)), default=8)
+
+
+def choose_register_tile(op: linalg.Structured, cpu: Cpu, fixed: Collection[int] = ()) -> RegisterTile:
+    """`fixed` lists loops that an outer level has already cut down to one iteration."""
+    width = max(1, cpu.native_vector_size // widest_element(op))
+    parallel = [loop for loop in op.parallel_loops if loop not in fixed]
+    along_memory = innermost_loops(largest_input_map(op))
+    if parallel and reuses_inputs(op) and can_vectorize(op, parallel[-1:]):
+        return _tile_for_reuse(op, parallel, width, cpu.vector_registers)
+    reduced = [loop for loop in op.reduction_loops if loop in along_memory or not parallel][-1:]
+    if (
+        reduced
+        and can_vectorize(op, reduced)
+        and not (parallel and estimated_extents(op)[reduced[0]] < width)
+    ):
+        # A matrix times a vector reads several rows at once, which share each load of the vector.
+        rows = [loop for loop in parallel[-1:] if len(op.inputs) > 1 and can_vectorize(op, [loop, *reduced])]
+        return _tile(
+            op, {reduced[0]: width * (2 if rows else _UNROLL), **dict.fromkeys(rows, _UNROLL)}, reduced[0]
+        )
+    if not parallel or not can_vectorize(op, parallel[-1:]):
+        Declined("its body cannot run on several iterations at once").report(choose_register_tile, op)
+        return _tile(op, {}, None)
+    lanes = parallel[-1]
+    transposed = [
+        loop for loop in parallel[:-1] if loop in along_memory and lanes in largest_input_map(op).dims
+    ]
+    if transposed and can_vectorize(op, [transposed[0], lanes]):
+        return _tile(op, {transposed[0]: TRANSPOSE_ROWS, lanes: 2 * width}, lanes)
+    return _tile(op, {lanes: width * (2 if body_cost(op) > _LONG_BODY else _UNROLL)}, lanes)
+
+
+def _tile(
+    op: linalg.Structured, sizes: dict[int, int], lanes: int | None, packed: Iterable[int] = ()
+) -> RegisterTile:
+    return RegisterTile(tuple(sizes.get(loop, 1) for loop in range(len(op.iterators))), lanes, tuple(packed))
+
+
+def _tile_for_reuse(op: linalg.Structured, parallel: list[int], width: int, registers: int) -> RegisterTile:
+    """Rows by vectors: each step loads one vector per column and one scalar per row, and uses every pair."""
+    *outer, lanes = parallel
+    extents = estimated_extents(op)
+    by_lane = {position: map_ for position, map_ in enumerate(op.input_maps) if lanes in map_.dims}
+    row_loops = [loop for loop in outer if any(loop not in map_.dims for map_ in by_lane.values())]
+    row_loops = [loop for loop in reversed(row_loops) if can_vectorize(op, [loop, lanes])]
+    if not row_loops:
+        return _tile(op, {lanes: width * _UNROLL}, lanes)
+    # Besides the sums, registers hold one row of vectors and the scalar that multiplies them.
+    shapes = [
+        (rows, vectors) for vectors in (2, 3, 4, 1) for rows in range((registers - 1) // vectors - 1, 0, -1)
+    ]
+
+    def cost(choice: tuple[int, tuple[int, int]]) -> float:
+        loop, (rows, vectors) = choice
+        return _cycles(extents[loop], -(-extents[lanes] // width), rows, vectors) / extents[loop]
+
+    row_loop, (rows, vectors) = min(((loop, shape) for loop in row_loops for shape in shapes), key=cost)
+    lane_count = min(vectors * width, extents[lanes]) if op.extents[lanes] > 0 else vectors * width
+
+    def gains_from_packing(position: int) -> bool:
+        map_ = by_lane[position]
+        if map_.selected is None or row_loop in map_.dims:
+            return False
+        reuse = math.prod(extents[loop] for loop in outer if loop not in map_.dims)
+        return lanes not in innermost_loops(map_) or (extents[lanes] > lane_count and reuse > 2 * rows)
+
+    return _tile(op, {row_loop: rows, lanes: lane_count}, lanes, filter(gains_from_packing, by_lane))
+
+
+def _cycles(all_rows: int, all_vectors: int, rows: int, vectors: int) -> float:
+    """The time for one step of the reduction over the whole result, the smaller tiles at its edges included."""
+
+    def pieces(total: int, size: int) -> list[tuple[int, int]]:
+        return [(size, total // size), (total % size, total % size > 0)]
+
+    def step(height: int, length: int) -> float:
+        loads = height + length
+        return max(height * length / _PER_CYCLE, loads / _PER_CYCLE, _LATENCY) + loads * _STALL_PER_LOAD
+
+    return sum(
+        row_tiles * column_tiles * step(height, length)
+        for height, row_tiles in pieces(all_rows, rows)
+        for length, column_tiles in pieces(all_vectors, vectors)
+    )

@@ -1,0 +1,286 @@
+"""Tiling: turn one structured op into loops around the same op on a slice of its operands.
+
+    matmul(A, B) : 64x512    ==>    forall (i, j) step (6, 16):
+                                        matmul(A[i:i+6, :], B[:, j:j+16])
+
+The indexing maps say which slice of each operand a tile of the loops touches, so nothing here knows what a
+matmul or a convolution is. Read backwards, an output's map says which tile of the loops makes a given slice,
+and that is all it takes to fuse a producer: compute just that slice, inside the loop.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from irexplorer.analysis.index_ranges import remainders
+from irexplorer.analysis.loop_nests import combiner
+from irexplorer.dialects import affine, arith, linalg, scf, tensor
+from irexplorer.dialects.interfaces import Index
+from irexplorer.dialects.slices import Slice, static_part
+from irexplorer.ir import AffineMap, Block, Builder, Op, TensorType, Value, clone_blocks, index, is_dead
+from irexplorer.ir.affine import dim
+
+Tile = list[tuple[Index, Index]]
+"""The first index and the number of iterations of each loop."""
+ShouldFuse = Callable[[linalg.Structured], bool]
+
+
+class Stretch(NamedTuple):
+    """Part of one loop's range, to be walked in tiles of `step`. Unless `exact`, the last one may be short."""
+
+    loop: int
+    lower: Index
+    upper: Index
+    step: int
+    exact: bool
+
+    def tile_at(self, build: Builder, offset: Value) -> tuple[Index, Index]:
+        algebra = affine.Algebra()
+        return offset, self.step if self.exact else algebra.build(
+            build, self.step, algebra[self.upper] - algebra[offset]
+        )
+
+
+def _stretches(build: Builder, loop: int, extent: Index, size: int, peel: bool) -> list[Stretch]:
+    """Peeling gives what is left over a loop of its own, so that every tile has a static size."""
+    leftovers = remainders(extent, size)
+    if leftovers == {0} or not peel:
+        return [Stretch(loop, 0, extent, size, exact=leftovers == {0})]
+    split = affine.apply(build, dim(0) // size * size, [extent])
+    return [
+        Stretch(loop, 0, split, size, True),
+        Stretch(loop, split, extent, math.gcd(*leftovers or [1]), True),
+    ]
+
+
+def _split_loops(
+    build: Builder, extents: Sequence[Index], sizes: Sequence[int], peel: bool
+) -> list[list[Stretch]]:
+    """The stretches of each loop that is longer than its tile."""
+    return [
+        _stretches(build, loop, extent, size, peel)
+        for loop, (extent, size) in enumerate(zip(extents, sizes, strict=True))
+        if size and not (isinstance(extent, int) and extent <= size)
+    ]
+
+
+def _check_sizes(op: linalg.Structured, sizes: Sequence[int], allowed: Sequence[int], kind: str) -> None:
+    if len(sizes) != len(op.iterators) or any(
+        size and loop not in allowed for loop, size in enumerate(sizes)
+    ):
+        raise op.error(f"{list(sizes)} are not tile sizes for the {kind} loops, {list(allowed)}, of this op")
+
+
+def slice_of(build: Builder, map_: AffineMap, tile: Tile) -> Slice:
+    """The part of an operand that a tile touches: along each axis, from its first index to its last."""
+    offsets, sizes = zip(*tile, strict=True) if tile else ((), ())
+    firsts, counts = [], []
+    for result in map_.results:
+        if result.as_dim is not None:
+            firsts.append(offsets[result.as_dim])
+            counts.append(sizes[result.as_dim])
+        else:
+            firsts.append(affine.apply(build, result - result.constant, offsets))
+            counts.append(
+                affine.apply(build, result.substitute([dim(d) - 1 for d in range(len(tile))]) + 1, sizes)
+            )
+    return Slice.of(firsts, counts)
+
+
+class _TileMaker:
+    """Builds the ops of one tile, and of the producers that are fused into it."""
+
+    def __init__(self, build: Builder, should_fuse: ShouldFuse) -> None:
+        self.build = build
+        self.should_fuse = should_fuse
+        self.made: dict[tuple[Op, Any], Op] = {}
+        self.fused: dict[Op, None] = {}
+
+    def compute(self, op: linalg.Structured, tile: Tile, destinations: Sequence[Value | None]) -> Op:
+        """`op` on one tile. A destination, where given, holds the memory that the result should go to."""
+        slices = [slice_of(self.build, map_, tile) for map_ in op.maps]
+        operands = [self.part(value, slice_) for value, slice_ in zip(op.inputs, slices, strict=False)]
+        operands += map(self.part, op.outputs, slices[len(op.inputs) :], destinations)
+        return rebuild(self.build, op, operands, tile)
+
+    def part(self, value: Value, slice_: Slice, destination: Value | None = None) -> Value:
+        if not isinstance(value.type, TensorType):
+            return value
+        producer = value.owner
+        if isinstance(producer, linalg.Structured) and self.should_fuse(producer):
+            return self._fuse(producer, value.index, slice_, destination).results[value.index]
+        if destination is None and isinstance(producer, tensor.Empty):
+            return tensor.empty(self.build, slice_.sizes, value.type.element)
+        source = destination or value
+        if source.type.is_static and static_part(slice_.sizes) == source.type.shape:
+            return source
+        return tensor.extract_slice(self.build, source, slice_)
+
+    def _fuse(self, producer: linalg.Structured, result: int, slice_: Slice, destination: Value | None) -> Op:
+        tile: Tile = [(0, size) for size in producer.loop_sizes(self.build)]
+        for expression, offset, size in zip(producer.output_maps[result].results, *slice_[:2], strict=True):
+            assert expression.as_dim is not None
+            tile[expression.as_dim] = offset, size
+        key = producer, (*tile, destination)
+        if key not in self.made:
+            destinations = [destination if each == result else None for each in range(len(producer.results))]
+            self.made[key] = self.compute(producer, tile, destinations)
+            self.fused[producer] = None
+        return self.made[key]
+
+
+def rebuild(
+    build: Builder, op: linalg.Structured, operands: Sequence[Value], tile: Tile
+) -> linalg.Structured:
+    """A copy of `op` on the slices of one tile. Its body still sees the indices of the whole loops."""
+    types = [operand.type for operand in operands[len(op.inputs) :]]
+    regions = [clone_blocks(region, {}) for region in op.regions]
+    copy = build.add(op.assemble(operands, types, op.attributes, regions, (), op.segments, op.location))
+    copy.derives_from(op)
+    for index_op in copy.index_ops:
+        if (offset := tile[index_op.dim][0]) != 0:
+            after, users = Builder.after(index_op), list(index_op.result.users)
+            index_op.result.replace_uses(
+                after(arith.AddI(index_op.result, arith.as_value(after, offset))), users.__contains__
+            )
+    return copy
+
+
+def tile_parallel(
+    op: linalg.Structured, sizes: Sequence[int], should_fuse: ShouldFuse, *, peel: bool = False
+) -> list[scf.Forall]:
+    """Replace `op` by `scf.forall` loops over tiles, with the producers that `should_fuse` picks inside them."""
+    _check_sizes(op, sizes, op.parallel_loops, "parallel")
+    build = Builder.before(op)
+    extents = op.loop_sizes(build)
+    split = _split_loops(build, extents, sizes, peel)
+    if not split:
+        return []
+    results = [_first_unfused(output, should_fuse) for output in op.outputs]
+    loops, fused = [], {}
+    for stretches in itertools.product(*split):
+        body = Block([*[index] * len(stretches), *(result.type for result in results)])
+        maker, tile = (
+            _TileMaker(build.inside(body), should_fuse),
+            list[tuple[Index, Index]]((0, e) for e in extents),
+        )
+        for stretch, offset in zip(stretches, body.arguments, strict=False):
+            tile[stretch.loop] = stretch.tile_at(maker.build, offset)
+        shared, inserts = body.arguments[len(stretches) :], Block()
+        for value, dest, map_ in zip(
+            maker.compute(op, tile, shared).results, shared, op.output_maps, strict=True
+        ):
+            build.inside(inserts).add(
+                tensor.ParallelInsertSlice(value, dest, **slice_of(maker.build, map_, tile).fields())
+            )
+        maker.build.add(scf.InParallel(inserts))
+        loops.append(
+            build.add(
+                scf.Forall.over([(each.lower, each.upper, each.step) for each in stretches], results, body)
+            )
+        )
+        results, fused = list(loops[-1].results), maker.fused
+    op.replace_with(results)
+    for producer in reversed(fused):
+        if is_dead(producer):
+            producer.erase()
+    return loops
+
+
+def _first_unfused(output: Value, should_fuse: ShouldFuse) -> Value:
+    """The tensor that the loop will update: a fused fill, say, moves inside and leaves only its own destination."""
+    while isinstance(output.owner, linalg.Structured) and should_fuse(output.owner):
+        output = output.owner.destination(output)
+    return output
+
+
+def tile_reduction(op: linalg.Structured, sizes: Sequence[int], *, peel: bool = False) -> None:
+    """Replace `op` by `scf.for` loops, each trip of which adds one tile into the outputs."""
+    _check_sizes(op, sizes, op.reduction_loops, "reduction")
+    build = Builder.before(op)
+    extents = op.loop_sizes(build)
+    split = _split_loops(build, extents, sizes, peel)
+    if not split:
+        return
+    results: Sequence[Value] = op.outputs
+    for stretches in itertools.product(*split):
+        whole: Tile = [(0, extent) for extent in extents]
+        across = [each for each in stretches if each.step == sizes[each.loop] > 1]
+        if peel and len(across) == 1 and combiner(op):
+            results = _reduce_lane_by_lane(build, op, whole, stretches, across[0], results[0])
+        else:
+            results = _loop_nest(
+                build, whole, stretches, results, lambda b, tile, sums: _accumulate(b, op, tile, sums).results
+            )
+    op.replace_with(results)
+
+
+def _loop_nest(
+    build: Builder,
+    tile: Tile,
+    stretches: Sequence[Stretch],
+    carried: Sequence[Value],
+    body: Callable[[Builder, Tile, Sequence[Value]], Sequence[Value]],
+) -> Sequence[Value]:
+    if not stretches:
+        return body(build, tile, carried)
+    outer, *inner = stretches
+
+    def trip(inside: Builder, offset: Value, *arguments: Value) -> Sequence[Value]:
+        narrowed = [
+            outer.tile_at(inside, offset) if loop == outer.loop else part for loop, part in enumerate(tile)
+        ]
+        return _loop_nest(inside, narrowed, inner, arguments, body)
+
+    return scf.for_loop(build, outer.lower, outer.upper, outer.step, carried, trip).results
+
+
+def _accumulate(
+    build: Builder, op: linalg.Structured, tile: Tile, sums: Sequence[Value]
+) -> linalg.Structured:
+    maker = _TileMaker(build, lambda _: False)
+    inputs = [
+        maker.part(value, slice_of(build, map_, tile))
+        for value, map_ in zip(op.inputs, op.maps, strict=False)
+    ]
+    return rebuild(build, op, [*inputs, *sums], tile)
+
+
+def _reduce_lane_by_lane(
+    build: Builder,
+    op: linalg.Structured,
+    tile: Tile,
+    stretches: Sequence[Stretch],
+    lanes: Stretch,
+    total: Value,
+) -> Sequence[Value]:
+    """Give each lane a partial result of its own, and combine those once, after the loop.
+
+    Combining across a vector is slow and combining two vectors is quick. The order of the reduction changes,
+    but it depends only on the tile size, so results do not change from run to run.
+    """
+    combine, element, rank = combiner(op), total.type.element, total.type.rank
+    assert combine is not None
+    neutral = build(arith.ConstantOp(combine.neutral_attr(element)))
+    start = linalg.fill(
+        build, neutral, tensor.empty(build, [*tensor.sizes_of(build, total), lanes.step], element)
+    )
+    by_lane = AffineMap(len(tile), (*op.maps[-1].results, dim(lanes.loop)))
+    kinds = tuple(
+        linalg.Iterator.PARALLEL if loop == lanes.loop else kind for loop, kind in enumerate(op.iterators)
+    )
+
+    def accumulate(inside: Builder, tile: Tile, partials: Sequence[Value]) -> Sequence[Value]:
+        step = _accumulate(inside, op, tile, partials)
+        assert isinstance(step, linalg.Generic)
+        step.indexing_maps, step.iterator_types = (*op.input_maps, by_lane), kinds
+        return step.results
+
+    partials = _loop_nest(build, tile, stretches, [start], accumulate)
+    maps = [AffineMap.identity(rank + 1), AffineMap.selecting(rank + 1, range(rank))]
+    return linalg.generic(
+        build, partials, [total], maps, lambda b, part, sum_: b(type(combine)(sum_, part))
+    ).results
