@@ -26,7 +26,7 @@ class IR:
     @property
     def module(self) -> ir.Module:
         """A fresh copy, which the caller may change."""
-        return ir.clone(self._module)
+        return _copy(self._module)
 
     @property
     def text(self) -> str:
@@ -57,7 +57,7 @@ def load(source: object) -> ir.Module:
             return source.module
         case ir.Module():
             ir.verify(source)
-            return ir.clone(source)
+            return _copy(source)
         case os.PathLike():
             return read(read_file(Path(source)))
         case bytes():
@@ -74,6 +74,16 @@ def load(source: object) -> ir.Module:
         remedy="pass MLIR text, a pathlib.Path, or a name bound by %%mlir; "
         "for JAX, the text is jax.jit(f).lower(*args).as_text()",
     )
+
+
+def _copy(module: ir.Module) -> ir.Module:
+    """A clone whose values keep the names that the user gave them."""
+    substitution: ir.Substitution = {}
+    copy = ir.clone(module, substitution)
+    for old, new in substitution.items():
+        if isinstance(old, ir.Value):
+            new.name = old.name
+    return copy
 
 
 def check_example_args(arguments: Sequence[object]) -> None:
