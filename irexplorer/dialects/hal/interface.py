@@ -71,7 +71,7 @@ class WorkgroupOp(Op):
 
     dimension: Attr[int]
     result: Result[IndexType]
-    syntax = "[$dimension] : type($result)"
+    syntax = "{?[$dimension]?} : type($result)"
 
     def infer_type(self) -> Type:
         return index

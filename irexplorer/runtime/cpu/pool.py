@@ -40,8 +40,9 @@ SCRATCH_BYTES = 8 << 20
 
 CACHE_LINE_PAIR = 128  # processors fetch lines two at a time
 LARGEST_CLAIM = 16
-YIELD_AFTER_MICROSECONDS = 50
-SLEEP_AFTER_MICROSECONDS = 2000
+CALLER_YIELDS_AFTER_MICROSECONDS = 1000
+WORKER_YIELDS_AFTER_MICROSECONDS = 50
+WORKER_SLEEPS_AFTER_MICROSECONDS = 2000
 
 Kernel = Callable[[int, Array[int], int, int, int, int], int]
 """Takes constants, bindings, scratch memory and a workgroup's x, y and z. Returns a 32-bit status."""
@@ -208,19 +209,23 @@ def check_for_interrupt(context: Context, job: Job) -> None:
 
 @native
 def await_stragglers(context: Context, job: Job, count: int) -> None:
-    """Wait for the workgroups that other threads are still running."""
+    """Wait for the workgroups that other threads are still running.
+
+    On a busy machine, a thread that yields may wait milliseconds for its next turn. So the caller,
+    on whom the whole program waits, is slower to yield than a worker.
+    """
     start = microseconds_since(0)
     while atomic_load(job.finished) < count:
-        if idle(start) > SLEEP_AFTER_MICROSECONDS:
+        if idle(start, CALLER_YIELDS_AFTER_MICROSECONDS) > CALLER_YIELDS_AFTER_MICROSECONDS:
             check_for_interrupt(context, job)
 
 
 @native
-def idle(start: int) -> int:
+def idle(start: int, patience: int) -> int:
     """Spend a moment, and return the time since `start`. A long wait makes way for other threads."""
     pause()
     waited = microseconds_since(start)
-    if waited > YIELD_AFTER_MICROSECONDS:
+    if waited > patience:
         yield_processor()
     return waited
 
@@ -232,7 +237,7 @@ def serve(share: Share) -> None:
     while scratch:
         sleep(share)
         start = microseconds_since(0)
-        while idle(start) < SLEEP_AFTER_MICROSECONDS:
+        while idle(start, WORKER_YIELDS_AFTER_MICROSECONDS) < WORKER_SLEEPS_AFTER_MICROSECONDS:
             if atomic_load(share.unclaimed):
                 work(share, scratch, Context(0))
                 start = microseconds_since(0)
