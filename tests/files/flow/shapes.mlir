@@ -1,6 +1,6 @@
 // A tensor that grows on every trip carries its size with it.
 // through: flow
-// CHECK-LABEL: func.func @grow
+// CHECK-LABEL: func.func @grow(
 // CHECK: scf.for {{.*}} -> (tensor<?xi32>, index)
 // CHECK-NOT: tensor.dim
 func.func @grow(%x: tensor<?xi32>, %n: index) -> tensor<?xi32> {

@@ -2,7 +2,7 @@
 // through: stream
 // CHECK: util.global private @__constant
 // CHECK-SAME: stream.affinity = #hal.device.affinity<@b>
-// CHECK-LABEL: func.func @there_and_back
+// CHECK-LABEL: func.func @there_and_back(
 // CHECK: %[[A:.*]] = stream.cmd.execute on(#hal.device.affinity<@a>)
 // CHECK: stream.resource.alloca {{.*}}<@b>) await(%[[A]])
 // CHECK: stream.cmd.execute on(#hal.device.affinity<@b>)
@@ -29,7 +29,7 @@ module attributes {hal.device.targets = {a = #hal.device.alias<"local">, b = #ha
 // A loop's value stays on the device that it entered from, and a result can be left where it was made.
 // through: stream
 // fires: drop_transfer
-// CHECK-LABEL: func.func @stay
+// CHECK-LABEL: func.func @stay(
 // CHECK-NOT: stream.cmd.copy
 // CHECK: scf.for
 // CHECK: stream.cmd.execute on(#hal.device.affinity<@b>)

@@ -3,7 +3,7 @@
 // CHECK: util.global private mutable @total : !stream.resource<
 // CHECK: util.initializer
 // CHECK: stream.resource.try_map
-// CHECK-LABEL: func.func @add
+// CHECK-LABEL: func.func @add(
 // CHECK: stream.cmd.execute
 // CHECK-NOT: stream.cmd.execute
 util.global private mutable @total = dense<[1.0, 2.0]> : tensor<2xf32>

@@ -1,6 +1,6 @@
 // A loop that updates an argument copies it once, ahead of the loop.
 // through: stream
-// CHECK-LABEL: func.func @rows
+// CHECK-LABEL: func.func @rows(
 // CHECK: stream.cmd.copy
 // CHECK-NOT: stream.cmd.copy
 // CHECK: scf.for
@@ -27,7 +27,7 @@ func.func @rows(%buffer: tensor<4x2xf32>, %row: tensor<2xf32>, %n: index) -> ten
 // -----
 // Two carried values that change places each trip are still updated in place.
 // through: stream
-// CHECK-LABEL: func.func @swap
+// CHECK-LABEL: func.func @swap(
 // CHECK: scf.for
 // CHECK-NOT: stream.cmd.copy
 func.func @swap(%x: tensor<3xi32>, %n: index) -> (tensor<3xi32>, tensor<3xi32>, tensor<3xi32>) {
@@ -102,7 +102,7 @@ func.func @each_trip(%n: index) -> tensor<3xi32> {
 // -----
 // A loop of blocks, with a write that only some trips make, and a callee that writes.
 // through: stream
-// CHECK-LABEL: func.func @blocks
+// CHECK-LABEL: func.func @blocks(
 // CHECK: stream.cmd.copy
 // CHECK: cf.br
 // CHECK-NOT: stream.cmd.copy
@@ -151,7 +151,7 @@ func.func @chosen(%first: i1, %x: tensor<2xi8>) -> (tensor<2xi8>, tensor<2xi8>) 
 // -----
 // A loop that reads one row of a buffer to write the next copies no whole buffer on any trip.
 // through: stream
-// CHECK-LABEL: func.func @powers
+// CHECK-LABEL: func.func @powers(
 // CHECK: scf.{{while|for}}
 // CHECK-NOT: stream.cmd.copy
 func.func @powers(%start: tensor<4x2xf32>) -> tensor<4x2xf32> {

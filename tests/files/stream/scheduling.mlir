@@ -1,6 +1,6 @@
 // Straight-line code is one submission with one arena. The third result reuses the bytes of the first.
 // through: stream
-// CHECK-LABEL: func.func @chain
+// CHECK-LABEL: func.func @chain(
 // CHECK: stream.resource.alloc uninitialized {{.*}}<external>{%c16}
 // CHECK: stream.resource.alloca {{.*}}<transient>{%c128}
 // CHECK: stream.cmd.execute
@@ -27,7 +27,7 @@ func.func @chain(%x: tensor<4xf32>) -> tensor<4xf32> {
 // -----
 // Independent products run together, in slices whose size is known only at run time.
 // through: stream
-// CHECK-LABEL: func.func @branches
+// CHECK-LABEL: func.func @branches(
 // CHECK: util.align
 // CHECK: stream.cmd.concurrent
 // CHECK-COUNT-2: wo {{.*}}<transient>
@@ -53,7 +53,7 @@ func.func @branches(%x: tensor<?x2xf32>, %v: tensor<2x2xf32>, %w: tensor<2x2xf32
 // -----
 // The host waits for the element that it branches on.
 // through: stream
-// CHECK-LABEL: func.func @halve_until_small
+// CHECK-LABEL: func.func @halve_until_small(
 // CHECK: scf.while
 // CHECK: stream.timepoint.await
 // CHECK-NEXT: stream.resource.load
