@@ -13,7 +13,7 @@ from irexplorer.interpreter import InterpretedModule, choose_function
 from irexplorer.ir import Module
 from irexplorer.passes.pipeline import default_pipeline
 from irexplorer.rewrite import Step, run_pipeline
-from irexplorer.runtime import LoadedModule
+from irexplorer.runtime import LoadedModule, ProgramImage
 
 TARGETS: Final = ("cpu", "interpreter")
 _LONGEST_SIGNATURE = 400
@@ -55,7 +55,16 @@ def build(module: Module, options: Options) -> Program:
     with own_faults_reported("loading the program"):
         if options.target == "interpreter":
             return Program(InterpretedModule(module), options.target)
-        return Program(LoadedModule(compile_host(module)), options.target)
+        return Program(_load(compile_host(module), options.cpu), options.target)
+
+
+def _load(image: ProgramImage, cpu: str) -> LoadedModule:
+    try:
+        return LoadedModule(image)
+    except Error as error:
+        if cpu != "host" and error.remedy is None:
+            error.remedy = f'if this machine cannot run code for {cpu}, compile with cpu="host"'
+        raise
 
 
 class NoSuchFunction(Error, AttributeError):
@@ -68,6 +77,8 @@ class Program:
     `program(x)` calls its only function, or else `@main`. A call returns when the results are ready:
     one result bare, several as a tuple. Mutable globals keep their values from call to call.
     """
+
+    __iter__ = None  # Python would otherwise iterate by asking `__getitem__` for 0, 1, 2, ...
 
     def __init__(self, loaded: LoadedModule | InterpretedModule, target: str) -> None:
         self._loaded, self._target = loaded, target

@@ -71,7 +71,7 @@ def load(source: object) -> ir.Module:
             return read(ir.Source(_tidy(source)))
     raise Error(
         f"cannot read a program from a value of type {type(source).__name__}",
-        remedy="pass MLIR text, a pathlib.Path, or a name bound by %%mlir; "
+        remedy="pass MLIR text, a pathlib.Path, a name bound by %%mlir, or a step of a trace; "
         "for JAX, the text is jax.jit(f).lower(*args).as_text()",
     )
 

@@ -1,5 +1,6 @@
 """`ix.compile` and the programs that it makes."""
 
+import platform
 import subprocess
 import sys
 
@@ -136,6 +137,12 @@ def test_a_file_that_cannot_be_read(tmp_path):
 def test_wrong_options(options, message):
     with pytest.raises(ix.Error, match=message):
         ix.compile(FUNCTIONS, **options)
+
+
+def test_code_for_another_architecture_is_refused_with_a_way_out():
+    foreign = "neoverse-n1" if platform.machine().lower() in ("x86_64", "amd64") else "x86-64-v3"
+    with pytest.raises(ix.Error, match='cpu="host"'):
+        ix.compile(FUNCTIONS, cpu=foreign)
 
 
 def test_a_target_must_be_given_by_name():
