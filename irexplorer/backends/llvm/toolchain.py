@@ -65,8 +65,12 @@ def _optimize(module: Any, machine: Any) -> None:
     # Our own passes have vectorised and unrolled the code, where the user can watch.
     options.loop_vectorization = options.slp_vectorization = False
     options.loop_unrolling = options.loop_interleaving = False
-    with llvm.create_pass_builder(machine, options) as builder, builder.getModulePassManager() as passes:
+    with llvm.create_pass_builder(machine, options) as builder:
+        passes = builder.getModulePassManager()
         passes.run(module, builder)
+        # llvmlite's own `close` picks the wrong base class's method, and so leaks the passes.
+        llvm.NewPassManager._dispose(passes)
+        passes.detach()
 
 
 @functools.cache
