@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from irexplorer.analysis.devices import DEFAULT_AFFINITY, Devices
 from irexplorer.dialects import arith, hal, scf, stream, util
-from irexplorer.dialects.sized import full_shape
+from irexplorer.dialects.slices import mix
 from irexplorer.ir import Block, Builder, Module, Op, SymbolRef, Symbols, Type, Value, i1
 from irexplorer.passes.hal.host_code import Conversion, change_types, host_functions, host_ops
 from irexplorer.rewrite import module_pass, require_none
@@ -66,7 +66,7 @@ def import_buffer(op: stream.TensorImport, build: Builder, lookups: Lookups) -> 
 @converts
 def export_view(op: stream.TensorExport, build: Builder, lookups: Lookups) -> list[Value]:
     """A result is a view that gives a buffer its shape."""
-    shape = [arith.as_value(build, size) for size in full_shape(op.encoding, op.dims)]
+    shape = [arith.as_value(build, size) for size in mix(op.encoding.shape, op.dims)]
     return [
         build(hal.BufferViewCreate(op.source, arith.constant(build, 0), op.size, op.encoding.element, shape))
     ]

@@ -46,7 +46,7 @@ def _vm_type(type_: Type) -> Type:
 
 def _is_legal(op: Op) -> bool:
     values = [*op.results, *(value for region in op.regions for b in region.blocks for value in b.arguments)]
-    known = op.dialect in ("vm", "cf") or isinstance(op, ScalarOp | arith.ConstantOp)
+    known = op.dialect in ("vm", "cf", "affine") or isinstance(op, ScalarOp | arith.ConstantOp)
     return known and all(isinstance(value.type, ScalarType | vm.CountedType) for value in values)
 
 
