@@ -10,6 +10,7 @@ from irexplorer.passes.codegen.fuse_multiply_add import fuse_multiply_adds
 from irexplorer.passes.codegen.insert_copies import insert_copies
 from irexplorer.passes.codegen.keep_in_registers import keep_in_registers
 from irexplorer.passes.codegen.narrow_floats import emulate_narrow_floats
+from irexplorer.passes.codegen.simplify_indices import simplify_indices
 from irexplorer.passes.codegen.vectorize import vectorize
 from irexplorer.passes.codegen.workgroups import distribute_workgroups
 from irexplorer.passes.common import canonicalize, cse, licm
@@ -39,6 +40,7 @@ _CPU_STEPS = [
     Step(
         apply_schedule.tile_reductions, why="inside the register tile, which then stays put for the whole sum"
     ),
+    Step(simplify_indices, why="all the loops are in place, so their steps are known"),
     Step(vectorize, why="every op is now small, with a static shape"),
     Step(keep_in_registers, why="while still on tensors, where a write cannot affect an unrelated read"),
     Step(canonicalize, why="tiling leaves slices of slices, and loops that run once"),

@@ -33,8 +33,17 @@ def bufferize_kernel(function: func.Func) -> None:
     bufferizer = _Bufferizer()
     for store in function.walk(iree_tensor_ext.Store):
         bufferizer.stored_to.setdefault(tensor.root_destination(store.value), store)
+        _move_to_top([store.binding, *store.dims], function.body.entry)
     for block in function.body.blocks:
         bufferizer.convert_block(block)
+
+
+def _move_to_top(values: Sequence[Value], block: Block) -> None:
+    """Compute these values first of all. A kernel's bindings and sizes depend on nothing that it does."""
+    for op in (value.producer for value in values):
+        if op is not None:
+            op.place(block, block.first)
+            _move_to_top(op.operands, block)
 
 
 def _is_memory(value: Value) -> bool:

@@ -66,10 +66,11 @@ def schedule_around_root(sink: linalg.Structured, root: linalg.Structured, cpu: 
         )
     if config.cache_reduction:
         # The sum is built up in memory, block by block, so what comes before and after it runs by itself.
+        one_row = [size if loop == tile.lanes else 1 for loop, size in enumerate(tile.sizes)]
         for op in {sink, *(each.owner for each in root.outputs if isinstance(each.owner, linalg.Fill))} - {
             root
         }:
-            _vector_levels(op, choose_register_tile(op, cpu)).attach_to(op)
+            LoweringConfig(vector_parallel=_for_sink(op, root, one_row)).attach_to(op)
     elif sink is not root:
         LoweringConfig(vector_parallel=_for_sink(sink, root, tile.sizes)).attach_to(sink)
         config = config.without("vector_parallel")

@@ -74,7 +74,7 @@ def _check_sizes(op: linalg.Structured, sizes: Sequence[int], allowed: Sequence[
         raise op.error(f"{list(sizes)} are not tile sizes for the {kind} loops, {list(allowed)}, of this op")
 
 
-def slice_of(build: Builder, map_: AffineMap, tile: Tile) -> Slice:
+def _slice_of(build: Builder, map_: AffineMap, tile: Tile) -> Slice:
     """The part of an operand that a tile touches: along each axis, from its first index to its last."""
     offsets, sizes = zip(*tile, strict=True) if tile else ((), ())
     firsts, counts = [], []
@@ -98,10 +98,18 @@ class _TileMaker:
         self.should_fuse = should_fuse
         self.made: dict[tuple[Op, Any], Op] = {}
         self.fused: dict[Op, None] = {}
+        self._slices: dict[tuple[Any, ...], Slice] = {}
+
+    def slice_of(self, map_: AffineMap, tile: Tile) -> Slice:
+        """Asked twice, it gives the very same values, so that later passes can tell that the slices are one."""
+        key = map_, *tile
+        if key not in self._slices:
+            self._slices[key] = _slice_of(self.build, map_, tile)
+        return self._slices[key]
 
     def compute(self, op: linalg.Structured, tile: Tile, destinations: Sequence[Value | None]) -> Op:
         """`op` on one tile. A destination, where given, holds the memory that the result should go to."""
-        slices = [slice_of(self.build, map_, tile) for map_ in op.maps]
+        slices = [self.slice_of(map_, tile) for map_ in op.maps]
         operands = [self.part(value, slice_) for value, slice_ in zip(op.inputs, slices, strict=False)]
         operands += map(self.part, op.outputs, slices[len(op.inputs) :], destinations)
         return rebuild(self.build, op, operands, tile)
@@ -174,7 +182,7 @@ def tile_parallel(
             maker.compute(op, tile, shared).results, shared, op.output_maps, strict=True
         ):
             build.inside(inserts).add(
-                tensor.ParallelInsertSlice(value, dest, **slice_of(maker.build, map_, tile).fields())
+                tensor.ParallelInsertSlice(value, dest, **maker.slice_of(map_, tile).fields())
             )
         maker.build.add(scf.InParallel(inserts))
         loops.append(
@@ -243,8 +251,7 @@ def _accumulate(
 ) -> linalg.Structured:
     maker = _TileMaker(build, lambda _: False)
     inputs = [
-        maker.part(value, slice_of(build, map_, tile))
-        for value, map_ in zip(op.inputs, op.maps, strict=False)
+        maker.part(value, maker.slice_of(map_, tile)) for value, map_ in zip(op.inputs, op.maps, strict=False)
     ]
     return rebuild(build, op, [*inputs, *sums], tile)
 

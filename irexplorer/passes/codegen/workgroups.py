@@ -13,7 +13,7 @@ from irexplorer.dialects import affine, arith, hal, iree_tensor_ext, scf
 from irexplorer.dialects.interfaces import Index
 from irexplorer.ir import Builder, Op, Substitution, Value, is_pure
 from irexplorer.ir.affine import dim
-from irexplorer.rewrite import op_pass, rewriting
+from irexplorer.rewrite import Declined, op_pass, rewriting
 
 
 @op_pass("iree-codegen-reconcile-translation-info", hal.ExecutableExport)
@@ -21,6 +21,11 @@ def distribute_workgroups(export: hal.ExecutableExport) -> None:
     function = export.function
     assert function is not None
     loop = next((op for op in function.children() if isinstance(op, scf.Forall) and op.mapping), None)
+    if loop and (
+        other := next((op for op in function.children() if op is not loop and not is_pure(op)), None)
+    ):
+        Declined("every workgroup would repeat the {} beside the loop", other).report(distribute, loop)
+        loop = None
     with rewriting(distribute, loop or function):
         for placeholder in export.walk(iree_tensor_ext.WorkgroupCountFromSlice):
             placeholder.replace_with(_counts(loop, placeholder))
