@@ -9,6 +9,8 @@ import type { Scene } from "./layout/scene";
 const MARGIN = 18;
 /** Below this scale text is hard to read, so the camera would rather show a part than go there. */
 const LEGIBLE = 0.8;
+/** Still worth it, if that shows everything. */
+const NEARLY_LEGIBLE = 0.7;
 
 export class Camera {
   private readonly behaviour = zoom<SVGSVGElement, unknown>()
@@ -44,7 +46,8 @@ export class Camera {
 
   /** Shows as much as is legible, around the selected op, or else where the first changes are. */
   open(scene: Scene, selection: number | null): void {
-    const scale = Math.max(LEGIBLE, this.scaleToFit(scene));
+    const whole = this.scaleToFit(scene);
+    const scale = whole >= NEARLY_LEGIBLE ? whole : LEGIBLE;
     const { clientWidth, clientHeight } = this.frame;
     const window = { width: (clientWidth - 2 * MARGIN) / scale, height: (clientHeight - 2 * MARGIN) / scale };
     this.lookAt(scene, bestCentre(scene, window, selection), scale);

@@ -80,6 +80,11 @@ class Printer:
         self._pieces: list[str] = []
         self._open_ops: list[Op] = []
 
+    def names(self, op: Op) -> dict[Value, str]:
+        """The name that each value in `op` would be printed with."""
+        self._assign_names(op, _Names())
+        return self._names
+
     def listing(self, op: Op) -> Listing:
         self._assign_names(op, _Names())
         self._op(op)

@@ -92,6 +92,8 @@ class Diff:
         return f"<Diff: {len(self.added)} added, {len(self.removed)} removed, {len(self.changed)} changed>"
 
     def _changes(self, old: Op, new: Op) -> Iterator[Change]:
+        if old.id in self._placed and _place(old) != _place(new):
+            yield Change("place")
         if old.attributes is not new.attributes:
             for name in sorted(old.attributes.keys() | new.attributes.keys()):
                 if old.attributes.get(name) != new.attributes.get(name):
@@ -103,8 +105,6 @@ class Diff:
             yield Change("operands")
         if [block.id for block in old.successors] != [block.id for block in new.successors]:
             yield Change("successors")
-        if old.id in self._placed and _place(old) != _place(new):
-            yield Change("place")
 
     def _same(self, old: Value, new: Value) -> bool:
         """Whether an operand still means what it did: lowering an op does not change its users."""

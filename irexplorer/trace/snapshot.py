@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Final
 
-from irexplorer.ir import Listing, Op, Printer
+from irexplorer.ir import Listing, Op, Printer, Value
 
 LARGEST_SHOWN_CONSTANT: Final = 16
 
@@ -18,6 +18,11 @@ class Snapshot:
     def ops(self) -> dict[int, Op]:
         """Every op by its id, in the order printed."""
         return {op.id: op for op in self.root.walk()}
+
+    @cached_property
+    def names(self) -> dict[Value, str]:
+        """Each value's name in the text. A graph needs no more, and this is far quicker than printing."""
+        return Printer().names(self.root)
 
     @cached_property
     def listing(self) -> Listing:

@@ -108,7 +108,9 @@ def outline(trace: Trace) -> Outline:
 def step_details(step: Step) -> StepDetails:
     diff = step.diff
     firings = Counter((firing.rule, firing.explanation) for firing in step.rewrites)
-    rules = [RuleCount(name, _summary(text), count) for (name, text), count in firings.most_common()]
+    rules = [
+        RuleCount(name.lstrip("_"), _summary(text), count) for (name, text), count in firings.most_common()
+    ]
     counts = len(diff.after.ops) - 1, len(diff.added), len(diff.removed), len(diff.changed)
     return StepDetails(_paragraphs(step.description), step.why, step.seconds, *counts, rules)
 
@@ -148,8 +150,8 @@ def _place(op: Op) -> str:
 
 
 def _paragraphs(docstring: str) -> list[Paragraph]:
-    """A line that opens with a label, such as "Runs after:", starts a paragraph too."""
-    parts = re.split(r"\n\s*?\n|(?<=\.)\n(?=[A-Z][\w ]{2,24}: )", docstring.strip())
+    """A line that opens with a dash, or with a label such as "Runs after:", starts a paragraph too."""
+    parts = re.split(r"\n\s*?\n|\n(?=- )|(?<=\.)\n(?=[A-Z][\w ]{2,24}: )", docstring.strip())
     return [
         Paragraph(textwrap.dedent(part), is_example=True)
         if part.startswith(" ")

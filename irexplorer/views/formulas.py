@@ -64,6 +64,7 @@ _FUNCTIONS: Final = _by_name(
         "exp": "exponential",
         "pow": "power powf",
         "where": "select",
+        "cast": "index_cast index_castui",
         "broadcast": "broadcast_in_dim",
         "reshape": "collapse_shape expand_shape",
     }
@@ -122,7 +123,7 @@ def _plainly(op: Op, operands: Sequence[Formula]) -> Formula:
     if mnemonic in _OPERATORS and len(operands) == 2:
         sign, precedence = _OPERATORS[mnemonic]
         return infix(sign, precedence, *operands)
-    name = word(_FUNCTIONS.get(mnemonic, mnemonic.rpartition(".")[2]))
+    name = word(_FUNCTIONS.get(mnemonic, mnemonic if op.regions else mnemonic.rpartition(".")[2]))
     attributes = (
         each for value in op.attributes.values() for each in (value if type(value) is tuple else [value])
     )
@@ -222,13 +223,24 @@ def _passing(op: Yielding, say: Say) -> Formula:
 
 @_spell.register
 def _loop(op: scf.For, say: Say) -> Formula:
-    return joined("for ", say(op.body.arguments[0]), " in ", call("range", map(say, op.operands[:3])))
+    return joined("for ", say(op.body.arguments[0]), " in ", _range(op.lower, op.upper, op.step, say))
 
 
 @_spell.register
 def _parallel_loop(op: scf.Forall, say: Say) -> Formula:
-    uppers = [_index(upper, say) for upper in mix(op.static_uppers, op.uppers)]
-    return joined("forall ", listed(map(say, op.body.arguments[: len(uppers)])), " below ", listed(uppers))
+    axes = zip(
+        mix(op.static_lowers, op.lowers),
+        mix(op.static_uppers, op.uppers),
+        mix(op.static_steps, op.steps),
+        strict=True,
+    )
+    ranges = [_range(*bounds, say) for bounds in axes]
+    return joined("forall ", listed(map(say, op.body.arguments[: len(ranges)])), " in ", listed(ranges))
+
+
+def _range(lower: Index, upper: Index, step: Index, say: Say) -> Formula:
+    bounds = [upper] if (known(lower), known(step)) == (0, 1) else [lower, upper, step]
+    return call("range", [_index(bound, say) for bound in bounds])
 
 
 # Products, reductions and other loop nests.
@@ -267,6 +279,11 @@ def _loop_nest(op: linalg.Structured, say: Say) -> Formula:
             break
         best = deeper
     return best
+
+
+@_spell.register
+def _loop_index(op: linalg.LoopIndex, say: Say) -> Formula:
+    return word(f"d{op.dim}")
 
 
 def _body(op: linalg.Structured, say: Say, depth: int) -> Formula:

@@ -92,6 +92,8 @@ class _Box:
     inside: Callable[[], _Level]
     opens_unchanged: bool = True
     """Whether it is worth opening even if the pass changed nothing in it."""
+    is_monotonous: bool = False
+    """Whether it holds one op many times over, such as the imports of a model's weights."""
 
 
 class _Drawer:
@@ -118,7 +120,7 @@ class _Drawer:
     def _open(self, level: _Level, budget: int) -> int:
         """Open what the budget allows, and give what is left of it."""
         first_group = True
-        for box in sorted(level.boxes, key=lambda box: not _has_changes(box.node)):
+        for box in sorted(level.boxes, key=lambda box: (not _has_changes(box.node), box.is_monotonous)):
             choice = self.folds.get(box.node.id)
             is_run = box.node.id.startswith("run")
             wanted = (box.opens_unchanged or _has_changes(box.node)) and (first_group or not is_run)
@@ -196,7 +198,7 @@ class _Drawer:
 
     def _run(self, ops: Sequence[Op], arguments: Sequence[Value], first: int) -> _Level:
         """A stretch of a block that starts at its `first` op: a node for each op, or else for each group."""
-        names = self.diff.after.listing.names
+        names = self.diff.after.names
         inputs = {f"value{value.id}": value for value in arguments}
         nodes = [
             Node(id_, "argument", [*name_of(v, names).tokens], labels.shape(v.type))
@@ -209,7 +211,8 @@ class _Drawer:
             part = ops[start : start + size]
             if len(part) > 1:
                 node = self._group(part, first + start)
-                boxes.append(_Box(node, partial(self._run, part, [], first + start)))
+                inside = partial(self._run, part, [], first + start)
+                boxes.append(_Box(node, inside, is_monotonous=len({op.name for op in part}) == 1))
             elif (node := self._node(part[0])).contents:
                 boxes.append(_Box(node, partial(self._inside_op, part[0]), not _is_executable(part[0])))
             nodes.append(node)
@@ -223,7 +226,7 @@ class _Drawer:
 
     def _node(self, op: Op) -> Node:
         mark = self.diff.mark(op.id)
-        names = (self.diff.before if mark == "removed" else self.diff.after).listing.names
+        names = (self.diff.before if mark == "removed" else self.diff.after).names
         node = Node(
             f"op{op.id}", "op", labels.title(op, names), labels.caption(op), op.id, labels.family(op), mark
         )

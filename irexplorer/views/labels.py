@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final
@@ -17,6 +18,7 @@ from irexplorer.views.notation import symbol
 
 _LONGEST_CAPTION: Final = 60
 _LONGEST_VALUE: Final = 22
+_DIALECT_PREFIX: Final = re.compile(r"!(?:\w+\.)+")
 
 # A node's colour tells how far down the compiler its op belongs. Other dialects are left grey.
 _FAMILIES: Final = {
@@ -36,7 +38,7 @@ def family(op: Op) -> str:
 def title(op: Op, names: Mapping[Value, str]) -> list[Token]:
     """`%2 = %0 + %1`, or the name that a symbol defines."""
     if isinstance(name := op.attributes.get("sym_name"), str):
-        return merge(symbol(SymbolRef.to(name)).tokens)
+        return merge(symbol(SymbolRef.to(name), _LONGEST_CAPTION).tokens)
     computation = formula(op, names).tokens
     if not op.results:
         return merge(computation)
@@ -58,7 +60,7 @@ def shapes(types: Sequence[Type]) -> str:
 def shape(type_: Type) -> str:
     """`64×10 f32` for a tensor; other types say what they are too."""
     if not isinstance(type_, ShapedType):
-        return shorten(str(type_).rpartition(".")[2] if str(type_).startswith("!") else str(type_), 40)
+        return shorten(_DIALECT_PREFIX.sub("", str(type_)), 40)
     sizes = "×".join("?" if size == DYNAMIC else str(size) for size in type_.shape)
     kind = "" if isinstance(type_, TensorType) and sizes else str(type_).partition("<")[0]
     return " ".join(filter(None, [kind, sizes, str(type_.element)]))
@@ -79,17 +81,19 @@ def ancestry_note(op: Op, replaced: Sequence[Op]) -> str:
 
 def change_note(changes: Sequence[Change]) -> str:
     first, *rest = changes
-    return shorten(describe_change(first), _LONGEST_CAPTION) + (f" (+{len(rest)})" if rest else "")
+    return shorten(_describe(first), _LONGEST_CAPTION) + (", and more" if rest else "")
 
 
-def describe_change(change: Change) -> str:
+def _describe(change: Change) -> str:
     match change:
         case Change("attribute", name, None, _):
             return f"gains {name}"
         case Change("attribute", name, _, None):
             return f"loses {name}"
         case Change("attribute", name, old, new):
-            return f"{name}: {_brief(old)} → {_brief(new)}"
+            spellings = _spell(old), _spell(new)
+            is_brief = max(map(len, spellings)) <= _LONGEST_VALUE
+            return f"{name}: {' → '.join(spellings)}" if is_brief else f"other {name}"
         case Change("type", _, old, new) if len(old) == len(new):
             return next(f"{shape(a)} → {shape(b)}" for a, b in zip(old, new, strict=True) if a != b)
         case Change("type"):
@@ -97,10 +101,6 @@ def describe_change(change: Change) -> str:
         case Change("place"):
             return "moved"
     return f"other {change.aspect}"
-
-
-def _brief(attribute: Any) -> str:
-    return shorten(_spell(attribute), _LONGEST_VALUE)
 
 
 def _spell(attribute: Any) -> str:

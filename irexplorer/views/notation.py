@@ -77,9 +77,9 @@ def bracketed(formula: Formula, loosest: int) -> Formula:
     return formula if formula.precedence >= loosest else joined("(", formula, ")")
 
 
-def symbol(reference: SymbolRef) -> Formula:
+def symbol(reference: SymbolRef, limit: int = LONGEST_NAME) -> Formula:
     """The last part of a reference, which is the one that tells symbols apart."""
-    return word(shorten(str(SymbolRef.to(reference.path[-1])), LONGEST_NAME), "irx-symbol")
+    return word(shorten(str(SymbolRef.to(reference.path[-1])), limit), "irx-symbol")
 
 
 def number(scalar: Any) -> Formula:

@@ -12,7 +12,7 @@ ARGUMENTS = f"%a: {MATRIX}, %b: {MATRIX}, %v: {VECTOR}, %m: memref<4x4xf32>, %x:
 def title_of_last(body):
     snapshot = Snapshot(ir.parse(f"func.func @f({ARGUMENTS}) {{\n{body}\nreturn\n}}"))
     op = snapshot.root.children()[0].children()[-2]
-    return "".join(token.text for token in labels.title(op, snapshot.listing.names))
+    return "".join(token.text for token in labels.title(op, snapshot.names))
 
 
 def generic(maps, body, inputs="%a, %b", output="%a"):

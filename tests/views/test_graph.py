@@ -80,7 +80,7 @@ def test_a_vanished_op_is_a_ghost_with_its_old_edges():
 
 def test_a_captured_value_leads_to_the_box_and_stores_keep_their_order():
     (main,) = graph_of(trace_of(LOOP, "cse")[0].diff).nodes
-    loop = "for %i in range(0, %n, 1)"
+    loop = "for %i in range(%n)"
     assert ("%y = -%x", loop, "data") in edges(main.body)
     assert ("%m[%i] = %y", "%m[0] = %x", "order") in edges(by_title(main.body)[loop].body)
 

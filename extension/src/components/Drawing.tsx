@@ -118,7 +118,7 @@ function Badge({ node, x }: { node: Node; x: number }) {
     return (
       <g class="badge" transform={`translate(${x - 1} 1)`}>
         <circle r={6.5} />
-        <text y={3.8}>{SIGNS[node.mark]}</text>
+        <text y={3.3}>{SIGNS[node.mark]}</text>
       </g>
     );
   }

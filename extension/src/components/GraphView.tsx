@@ -29,7 +29,7 @@ export function GraphView({ ask, traits: { step, selection }, update }: Props) {
 
   const frame = useRef<SVGSVGElement>(null);
   const drawing = useRef<SVGGElement>(null);
-  const trail = useRef<HTMLDivElement>(null);
+  const trail = useRef<HTMLElement>(null);
   const shown = useRef<typeof value>(undefined);
   const [camera, setCamera] = useState<Camera>();
   useEffect(() => {
@@ -42,7 +42,12 @@ export function GraphView({ ask, traits: { step, selection }, update }: Props) {
       // Written straight to the page: drawing the graph again for each frame of a drag would be slow.
       const showTrail = (centre: Point) => {
         const boxes = shown.current ? boxesAround(shown.current.scene, centre) : [];
-        trail.current?.replaceChildren(boxes.map(shortName).filter(Boolean).join(" › "));
+        trail.current?.replaceChildren(
+          boxes
+            .map(shortName)
+            .filter((name) => name !== "builtin.module")
+            .join(" › "),
+        );
       };
       setCamera(new Camera(svg, group, showTrail));
     });
@@ -93,7 +98,9 @@ export function GraphView({ ask, traits: { step, selection }, update }: Props) {
         </marker>
         <g ref={drawing}>{scene && <Drawing scene={scene} {...{ selection, select, toggle }} />}</g>
       </svg>
-      <div class="trail" ref={trail} />
+      <div class="trail">
+        <bdi dir="ltr" ref={trail} />
+      </div>
       <div class="footer">
         {scene && <Legend scene={scene} />}
         <IconButton icon="minus" label="Zoom out (Ctrl+wheel)" onClick={() => camera?.zoomBy(0.8)} />

@@ -98,7 +98,7 @@ function AboutPass({ name, details }: { name?: string; details: StepDetails }) {
       {details.why && (
         <>
           <h3>Why it runs here</h3>
-          <p>
+          <p class="why">
             <Prose text={details.why} />
           </p>
         </>

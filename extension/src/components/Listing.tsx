@@ -103,8 +103,12 @@ interface LineProps extends Pick<ListingProps, "select"> {
 }
 
 function LineOfCode({ line, selected, select }: LineProps) {
+  const compared = line.tokens.some(([, style]) => style.includes("emphasis"));
   return (
-    <div class={`line ${line.mark ?? ""} ${selected ? "selected" : ""}`} onClick={() => select?.(line.op)}>
+    <div
+      class={["line", line.mark, compared && "compared", selected && "selected"].filter(Boolean).join(" ")}
+      onClick={() => select?.(line.op)}
+    >
       <span class="gutter">{line.number}</span>
       <span class="sign">{line.mark && SIGNS[line.mark]}</span>
       <Tokens tokens={line.tokens} />

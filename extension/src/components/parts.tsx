@@ -2,7 +2,7 @@
 
 import type { Mark, Token } from "../protocol";
 
-export const SIGNS: Record<Mark, string> = { added: "+", removed: "−", changed: "~" };
+export const SIGNS: Record<Mark, string> = { added: "+", removed: "−", changed: "Δ" };
 
 export function Tokens({ tokens }: { tokens: Token[] }) {
   return <>{tokens.map(([text, style]) => (style ? <span class={style}>{text}</span> : text))}</>;

@@ -37,6 +37,12 @@ export async function arrange(sizes: Size[], links: Link[]): Promise<Arrangement
 
 function toDot(sizes: Size[], links: Link[]): string {
   const inches = (points: number) => (points / POINTS_PER_INCH).toFixed(3);
+  // An edge aims at a rectangle's centre, which for a tall one would bring it in from the side.
+  const isTall = (size?: Size) => size !== undefined && size.height > 0.8 * size.width;
+  const edge = ([source, target]: Link) => {
+    const port = (end: number, side: string) => (source < target && isTall(sizes[end]) ? side : "");
+    return `${source}${port(source, ":s")} -> ${target}${port(target, ":n")}`;
+  };
   const spine = longestChain(links);
   return [
     "digraph {",
@@ -45,7 +51,7 @@ function toDot(sizes: Size[], links: Link[]): string {
     ...sizes.map(({ width, height }, index) => `${index} [width=${inches(width)} height=${inches(height)}]`),
     // Graphviz keeps a group in a straight line. Without one, a chain of layers drifts sideways.
     ...spine.map((index) => `${index} [group=spine]`),
-    ...links.map(([source, target]) => `${source} -> ${target}`),
+    ...links.map(edge),
     "}",
   ].join("\n");
 }

@@ -11,39 +11,57 @@ const SHIFTS_DOWN = [0.2, 0.3, 0.4, 0.1, 0];
 
 /** The centre of the window that shows the most: the selection if there is one, changes before the rest. */
 export function bestCentre(scene: Scene, window: Size, selection: number | null): Point {
-  const nodes = [...everyNode(scene)];
-  const selected = nodes.filter(({ node }) => selection !== null && node.op === selection);
-  const changed = nodes.filter(showsChange);
-  const firstOp = nodes.filter(({ node, inner }) => node.kind !== "argument" && !inner).slice(0, 1);
-  const anchors = [selected, changed, firstOp].find((list) => list.length > 0) ?? [];
-
-  const sights = nodes.map((placed) => ({ area: label(placed), worth: showsChange(placed) ? 6 : 1 }));
-  const worthOf = (view: Rectangle) =>
-    sights.reduce((sum, { area, worth }) => sum + (holds(view, area) ? worth : 0), 0);
-  const within = (start: number, size: number, extent: number) => Math.max(0, Math.min(extent - size, start));
-
-  let best = { worth: -1, view: { x: 0, y: 0, ...window } };
-  anchors.slice(0, ANCHORS).forEach((anchor, rank) => {
-    const area = label(anchor);
-    const around = SHIFTS_DOWN.flatMap((down) =>
-      SHIFTS_ACROSS.map((across) => ({
-        x: within(area.x + area.width / 2 + (across - 0.5) * window.width, window.width, scene.width),
-        y: within(area.y + (down - 0.5) * window.height, window.height, scene.height),
-      })),
-    );
-    for (const corner of [{ x: 0, y: 0 }, ...around]) {
-      const view = { ...corner, ...window };
-      // People read from the start, so a later view must be clearly better to win.
-      const head = corner.y === 0 ? 1.5 : 1;
-      const worth = holds(view, area) ? worthOf(view) * head * 0.93 ** rank : 0;
-      if (worth > best.worth) best = { worth, view };
+  const sights = [...everyNode(scene)].map((placed) => ({ area: label(placed), worth: worthOf(placed) }));
+  const anchors = anchorsOf(scene, selection).slice(0, ANCHORS).map(label);
+  const start = { x: 0, y: 0, ...window };
+  let best = { score: -1, view: start };
+  anchors.forEach((anchor, rank) => {
+    for (const view of [start, ...viewsAround(anchor, window, scene)].filter((view) => holds(view, anchor))) {
+      const worth = sights.reduce((sum, { area, worth }) => sum + (holds(view, area) ? worth : 0), 0);
+      // People read from the start, so a view further on must be clearly better to win.
+      const score = worth * (view.y === 0 ? 1.4 : 1) * (view.x === 0 ? 1.2 : 1) * 0.93 ** rank;
+      if (score > best.score) best = { score, view };
     }
   });
   return { x: best.view.x + window.width / 2, y: best.view.y + window.height / 2 };
 }
 
-function showsChange({ node, inner }: Placed): boolean {
-  return node.mark !== null || node.note !== "" || (!inner && Boolean(node.contents?.changes));
+/** The nodes of which the view must show at least one. */
+function anchorsOf(scene: Scene, selection: number | null): Placed[] {
+  // Staying in the first function or executable that changed follows one kernel from step to step.
+  const parts = scene.nodes.map((placed) => [...everyNode({ ...scene, nodes: [placed] })]);
+  const kinds: ((placed: Placed) => boolean)[] = [
+    ({ node }) => selection !== null && node.op === selection,
+    isMarked,
+    hidesChanges,
+    ({ node, inner }) => node.kind === "op" && !inner,
+  ];
+  return (
+    kinds.flatMap((kind) => parts.map((part) => part.filter(kind))).find(({ length }) => length > 0) ?? []
+  );
+}
+
+function viewsAround(anchor: Rectangle, window: Size, scene: Size): Rectangle[] {
+  const within = (start: number, room: number) => Math.max(0, Math.min(room, start));
+  return SHIFTS_DOWN.flatMap((down) =>
+    SHIFTS_ACROSS.map((across) => ({
+      ...window,
+      x: within(anchor.x + anchor.width / 2 + (across - 0.5) * window.width, scene.width - window.width),
+      y: within(anchor.y + (down - 0.5) * window.height, scene.height - window.height),
+    })),
+  );
+}
+
+function worthOf(placed: Placed): number {
+  return isMarked(placed) ? 6 : hidesChanges(placed) ? 2 : 1;
+}
+
+function isMarked({ node }: Placed): boolean {
+  return node.mark !== null || node.note !== "";
+}
+
+function hidesChanges({ node, inner }: Placed): boolean {
+  return !inner && Boolean(node.contents?.changes);
 }
 
 /** The part of a node that says what it is: all of it, or the title of an open box. */
