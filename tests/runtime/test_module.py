@@ -70,6 +70,30 @@ func.func @ones(%n: index) -> tensor<?xf32> {
   %y = tensor.splat %one[%n] : tensor<?xf32>
   return %y : tensor<?xf32>
 }
+func.func @add(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %c = arith.addf %a, %b : tensor<?xf32>
+  return %c : tensor<?xf32>
+}
+func.func @correlate(%signal: tensor<?xf32>, %taps: tensor<?xf32>, %out: tensor<?xf32>) -> tensor<?xf32> {
+  %y = linalg.generic {
+    indexing_maps = [affine_map<(i, k) -> (i + k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>],
+    iterator_types = ["parallel", "reduction"]
+  } ins(%signal, %taps : tensor<?xf32>, tensor<?xf32>) outs(%out : tensor<?xf32>) {
+  ^bb0(%a: f32, %b: f32, %sum: f32):
+    %product = arith.mulf %a, %b : f32
+    %more = arith.addf %sum, %product : f32
+    linalg.yield %more : f32
+  } -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}
+func.func @last_index(%step: index) -> index {
+  %c0 = arith.constant 0 : index
+  %c5 = arith.constant 5 : index
+  %last = scf.for %i = %c0 to %c5 step %step iter_args(%a = %c0) -> index {
+    scf.yield %i : index
+  }
+  return %last : index
+}
 func.func @depth(%n: i64) -> i64 {
   %c0 = arith.constant 0 : i64
   %c1 = arith.constant 1 : i64
@@ -232,6 +256,9 @@ def test_everything_goes_with_the_program_but_its_results(image):
         ("element", (X, -1), "outside its buffer"),
         ("ones", (1 << 50,), "ran out of memory"),
         ("ones", (-1,), "negative"),
+        ("add", (X, X[:3]), r"operand 1 of arith.addf does not fit the other operands \(at <input>:\d+:8\)"),
+        ("correlate", (X, X[:2], X), "axis 0 of operand 0 of linalg.generic does not fit"),
+        ("last_index", (0,), "step must be positive"),
         ("depth", (-1,), "too deeply"),
     ],
 )
@@ -239,6 +266,11 @@ def test_a_failure_is_an_error_and_the_program_lives_on(loaded, function, argume
     with pytest.raises(Error, match=words):
         loaded.functions[function](*arguments)
     assert loaded.functions["depth"](100) == 100
+
+
+def test_a_window_may_reach_the_last_element_and_an_empty_loop_reads_nothing(loaded):
+    assert loaded.functions["correlate"](X, [1, 1], [0, 0, 0]).tolist() == [1, 3, 5]
+    assert loaded.functions["correlate"]([], [], [7, 7, 7]).tolist() == [7, 7, 7]
 
 
 def test_an_endless_loop_yields_to_an_interrupt(loaded):

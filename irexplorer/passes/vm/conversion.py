@@ -14,7 +14,8 @@ from collections.abc import Sequence
 from irexplorer.dialects import arith, cf, hal, util, vm
 from irexplorer.dialects.interfaces import CallLike, FunctionLike, ReturnLike
 from irexplorer.dialects.scalar_ops import ScalarOp
-from irexplorer.ir import Builder, Module, Op, ScalarType, Type, TypedAttr, Value, i32, i64
+from irexplorer.ir import Builder, Module, Op, ScalarType, Span, Type, TypedAttr, Value, i32, i64
+from irexplorer.ir.diagnostic import innermost
 from irexplorer.passes.hal.host_code import Conversion, change_types, host_ops
 from irexplorer.passes.vm.linkage import Linkage, from_word
 from irexplorer.rewrite import module_pass, require_none
@@ -167,9 +168,12 @@ def check_status(op: util.StatusCheckOk, build: Builder, linkage: Linkage) -> li
 
 @converts
 def check_assertion(op: cf.Assert, build: Builder, linkage: Linkage) -> list[Value]:
-    """Fail unless the condition holds."""
+    """Fail unless the condition holds, and say where in the source it was required."""
+    message = op.msg
+    if isinstance(at := innermost(op.location), Span):
+        message += f" (at {at.source.name}:{at.line}:{at.column})"
     statuses = (arith.constant(build, status, i32) for status in (Status.OK, Status.FAILED_PRECONDITION))
-    build.add(vm.CondFail(build(arith.Select(op.condition, *statuses)), linkage.rodata(build, op.msg)))
+    build.add(vm.CondFail(build(arith.Select(op.condition, *statuses)), linkage.rodata(build, message)))
     return []
 
 

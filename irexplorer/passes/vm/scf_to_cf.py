@@ -30,6 +30,11 @@ def lower_for(op: scf.For, build: Builder, rest: Block) -> None:
     """Test the index, run the body, add the step, and jump back to the test."""
     test = _new_block(rest, [value.type for value in op.body.arguments])
     counter, *carried = test.arguments
+    if arith.constant_int(op.step) is None:
+        forwards = build(
+            arith.CmpI(arith.IntegerPredicate.SGT, op.step, arith.constant(build, 0, counter.type))
+        )
+        build.add(cf.Assert(forwards, "a loop's step must be positive"))
     build.add(cf.Branch(test, [op.lower, *op.inits]))
     body, end = _move_blocks(op.body, rest)
     in_test, at_end = build.inside(test), Builder.before(end)
