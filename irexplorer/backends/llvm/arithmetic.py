@@ -1,17 +1,20 @@
-"""LLVM for `arith`, `math` and `affine`. An op on a vector is written once for each distinct row."""
+"""LLVM for `arith`, `math` and `affine`. An op on a vector is written once for each distinct piece."""
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
+import numpy as np
+
 from irexplorer.backends.llvm.emitter import (
     Emitter,
-    as_rows,
     emits,
     lane_count,
     literal,
     llvm_type,
-    row_count,
+    piece_types,
+    pieces,
+    spans,
 )
 from irexplorer.dialects import affine, arith
 from irexplorer.dialects.scalar_ops import ScalarOp, splat_value
@@ -26,31 +29,35 @@ def constant(op: arith.ConstantOp, out: Emitter) -> Any:
     if not isinstance(type_, VectorType):
         return literal(splat, type_)
     if splat is not None:
-        return [literal(splat, type_)] * row_count(type_)
-    lane = llvm_type(type_.element)
-    rows = op.value.array.reshape(-1, lane_count(type_))
-    return [f"<{', '.join(f'{lane} {literal(each, type_.element)}' for each in row)}>" for row in rows]
+        return [literal(splat, piece) for piece in piece_types(type_)]
+    lane, made = llvm_type(type_.element), []
+    for row in op.value.array.reshape(-1, lane_count(type_)):
+        for first, _, width in spans(type_):
+            values = np.resize(row[first : first + width], width)
+            made.append(f"<{', '.join(f'{lane} {literal(each, type_.element)}' for each in values)}>")
+    return made
 
 
 @emits
 def scalar_op(op: ScalarOp, out: Emitter) -> Any:
-    type_ = op.result.type
-    if not isinstance(type_, VectorType):
-        return _instruction(op, out, out.all(op.operands))
-    columns = [rows * (row_count(type_) // len(rows)) for rows in map(as_rows, out.all(op.operands))]
-    rows = list(zip(*columns, strict=True))
-    made = {row: _instruction(op, out, row) for row in dict.fromkeys(rows)}
-    return [made[row] for row in rows]
+    if not isinstance(op.result.type, VectorType):
+        return _instruction(op, out, op.operands[0].type, op.result.type, *out.all(op.operands))
+    types = piece_types(op.result.type)
+    columns = [piece_types(op.operands[0].type), types, *map(pieces, out.all(op.operands))]
+    # A select may have one condition for the whole vector.
+    jobs = list(zip(*(column * (len(types) // len(column)) for column in columns), strict=True))
+    made = {job: _instruction(op, out, *job) for job in dict.fromkeys(jobs)}
+    return [made[job] for job in jobs]
 
 
-def _instruction(op: ScalarOp, out: Emitter, operands: Sequence[str]) -> str:
-    first = op.operands[0].type
+def _instruction(op: ScalarOp, out: Emitter, first: Type, result: Type, *operands: str) -> str:
+    """`op` on one piece, given the types of its first operand's piece and its result's."""
     if isinstance(op, arith.Cast):
-        return _cast(op, out, operands[0])
+        return _cast(out, op.name, first, result, operands[0])
     if isinstance(op, arith.CmpI | arith.CmpF):
         return out.let(f"{op.name[-1]}cmp {op.predicate} {llvm_type(first)} {', '.join(operands)}")
     if isinstance(op, arith.Select):
-        return _select(out, op.result.type, *operands, condition_type=first)
+        return _select(out, result, *operands, condition_type=first)
     return apply(out, op.name, first, *operands)
 
 
@@ -86,8 +93,8 @@ def _call_c(out: Emitter, function: str, type_: Type, operands: Sequence[str]) -
     return result
 
 
-def _cast(op: arith.Cast, out: Emitter, operand: str) -> str:
-    source, target, spelling = op.operand.type, op.result.type, str(CASTS[op.name].llvm)
+def _cast(out: Emitter, name: str, source: Type, target: Type, operand: str) -> str:
+    spelling = str(CASTS[name].llvm)
     if llvm_type(source) == llvm_type(target):
         return operand
     if spelling.startswith("@"):

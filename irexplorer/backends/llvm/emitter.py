@@ -1,7 +1,7 @@
 """Writes one LLVM function as text, by asking each op's registered emitter for its instructions.
 
 A value of ours becomes the LLVM operand that holds it (a string such as `%v3` or `7`); a vector becomes
-a list of those, one for each row. An emitter may use other Python objects for its own types.
+a list of those, one for each of its pieces. An emitter may use other Python objects for its own types.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import struct
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def _emitter_for(kind: type[Op]) -> Callable[..., Any] | None:
 
 @cache
 def llvm_type(type_: Type) -> str:
-    """The LLVM type of a scalar or of one row of a vector. Anything else is a pointer."""
+    """The LLVM type of a scalar or of one piece of a vector. Anything else is a pointer."""
     if isinstance(type_, VectorType):
         return f"<{lane_count(type_)} x {llvm_type(type_.element)}>"
     if isinstance(type_, IntegerType | IndexType):
@@ -70,8 +70,28 @@ def lane_count(type_: VectorType) -> int:
     return type_.shape[-1] if type_.shape else 1
 
 
-def row_count(type_: Type) -> int:
-    return math.prod(type_.shape[:-1]) if isinstance(type_, VectorType) else 1
+class Span(NamedTuple):
+    """The lanes of a row that one piece holds: `used` of them from `first` on, padded to `width`."""
+
+    first: int
+    used: int
+    width: int
+
+
+def spans(type_: VectorType) -> list[Span]:
+    """How each row is cut. LLVM keeps a vector in vector registers only if its width is a power of two."""
+    lanes = lane_count(type_)
+    head = 1 << (lanes.bit_length() - 1)
+    rest = lanes - head
+    return [Span(0, head, head), *([Span(head, rest, 1 << (rest - 1).bit_length())] if rest else [])]
+
+
+@cache
+def piece_types(type_: Type) -> list[Type]:
+    """The types of the LLVM values that together hold one of ours, row by row."""
+    if not isinstance(type_, VectorType):
+        return [type_]
+    return [type_.with_shape([span.width]) for span in spans(type_)] * math.prod(type_.shape[:-1])
 
 
 def literal(value: Any, type_: Type) -> str:
@@ -100,15 +120,17 @@ class Label:
     def render(self) -> list[str]:
         phis = []
         for position, (type_, argument) in enumerate(zip(self.types, self.arguments, strict=True)):
-            for row, name in enumerate(as_rows(argument)):
+            for piece, (name, piece_type) in enumerate(
+                zip(pieces(argument), piece_types(type_), strict=True)
+            ):
                 sources = ", ".join(
-                    f"[{as_rows(values[position])[row]}, %{at}]" for at, values in self.incoming
+                    f"[{pieces(values[position])[piece]}, %{at}]" for at, values in self.incoming
                 )
-                phis.append(f"{name} = phi {llvm_type(type_)} {sources}")
+                phis.append(f"{name} = phi {llvm_type(piece_type)} {sources}")
         return [f"{self.name}:", *(f"  {line}" for line in (*phis, *self.lines))]
 
 
-def as_rows(held: str | list[str]) -> list[str]:
+def pieces(held: str | list[str]) -> list[str]:
     return held if isinstance(held, list) else [held]
 
 
@@ -171,8 +193,8 @@ class Emitter:
     def label(self, purpose: str, types: Iterable[Type] = ()) -> Label:
         """A new block, which takes its place in the function when `enter`ed."""
         types = list(types)
-        names = [[f"%v{next(self._counter)}" for _ in range(row_count(type_))] for type_ in types]
-        held = [rows if isinstance(t, VectorType) else rows[0] for rows, t in zip(names, types, strict=True)]
+        names = [[f"%v{next(self._counter)}" for _ in piece_types(type_)] for type_ in types]
+        held = [each if isinstance(t, VectorType) else each[0] for each, t in zip(names, types, strict=True)]
         return Label(f"{purpose}{next(self._counter)}", types, held)
 
     def enter(self, label: Label) -> list[Any]:

@@ -1,14 +1,15 @@
-"""LLVM for `vector`. Each row becomes one LLVM vector, which LLVM cuts up into the processor's registers."""
+"""LLVM for `vector`. Each row becomes one or two LLVM vectors, which LLVM cuts up into the processor's registers."""
 
 import itertools
 from collections.abc import Iterable, Sequence
+from functools import partial, reduce
 from typing import Any
 
-from irexplorer.backends.llvm.arithmetic import apply, multiply
-from irexplorer.backends.llvm.emitter import Emitter, as_rows, emits, lane_count, llvm_type, row_count
-from irexplorer.backends.llvm.memory import View, advance, load, store
+from irexplorer.backends.llvm.arithmetic import apply
+from irexplorer.backends.llvm.emitter import Emitter, Span, emits, llvm_type, piece_types, spans
+from irexplorer.backends.llvm.memory import View, load, store
 from irexplorer.dialects import vector
-from irexplorer.ir import Value, VectorType
+from irexplorer.ir import ScalarType, Value, VectorType
 
 # Every SIMD instruction set can transpose a square of this side cheaply, within 128 bits of a register.
 _SQUARE = 4
@@ -19,30 +20,37 @@ def _shuffle(out: Emitter, type_: VectorType, first: str, second: str, picks: It
     return out.let(f"shufflevector {text} {first}, {text} {second}, <{len(mask)} x i32> <{', '.join(mask)}>")
 
 
-def _from_lanes(out: Emitter, type_: VectorType, scalars: Iterable[str]) -> str:
-    row = "poison"
-    for lane, scalar in enumerate(scalars):
-        row = out.let(
-            f"insertelement {llvm_type(type_)} {row}, {llvm_type(type_.element)} {scalar}, i32 {lane}"
-        )
-    return row
-
-
-def _splat(out: Emitter, type_: VectorType, scalar: str) -> str:
-    first = _from_lanes(out, type_, [scalar])
-    text = llvm_type(type_)
-    return out.let(
-        f"shufflevector {text} {first}, {text} poison, <{lane_count(type_)} x i32> zeroinitializer"
+def _resize(out: Emitter, element: ScalarType, piece: str, width: int, new_width: int) -> str:
+    """Drop the last lanes, or add zeros."""
+    picks = (min(lane, width) for lane in range(new_width))
+    return (
+        piece
+        if width == new_width
+        else _shuffle(out, VectorType((width,), element), piece, "zeroinitializer", picks)
     )
 
 
-def _lane(out: Emitter, type_: VectorType, row: str, lane: int) -> str:
-    return out.let(f"extractelement {llvm_type(type_)} {row}, i32 {lane}")
+def _from_lanes(out: Emitter, type_: VectorType, scalars: Iterable[str]) -> str:
+    piece, element = "zeroinitializer", llvm_type(type_.element)
+    for lane, scalar in enumerate(scalars):
+        piece = out.let(f"insertelement {llvm_type(type_)} {piece}, {element} {scalar}, i32 {lane}")
+    return piece
+
+
+def _splat(out: Emitter, type_: VectorType, scalar: str) -> str:
+    first, text = _from_lanes(out, type_, [scalar]), llvm_type(type_)
+    return out.let(f"shufflevector {text} {first}, {text} poison, <{type_.size} x i32> zeroinitializer")
+
+
+def _lane(out: Emitter, type_: VectorType, piece: str, lane: int) -> str:
+    return out.let(f"extractelement {llvm_type(type_)} {piece}, i32 {lane}")
 
 
 @emits
 def broadcast(op: vector.Broadcast, out: Emitter) -> list[str]:
-    return [_splat(out, op.result.type, out[op.source])] * row_count(op.result.type)
+    types: list[Any] = piece_types(op.result.type)
+    made = {type_: _splat(out, type_, out[op.source]) for type_ in dict.fromkeys(types)}
+    return [made[type_] for type_ in types]
 
 
 def _footprint(
@@ -58,57 +66,62 @@ def _footprint(
     )
 
 
-def _row_starts(view: View) -> list[tuple[str, ...]]:
-    """The indices at which each row starts. Rows that repeat get the same ones."""
-    axes = zip(view.sizes[:-1], view.strides, strict=False)
-    return list(
-        itertools.product(
-            *(["0" if stride == "0" else str(i) for i in range(int(size))] for size, stride in axes)
-        )
+def _pieces_of(view: View, type_: VectorType) -> list[tuple[tuple[str, ...], Span]]:
+    """The row and the span of each piece. Rows that repeat get the same indices."""
+    axes = zip(type_.shape[:-1], view.strides, strict=False)
+    rows = itertools.product(
+        *(["0" if stride == "0" else str(i) for i in range(size)] for size, stride in axes)
     )
+    return list(itertools.product(rows, spans(type_)))
 
 
-def _lane_addresses(out: Emitter, view: View, start: str) -> Iterable[str]:
-    for lane in range(int(view.sizes[-1])):
-        yield advance(out, start, view.element, multiply(out, str(lane), view.strides[-1]))
+def _lane_addresses(out: Emitter, view: View, row: Sequence[str], span: Span) -> Iterable[str]:
+    return (view.address(out, [*row, str(span.first + lane)]) for lane in range(span.used))
 
 
 @emits
 def read(op: vector.TransferRead, out: Emitter) -> list[str]:
     type_ = op.result.type
     view = _footprint(op, out, op.source, op.indices, type_)
-    in_squares = type_.rank == 2 and not any(size % _SQUARE for size in type_.shape)
+    in_squares = (
+        type_.rank == 2
+        and type_.shape[0] == _SQUARE
+        and all(s.used == s.width >= _SQUARE for s in spans(type_))
+    )
     if in_squares and view.strides[0] == "1" and view.strides[1] != "0":
-        return [
-            row
-            for top in range(0, type_.shape[0], _SQUARE)
-            for row in _read_transposed(out, view, type_, top)
-        ]
-    starts = _row_starts(view)
-    rows = {start: _read_row(out, view, type_, view.address(out, start)) for start in dict.fromkeys(starts)}
-    return [rows[start] for start in starts]
+        columns = [_read_transposed(out, view, span) for span in spans(type_)]
+        return [piece for row in zip(*columns, strict=True) for piece in row]
+    wanted = _pieces_of(view, type_)
+    made = {each: _read_piece(out, view, *each) for each in dict.fromkeys(wanted)}
+    return [made[each] for each in wanted]
 
 
-def _read_row(out: Emitter, view: View, type_: VectorType, start: str) -> str:
+def _read_piece(out: Emitter, view: View, row: Sequence[str], span: Span) -> str:
+    type_, addresses = VectorType((span.width,), view.element), iter(_lane_addresses(out, view, row, span))
     if view.strides[-1] == "1":
-        return load(out, type_, start)
+        return _resize(
+            out,
+            view.element,
+            load(out, type_.with_shape([span.used]), next(addresses)),
+            span.used,
+            span.width,
+        )
     if view.strides[-1] == "0":
-        return _splat(out, type_, load(out, view.element, start))
-    return _from_lanes(out, type_, (load(out, view.element, at) for at in _lane_addresses(out, view, start)))
+        return _splat(out, type_, load(out, view.element, next(addresses)))
+    return _from_lanes(out, type_, (load(out, view.element, address) for address in addresses))
 
 
-def _read_transposed(out: Emitter, view: View, type_: VectorType, top: int) -> list[str]:
+def _read_transposed(out: Emitter, view: View, span: Span) -> list[str]:
     """Four rows whose columns, not they, are contiguous: load the columns, and transpose each 4x4 square."""
-    lanes, column = lane_count(type_), type_.with_shape([_SQUARE])
-    gathered = []
-    for first in range(_SQUARE):
-        row = "poison"
-        for lane in range(first, lanes, _SQUARE):
-            loaded = load(out, column, view.address(out, [str(top), str(lane)]))
-            repeated = _shuffle(out, column, loaded, "poison", (each % _SQUARE for each in range(lanes)))
-            picks = (each + lanes * (each // _SQUARE == lane // _SQUARE) for each in range(lanes))
-            row = _shuffle(out, type_, row, repeated, picks)
-        gathered.append(row)
+    lanes = span.width
+    type_, column = VectorType((lanes,), view.element), VectorType((_SQUARE,), view.element)
+    gathered = ["poison"] * _SQUARE
+    for lane, address in enumerate(_lane_addresses(out, view, ["0"], span)):
+        repeated = _shuffle(
+            out, column, load(out, column, address), "poison", (i % _SQUARE for i in range(lanes))
+        )
+        picks = (i + lanes * (i // _SQUARE == lane // _SQUARE) for i in range(lanes))
+        gathered[lane % _SQUARE] = _shuffle(out, type_, gathered[lane % _SQUARE], repeated, picks)
 
     def interleave(first: str, second: str) -> list[str]:
         patterns = [0, lanes, 1, lanes + 1], [2, lanes + 2, 3, lanes + 3]
@@ -123,38 +136,53 @@ def _read_transposed(out: Emitter, view: View, type_: VectorType, top: int) -> l
 
 @emits
 def write(op: vector.TransferWrite, out: Emitter) -> None:
-    type_ = op.value.type
-    view = _footprint(op, out, op.dest, op.indices, type_)
-    for start, row in zip(_row_starts(view), out[op.value], strict=True):
+    view = _footprint(op, out, op.dest, op.indices, op.value.type)
+    for (row, span), piece in zip(_pieces_of(view, op.value.type), out[op.value], strict=True):
+        type_, addresses = (
+            VectorType((span.width,), view.element),
+            iter(_lane_addresses(out, view, row, span)),
+        )
         if view.strides[-1] == "1":
-            store(out, type_, row, view.address(out, start))
+            used = _resize(out, view.element, piece, span.width, span.used)
+            store(out, type_.with_shape([span.used]), used, next(addresses))
         else:
-            for lane, address in enumerate(_lane_addresses(out, view, view.address(out, start))):
-                store(out, view.element, _lane(out, type_, row, lane), address)
+            for lane, address in enumerate(addresses):
+                store(out, view.element, _lane(out, type_, piece, lane), address)
 
 
 @emits
 def multi_reduction(op: vector.MultiReduction, out: Emitter) -> Any:
     assert op.combiner is not None
-    name, type_ = op.combiner.name, op.result.type
-    totals = [_reduce_row(out, name, op.source.type, row) for row in out[op.source]]
+    combiner, element, type_ = op.combiner.name, op.source.type.element, op.result.type
+    row_spans, pieces = spans(op.source.type), iter(out[op.source])
+    totals = [
+        reduce(
+            partial(apply, out, combiner, element),
+            (
+                _reduce_lanes(out, combiner, VectorType((s.width,), element), next(pieces), s.used)
+                for s in row_spans
+            ),
+        )
+        for _ in range(op.source.type.size // op.source.type.shape[-1])
+    ]
     if not isinstance(type_, VectorType):
-        return apply(out, name, type_, out[op.accumulator], totals[0])
-    lanes = lane_count(type_)
-    rows = [_from_lanes(out, type_, totals[first : first + lanes]) for first in range(0, len(totals), lanes)]
-    return [apply(out, name, type_, *pair) for pair in zip(as_rows(out[op.accumulator]), rows, strict=True)]
+        return apply(out, combiner, element, out[op.accumulator], totals[0])
+    remaining, made = iter(totals), []
+    for accumulator, span in zip(out[op.accumulator], itertools.cycle(spans(type_))):
+        piece_type = type_.with_shape([span.width])
+        gathered = _from_lanes(out, piece_type, itertools.islice(remaining, span.used))
+        made.append(apply(out, combiner, piece_type, accumulator, gathered))
+    return made
 
 
-def _reduce_row(out: Emitter, combiner: str, type_: VectorType, row: str) -> str:
-    """Combine the two halves of the row, again and again; an odd lane out joins at the end."""
-    lanes = lane_count(type_)
-    if lanes == 1:
-        return _lane(out, type_, row, 0)
-    half = type_.with_shape([lanes // 2])
-    parts = (
-        _shuffle(out, type_, row, "poison", range(first, first + lanes // 2)) for first in (0, lanes // 2)
-    )
-    total = _reduce_row(out, combiner, half, apply(out, combiner, half, *parts))
+def _reduce_lanes(out: Emitter, combiner: str, type_: VectorType, piece: str, used: int) -> str:
+    """Combine the two halves of the lanes in use, again and again; an odd lane out joins at the end."""
+    if used == 1:
+        return _lane(out, type_, piece, 0)
+    count = used // 2
+    half = type_.with_shape([count])
+    halves = (_shuffle(out, type_, piece, "poison", range(first, first + count)) for first in (0, count))
+    total = _reduce_lanes(out, combiner, half, apply(out, combiner, half, *halves), count)
     return (
-        apply(out, combiner, type_.element, total, _lane(out, type_, row, lanes - 1)) if lanes % 2 else total
+        apply(out, combiner, type_.element, total, _lane(out, type_, piece, used - 1)) if used % 2 else total
     )
