@@ -17,7 +17,7 @@ from irexplorer.ir.attributes import (
     scalar_attr,
 )
 from irexplorer.ir.builder import Builder, Substitution, clone, clone_blocks
-from irexplorer.ir.core import Block, Op, Region, Value
+from irexplorer.ir.core import Block, Op, Region, Value, replace_all
 from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.diagnostic import Diagnostic
 from irexplorer.ir.dialect import Dialect
@@ -176,6 +176,7 @@ __all__ = [
     "is_pure",
     "like",
     "parse",
+    "replace_all",
     "scalar_attr",
     "single_block",
     "symbols_in",

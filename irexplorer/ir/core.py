@@ -63,13 +63,8 @@ class Value(Generic[TypeT_co]):
 
     def replace_uses(self, new: Value, where: Callable[[Op], bool] | None = None) -> None:
         """Make its users, or those that `where` picks, use `new` instead."""
-        if new is self:
-            return
-        for user in list(self.users):
-            if where is None or where(user):
-                user.set_operands([new if operand is self else operand for operand in user.operands])
-        for observer in observers.get():
-            observer.value_replaced(self, new)
+        if new is not self:
+            replace_all({self: new}, where)
 
     def set_type(self, type_: Type) -> None:
         self.type = type_  # type: ignore[assignment]
@@ -78,6 +73,16 @@ class Value(Generic[TypeT_co]):
 
     def __repr__(self) -> str:
         return f"<%{self.name or self.id}: {self.type}>"
+
+
+def replace_all(replacements: Mapping[Value, Value], where: Callable[[Op], bool] | None = None) -> None:
+    """`replace_uses` for many values at once. An op that uses several of them is edited only once."""
+    for user in {user: None for old in replacements for user in old.users}:
+        if where is None or where(user):
+            user.set_operands([replacements.get(operand, operand) for operand in user.operands])
+    for observer in observers.get():
+        for old, new in replacements.items():
+            observer.value_replaced(old, new)
 
 
 class Op:
@@ -330,16 +335,14 @@ class Op:
 
     def replace_with(self, values: Iterable[Value]) -> None:
         """Make the users of its results use `values` instead, and erase it."""
-        for result, value in zip(self.results, values, strict=True):
-            result.replace_uses(value)
+        replace_all(dict(zip(self.results, values, strict=True)))
         self.erase()
 
     def set_operands(self, operands: Sequence[Value], segments: tuple[int, ...] | None = None) -> None:
         previous, self.operands = self.operands, tuple(operands)
         self.segments = segments or self.segments
-        for operand in previous:
-            if operand not in self.operands:
-                operand.users.pop(self, None)
+        for operand in set(previous).difference(self.operands):
+            operand.users.pop(self, None)
         for operand in self.operands:
             operand.users[self] = None
         for observer in observers.get():

@@ -87,7 +87,8 @@ class _Worklist(Observer):
 
     def operands_set(self, op: Op, previous: tuple[Value, ...]) -> None:
         self.waiting[op] = None
-        self._add_definers([value for value in previous if value not in op.operands])
+        kept = set(op.operands)
+        self._add_definers([value for value in previous if value not in kept])
         if op.next is None and op.parent is not None:
             self.waiting[op.parent] = None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from irexplorer.dialects import stream
 from irexplorer.dialects.sized import UNTIED
-from irexplorer.ir import Block, Builder, Op, Value
+from irexplorer.ir import Block, Builder, Op, Value, replace_all
 
 
 def prerequisites(op: stream.Work) -> list[Op]:
@@ -46,7 +46,6 @@ def enclose(build: Builder, work: Sequence[stream.Work], kind: type[stream.WorkR
     types = [result.type for result in outputs]
     region = build.add(kind(inputs, inputs.values(), types, outputs.values(), ties, body, **fields))
     region.derives_from(*work)
-    for inner, outer in zip(outputs, region.outputs, strict=True):
-        inner.replace_uses(outer, where=lambda user: user not in members)
+    replace_all(dict(zip(outputs, region.outputs, strict=True)), where=lambda user: user not in members)
     build.inside(body).add(stream.Yield(outputs, outputs.values()))
     return region

@@ -22,7 +22,7 @@ from typing import Any
 from irexplorer.analysis.devices import affinity_of
 from irexplorer.analysis.junctions import host_code
 from irexplorer.dialects import stream, util
-from irexplorer.ir import Block, Builder, Module, Op, SymbolRef, Terminator, Value
+from irexplorer.ir import Block, Builder, Module, Op, SymbolRef, Terminator, Value, replace_all
 from irexplorer.ir.traits import is_removable
 from irexplorer.passes.stream.regions import enclose, prerequisites
 from irexplorer.rewrite import module_pass, rewriting
@@ -121,8 +121,7 @@ def submit_and_wait(backlog: _Backlog, waiter: Op) -> None:
     }
     wait = build.add(stream.TimepointAwait(done, results, results.values()))
     submitted.add(wait)
-    for result, ready in zip(results, wait.results, strict=True):
-        result.replace_uses(ready, where=lambda user: user not in submitted)
+    replace_all(dict(zip(results, wait.results, strict=True)), where=lambda user: user not in submitted)
     for follower in backlog.followers:
         follower.move_before(waiter)
 
