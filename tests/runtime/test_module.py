@@ -61,8 +61,12 @@ func.func @fibonacci(%first: tensor<4xi64>, %trips: index, %fail_at: index) -> t
   }
   return %last#1 : tensor<4xi64>
 }
-func.func @element(%x: tensor<?xf32>, %i: index) -> f32 {
-  %y = tensor.extract %x[%i] : tensor<?xf32>
+func.func @peek(%size: index, %offset: index) -> f32 {
+  %c0 = arith.constant 0 : index
+  %device = hal.devices.get %c0 : !hal.device
+  %allocator = hal.device.allocator<%device : !hal.device> : !hal.allocator
+  %buffer = hal.allocator.allocate<%allocator : !hal.allocator> : !hal.buffer{%size}
+  %y = hal.buffer.load<%buffer : !hal.buffer>[%offset] : f32
   return %y : f32
 }
 func.func @ones(%n: index) -> tensor<?xf32> {
@@ -252,8 +256,8 @@ def test_everything_goes_with_the_program_but_its_results(image):
 @pytest.mark.parametrize(
     ("function", "arguments", "words"),
     [
-        ("element", (X, 4), "outside its buffer"),
-        ("element", (X, -1), "outside its buffer"),
+        ("peek", (16, 13), "outside its buffer"),
+        ("peek", (16, -1), "outside its buffer"),
         ("ones", (1 << 50,), "ran out of memory"),
         ("ones", (-1,), "negative"),
         ("add", (X, X[:3]), r"operand 1 of arith.addf does not fit the other operands \(at <input>:\d+:8\)"),
