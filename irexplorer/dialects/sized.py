@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from irexplorer.dialects.interfaces import Index, Shaped
+from irexplorer.dialects.slices import mix
 from irexplorer.ir import (
-    DYNAMIC,
     Attr,
     Builder,
     IndexType,
@@ -60,12 +60,6 @@ def split_sizes(values: Iterable[Value], sizes: Sequence[Value]) -> list[Sequenc
     return shares
 
 
-def full_shape(type_: ShapedType, dims: Iterable[Any]) -> list[Any]:
-    """A type's shape, with `dims` in the place of its `?`s."""
-    remaining = iter(dims)
-    return [next(remaining) if size == DYNAMIC else size for size in type_.shape]
-
-
 def parse_sizes(parser: Parser) -> list[Value]:
     """`{%a, %b}`, or nothing."""
     sizes = parser.operands() if parser.match(_SIZES_OPEN) else []
@@ -103,8 +97,7 @@ class SizedResults(Shaped):
         raise NotImplementedError
 
     def result_size(self, build: Builder, result: Value, axis: int) -> Index:
-        size: Index = full_shape(result.type, self.sizes_of(result))[axis]
-        return size
+        return mix(result.type.shape, self.sizes_of(result))[axis]
 
 
 class ParsedResults(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from irexplorer.dialects.hal import Placement
 from irexplorer.dialects.sized import SizedResults, check_sizes
 from irexplorer.ir import (
     Attr,
-    Attribute,
     Builder,
     Dialect,
     IndexType,
@@ -65,7 +65,7 @@ class TensorClone(_KeepsTensor):
 class TensorTransfer(_KeepsTensor):
     """The same tensor, on another device. Work that uses it carries on there."""
 
-    target: Attr[Attribute]
+    target: Attr[Placement]
     syntax = "$source : type($source)custom<sizes>($dims) to $target attr-dict-with-keyword"
 
 

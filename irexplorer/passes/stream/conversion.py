@@ -15,8 +15,8 @@ from collections.abc import Sequence
 
 from irexplorer.analysis.devices import affinity_of
 from irexplorer.analysis.junctions import Junction, host_code, in_order, junctions, update_signature
-from irexplorer.dialects import arith, flow, hal, stream, util
-from irexplorer.dialects.interfaces import Index
+from irexplorer.dialects import arith, cf, flow, hal, stream, util
+from irexplorer.dialects.interfaces import FunctionLike, Index
 from irexplorer.dialects.sized import split_sizes
 from irexplorer.dialects.slices import mix
 from irexplorer.dialects.stream import RESOURCE
@@ -42,6 +42,7 @@ def convert_to_stream(module: Module) -> None:
     carriers = {use.op for each in crossings for use in each.sources}
     carriers |= {target.producer for each in crossings for target in each.targets if target.producer}
     for junction in crossings:
+        _check_defined(junction)
         if isinstance(variable := junction.owner, util.Global):
             with rewriting(convert_global, variable):
                 convert_global(variable, junction)
@@ -59,6 +60,14 @@ def convert_to_stream(module: Module) -> None:
 
 def _is_tensor(type_: Type) -> bool:
     return isinstance(type_, TensorType)
+
+
+def _check_defined(junction: Junction) -> None:
+    function = junction.owner
+    if isinstance(function, FunctionLike) and not function.body.blocks:
+        raise function.error(
+            f"{function.reference} is called, but has no body", remedy="define it in this module"
+        )
 
 
 def _convert(op: Op) -> None:
@@ -120,9 +129,18 @@ def _bytes_of_each(build: Builder, values: Sequence[Value], dims: Sequence[Value
 def _byte_offset(build: Builder, tensor: Value, dims: Sequence[Value], indices: Sequence[Value]) -> Value:
     shape, offset = mix(tensor.type.shape, dims), arith.constant(build, 0)
     for axis, position in enumerate(indices):
+        _check_index(build, position, shape[axis])
         distance = _product(build, [position, *shape[axis + 1 :], tensor.type.element.bytes])
         offset = build(arith.AddI(offset, distance))
     return offset
+
+
+def _check_index(build: Builder, position: Value, size: Index) -> None:
+    """This is the last chance: once it is part of an offset, a wrong index may land on another element."""
+    known = arith.constant_int(position)
+    if known is None or not isinstance(size, int) or not 0 <= known < size:
+        fits = build(arith.CmpI(arith.IntegerPredicate("ult"), position, arith.as_value(build, size)))
+        build.add(cf.Assert(fits, "an index is out of bounds"))
 
 
 @rule

@@ -115,3 +115,25 @@ func.func @nothing(%x: tensor<0x3xf32>) -> (tensor<0x3xf32>, tensor<0xi8>) {
   return %y, %none : tensor<0x3xf32>, tensor<0xi8>
 }
 // run: @nothing(np.zeros((0, 3))) == (np.zeros((0, 3)), [])
+
+// -----
+// An index past the end of a row must not read the next row.
+// through: stream
+// CHECK: arith.cmpi ult, %i, %c2
+// CHECK: cf.assert {{.*}}out of bounds
+// CHECK-NOT: cf.assert
+// CHECK: stream.resource.load
+func.func @element(%x: tensor<3x2xi16>, %i: index) -> i16 {
+  %c1 = arith.constant 1 : index
+  %y = tensor.extract %x[%c1, %i] : tensor<3x2xi16>
+  return %y : i16
+}
+// run: @element([[1, 2], [3, 4], [5, 6]], 1) == 4
+
+// -----
+// error: @elsewhere is called, but has no body
+func.func private @elsewhere(tensor<?xf32>) -> tensor<?xf32>
+func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %y = call @elsewhere(%x) : (tensor<?xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}
