@@ -299,28 +299,10 @@ class TimepointAwait(Op):
     resources: Operands[ResourceType]
     sizes: Operands[IndexType]
     outputs: Results[ResourceType]
+    syntax = "$timepoint{? =>custom<sized_values>($resources, $sizes)?} attr-dict-with-keyword"
 
     def infer_type(self) -> list[Type]:
         return [resource.type for resource in self.resources]
 
     def verify(self) -> None:
         check_sizes(self, self.result_types, self.sizes)
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Op:
-        timepoint, resources, sizes = parser.operand(), [], []
-        if parser.accept("=>"):
-            resources = parser.operands()
-            parser.expect(":")
-            start, types = parser.position, parser.separated(lambda: (parser.type(), parse_sizes(parser)))
-            parser.check_types(resources, [type_ for type_, _ in types], start)
-            sizes = [size for _, each in types for size in each]
-        return cls(timepoint, resources, sizes, attributes=parser.attr_dict(keyword=True))
-
-    def print(self, out: Printer) -> None:
-        out.write(f" {out.value(self.timepoint)}")
-        if self.resources:
-            out.write(
-                f" => {out.values(self.resources)} : {format_sized_types(out, self.resources, self.sizes)}"
-            )
-        out.attr_dict(self, keyword=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from irexplorer.dialects.sized import SizedType, parse_sizes
+from irexplorer.dialects.sized import SizedType, format_sized_types, parse_sizes
 from irexplorer.ir import (
     Argument,
     AttributeParser,
@@ -130,4 +130,19 @@ def format_captures(out: Printer, op: Op, resources: Sequence[Value], sizes: Seq
     return f" with({', '.join(captures)})"
 
 
+def _parse_sized_values(parser: Parser) -> Sequence[Any]:
+    values = parser.operands()
+    if not values:
+        return [[], []]
+    parser.expect(":")
+    start, types = parser.position, parser.separated(lambda: (parser.type(), parse_sizes(parser)))
+    parser.check_types(values, [type_ for type_, _ in types], start)
+    return [values, [size for _, sizes in types for size in sizes]]
+
+
+def _print_sized_values(out: Printer, values: Sequence[Value], sizes: Sequence[Value]) -> None:
+    out.write(f" {out.values(values)} : {format_sized_types(out, values, sizes)}" if values else "")
+
+
+directive("sized_values", _parse_sized_values, _print_sized_values)
 directive("await", lambda parser: [parse_await(parser)], lambda out, t: out.write(format_await(out, t)))

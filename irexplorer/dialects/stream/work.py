@@ -13,7 +13,6 @@ from irexplorer.dialects.sized import (
     check_sizes,
     format_sized_types,
     parse_operand_types,
-    parse_sizes,
 )
 from irexplorer.dialects.stream.types import (
     TIMEPOINT,
@@ -51,7 +50,6 @@ from irexplorer.ir import (
     Type,
     Value,
     check_types,
-    directive,
     single_block,
 )
 
@@ -221,23 +219,6 @@ class AsyncDispatch(_TyingWork, SymbolUser):
         out.write(
             f" : ({format_sized_types(out, self.inputs, self.input_sizes)}) -> {self.format_results(out)}"
         )
-
-
-def _parse_yielded(parser: Parser) -> Sequence[Any]:
-    values = parser.operands()
-    if not values:
-        return [[], []]
-    parser.expect(":")
-    start, types = parser.position, parser.separated(lambda: (parser.type(), parse_sizes(parser)))
-    parser.check_types(values, [type_ for type_, _ in types], start)
-    return [values, [size for _, sizes in types for size in sizes]]
-
-
-def _print_yielded(out: Printer, values: Sequence[Value], sizes: Sequence[Value]) -> None:
-    out.write(f" {out.values(values)} : {format_sized_types(out, values, sizes)}" if values else "")
-
-
-directive("sized_values", _parse_yielded, _print_yielded)
 
 
 @stream.op("yield", traits=[Terminator, Pure])

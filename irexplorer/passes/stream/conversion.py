@@ -82,7 +82,8 @@ def _convert(op: Op) -> None:
         )
     with rewriting(lowering.function, op):
         made = lowering(op, Builder.before(op))
-        op.replace_with(made.results if isinstance(made, Op) else [made])  # type: ignore[list-item]
+        assert isinstance(made, Op | Value)
+        op.replace_with(made.results if isinstance(made, Op) else [made])
 
 
 def convert_global(variable: util.Global, junction: Junction) -> None:

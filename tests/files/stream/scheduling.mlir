@@ -137,3 +137,23 @@ func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = call @elsewhere(%x) : (tensor<?xf32>) -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// -----
+// A write in place must wait for the kernel that reads the old contents, though it needs nothing from it.
+// through: stream
+// CHECK-LABEL: func.func @read_then_write(
+// CHECK-NOT: stream.cmd.{{concurrent|copy}}
+func.func @read_then_write(%x: tensor<2xf32>, %s: f32) -> (tensor<2xf32>, tensor<2xf32>) {
+  %c0 = arith.constant 0 : index
+  %a = flow.dispatch.region -> (tensor<2xf32>) {
+    %0 = arith.addf %x, %x : tensor<2xf32>
+    flow.return %0 : tensor<2xf32>
+  }
+  %square = flow.dispatch.region -> (tensor<2xf32>) {
+    %0 = arith.mulf %a, %a : tensor<2xf32>
+    flow.return %0 : tensor<2xf32>
+  }
+  %b = tensor.insert %s into %a[%c0] : tensor<2xf32>
+  return %square, %b : tensor<2xf32>, tensor<2xf32>
+}
+// run: @read_then_write([1, 2], 3) == ([4, 16], [3, 4])
