@@ -23,8 +23,8 @@ def fold_unit_dims(module: Module) -> None:
 def drop_unit_dims(op: linalg.Generic, build: Builder) -> Outcome:
     """A loop of one trip is always at index 0, and an axis of size 1 has only that index."""
     extents = op.extents
-    if 1 not in extents and not any(1 in getattr(operand.type, "shape", ()) for operand in op.operands):
-        return Declined("it has no loop or axis of size 1")
+    if 1 not in extents and all(result.terms for map_ in op.maps for result in map_.results):
+        return Declined("every loop and every index changes")
     kept = [loop for loop, extent in enumerate(extents) if extent != 1]
     indices = [dim(kept.index(loop)) if loop in kept else 0 for loop in range(len(extents))]
     sizes = [size for loop, size in enumerate(op.loop_sizes(build)) if loop in kept]
