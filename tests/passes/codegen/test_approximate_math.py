@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+import irexplorer as ix
 from irexplorer import interpreter, ir
 from irexplorer.dialects import scalars
 from irexplorer.passes.codegen.approximate_math import approximate_math
@@ -14,10 +15,12 @@ BOUNDS = {"exp": 1.5, "log": 1.5, "tanh": 8, "erf": 8}
 LIMITS = np.finfo(np.float32)
 
 
+def source(name, type_):
+    return f"func.func @f(%x: {type_}) -> {type_} {{ %y = math.{name} %x : {type_}  return %y : {type_} }}"
+
+
 def expanded(name, type_):
-    module = ir.parse(
-        f"func.func @f(%x: {type_}) -> {type_} {{ %y = math.{name} %x : {type_}  return %y : {type_} }}"
-    )
+    module = ir.parse(source(name, type_))
     approximate_math(module)
     ir.verify(module)
     return module
@@ -35,13 +38,14 @@ def exact(name, x):
         return wide, wide.astype(np.float32)
 
 
-@pytest.fixture(params=["fused", "unfused"], autouse=True)
+@pytest.fixture(params=["fused", "unfused"])
 def _rounding_of_fma(request, monkeypatch):
     if request.param == "unfused":
         monkeypatch.setitem(scalars.SCALARS, "math.fma", scalars.Scalar(lambda x, y, z: x * y + z))
 
 
 @pytest.mark.parametrize("name", BOUNDS)
+@pytest.mark.usefixtures("_rounding_of_fma")
 def test_error_is_within_the_bound(name):
     every_exponent = np.arange(0, 2**32, 20011).astype(np.uint32).view(np.float32)
     x = np.concatenate(
@@ -56,6 +60,7 @@ def test_error_is_within_the_bound(name):
 
 
 @pytest.mark.parametrize("name", BOUNDS)
+@pytest.mark.usefixtures("_rounding_of_fma")
 def test_special_values_are_exact(name):
     x = np.float32([0, np.inf, LIMITS.max, LIMITS.smallest_subnormal, 1 if name == "log" else 200])
     x = np.concatenate([x, -x, np.float32([np.nan])])
@@ -66,6 +71,7 @@ def test_special_values_are_exact(name):
 
 
 @pytest.mark.parametrize("name", ["tanh", "erf"])
+@pytest.mark.usefixtures("_rounding_of_fma")
 def test_s_curves_are_odd_and_stay_within_one(name):
     x = np.linspace(0, 12, 10**5, dtype=np.float32)
     assert approximate(name, x).max() == 1
@@ -79,3 +85,15 @@ def test_scalars_and_vectors_of_any_rank_are_expanded():
 
 def test_other_floats_are_left_alone():
     assert "math.exp" in ir.format_ir(expanded("exp", "f64"))
+
+
+@pytest.mark.parametrize("name", BOUNDS)
+def test_compiled_kernels_keep_the_bound_and_the_special_values(name):
+    special = [0.0, -0.0, np.inf, -np.inf, np.nan, 1e-40, -1e-40, -100]
+    x = np.float32([*special, *np.linspace(-12, 12, 993)])
+    type_ = f"tensor<{len(x)}xf32>"
+    got, (_, wanted) = np.asarray(ix.compile(source(name, type_))(x)), exact(name, x)
+    numbers = ~np.isnan(wanted)
+    np.testing.assert_array_equal(np.isnan(got), ~numbers)
+    np.testing.assert_array_equal(np.signbit(got[numbers]), np.signbit(wanted[numbers]))
+    np.testing.assert_array_max_ulp(got[numbers], wanted[numbers], math.ceil(BOUNDS[name]))
