@@ -79,9 +79,9 @@ class Explorer(anywidget.AnyWidget):
 
         They are two outputs, because JupyterLab never falls back from a dead widget to HTML beside it.
         """
-        if bundle := self._repr_mimebundle_():
-            publish_display_data(*bundle)
-        publish_display_data({"text/html": views.saved_summary_html(self.trace)})
+        summary: Any = {"text/html": views.saved_summary_html(self.trace)}, {}
+        for data, metadata in filter(None, [self._repr_mimebundle_(), summary]):
+            publish_display_data(data, metadata)  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:
         return f"Explorer({self.trace!r})"

@@ -80,8 +80,8 @@ def ancestry_note(op: Op, replaced: Sequence[Op]) -> str:
 
 
 def change_note(changes: Sequence[Change]) -> str:
-    first, *rest = changes
-    return shorten(_describe(first), _LONGEST_CAPTION) + (", and more" if rest else "")
+    """The first of an op's changes. The inspector shows the op before and after, for the rest."""
+    return shorten(_describe(changes[0]), _LONGEST_CAPTION)
 
 
 def _describe(change: Change) -> str:

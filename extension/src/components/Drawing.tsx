@@ -48,7 +48,7 @@ function Box({ placed, selected, ...handlers }: Handlers & { placed: Placed; sel
       <rect width={width} height={height} rx={node.kind === "argument" ? height / 2 : 6} />
       <Label node={node} />
       {node.contents && <Toggle node={node} toggle={handlers.toggle} />}
-      <Badge node={node} x={width} />
+      <Badge node={node} x={width} y={Math.min(height / 2, 27)} />
       {inner && (
         <g transform={`translate(${inner.x} ${inner.y})`}>
           <Drawing scene={inner} {...handlers} />
@@ -112,11 +112,11 @@ function Toggle({ node, toggle }: Pick<Handlers, "toggle"> & { node: Node }) {
   );
 }
 
-/** The mark on the op itself, or else a dot when a folded box hides changes. */
-function Badge({ node, x }: { node: Node; x: number }) {
+/** The op's mark, or a dot if a folded box hides changes. It sits on the side, clear of arrowheads. */
+function Badge({ node, x, y }: { node: Node; x: number; y: number }) {
   if (node.mark) {
     return (
-      <g class="badge" transform={`translate(${x - 1} 1)`}>
+      <g class="badge" transform={`translate(${x} ${y})`}>
         <circle r={6.5} />
         <text y={3.3}>{SIGNS[node.mark]}</text>
       </g>
@@ -124,7 +124,7 @@ function Badge({ node, x }: { node: Node; x: number }) {
   }
   if (node.body || !node.contents?.changes) return null;
   return (
-    <circle class="hidden-changes" cx={x - 1} cy={1} r={4.5}>
+    <circle class="hidden-changes" cx={x} cy={y} r={4.5}>
       <title>Changes inside: {node.contents.changes}</title>
     </circle>
   );
