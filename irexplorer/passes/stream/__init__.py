@@ -13,6 +13,7 @@ from irexplorer.passes.stream.refine_usage import refine_usage
 from irexplorer.passes.stream.schedule_allocation import schedule_allocation
 from irexplorer.passes.stream.schedule_concurrency import schedule_concurrency
 from irexplorer.passes.stream.schedule_execution import schedule_execution
+from irexplorer.passes.stream.sink_writes import sink_writes
 from irexplorer.rewrite import Step, nested
 
 STEPS = [
@@ -21,6 +22,7 @@ STEPS = [
     *nested(
         host_code, [Step(cse, why="the layout can only tell that two sizes are equal if they are one value")]
     ),
+    Step(sink_writes, why="now or never: after the copies are settled, the order of work matters"),
     Step(materialize_copy_on_write, why="first make every write in place safe, at any price"),
     Step(elide_async_copies, why="then take back each copy that can be shown to be needless"),
     *nested(host_code, [Step(dce, why="what only a dropped copy used must not be scheduled")]),
@@ -53,4 +55,5 @@ __all__ = [
     "schedule_allocation",
     "schedule_concurrency",
     "schedule_execution",
+    "sink_writes",
 ]

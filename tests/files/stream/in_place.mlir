@@ -172,3 +172,23 @@ func.func @powers(%start: tensor<4x2xf32>) -> tensor<4x2xf32> {
   return %r#1 : tensor<4x2xf32>
 }
 // run: @powers([[2, -1], [0, 0], [0, 0], [0, 0]]) == [[2, -1], [4, 1], [16, 1], [256, 1]]
+
+// -----
+// A loop that reads the old contents after it has written the new is reordered, not made to copy.
+// through: stream
+// fires: write_later
+// CHECK-LABEL: func.func @exchange(
+// CHECK: scf.for
+// CHECK-NOT: stream.cmd.copy
+func.func @exchange(%x: tensor<3xi32>, %first: i32, %n: index) -> (tensor<3xi32>, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r:2 = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x, %held = %first) -> (tensor<3xi32>, i32) {
+    %new = tensor.insert %held into %t[%i] : tensor<3xi32>
+    %old = tensor.extract %t[%i] : tensor<3xi32>
+    %seen = util.optimization_barrier %new : tensor<3xi32>
+    scf.yield %seen, %old : tensor<3xi32>, i32
+  }
+  return %r#0, %r#1 : tensor<3xi32>, i32
+}
+// run: @exchange([1, 2, 3], 0, 3) == ([0, 1, 2], 3)
