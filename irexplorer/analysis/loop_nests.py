@@ -42,7 +42,7 @@ def is_gather(op: linalg.Structured) -> bool:
 
 
 def reuses_inputs(op: linalg.Structured) -> bool:
-    """Whether it is a reduction that reads each input element several times, as a matmul or a convolution does.
+    """Whether it is a reduction that reads each input element many times, like a matmul or convolution.
 
     Such an op is limited by arithmetic, not by memory, if its tiles are shaped to keep those elements near.
     """
@@ -65,7 +65,7 @@ def largest_input_map(op: linalg.Structured) -> AffineMap:
 
 
 def combiner(op: linalg.Structured) -> Binary | None:
-    """The op with which a reduction folds each new value into its one output, if their order does not matter."""
+    """The op that folds each new value into a reduction's one output, if their order does not matter."""
     accumulator, last = op.scalar_body.arguments[-1], op.scalar_body.terminator.operands[0].owner
     if len(op.outputs) != 1 or not isinstance(last, Binary) or type(last) not in vector.COMBINERS:
         return None

@@ -10,7 +10,8 @@ from irexplorer.ir import AffineMap
 def shared_loops(ops: Sequence[linalg.Structured]) -> dict[linalg.Structured, list[int]]:
     """For each op, its loops that match the outer parallel loops of the first op, as far as all ops have one.
 
-    Each later op must come after all its users. A tile of the shared loops then needs just that tile of every op.
+    Each later op must come after all its users. A tile of the shared loops then needs just that tile of
+    every op.
     """
     matches: dict[linalg.Structured, list[int | None]] = {ops[0]: list(ops[0].parallel_loops)}
     for op in ops[1:]:
@@ -32,7 +33,7 @@ def _loop_behind(producer: linalg.Structured, result: int, map_: AffineMap, loop
 
 
 def is_epilogue(consumer: linalg.Structured, producer: linalg.Structured) -> bool:
-    """Whether the consumer takes each element of a reduction's result once, in order, and works on it alone."""
+    """Whether the consumer takes each element of a reduction's result once, in order and by itself."""
     pairs = zip(consumer.inputs, consumer.input_maps, strict=True)
     in_order = all(map_.is_identity for operand, map_ in pairs if operand.owner is producer)
     reduces_in_order = bool(producer.reduction_loops) and len(set(producer.output_maps)) == 1

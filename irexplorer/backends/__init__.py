@@ -1,1 +1,1 @@
-"""Back ends: each translates the lowest level of our IR, one op at a time, into the input of a code generator."""
+"""Back ends: each translates the lowest level of our IR, op by op, for a code generator."""

@@ -1,4 +1,7 @@
-"""The dialects, a module or package for each. Importing this package lets the parser load them on first use."""
+"""The dialects, a module or package for each.
+
+Importing this package lets the parser load them on first use.
+"""
 
 import importlib
 import importlib.util

@@ -83,7 +83,8 @@ class FunctionLike(VisibleSymbol):
             return argument, type_, attributes
 
         visibility, name = parser.visibility(), parser.symbol_name()
-        inputs, results = parser.enclosed("()", parameter), []
+        inputs = parser.enclosed("()", parameter)
+        results: list[tuple[Any, Type, Dictionary]] = []
         if parser.accept("->"):
             results = (
                 parser.enclosed("()", parameter)
@@ -172,7 +173,7 @@ class BranchLike(Op):
 
 
 class Shaped(Op):
-    """An op that can tell its results' dynamic sizes without running, so `tensor.dim` need not wait for it."""
+    """An op that can tell its results' sizes without running, so `tensor.dim` need not wait for it."""
 
     sizes_arguments: ClassVar[bool] = False
     """Whether `result_size` also answers for the arguments of its blocks."""

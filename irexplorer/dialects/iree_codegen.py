@@ -11,7 +11,10 @@ iree_codegen = Dialect("iree_codegen")
 @iree_codegen.attribute("workgroup_mapping")
 @dataclass(frozen=True)
 class WorkgroupMapping(Attribute):
-    """Spreads a loop over the workgroups along x (0), y (1) or z (2). Further loops share z, as `z:1` and so on."""
+    """Spreads a loop over the workgroups along x (0), y (1) or z (2).
+
+    Further loops share z, as `z:1` and so on.
+    """
 
     axis: int
 

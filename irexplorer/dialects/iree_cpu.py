@@ -16,7 +16,10 @@ Sizes = tuple[int, ...] | None
 @iree_cpu.attribute("lowering_config")
 @dataclass(frozen=True)
 class LoweringConfig(Attribute):
-    """What is still to be done to a linalg op, in order. Tile sizes are one for each loop; 0 leaves it whole."""
+    """What is still to be done to a linalg op, in order.
+
+    Tile sizes are one for each loop; 0 leaves it whole.
+    """
 
     distribution: Sizes = None
     """The tile of one workgroup. Workgroups are what threads share out."""

@@ -61,10 +61,10 @@ class ScalarOp(Op):
 
     def check_element(self, type_: Type, kinds: tuple[type[Type], ...]) -> None:
         element = element_type(type_)
-        if not isinstance(element, kinds) or getattr(element, "sign", ""):
-            wanted = {FLOATS: "floats", INTEGERS: "signless integers"}.get(
-                kinds, "floats or signless integers"
-            )
+        has_sign = isinstance(element, IntegerType) and element.sign
+        if has_sign or not isinstance(element, kinds):
+            names = {FloatType: "floats", IntegerType: "signless integers"}
+            wanted = " or ".join(name for kind, name in names.items() if kind in kinds)
             raise self.error(f"{self.name} needs {wanted} here, not {type_}")
 
     def infer_type(self) -> Type | None:

@@ -38,7 +38,7 @@ def evaluate(op: Op, *operands: Array) -> Array:
             result = CASTS[op.name].compute(np.asarray(operands[0]), dtype)
         elif "predicate" in op.attributes:
             result = COMPARISONS[op.name][op.attributes["predicate"]](*operands)
-        elif dtype == bool and op.name != "arith.select":
+        elif dtype.kind == "b" and op.name != "arith.select":
             # NumPy's booleans do not wrap around, so compute with 0 and -1 and keep the low bit.
             result = SCALARS[op.name].compute(*map(_signed, operands)) & 1
         else:
@@ -48,7 +48,7 @@ def evaluate(op: Op, *operands: Array) -> Array:
 
 def _signed(x: Array) -> Array:
     x = np.asarray(x)
-    return -x.astype(np.int8) if x.dtype == bool else x
+    return -x.astype(np.int8) if x.dtype.kind == "b" else x
 
 
 def _unsigned(x: Array) -> Array:
@@ -118,7 +118,7 @@ def _integer_power(base: Array, exponent: Array) -> Array:
 
 def _saturate(x: Array, dtype: np.dtype[Any]) -> Array:
     """Truncate a float to an integer; NaN gives 0, and what does not fit gives the nearest that does."""
-    if dtype == bool:
+    if dtype.kind == "b":
         return np.abs(_wide(x)) >= 1
     limits, x = np.iinfo(dtype), np.nan_to_num(_wide(x))
     inside = np.clip(x, limits.min, None).astype(dtype)
@@ -130,7 +130,7 @@ def _saturate_unsigned(x: Array, dtype: np.dtype[Any]) -> Array:
 
 
 def _resize(x: Array, dtype: np.dtype[Any]) -> Array:
-    return x & 1 if dtype == bool else x
+    return x & 1 if dtype.kind == "b" else x
 
 
 SCALARS: Final[Mapping[str, Scalar]] = {
@@ -236,8 +236,8 @@ def _or_unordered(compare: Callable[..., Array]) -> Callable[..., Array]:
 
 COMPARISONS: Final[Mapping[str, Mapping[str, Callable[..., Array]]]] = {
     "arith.cmpi": {
-        "eq": np.equal,
-        "ne": np.not_equal,
+        "eq": _on_signed(np.equal),
+        "ne": _on_signed(np.not_equal),
         **{f"s{name}": _on_signed(compare) for name, compare in _ORDERS.items()},
         **{f"u{name}": _on_unsigned(compare) for name, compare in _ORDERS.items()},
     },

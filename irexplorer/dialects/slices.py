@@ -50,7 +50,7 @@ def known(item: Index) -> Index:
 def check_mixed(op: Op, static: Sequence[int], dynamic: Sequence[Value], what: str) -> None:
     if static.count(DYNAMIC) != len(dynamic):
         raise op.error(
-            f"{op.name} needs one operand for each dynamic {what}: {static.count(DYNAMIC)}, not {len(dynamic)}"
+            f"{op.name} needs an operand per dynamic {what}: {static.count(DYNAMIC)}, not {len(dynamic)}"
         )
 
 

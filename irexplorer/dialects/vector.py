@@ -62,7 +62,8 @@ class Broadcast(Op):
 class Transfer(Op):
     """Moves a vector to or from a tensor or memref, starting at `indices`.
 
-    For each axis of the vector, `permutation_map` names the axis that it runs along, or is 0 to repeat one element.
+    For each axis of the vector, `permutation_map` names the axis that it runs along, or is 0 to repeat one
+    element.
     """
 
     permutation_map: Attr[AffineMap]
@@ -141,10 +142,22 @@ def write(build: Builder, value: Value, dest: Value, indices: Sequence[Value], m
 
 
 COMBINERS: Mapping[type[Binary], str] = {
-    arith.AddF: "add", arith.AddI: "add", arith.MulF: "mul", arith.MulI: "mul", arith.AndI: "and", arith.OrI: "or", arith.XOrI: "xor",
-    arith.MaximumF: "maximumf", arith.MinimumF: "minimumf", arith.MaxNumF: "maxnumf", arith.MinNumF: "minnumf",
-    arith.MaxSI: "maxsi", arith.MinSI: "minsi", arith.MaxUI: "maxui", arith.MinUI: "minui",
-}  # fmt: skip
+    arith.AddF: "add",
+    arith.AddI: "add",
+    arith.MulF: "mul",
+    arith.MulI: "mul",
+    arith.AndI: "and",
+    arith.OrI: "or",
+    arith.XOrI: "xor",
+    arith.MaximumF: "maximumf",
+    arith.MinimumF: "minimumf",
+    arith.MaxNumF: "maxnumf",
+    arith.MinNumF: "minnumf",
+    arith.MaxSI: "maxsi",
+    arith.MinSI: "minsi",
+    arith.MaxUI: "maxui",
+    arith.MinUI: "minui",
+}
 """The ops with which a reduction may be done in any order, and their names in `vector.multi_reduction`."""
 
 
@@ -167,7 +180,10 @@ class MultiReduction(Op):
     accumulator: Operand
     reduction_dims: Attr[tuple[int, ...]]
     result: Result
-    syntax = " custom<kind>($kind), $source, $accumulator attr-dict $reduction_dims : type($source) to type($accumulator, $result)"
+    syntax = (
+        " custom<kind>($kind), $source, $accumulator attr-dict $reduction_dims"
+        " : type($source) to type($accumulator, $result)"
+    )
 
     @property
     def combiner(self) -> type[Binary] | None:

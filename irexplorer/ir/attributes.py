@@ -247,7 +247,7 @@ def format_scalar(value: Any, type_: ScalarType) -> str:
         return "true" if value else "false"
     if not isinstance(type_, FloatType):
         return str(int(value))
-    number = np.asarray(value, type_.dtype)
+    number: Any = np.asarray(value, type_.dtype)
     if not np.isfinite(number):
         return f"0x{int(number.view(f'u{type_.bytes}')):0{type_.bytes * 2}X}"
     text = f"{float(number):.6e}"

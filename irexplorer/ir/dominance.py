@@ -16,8 +16,7 @@ def reverse_postorder(region: Region) -> list[Block]:
     seen = set(region.blocks[:1])
     stack = [(block, iter(successors(block))) for block in seen]
     while stack:
-        block, remaining = stack[-1]
-        following = next((each for each in remaining if each not in seen), None)
+        following = next((each for each in stack[-1][1] if each not in seen), None)
         if following is None:
             order.append(stack.pop()[0])
         else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable
 
-from irexplorer.ir.core import Block, Op, Value
+from irexplorer.ir.core import Op
 
 
 def fingerprint(op: Op, ignoring: Collection[str] = ()) -> Hashable:
@@ -13,7 +13,7 @@ def fingerprint(op: Op, ignoring: Collection[str] = ()) -> Hashable:
     return _fingerprint(op, {}, ignoring)
 
 
-def _fingerprint(op: Op, local: dict[Value | Block, int], ignoring: Collection[str]) -> Hashable:
+def _fingerprint(op: Op, local: dict[object, int], ignoring: Collection[str]) -> Hashable:
     regions = []
     for region in op.regions:
         for block in region.blocks:
@@ -32,5 +32,5 @@ def _fingerprint(op: Op, local: dict[Value | Block, int], ignoring: Collection[s
         op.segments,
         frozenset([item for item in attributes if item[0] not in ignoring] if ignoring else attributes),
         tuple([result.type for result in op.results]),
-        *regions,
+        tuple(regions),
     )

@@ -164,7 +164,7 @@ class Attr(Field, Generic[AttrT]):
         self.kinds = tuple(kind for kind in choices if kind is not NoneType)
 
     def __get__(self, op: Op, owner: object = None) -> AttrT:
-        return op.attributes.get(self.key, self.default)  # type: ignore[no-any-return]
+        return op.attributes.get(self.key, self.default)  # type: ignore[return-value]
 
     def __set__(self, op: Op, value: AttrT) -> None:
         op.set_attribute(self.key, None if value == self.default else value)
@@ -282,7 +282,7 @@ def _declared_fields(cls: type[Op]) -> dict[str, Field]:
 def _own_declarations(cls: type) -> dict[str, tuple[Any, Any, _Options | None]]:
     if cls is Op or not issubclass(cls, Op):
         return {}
-    declarations = {}
+    declarations: dict[str, tuple[Any, Any, _Options | None]] = {}
     for name, annotation in inspect.get_annotations(cls, eval_str=True).items():
         sort = get_origin(annotation) or annotation
         if isinstance(sort, type) and issubclass(sort, Field):

@@ -202,7 +202,10 @@ class Parser(AttributeParser):
         return scope.blocks[label[0]]
 
     def region(self, arguments: Sequence[Argument] = (), terminator: type[Op] | None = None) -> list[Block]:
-        """`{ ... }`. `arguments` name those of the entry block; `terminator` is added where it is left out."""
+        """`{ ... }`.
+
+        `arguments` name those of the entry block; `terminator` is added where it is left out.
+        """
         owner, outer_span = self._open_ops[-1], self.op_span
         self.expect("{")
         self._scopes.append(_Scope(isolated=IsolatedFromAbove in owner.traits))

@@ -21,7 +21,7 @@ from irexplorer.ir.types import FunctionType, format_types, i32
 
 @dataclass(frozen=True)
 class Listing:
-    """Printed IR, with the op that each line belongs to (none for alias definitions) and each value's name."""
+    """Printed IR, with each line's op (none for an alias's definition) and each value's name."""
 
     lines: list[str]
     owners: list[Op | None]

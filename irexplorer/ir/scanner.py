@@ -93,7 +93,7 @@ class Scanner:
 
     def enclosed(self, brackets: str, item: Callable[[], ItemT]) -> list[ItemT]:
         """Any number of items, with commas between them, in a pair of brackets such as `"[]"`."""
-        opening, closing = brackets
+        opening, closing = brackets[0], brackets[1]
         self.expect(opening)
         items = [] if self.peek(closing) else self.separated(item)
         if not self.accept(closing):

@@ -22,7 +22,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 from irexplorer.errors import did_you_mean
@@ -41,11 +40,12 @@ Given = dict[str, Any]
 
 _HINT = re.compile(r"(?:fastmath|overflow)\s*<[\w\s,]*>")
 
+_compiled: dict[type[Op], list[_Element]] = {}
 _directives: dict[str, tuple[Callable[..., Sequence[Any]], Callable[..., None]]] = {}
 
 
 def directive(name: str, parse: Callable[..., Sequence[Any]], write: Callable[..., None]) -> None:
-    """Register `custom<name>`: `parse(parser)` gives a value for each field, `write(out, *values)` prints them."""
+    """Register `custom<name>`: `parse(parser)` gives the fields, and `write(out, *fields)` prints them."""
     _directives[name] = parse, write
 
 
@@ -276,7 +276,8 @@ def _is_set(op: Op, field: Field) -> bool:
 _ELEMENT = re.compile(
     r"\{\?(?P<group>.*?)\?\}"
     r"| ?(?P<dictionary>attr-dict(?:-with-keyword)?)"
-    r"|(?P<call> ?flag|\btype|\bsymbol|functional-type|custom<(?P<custom>\w+)>)\((?P<fields>\$\w+(?:, \$\w+)*)\)"
+    r"|(?P<call> ?flag|\btype|\bsymbol|functional-type|custom<(?P<custom>\w+)>)"
+    r"\((?P<fields>\$\w+(?:, \$\w+)*)\)"
     r"| (?P<hints>hints)\b"
     r"|(?P<word>functional-type|\bvisibility\b)"
     r"|\$(?P<variable>\w+)"
@@ -314,8 +315,13 @@ def _element(found: re.Match[str], cls: type[Op]) -> _Element:
     return _CALLS[found["call"].strip()](fields)
 
 
-@cache
 def _elements(cls: type[Op]) -> list[_Element]:
+    if cls not in _compiled:
+        _compiled[cls] = _compile_syntax(cls)
+    return _compiled[cls]
+
+
+def _compile_syntax(cls: type[Op]) -> list[_Element]:
     assert cls.syntax is not None
     template = (
         cls.syntax

@@ -189,7 +189,10 @@ class VectorType(ShapedType):
 
 @dataclass(frozen=True, eq=False)
 class MemRefType(ShapedType):
-    """A view of mutable memory. Without `layout` (strides, then offset, in elements) it is dense, row by row."""
+    """A view of mutable memory.
+
+    Without `layout` (strides, then offset, in elements) it is dense, row by row.
+    """
 
     layout: tuple[tuple[int, ...], int] | None = None
     space: object = None

@@ -13,11 +13,11 @@ from irexplorer.ir.core import Block, Op, Region, Value
 from irexplorer.ir.diagnostic import Diagnostic
 from irexplorer.ir.dialect import UnregisteredOp
 from irexplorer.ir.dominance import dominator_walk
-from irexplorer.ir.fields import Field, OptionalOperand
+from irexplorer.ir.fields import Field, OperandField, OptionalOperand, ResultField
 from irexplorer.ir.strings import plural
 from irexplorer.ir.symbols import Symbols, SymbolUser
 from irexplorer.ir.traits import IsolatedFromAbove, NoTerminator, SymbolTable, Terminator
-from irexplorer.ir.types import ShapedType, Type, format_types, shapes_may_agree
+from irexplorer.ir.types import ShapedType, Type, format_result_types, format_types, shapes_may_agree
 
 
 def verify(root: Op) -> None:
@@ -40,7 +40,10 @@ def verify(root: Op) -> None:
 
 
 def check_types(op: Op, actual: Sequence[Value | Type], expected: Sequence[Value | Type], what: str) -> None:
-    """Raise at `op` unless two lists have the same types. `what` names the first, such as "the yielded values"."""
+    """Raise at `op` unless two lists have the same types.
+
+    `what` names the first, such as "the yielded values".
+    """
     found, wanted = (
         [each.type if isinstance(each, Value) else each for each in s] for s in (actual, expected)
     )
@@ -65,7 +68,8 @@ def _check_fields(op: Op) -> None:
     _check_count(op, schema.regions, len(op.regions), "region")
     if not isinstance(op, UnregisteredOp):
         _check_count(op, schema.successors, len(op.successors), "successor")
-    for field in (*schema.operands, *schema.results):
+    fields: list[OperandField | ResultField] = [*schema.operands, *schema.results]
+    for field in fields:
         for value in () if field.constraint is Any else field.values(op):
             if not isinstance(value.type, field.constraint):
                 message = (
@@ -160,7 +164,7 @@ def _check_result_types(op: Op) -> None:
     inferred, stated = op.inferred_types(), op.result_types
     if inferred is not None and (len(inferred) != len(stated) or not all(map(_may_agree, inferred, stated))):
         raise op.error(
-            f"{op.name} gives {format_types(inferred) or 'nothing'} here, not {format_types(stated) or 'nothing'}",
+            f"{op.name} gives {format_result_types(inferred)} here, not {format_result_types(stated)}",
             cause="the result's type follows from the operands and attributes",
             remedy="correct the result's type, or the operands",
         )

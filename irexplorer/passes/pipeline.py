@@ -1,4 +1,7 @@
-"""The default pipeline: every phase, in order. Each phase's folder lists its steps and why they stand there."""
+"""The default pipeline: every phase, in order.
+
+Each phase's folder lists its steps and why they stand there.
+"""
 
 from collections.abc import Mapping
 

@@ -96,7 +96,7 @@ class _Worklist(Observer):
         self.waiting[op] = None
 
     def _add_definers(self, values: Sequence[Value]) -> None:
-        """These values are losing a use, so their definitions may be dead, or have one user left to fuse with."""
+        """These values lose a use, so their definitions may be dead, or have one user left to fuse with."""
         for value in values:
             definer = value.producer or value.owner.parent
             if definer is not None:

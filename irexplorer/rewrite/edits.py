@@ -1,4 +1,7 @@
-"""The journal's entries. Each names ops, blocks and values by id, so it can be replayed on a copy of the IR."""
+"""The journal's entries.
+
+Each names ops, blocks and values by id, so it can be replayed on a copy of the IR.
+"""
 
 from __future__ import annotations
 

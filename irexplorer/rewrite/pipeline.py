@@ -68,7 +68,7 @@ class Pipeline:
                 self.steps.append(replace(step, phase=phase, position=position + suffix))
 
     def remaining(self, module: Module, after: str | None = None, through: str | None = None) -> list[Step]:
-        """The steps that `module` has not had yet (or those `after` a phase), to the end or `through` a phase."""
+        """The steps that `module` has not had (or those `after` a phase), to the end or `through` one."""
         start = self._end_of(after) if after else self._resume_point(module)
         end = self._end_of(through or "end")
         if end < start:
@@ -144,7 +144,8 @@ def _mark_position(module: Module, step: Step) -> None:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    # The IR is a large graph of long-lived objects, which Python's cycle collector would scan again and again.
+    # The IR is a large graph of long-lived objects, which Python's cycle collector would scan again and
+    # again.
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -34,7 +34,8 @@ def compare(element, lines):
         f"%{i} = {line.replace('T', types[0]).replace('R', types[i])}" for i, (line, _) in enumerate(lines, 1)
     )
     names, results = ", ".join(f"%{i + 1}" for i in range(len(lines))), ", ".join(types[1:])
-    text = f"func.func @main(%x: {types[0]}, %y: {types[0]}) -> ({results}) {{\n{body}\nreturn {names} : {results} }}"
+    header = f"func.func @main(%x: {types[0]}, %y: {types[0]}) -> ({results})"
+    text = f"{header} {{\n{body}\nreturn {names} : {results} }}"
     compiled, interpreted = (ix.compile(text, target=target)(x, y) for target in ("cpu", "interpreter"))
     for (line, _), ours, reference in zip(lines, compiled, interpreted, strict=True):
         for position, pair in enumerate(zip(np.asarray(ours), np.asarray(reference), strict=True)):

@@ -88,7 +88,8 @@ def test_a_diagnostic_gives_line_caret_cause_and_remedy():
         "cell:3:23: error: %x has type f32, but is used as i32\n"
         "  %y = arith.addi %x, %x : i32\n"
         "                      ^^\n"
-        "  cause:  a value keeps the type that it was defined with; nothing is converted or broadcast silently\n"
+        "  cause:  a value keeps the type that it was defined with; "
+        "nothing is converted or broadcast silently\n"
         "  remedy: correct the type, or convert the value first"
     )
 
@@ -113,7 +114,8 @@ PROGRAM = """
 func.func @f(%a: tensor<?x4xf32>, %b: tensor<4x4xf32>, %n: index) -> tensor<?x4xf32> {
   %c1 = arith.constant 1 : index
   %r = scf.for %i = %c1 to %n step %c1 iter_args(%t = %a) -> (tensor<?x4xf32>) {
-    %m = linalg.matmul ins(%t, %b : tensor<?x4xf32>, tensor<4x4xf32>) outs(%a : tensor<?x4xf32>) -> tensor<?x4xf32>
+    %m = linalg.matmul ins(%t, %b : tensor<?x4xf32>, tensor<4x4xf32>)
+        outs(%a : tensor<?x4xf32>) -> tensor<?x4xf32>
     %s = tensor.extract_slice %m[%i, 0] [1, 4] [1, 1] : tensor<?x4xf32> to tensor<4xf32>
     %e = tensor.expand_shape %s [[0, 1]] output_shape [1, 4] : tensor<4xf32> into tensor<1x4xf32>
     %u = "tensor.cast"(%m) : (tensor<?x4xf32>) -> tensor<?x4xf32>
@@ -136,6 +138,8 @@ def test_damaged_text_is_refused_or_reads_back(at, length, replacement):
         module = parse(PROGRAM[:at] + replacement + PROGRAM[at + length :])
         verify(module)
     except Error as error:
-        assert "<input>:" in str(error)
+        refusal = str(error)
     else:
         assert format_ir(parse(format_ir(module))) == format_ir(module)
+        return
+    assert refusal.startswith("<input>:")

@@ -9,7 +9,8 @@ from irexplorer.rewrite.edits import Derived
 
 PROGRAM = """
 func.func @main(%x: tensor<9x20xf32>, %w: tensor<20x19xf32>) -> tensor<9x19xf32> {
-  %m = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<9x20xf32>, tensor<20x19xf32>) -> tensor<9x19xf32>
+  %m = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+      : (tensor<9x20xf32>, tensor<20x19xf32>) -> tensor<9x19xf32>
   %y = stablehlo.tanh %m : tensor<9x19xf32>
   return %y : tensor<9x19xf32>
 }"""
@@ -72,7 +73,8 @@ def test_a_dialect_and_a_rule_of_ones_own():
         )
 
     module = parse(
-        "func.func @f(%x: f32) -> f32 { %a = toy.scale %x by 2 : f32 %b = toy.scale %a by 3 : f32 return %b : f32 }"
+        "func.func @f(%x: f32) -> f32 { %a = toy.scale %x by 2 : f32 "
+        "%b = toy.scale %a by 3 : f32 return %b : f32 }"
     )
     journal = Journal(module)
     run_pipeline(

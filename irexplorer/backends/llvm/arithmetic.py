@@ -43,7 +43,7 @@ def scalar_op(op: ScalarOp, out: Emitter) -> Any:
     if not isinstance(op.result.type, VectorType):
         return _instruction(op, out, op.operands[0].type, op.result.type, *out.all(op.operands))
     types = piece_types(op.result.type)
-    columns = [piece_types(op.operands[0].type), types, *map(pieces, out.all(op.operands))]
+    columns: list[list[Any]] = [piece_types(op.operands[0].type), types, *map(pieces, out.all(op.operands))]
     # A select may have one condition for the whole vector.
     jobs = list(zip(*(column * (len(types) // len(column)) for column in columns), strict=True))
     made = {job: _instruction(op, out, *job) for job in dict.fromkeys(jobs)}
@@ -57,7 +57,7 @@ def _instruction(op: ScalarOp, out: Emitter, first: Type, result: Type, *operand
     if isinstance(op, arith.CmpI | arith.CmpF):
         return out.let(f"{op.name[-1]}cmp {op.predicate} {llvm_type(first)} {', '.join(operands)}")
     if isinstance(op, arith.Select):
-        return _select(out, result, *operands, condition_type=first)
+        return _select(out, result, operands[0], operands[1], operands[2], condition_type=first)
     return apply(out, op.name, first, *operands)
 
 
@@ -177,10 +177,10 @@ def _integer_power(out: Emitter, type_: Type, base: str, exponent: str) -> str:
 
 
 _SPELLED_OUT: dict[str, Callable[..., str]] = {
-    "arith.divsi": lambda *args: _divide(*args, signed=True)[0],
-    "arith.divui": lambda *args: _divide(*args, signed=False)[0],
-    "arith.remsi": lambda *args: _divide(*args, signed=True)[1],
-    "arith.remui": lambda *args: _divide(*args, signed=False)[1],
+    "arith.divsi": lambda out, type_, x, y: _divide(out, type_, x, y, signed=True)[0],
+    "arith.divui": lambda out, type_, x, y: _divide(out, type_, x, y, signed=False)[0],
+    "arith.remsi": lambda out, type_, x, y: _divide(out, type_, x, y, signed=True)[1],
+    "arith.remui": lambda out, type_, x, y: _divide(out, type_, x, y, signed=False)[1],
     "arith.floordivsi": partial(_divide_rounding, signed=True, up=False),
     "arith.ceildivsi": partial(_divide_rounding, signed=True, up=True),
     "arith.ceildivui": partial(_divide_rounding, signed=False, up=True),

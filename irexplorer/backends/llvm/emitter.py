@@ -47,11 +47,9 @@ def emits(function: EmitterFunction) -> EmitterFunction:
     annotation = next(iter(inspect.get_annotations(function, eval_str=True).values()))
     for kind in getattr(annotation, "__args__", [annotation]):
         _emitters[kind] = function
-    _emitter_for.cache_clear()
     return function
 
 
-@cache
 def _emitter_for(kind: type[Op]) -> Callable[..., Any] | None:
     return next((_emitters[base] for base in kind.__mro__ if base in _emitters), None)
 
@@ -87,7 +85,7 @@ def spans(type_: VectorType) -> list[Span]:
 
 
 @cache
-def piece_types(type_: Type) -> list[Type]:
+def piece_types(type_: Type) -> list[Any]:
     """The types of the LLVM values that together hold one of ours, row by row."""
     if not isinstance(type_, VectorType):
         return [type_]

@@ -20,6 +20,7 @@ from irexplorer.runtime.cpu import SCRATCH_BYTES
 _ALIGNMENT = 64
 # LLVM can keep a stack slot in registers; a large one would overflow a small thread's stack.
 _LARGEST_STACK_SLOT = 256
+_ENTRY_PARAMETERS = "ptr %constants, ptr %bindings, ptr %scratch, i32 %x, i32 %y, i32 %z"
 _SHARED_PARAMETERS = "ptr noalias %constants, ptr noalias %scratch, i32 %x, i32 %y, i32 %z"
 
 
@@ -34,7 +35,7 @@ def translate_variant(variant: hal.ExecutableVariant) -> str:
 
 
 def _kernel(export: hal.ExecutableExport, declarations: dict[str, str]) -> str:
-    """An entry point that unpacks the bindings, and the body, which may then assume that they do not overlap."""
+    """An entry point that unpacks the bindings, and a body that may assume that they do not overlap."""
     if not isinstance(export.function, func.Func):
         raise export.error(f"there is no function for the kernel {export.reference}")
     body, entry = KernelEmitter(declarations), Emitter(declarations)
@@ -42,14 +43,12 @@ def _kernel(export: hal.ExecutableExport, declarations: dict[str, str]) -> str:
     ordinals = range(len(export.layout.bindings))
     parameters = ", ".join([*(f"ptr noalias %binding{ordinal}" for ordinal in ordinals), _SHARED_PARAMETERS])
     for ordinal in ordinals:
-        entry.do(
-            f"%binding{ordinal} = load ptr, ptr {entry.let(f'getelementptr ptr, ptr %bindings, i32 {ordinal}')}"
-        )
+        slot = entry.let(f"getelementptr ptr, ptr %bindings, i32 {ordinal}")
+        entry.do(f"%binding{ordinal} = load ptr, ptr {slot}")
     name, body_name = quote(export.sym_name), quote(f"{export.sym_name}.body")
     entry.do(f"ret i32 {entry.let(f'call i32 @{body_name}({parameters})')}")
     return (
-        f"define i32 @{name}(ptr %constants, ptr %bindings, ptr %scratch, i32 %x, i32 %y, i32 %z) nounwind {{\n"
-        f"{entry.body()}\n}}\n\n"
+        f"define i32 @{name}({_ENTRY_PARAMETERS}) nounwind {{\n{entry.body()}\n}}\n\n"
         f"define internal i32 @{body_name}({parameters}) nounwind {{\n{body.body()}\n}}\n"
     )
 

@@ -1,4 +1,7 @@
-"""LLVM for `vector`. Each row becomes one or two LLVM vectors, which LLVM cuts up into the processor's registers."""
+"""LLVM for `vector`.
+
+Each row becomes one or two LLVM vectors, which LLVM cuts up into the processor's registers.
+"""
 
 import itertools
 from collections.abc import Iterable, Sequence
@@ -48,7 +51,7 @@ def _lane(out: Emitter, type_: VectorType, piece: str, lane: int) -> str:
 
 @emits
 def broadcast(op: vector.Broadcast, out: Emitter) -> list[str]:
-    types: list[Any] = piece_types(op.result.type)
+    types = piece_types(op.result.type)
     made = {type_: _splat(out, type_, out[op.source]) for type_ in dict.fromkeys(types)}
     return [made[type_] for type_ in types]
 

@@ -169,7 +169,10 @@ class Min(Pairwise):
 
 
 class Contraction(Named):
-    """Adds products into its output. `einsum` names each axis's loop; `Hh` is a window `h` sliding along `H`."""
+    """Adds products into its output.
+
+    `einsum` names each axis's loop; `Hh` is a window `h` sliding along `H`.
+    """
 
     input_count = 2
     einsum: ClassVar[str]

@@ -242,7 +242,10 @@ def generic(
     maps: Sequence[AffineMap],
     body: Callable[..., Value | Sequence[Value]],
 ) -> Generic:
-    """Build a generic. `body(build, *elements)` gives what to yield; loops that no output has are reductions."""
+    """Build a generic.
+
+    `body(build, *elements)` gives what to yield; loops that no output has are reductions.
+    """
     block = Block(element_type(operand.type) for operand in (*inputs, *outputs))
     inside = build.inside(block)
     inside.add(Yield(body(inside, *block.arguments)))

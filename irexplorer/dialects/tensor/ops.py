@@ -298,7 +298,7 @@ class ExtractSlice(Sliced, FromSource, Shaped):
         self.check_slice(self.source.type, self.result.type)
 
     def result_size(self, build: Builder, result: Value, axis: int) -> Index:
-        return self.sizes[result.type.dynamic_axes.index(axis)]
+        return self.slice.sizes[self.kept_axes[axis]]
 
     @property
     def kept_axes(self) -> list[int]:
@@ -416,8 +416,8 @@ class Pad(Shaped):
     result: Result[TensorType]
     nofold: Attr[Flag]
     syntax = (
-        "$source flag($nofold) low[custom<mixed>($low, $static_low)] high[custom<mixed>($high, $static_high)] $body"
-        " : type($source) to type($result)"
+        "$source flag($nofold) low[custom<mixed>($low, $static_low)]"
+        " high[custom<mixed>($high, $static_high)] $body : type($source) to type($result)"
     )
 
     @property

@@ -46,7 +46,7 @@ def make_workgroup_tiles(op: linalg.Structured, sizes: Sizes) -> None:
 
 @op_pass("iree-llvmcpu-tile-for-caches", func.Func)
 def tile_for_caches(function: func.Func) -> None:
-    """Cut a workgroup's work into pieces whose data fits in the cache: rows, or blocks of a long reduction."""
+    """Cut a workgroup's work into pieces that fit in the cache: rows, or blocks of a long reduction."""
     _apply_level(function, "cache_parallel", make_rows)
     _apply_level(function, "cache_reduction", make_reduction_blocks)
 
@@ -96,7 +96,7 @@ def tile_for_registers(function: func.Func) -> None:
 
 
 def make_register_tiles(op: linalg.Structured, sizes: Sizes) -> None:
-    """Compute the result in tiles that fit in registers, with the producers that have no tiles of their own."""
+    """Compute the result in register-sized tiles, with the producers that have no tiles of their own."""
     tile_parallel(op, sizes, lambda producer: LoweringConfig.of(producer).vector_parallel is None, peel=True)
 
 

@@ -3,7 +3,8 @@
     %t1 = transfer_write %v, %t0    ==>    transfer_write %v, %buffer      (%t0 and %t1 are both %buffer)
 
 An op's result lives where its destination does, a slice is a view, and a tensor that ends up stored to one of
-the kernel's outputs is built there from the start. Only an empty tensor or a marked copy gets memory of its own.
+the kernel's outputs is built there from the start. Only an empty tensor or a marked copy gets memory of its
+own.
 Runs after: `insert_copies`, which has made all of that safe.
 """
 

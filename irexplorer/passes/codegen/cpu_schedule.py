@@ -118,7 +118,10 @@ def _even_tile(extent: int, limit: int, multiple: int) -> int:
 
 
 def _grow(op: linalg.Structured, loops: Sequence[int], smallest: Sequence[int], work: int) -> tuple[int, ...]:
-    """Grow a tile, innermost loop first, until it is worth a workgroup. `work` is that of one point of `loops`."""
+    """Grow a tile, innermost loop first, until it is worth a workgroup.
+
+    `work` is that of one point of `loops`.
+    """
     sizes, estimates = list(_only(loops, smallest)), estimated_extents(op)
     for loop in reversed(loops):
         others = work * math.prod(min(sizes[other], estimates[other]) for other in loops if other != loop)

@@ -53,7 +53,7 @@ def copy_destination(op: DestinationStyle, result: Value) -> None:
 
 
 def compute_in_place(insertion: tensor.InsertSlice) -> None:
-    """Compute a tensor in the very slice that it will be inserted into, so that the insertion has nothing to do."""
+    """Compute a tensor in the very slice that it goes into, so that inserting it has nothing to do."""
     root = tensor.root_destination(insertion.source)
     if not isinstance(root.owner, tensor.Empty) or len(root.users) != 1 or len(insertion.source.users) != 1:
         return

@@ -68,7 +68,7 @@ def widen_bfloat16(op: arith.ExtF, build: Builder) -> Outcome:
 
 @rule
 def round_to_bfloat16(op: arith.TruncF, build: Builder) -> Outcome:
-    """Add just under half of the last kept bit, or exactly half if that bit is odd, and drop the low 16 bits."""
+    """Add just under half of the last kept bit (exactly half if it is odd), and drop the low 16 bits."""
     if element_type(op.result.type) is not bf16 or not _is_narrow(op.result):
         return Declined("its result is not a bfloat16")
     bits = _cast(build, arith.Bitcast, op.operand, i32)

@@ -1,4 +1,4 @@
-"""Picks the innermost tile of a loop nest: which loop runs along a vector's lanes, and how much is done at once."""
+"""Picks a loop nest's innermost tile: which loop runs along the lanes, and how much is done at once."""
 
 import math
 from collections.abc import Collection, Iterable
@@ -113,7 +113,7 @@ def _tile_for_reuse(op: linalg.Structured, parallel: list[int], width: int, regi
 
 
 def _cycles(all_rows: int, all_vectors: int, rows: int, vectors: int) -> float:
-    """The time for one step of the reduction over the whole result, the smaller tiles at its edges included."""
+    """The time for one step of the reduction over the whole result, its ragged edges included."""
 
     def pieces(total: int, size: int) -> list[tuple[int, int]]:
         return [(size, total // size), (total % size, total % size > 0)]

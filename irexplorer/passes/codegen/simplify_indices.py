@@ -2,7 +2,8 @@
 
     forall (%n) = (0) to (64) step (16): ... %n mod 16    ==>    0
 
-Tiling writes down each offset for any tile at all. Only the loop knows that its tiles start on a panel's edge.
+Tiling writes down each offset for any tile at all. Only the loop knows that its tiles start on a panel's
+edge.
 """
 
 from irexplorer.analysis.index_ranges import remainders

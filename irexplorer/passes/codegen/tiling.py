@@ -29,7 +29,10 @@ ShouldFuse = Callable[[linalg.Structured], bool]
 
 
 class Stretch(NamedTuple):
-    """Part of one loop's range, to be walked in tiles of `step`. Unless `exact`, the last one may be short."""
+    """Part of one loop's range, to be walked in tiles of `step`.
+
+    Unless `exact`, the last one may be short.
+    """
 
     loop: int
     lower: Index
@@ -101,7 +104,7 @@ class _TileMaker:
         self._slices: dict[tuple[Any, ...], Slice] = {}
 
     def slice_of(self, map_: AffineMap, tile: Tile) -> Slice:
-        """Asked twice, it gives the very same values, so that later passes can tell that the slices are one."""
+        """Asked twice, it gives the very same values, so later passes can tell that they are one."""
         key = map_, *tile
         if key not in self._slices:
             self._slices[key] = _slice_of(self.build, map_, tile)
@@ -160,7 +163,7 @@ def rebuild(
 def tile_parallel(
     op: linalg.Structured, sizes: Sequence[int], should_fuse: ShouldFuse, *, peel: bool = False
 ) -> list[scf.Forall]:
-    """Replace `op` by `scf.forall` loops over tiles, with the producers that `should_fuse` picks inside them."""
+    """Replace `op` by `scf.forall` loops over tiles, with the producers that `should_fuse` inside."""
     _check_sizes(op, sizes, op.parallel_loops, "parallel")
     build = Builder.before(op)
     extents = op.loop_sizes(build)
@@ -199,7 +202,7 @@ def tile_parallel(
 
 
 def _first_unfused(output: Value, should_fuse: ShouldFuse) -> Value:
-    """The tensor that the loop will update: a fused fill, say, moves inside and leaves only its own destination."""
+    """The tensor that the loop will update: a fused fill moves inside, and leaves only its destination."""
     while isinstance(output.owner, linalg.Structured) and should_fuse(output.owner):
         output = output.owner.destination(output)
     return output

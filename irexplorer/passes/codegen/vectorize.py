@@ -122,7 +122,10 @@ class _Vectorizer:
         return self.build(vector.MultiReduction(kind, source, self.new[accumulator], [len(self.shape) - 1]))
 
     def _within_tile(self, expression: AffineExpr) -> AffineExpr:
-        """An index as a sum of loops. A tile never crosses from one panel to the next, so divisions drop out."""
+        """An index as a sum of loops.
+
+        A tile never crosses from one panel to the next, so divisions drop out.
+        """
         expression = expression.substitute(
             [0 if extent == 1 else dim(loop) for loop, extent in enumerate(self.extents)]
         )

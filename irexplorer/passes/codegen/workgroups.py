@@ -1,4 +1,4 @@
-"""Turn the loop over workgroups inside out: the kernel becomes one iteration, and the runtime does the looping.
+"""Turn the loop over workgroups inside out: the kernel is one iteration, and the runtime does the looping.
 
     forall (%i) = (0) to (%n) step (64) { ... }    ==>    count: ceildiv(%n, 64) workgroups
                                                           kernel: %i = workgroup_id * 64; ...

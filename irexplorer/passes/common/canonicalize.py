@@ -3,8 +3,8 @@
     %two = 1 + 1                ==>    %y = %x * 2
     %y = (%x * 1) * %two
 
-Other passes may leave loose ends because this one follows them, and need only match the one form that it leaves.
-Floats keep their bits: `x + 0` stays, since it turns -0 into +0.
+Other passes may leave loose ends because this one follows them, and need only match the one form that it
+leaves. Floats keep their bits: `x + 0` stays, since it turns -0 into +0.
 """
 
 from irexplorer.dialects import arith, cf

@@ -13,12 +13,14 @@ def symbol_dce(root: Op) -> None:
         name: op for name, op in symbols_in(root).items() if isinstance(op, Symbol) and not op.is_public
     }
     pending = [op for op in root.children() if op.attributes.get("sym_name") not in unreached]
-    users = [root]
-    while users or pending:
-        users = users or pending.pop().walk()
-        for reference in references_in(users.pop()):
-            if reference.root in unreached:
-                pending.append(unreached.pop(reference.root))
+
+    def reach_from(user: Op) -> None:
+        pending.extend(unreached.pop(each.root) for each in references_in(user) if each.root in unreached)
+
+    reach_from(root)
+    while pending:
+        for user in pending.pop().walk():
+            reach_from(user)
     for op in unreached.values():
         with rewriting(erase_symbol, op):
             erase_symbol(op)

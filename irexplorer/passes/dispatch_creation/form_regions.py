@@ -3,9 +3,9 @@
     %m = matmul(%x, %w)        ==>    %y = flow.dispatch.region {
     %y = relu(%m + %b)                  return relu(matmul(%x, %w) + %b) }
 
-What stays outside is the host's work. A value that passes between two regions goes through memory, so a region
-also gets its own copy of whatever is cheaper to make again: a fill to start a sum from, an empty tensor, a view.
-`groups.py` decides which ops go together.
+What stays outside is the host's work. A value that passes between two regions goes through memory, so a
+region also gets its own copy of whatever is cheaper to make again: a fill to start a sum from, an empty
+tensor, a view. `groups.py` decides which ops go together.
 """
 
 from collections.abc import Sequence
@@ -25,7 +25,8 @@ def form_dispatch_regions(module: Module) -> None:
 
 
 def _form_inside(parent: Op) -> None:
-    # Last op first: by the time we reach a fill or a view, its users have taken their copies, and it may be dead.
+    # Last op first: by the time we reach a fill or a view, its users have taken their copies, and it may be
+    # dead.
     for block in (block for region in parent.regions for block in reversed(region.blocks)):
         taken: set[Op] = set()
         groups = []

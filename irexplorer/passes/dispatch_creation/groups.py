@@ -74,7 +74,7 @@ def group_ending_in(sink: linalg.Structured) -> list[linalg.Structured]:
 
 def _exclusive_producers(group: list[linalg.Structured]) -> list[linalg.Generic]:
     def only_feeds_group(result: Value) -> bool:
-        return all(user in group and result not in user.outputs for user in result.users)  # type: ignore[attr-defined]
+        return all(user in group and result not in user.outputs for user in result.users)
 
     producers = {each.owner: None for op in group for each in op.inputs}
     return [

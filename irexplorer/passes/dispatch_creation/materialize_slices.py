@@ -3,8 +3,8 @@
     return extract_slice(%x)    ==>    return copy(extract_slice(%x))
 
 A slice that only loop nests read costs nothing: their kernels read the original with an offset. Nor does an
-insertion whose source a loop nest computes: that kernel writes straight into the destination. All others become
-copies, so that from here on only loop nests do any work.
+insertion whose source a loop nest computes: that kernel writes straight into the destination. All others
+become copies, so that from here on only loop nests do any work.
 """
 
 from irexplorer.dialects import linalg, tensor
@@ -35,7 +35,7 @@ def _reads_in_kernel(user: Op, view: Value) -> bool:
 
 @rule
 def copy_out_of_slice(op: tensor.ExtractSlice, build: Builder) -> Outcome:
-    """This slice must become a tensor of its own: it leaves the kernels' hands, or its source is about to change."""
+    """This slice needs memory of its own: more than kernels use it, or its source is about to change."""
     users = list(op.result.users)
     if len(users) == 1 and isinstance(users[0], linalg.Generic) and _is_copy_of(users[0], op):
         return Declined("it is copied already")

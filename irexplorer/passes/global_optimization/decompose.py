@@ -95,7 +95,7 @@ def generate_to_generic(op: tensor.Generate, build: Builder) -> Outcome:
 
 @rule
 def pad_to_insert(op: tensor.Pad, build: Builder) -> Outcome:
-    """Padding is making the whole larger tensor out of the padding, and writing the source into its middle."""
+    """Make the whole larger tensor out of the padding, and write the source into its middle."""
     middle = Slice.of([low for low, _ in op.edges], tensor.sizes_of(build, op.source))
     return tensor.insert_slice(build, op.source, _from_indices(op, build), middle)
 
@@ -114,7 +114,7 @@ def concat_to_inserts(op: tensor.Concat, build: Builder) -> Outcome:
 
 @rule
 def forall_to_for(op: scf.Forall, build: Builder) -> Outcome:
-    """Iterations that may run in any order may run in order; the work inside them is spread over threads later."""
+    """Iterations that may run in any order may run in order. Threads share the work inside them."""
 
     def nest(build: Builder, counters: list[Value], carried: Sequence[Value]) -> Sequence[Value]:
         if len(counters) < len(op.ranges):

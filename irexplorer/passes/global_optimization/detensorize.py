@@ -86,7 +86,7 @@ def _wraps(value: Value, scalar: Value) -> bool:
 
 
 def _retype(senders: list[tuple[Op, int]], receivers: list[Value]) -> None:
-    """Make scalars of the operands that send a value along a loop's edges, and of the values that receive it."""
+    """Make scalars of the operands that send a value round a loop, and of the values that receive it."""
     for sender, position in senders:
         sender.set_operand(position, _unwrap(Builder.before(sender), sender.operands[position]))
     for receiver in receivers:

@@ -108,7 +108,7 @@ def _fuse(producer: linalg.Generic, consumer: linalg.Generic, position: int) -> 
 
 @rule
 def transpose_reduction(op: linalg.Generic, build: Builder) -> Outcome:
-    """A reduction can write its result in any order, so it writes it in the order in which it will be read."""
+    """A reduction can write its result in any order, so it takes the one in which it will be read."""
     for position, operand in enumerate(op.inputs if is_elementwise(op) else ()):
         map_ = op.maps[position]
         if (
@@ -117,19 +117,24 @@ def transpose_reduction(op: linalg.Generic, build: Builder) -> Outcome:
             and op.operands.count(operand) == 1
             and _is_free_to_move(operand)
         ):
-            producer, order = operand.owner, map_.inverse()
-            assert isinstance(producer, linalg.Generic)
-            build = Builder.before(producer)
-            sizes = order.evaluate(tensor.sizes_of(build, operand))
-            start = linalg.fill(
-                build, producer.outputs[0].owner.operands[0], tensor.empty(build, sizes, operand.type.element)
-            )
-            moved = build.add(clone(producer, {producer.outputs[0]: start}, [start.type]))
-            moved.indexing_maps = (*producer.input_maps, order.compose(producer.maps[-1]))
-            op.set_operand(position, moved.result)
+            order = map_.inverse()
+            op.set_operand(position, _in_other_order(operand, order))
             op.indexing_maps = (*op.maps[:position], order.compose(map_), *op.maps[position + 1 :])
             return op
     return Declined("it reads no reduction's result transposed")
+
+
+def _in_other_order(result: Value, order: AffineMap) -> Value:
+    producer = result.owner
+    assert isinstance(producer, linalg.Generic)
+    build, old_start = Builder.before(producer), producer.outputs[0]
+    assert isinstance(old_start.owner, linalg.Fill)
+    sizes = tensor.sizes_of(build, result)
+    empty = tensor.empty(build, [sizes[axis] for axis in order.selected or ()], result.type.element)
+    start = linalg.fill(build, old_start.owner.inputs[0], empty)
+    moved = build.add(clone(producer, {old_start: start}, [start.type]))
+    moved.indexing_maps = (*producer.input_maps, order.compose(producer.maps[-1]))
+    return moved.result
 
 
 def _is_free_to_move(value: Value) -> bool:

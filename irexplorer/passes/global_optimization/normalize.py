@@ -17,7 +17,7 @@ def normalize_loop_nests(module: Module) -> None:
 
 @rule
 def order_loops(op: linalg.Generic, build: Builder) -> Outcome:
-    """Order the loops as the result's axes are, so that it is written front to back; reductions go innermost."""
+    """Order the loops like the result's axes, so that it is written front to back. Reductions go last."""
     written = op.output_maps[0].selected
     if written is None or any(
         sorted(map_.selected or [-1] * len(map_.results)) != sorted(written) for map_ in op.output_maps
@@ -64,7 +64,7 @@ def _is_regular(map_: AffineMap) -> bool:
 
 @rule
 def irregular_input_to_gather(op: linalg.Generic, build: Builder) -> Outcome:
-    """A tile of a reversed, wrapped or diagonal read is no simple slice, so the body fetches the element itself."""
+    """A tile of a reversed, wrapped or diagonal read is no slice, so the body fetches each element."""
     position = next((at for at, map_ in enumerate(op.input_maps) if not _is_regular(map_)), None)
     if position is None:
         return Declined("a tile of each input is a slice")
@@ -72,7 +72,8 @@ def irregular_input_to_gather(op: linalg.Generic, build: Builder) -> Outcome:
     counters = [inside(linalg.LoopIndex(loop)) for loop in range(map_.dim_count)]
     indices = [arith.as_value(inside, affine.apply(inside, result, counters)) for result in map_.results]
     op.body.arguments[position].replace_uses(inside(tensor.Extract(source, indices)))
-    # An empty tensor takes the input's place, since a loop may have had no other operand to take its length from.
+    # An empty tensor takes the input's place, since a loop may have had no other operand to take its length
+    # from.
     loops = sorted({result.as_dim for result in map_.results if result.as_dim is not None})
     sizes = op.loop_sizes(build)
     shape = tensor.empty(build, [sizes[loop] for loop in loops], element_type(source.type))

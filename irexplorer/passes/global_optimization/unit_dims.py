@@ -2,8 +2,8 @@
 
     generic over 1x64x1    ==>    expand_shape(generic over 64 (collapse_shape(...)))
 
-They say nothing, yet `64` and `64x1` are different types, and the reshapes between them would stand in the way
-of fusion. The reshapes made here cancel against their neighbours, and any that are left move no data.
+They say nothing, yet `64` and `64x1` are different types, and the reshapes between them would stand in the
+way of fusion. The reshapes made here cancel against their neighbours, and any that are left move no data.
 """
 
 from irexplorer.dialects import arith, linalg, tensor
@@ -57,7 +57,7 @@ def drop_unit_dims(op: linalg.Generic, build: Builder) -> Outcome:
 def _part_in_use(
     build: Builder, operand: Value, map_: AffineMap, results: list[AffineExpr], loops: list[Index]
 ) -> Slice | None:
-    """What is still read of an operand whose indices became constants or plain loops; `None` if that is all of it."""
+    """What is read of an operand whose indices became constants or plain loops; `None` if all of it is."""
     changes: dict[int, tuple[Index, Index]] = {}
     for axis, (before, after) in enumerate(zip(map_.results, results, strict=True)):
         if not after.terms and operand.type.shape[axis] != 1:

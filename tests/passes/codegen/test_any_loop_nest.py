@@ -11,8 +11,9 @@ from irexplorer.passes.codegen import cpu_schedule
 from irexplorer.runtime.cpu import Cpu, describe_cpu
 
 SPECS = [
-    "ik,kj->ij", "ik,jk->ij", "ki,kj->ji", "bik,bkj->bij", "ibk,jbk->bji", "ikl,lkj->ij", "ik,k->i", "k,kj->j", "k,k->",
-    "ij,ij->j", "ijk,ik->ji", "ij,ji->ij", "i,j->ij", "abcde,e->edcba", "ii,i->i",
+    "ik,kj->ij", "ik,jk->ij", "ki,kj->ji", "bik,bkj->bij", "ibk,jbk->bji", "ikl,lkj->ij",
+    "ik,k->i", "k,kj->j", "k,k->", "ij,ij->j", "ijk,ik->ji", "ij,ji->ij",
+    "i,j->ij", "abcde,e->edcba", "ii,i->i",
 ]  # fmt: skip
 DTYPES = {"f32": np.float32, "f64": np.float64, "i32": np.int32, "i8": np.int8}
 
@@ -41,7 +42,8 @@ def program(spec, sizes, element, dynamic):
         %s = arith.add{suffix} %c, %p : {element}
         linalg.yield %s : {element}
       }} -> {z}
-      %r = linalg.generic {{indexing_maps = [{same}], iterator_types = [{", ".join(['"parallel"'] * len(operands[2]))}]}}
+      %r = linalg.generic {{indexing_maps = [{same}],
+          iterator_types = [{", ".join(['"parallel"'] * len(operands[2]))}]}}
           outs(%sum : {z}) {{
       ^bb0(%a: {element}):
         %m = arith.{maximum} %a, %least : {element}
