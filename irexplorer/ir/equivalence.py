@@ -27,7 +27,7 @@ def _fingerprint(op: Op, local: dict[object, int], ignoring: Collection[str]) ->
     uses = (*op.operands, *op.successors)
     attributes = op.attributes.items()
     return (
-        type(op),
+        op.name,
         tuple([local.get(use, use) for use in uses]) if local else uses,
         op.segments,
         frozenset([item for item in attributes if item[0] not in ignoring] if ignoring else attributes),
