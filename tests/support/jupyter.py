@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -139,6 +140,9 @@ def running_lab(folder: Path):
     environment["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(ROOT / "tests")])
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
     command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly", str(folder)]
+    # Test files run side by side, and two servers that start together would both pick the default port.
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        command.append(f"--port={probe.getsockname()[1]}")
     with (home / "log").open("w") as log:
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
