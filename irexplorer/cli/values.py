@@ -10,16 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irexplorer.errors import Error
-from irexplorer.ir.types import FLOAT_DTYPES
+from irexplorer.ir import IntegerType, bf16, f16, f32, f64, i1, index
 from irexplorer.runtime import ValueType
 
-_DTYPES: dict[str, np.dtype[Any]] = {
-    "i1": np.dtype(bool),
-    **{f"{sign}i{bits}": np.dtype(f"int{bits}") for sign in ("", "s") for bits in (8, 16, 32, 64)},
-    **{f"ui{bits}": np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64)},
-    **FLOAT_DTYPES,
-    "index": np.dtype(np.int64),
-}
+_INTEGERS = [IntegerType(bits, sign) for sign in ("", "s", "u") for bits in (8, 16, 32, 64)]
+_ELEMENTS = {str(element): element for element in (i1, *_INTEGERS, f16, bf16, f32, f64, index)}
 _TYPED = re.compile(r"((?:\d{1,18}x)*)(index|[a-z]{1,2}\d+)(?:=(.*))?", re.DOTALL)
 _TRUTHS = {"0": False, "1": True, "false": False, "true": True}
 _READERS: dict[str, Any] = {"b": _TRUTHS.__getitem__, "i": int, "u": int, "c": complex}
@@ -32,10 +27,10 @@ def parse_value(text: str, parameter: ValueType) -> NDArray[Any]:
         return _load(text[1:], parameter)
     try:
         if typed := _TYPED.fullmatch(text):
-            if typed[2] not in _DTYPES:
-                raise ValueError(f"{typed[2]} is not one of {', '.join(_DTYPES)}")
+            if typed[2] not in _ELEMENTS:
+                raise ValueError(f"{typed[2]} is not one of {', '.join(_ELEMENTS)}")
             shape = [int(size) for size in typed[1].split("x")[:-1]]
-            return _filled(shape, _numbers("0" if typed[3] is None else typed[3], _DTYPES[typed[2]]))
+            return _filled(shape, _numbers("0" if typed[3] is None else typed[3], _ELEMENTS[typed[2]].dtype))
         numbers, wanted = _numbers(text, parameter.dtype), parameter.shape or ()
         shape = [-1 if size is None else size for size in wanted]
         return numbers.reshape(shape) if None in wanted else _filled(shape, numbers)

@@ -37,7 +37,7 @@ _BLOB = re.compile(r'("[^"\n]*"|[\w$.-]+)\s*:\s*"(0x[^"]*)"')
 _RANGE_END = re.compile(r"to\s+[0-9]*:[0-9]+")
 _AFFINE_OPERATOR = re.compile(r"\*|(?:floordiv|ceildiv|mod)\b")
 _SHAPED = {"tensor": types.TensorType, "vector": types.VectorType, "memref": types.MemRefType}
-_TYPE_NAMES = [*_SHAPED, *types.FLOAT_DTYPES, "index", "complex", "i32"]
+_TYPE_NAMES = [*_SHAPED, *types.FLOAT_WIDTHS, "index", "complex", "i32"]
 
 
 class AttributeParser(Scanner):
@@ -58,7 +58,7 @@ class AttributeParser(Scanner):
         name = self.require(_SYMBOL, "a type")[0]
         if name in _SHAPED:
             return self._shaped_type(_SHAPED[name])
-        if name in types.FLOAT_DTYPES:
+        if name in types.FLOAT_WIDTHS:
             return types.FloatType(name)
         if integer := _INTEGER_TYPE.fullmatch(name):
             return types.IntegerType(int(integer[2]), integer[1])  # type: ignore[arg-type]

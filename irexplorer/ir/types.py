@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self
 
-import ml_dtypes
 import numpy as np
 
 from irexplorer.errors import Error
@@ -96,12 +95,7 @@ class IndexType(ScalarType):
         return "index"
 
 
-FLOAT_DTYPES: Final[dict[str, np.dtype[Any]]] = {
-    "f16": np.dtype(np.float16),
-    "bf16": np.dtype(ml_dtypes.bfloat16),
-    "f32": np.dtype(np.float32),
-    "f64": np.dtype(np.float64),
-}
+FLOAT_WIDTHS: Final = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,11 +106,16 @@ class FloatType(ScalarType):
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
-        return FLOAT_DTYPES[self.name]
+        if self.name != "bf16":
+            return np.dtype(f"float{self.width}")
+        # Importing this takes longer than compiling a small model, so only programs that need it pay.
+        import ml_dtypes
+
+        return np.dtype(ml_dtypes.bfloat16)
 
     @property
     def width(self) -> int:
-        return self.bytes * 8
+        return FLOAT_WIDTHS[self.name]
 
     def __str__(self) -> str:
         return self.name
@@ -235,7 +234,7 @@ class OpaqueType(Type):
 
 
 i1, i8, i16, i32, i64 = (IntegerType(width) for width in (1, 8, 16, 32, 64))
-f16, bf16, f32, f64 = (FloatType(name) for name in FLOAT_DTYPES)
+f16, bf16, f32, f64 = (FloatType(name) for name in FLOAT_WIDTHS)
 index = IndexType()
 
 

@@ -6,8 +6,6 @@ import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import ml_dtypes
-
 from irexplorer.dialects.stablehlo.attributes import Direction, Ordering
 from irexplorer.dialects.stablehlo.base import (
     Kind,
@@ -234,6 +232,8 @@ class ReducePrecision(Unary):
     @property
     def own_format(self) -> Any:
         """The `finfo` of the operand's elements."""
+        import ml_dtypes  # Slow to import, and seldom needed.
+
         return ml_dtypes.finfo(self.operand.type.element.dtype)  # type: ignore[no-untyped-call]
 
     def infer_type(self) -> TensorType:
