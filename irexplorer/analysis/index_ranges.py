@@ -26,13 +26,15 @@ def bounds(index: Index) -> Range:
     if loop := _loop_range(index):
         return bounds(loop[0])[0], bounds(loop[1])[1] - 1
     op = index.owner
-    if not isinstance(op, affine.MapOp):
+    if isinstance(op, arith.MinSI | arith.MaxSI):
+        choices = [bounds(operand) for operand in op.operands]
+    elif isinstance(op, affine.MapOp):
+        ranges, dims = [bounds(argument) for argument in op.arguments], op.map.dim_count
+        choices = [result.bounds(ranges[:dims], ranges[dims:]) for result in op.map.results]
+    else:
         return UNBOUNDED
-    ranges, dims = [bounds(argument) for argument in op.arguments], op.map.dim_count
-    lows, highs = zip(
-        *(result.bounds(ranges[:dims], ranges[dims:]) for result in op.map.results), strict=True
-    )
-    pick = max if isinstance(op, affine.Max) else min
+    lows, highs = zip(*choices, strict=True)
+    pick = max if isinstance(op, affine.Max | arith.MaxSI) else min
     return pick(lows), pick(highs)
 
 

@@ -34,6 +34,19 @@ class View:
         return advance(out, self.pointer, self.element, offset)
 
 
+def checked_address(out: Emitter, base: Value, indices: Sequence[Value], extents: Sequence[int] = ()) -> str:
+    """The address of an access that spans `extents` elements. The kernel fails if a computed index is outside.
+
+    The accesses that tiling makes are at constant indices of a static view, so they cost no check.
+    """
+    view = out[base]
+    for index, size, extent in zip(out.all(indices), view.sizes, extents or [1] * len(indices), strict=True):
+        if "%" in index + size or not 0 <= int(index) <= int(size) - extent:
+            for end in dict.fromkeys([index, add(out, index, str(extent - 1))]):
+                out.fail_unless(out.let(f"icmp ult i64 {end}, {size}"), Status.OUT_OF_RANGE)
+    return str(view.address(out, out.all(indices)))
+
+
 def _running_products(out: Emitter, sizes: Sequence[str], innermost: str) -> list[str]:
     """The strides of axes that lie back to back."""
     strides = [innermost] if sizes else []
@@ -71,12 +84,12 @@ def store(out: Emitter, type_: Type, value: str, pointer: str) -> None:
 
 @emits
 def load_element(op: memref.Load, out: Emitter) -> str:
-    return load(out, op.result.type, out[op.source].address(out, out.all(op.indices)))
+    return load(out, op.result.type, checked_address(out, op.source, op.indices))
 
 
 @emits
 def store_element(op: memref.Store, out: Emitter) -> None:
-    store(out, op.scalar.type, out[op.scalar], out[op.dest].address(out, out.all(op.indices)))
+    store(out, op.scalar.type, out[op.scalar], checked_address(out, op.dest, op.indices))
 
 
 @emits

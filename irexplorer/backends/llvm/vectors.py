@@ -10,7 +10,7 @@ from typing import Any
 
 from irexplorer.backends.llvm.arithmetic import apply
 from irexplorer.backends.llvm.emitter import Emitter, Span, emits, llvm_type, piece_types, spans
-from irexplorer.backends.llvm.memory import View, load, store
+from irexplorer.backends.llvm.memory import View, checked_address, load, store
 from irexplorer.dialects import vector
 from irexplorer.ir import ScalarType, Value, VectorType
 
@@ -60,12 +60,14 @@ def _footprint(
     op: vector.Transfer, out: Emitter, base: Value, indices: Sequence[Value], type_: VectorType
 ) -> View:
     """The memory that a transfer touches, as a view with the vector's shape. A repeated axis has stride 0."""
-    whole = out[base]
-    strides = [
-        "0" if each.as_dim is None else whole.strides[each.as_dim] for each in op.permutation_map.results
-    ]
+    whole, axes = out[base], [each.as_dim for each in op.permutation_map.results]
+    extents = [type_.shape[axes.index(axis)] if axis in axes else 1 for axis in range(len(indices))]
+    strides = ["0" if axis is None else whole.strides[axis] for axis in axes]
     return View(
-        whole.address(out, out.all(indices)), whole.element, out.all(type_.shape or [1]), strides or ["1"]
+        checked_address(out, base, indices, extents),
+        whole.element,
+        out.all(type_.shape or [1]),
+        strides or ["1"],
     )
 
 

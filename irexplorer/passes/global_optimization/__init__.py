@@ -5,11 +5,13 @@ from irexplorer.passes.global_optimization.decompose import decompose
 from irexplorer.passes.global_optimization.detensorize import detensorize
 from irexplorer.passes.global_optimization.fuse_elementwise import fuse_elementwise
 from irexplorer.passes.global_optimization.normalize import normalize_loop_nests
+from irexplorer.passes.global_optimization.runtime_verification import generate_runtime_verification
 from irexplorer.passes.global_optimization.unit_dims import fold_unit_dims
 from irexplorer.rewrite import Step
 
 STEPS = [
     Step(decompose, why="first, so that the passes below have one kind of op to understand"),
+    Step(generate_runtime_verification, why="before any pass relies on sizes that only the program claims"),
     Step(fold_unit_dims, why="before fusion, which cannot see through the reshapes around axes of size 1"),
     Step(canonicalize, why="the new reshapes cancel in pairs, and filled tensors turn into scalars"),
     Step(detensorize, why="before fusion buries a loop's counter inside a kernel"),

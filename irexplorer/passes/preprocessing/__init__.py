@@ -6,7 +6,6 @@ from irexplorer.passes.preprocessing.assign_target_devices import assign_target_
 from irexplorer.passes.preprocessing.materialize_target_devices import materialize_target_devices
 from irexplorer.passes.preprocessing.resolve_device_aliases import resolve_device_aliases
 from irexplorer.passes.preprocessing.resolve_device_promises import resolve_device_promises
-from irexplorer.passes.preprocessing.runtime_verification import generate_runtime_verification
 from irexplorer.passes.preprocessing.verify_devices import verify_devices
 from irexplorer.rewrite import Step
 
@@ -28,5 +27,4 @@ def steps(target: str = "cpu", devices: Mapping[str, str] | None = None, cpu: st
             options={"cpu": cpu},
         ),
         Step(verify_devices, why="so that a device that cannot work is reported before time is spent on it"),
-        Step(generate_runtime_verification, why="fusion and tiling assume that sizes which should agree do"),
     ]
