@@ -20,6 +20,9 @@ from irexplorer.rewrite.passes import Pass
 POSITION = "irexplorer.after"
 """The module attribute that names the last step run, so that compiling the text carries on from there."""
 
+TEXT_VERSION = 1
+"""Users keep the text of steps. Raise this, and migrate, when an old text would no longer resume as it is."""
+
 Scope = Callable[[Op], Iterable[Op]]
 """Picks, inside an op, the ops that a nested pipeline runs on."""
 
@@ -86,12 +89,12 @@ class Pipeline:
         return sum(step.phase in done for step in self.steps)
 
     def _resume_point(self, module: Module) -> int:
-        positions = [None, *(step.position for step in self.steps)]
+        positions = [None, *map(_stamp, self.steps)]
         if module.attributes.get(POSITION) not in positions:
             raise module.error(
                 f"the pipeline has no step '{module.attributes[POSITION]}' to resume after",
-                cause="this text was printed by another version of irexplorer, or for another target",
-                remedy="compile the original program instead",
+                cause="this text was printed by a newer irexplorer, or for another target",
+                remedy="upgrade irexplorer, or compile the original program",
             )
         return positions.index(module.attributes.get(POSITION))
 
@@ -137,9 +140,13 @@ def _recorded(step: Step, module: Module, journal: Journal | None) -> Iterator[N
         record.end = len(journal.edits)
 
 
+def _stamp(step: Step) -> str:
+    return f"v{TEXT_VERSION}:{step.position}"
+
+
 def _mark_position(module: Module, step: Step) -> None:
     if step.position:
-        module.set_attribute(POSITION, step.position)
+        module.set_attribute(POSITION, _stamp(step))
 
 
 @contextmanager

@@ -113,3 +113,12 @@ def test_a_bad_pipeline_is_explained(text, words):
     with pytest.raises(Error) as raised:
         parse_pipeline(text)
     assert words in str(raised.value)
+
+
+def test_a_text_resumes_by_its_stamp_unless_that_is_of_a_newer_version():
+    def remaining(stamp):
+        return default_pipeline().remaining(parse(f'module attributes {{irexplorer.after = "{stamp}"}} {{}}'))
+
+    assert remaining("v1:dispatch-creation/iree-dispatch-creation-form-dispatch-regions")[0].phase == "flow"
+    with pytest.raises(Error, match="newer irexplorer"):
+        remaining("v2:dispatch-creation/iree-dispatch-creation-form-dispatch-regions")
