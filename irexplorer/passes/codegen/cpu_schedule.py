@@ -27,7 +27,7 @@ from irexplorer.runtime.cpu import Cpu
 _WORK_PER_WORKGROUP = 1 << 17
 # A packed block is at least this many bytes wide, since narrower strips of a row come slowly from memory.
 _BLOCK_WIDTH = 256
-# Packing costs about as much as using the block for this many rows of the result, divided by ten.
+# A workgroup uses its packed block for this many rows: enough to repay the copy, few enough to share out.
 _FEWEST_ROWS, _MOST_ROWS = 128, 512
 _ENOUGH_WORKGROUPS = 8
 
