@@ -26,6 +26,7 @@ from irexplorer.ir import (
     TensorType,
     Type,
     Value,
+    check_types,
     index,
 )
 
@@ -148,3 +149,29 @@ class WorkgroupCountFromSlice(Op):
 
     def infer_type(self) -> list[Type]:
         return [index] * 3
+
+
+class ComputeBarrier(Op):
+    """Keeps IREE from moving reshapes past this point. No pass here would, so it folds away."""
+
+    traits = frozenset({Pure})
+    value: Operand[TensorType]
+    dims: Operands[IndexType]
+    result: Result[TensorType]
+    syntax = "$value : type($value)custom<sizes>($dims) -> type($result)"
+
+    def verify(self) -> None:
+        check_types(self, self.results, [self.value.type], "the result")
+
+    def fold(self) -> Value:
+        return self.value
+
+
+@iree_tensor_ext.op("compute_barrier.start")
+class ComputeBarrierStart(ComputeBarrier):
+    """Marks where a function's computation begins, in the text that IREE prints."""
+
+
+@iree_tensor_ext.op("compute_barrier.end")
+class ComputeBarrierEnd(ComputeBarrier):
+    """Marks where a function's computation ends, in the text that IREE prints."""

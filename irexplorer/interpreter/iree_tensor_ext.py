@@ -44,3 +44,8 @@ def workload_ordinal(op: extension.WorkloadOrdinal, frame: Frame) -> Any:
 def workgroup_count(op: extension.WorkgroupCountFromSlice, frame: Frame) -> Any:
     """A kernel that has not been tiled does all its work in one workgroup."""
     return [np.int64(1)] * 3
+
+
+@meaning
+def compute_barrier(op: extension.ComputeBarrier, frame: Frame) -> Any:
+    return frame[op.value]

@@ -16,7 +16,7 @@ from irexplorer.interpreter.accesses import Box, along
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.lanes import stacked, unstacked, varies
 from irexplorer.interpreter.loop_nest import Accumulation, LoopNest
-from irexplorer.interpreter.meanings import batched_meaning
+from irexplorer.interpreter.meanings import batched_meaning, meaning
 from irexplorer.interpreter.strided import Array, MemRef
 from irexplorer.ir import Value
 
@@ -46,6 +46,14 @@ def structured(op: linalg.Structured, frame: Frame) -> list[Any]:
 @batched_meaning
 def loop_index(op: linalg.LoopIndex, frame: Frame) -> Any:
     return frame["index of loop", op.dim]
+
+
+@meaning
+def softmax(op: linalg.Softmax, frame: Frame) -> Any:
+    given = frame[op.input]
+    wide = given.astype(np.float64)
+    powers = np.exp(wide - wide.max(op.dimension, keepdims=True, initial=-np.inf))
+    return (powers / powers.sum(op.dimension, keepdims=True)).astype(given.dtype)
 
 
 def _run_on_arrays(frame: Frame, nest: LoopNest, box: Box, elements: Sequence[Array]) -> list[Array]:

@@ -10,7 +10,7 @@ from irexplorer.dialects import tensor
 from irexplorer.interpreter import windows
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.lanes import settled, shape_of, stacked, unstacked, viewed
-from irexplorer.interpreter.meanings import batched_meaning
+from irexplorer.interpreter.meanings import batched_meaning, meaning
 from irexplorer.interpreter.strided import Array, Strided
 
 
@@ -125,3 +125,12 @@ def collapse_shape(op: tensor.CollapseShape, frame: Frame) -> Any:
     stack = frame.stack(op.source)
     shape = [math.prod(stack.shape[1 + axis] for axis in group) for group in op.reassociation]
     return unstacked(stack.reshape(len(stack), *shape))
+
+
+@meaning
+def reshape(op: tensor.ReshapeTo, frame: Frame) -> Any:
+    source, sizes = frame[op.source], windows.checked_sizes(op, frame[op.shape].tolist())
+    windows.check_shape(op, sizes, op.result.type.shape)
+    if math.prod(sizes) != source.size:
+        raise op.error(f"{source.size} elements do not fill the shape {list(sizes)}")
+    return source.reshape(sizes)

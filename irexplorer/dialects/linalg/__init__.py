@@ -1,7 +1,9 @@
 """`linalg`: computations on whole tensors, each described as a loop nest."""
 
-from irexplorer.dialects.linalg import rules
+from irexplorer.dialects.linalg import rules, windows
+from irexplorer.dialects.linalg.elementwise import Map
 from irexplorer.dialects.linalg.named import Fill, Matmul, Named, Reduce, convert, fill
+from irexplorer.dialects.linalg.softmax import Softmax
 from irexplorer.dialects.linalg.structured import (
     Generic,
     Iterator,
@@ -19,9 +21,11 @@ __all__ = [
     "Generic",
     "Iterator",
     "LoopIndex",
+    "Map",
     "Matmul",
     "Named",
     "Reduce",
+    "Softmax",
     "Structured",
     "Yield",
     "add_input",
@@ -31,4 +35,5 @@ __all__ = [
     "generic",
     "remove_input",
     "rules",
+    "windows",
 ]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 from irexplorer.dialects import arith
 from irexplorer.dialects.linalg.structured import (
@@ -22,13 +22,13 @@ from irexplorer.ir import (
     Block,
     Body,
     Builder,
-    DenseElements,
     FloatType,
     IndexType,
     Op,
     Parser,
     Printer,
     ScalarType,
+    Type,
     Value,
     element_type,
     i1,
@@ -55,18 +55,39 @@ def convert(build: Builder, value: Value, target: ScalarType) -> Value:
     return build(kind(value, target))
 
 
-def _arithmetic(build: Builder, kinds: Sequence[type[Op]], lhs: Value, rhs: Value) -> Value:
+def arithmetic(build: Builder, kinds: Sequence[type[Op]], *operands: Value) -> Value:
     """Build the one of `kinds` (for floats, integers and booleans) that fits the operands."""
-    return build(kinds[0 if isinstance(lhs.type, FloatType) else -1 if lhs.type is i1 else 1](lhs, rhs))
+    type_ = operands[0].type
+    wanted = 0 if isinstance(type_, FloatType) else 2 if type_ is i1 else 1
+    return build(kinds[min(wanted, len(kinds) - 1)](*operands))
 
 
-_ADD, _MULTIPLY = (arith.AddF, arith.AddI, arith.OrI), (arith.MulF, arith.MulI, arith.AndI)
-_MAXIMUM = (arith.MaximumF, arith.MaxSI)
+ADD, MULTIPLY = (arith.AddF, arith.AddI, arith.OrI), (arith.MulF, arith.MulI, arith.AndI)
+MAXIMUM, MINIMUM = (arith.MaximumF, arith.MaxSI), (arith.MinimumF, arith.MinSI)
 
 
 class Named(Structured):
     syntax = f"attr-dict{INS_AND_OUTS} custom<arrow_types>($result_tensors)"
     input_count: ClassVar[int] = 1
+
+    @classmethod
+    def assemble(
+        cls,
+        operands: Sequence[Value],
+        result_types: Sequence[Type],
+        attributes: Mapping[str, Any],
+        regions: Sequence[Sequence[Block]] = (),
+        *rest: Any,
+        **named: Any,
+    ) -> Self:
+        """MLIR's generic syntax spells out the body, which the op's name already tells."""
+        for block in (block for region in regions for block in region):
+            for op in reversed(block.ops):
+                op.erase()
+        return super().assemble(operands, result_types, attributes, (), *rest, **named)
+
+    def operand_as_output(self, build: Builder, element: Value) -> Value:
+        return convert(build, element, self.outputs[0].type.element)
 
     def compute(self, build: Builder, *elements: Value) -> Value:
         """The output's new element, from those of the operands, all converted to the output's type."""
@@ -87,8 +108,9 @@ class Named(Structured):
     def scalar_body(self) -> Block:
         with observed_by(None):
             block = Block(element_type(operand.type) for operand in self.operands)
-            build, target = Builder(block, origin=self), self.outputs[0].type.element
-            build.add(Yield(self.compute(build, *(convert(build, each, target) for each in block.arguments))))
+            build = Builder(block, origin=self)
+            elements = [self.operand_as_output(build, each) for each in block.arguments]
+            build.add(Yield(self.compute(build, *elements)))
         return block
 
     def verify(self) -> None:
@@ -118,56 +140,6 @@ class Copy(Named):
     """Copy each element."""
 
 
-class Pairwise(Named):
-    input_count = 2
-    kinds: ClassVar[Sequence[type[Op]]]
-
-    def compute(self, build: Builder, *elements: Value) -> Value:
-        return _arithmetic(build, self.kinds, *elements[:2])
-
-
-@linalg.op("add")
-class Add(Pairwise):
-    """Add, element by element."""
-
-    kinds = _ADD
-
-
-@linalg.op("sub")
-class Sub(Pairwise):
-    """Subtract, element by element."""
-
-    kinds = arith.SubF, arith.SubI
-
-
-@linalg.op("mul")
-class Mul(Pairwise):
-    """Multiply, element by element."""
-
-    kinds = _MULTIPLY
-
-
-@linalg.op("div")
-class Div(Pairwise):
-    """Divide, element by element."""
-
-    kinds = arith.DivF, arith.DivSI
-
-
-@linalg.op("max")
-class Max(Pairwise):
-    """The larger of each pair of elements."""
-
-    kinds = _MAXIMUM
-
-
-@linalg.op("min")
-class Min(Pairwise):
-    """The smaller of each pair of elements."""
-
-    kinds = arith.MinimumF, arith.MinSI
-
-
 class Contraction(Named):
     """Adds products into its output.
 
@@ -187,7 +159,7 @@ class Contraction(Named):
         return [dim(loops.index(axis)) for axis in axes]
 
     def compute(self, build: Builder, *elements: Value) -> Value:
-        return _arithmetic(build, _ADD, elements[2], _arithmetic(build, _MULTIPLY, *elements[:2]))
+        return arithmetic(build, ADD, elements[2], arithmetic(build, MULTIPLY, *elements[:2]))
 
 
 class Remappable(Contraction):
@@ -215,6 +187,22 @@ class BatchMatmul(Remappable):
     einsum = "b m k, b k n -> b m n"
 
 
+@linalg.op("contract")
+class Contract(Remappable):
+    """Add up products along whichever loops the indexing maps leave out of the output."""
+
+    indexing_maps: Attr[tuple[AffineMap, ...]]
+    syntax = f"indexing_maps = $indexing_maps {Named.syntax}"
+    einsum = ", ->"
+
+
+@linalg.op("batch_matvec")
+class BatchMatvec(Contraction):
+    """A product of a matrix and a vector for each index of the first axis."""
+
+    einsum = "b m k, b k -> b m"
+
+
 @linalg.op("matvec")
 class Matvec(Contraction):
     """Add the product of a matrix and a vector to a vector."""
@@ -234,59 +222,6 @@ class Dot(Contraction):
     """Add the dot product of two vectors to a scalar."""
 
     einsum = "k, k -> "
-
-
-class Windowed(Contraction):
-    strides: Attr[DenseElements | None]
-    dilations: Attr[DenseElements | None]
-
-    def _indices(self, axes: list[str], loops: list[str]) -> list[AffineExpr]:
-        strides, dilations = (
-            iter(each.array.tolist() if each else [1, 1]) for each in (self.strides, self.dilations)
-        )
-        return [
-            dim(loops.index(axis[0])) * next(strides) + dim(loops.index(axis[1])) * next(dilations)
-            if len(axis) == 2
-            else dim(loops.index(axis))
-            for axis in axes
-        ]
-
-    def verify(self) -> None:
-        for each in (self.strides, self.dilations):
-            if each and (each.type.shape != (2,) or each.array.dtype.kind != "i" or each.array.min() < 1):
-                raise self.error("strides and dilations are two positive integers each")
-        super().verify()
-
-
-@linalg.op("conv_2d_nhwc_hwcf")
-class Conv2DChannelsLast(Windowed):
-    """A two-dimensional convolution of images whose last axis is the channel."""
-
-    einsum = "n Hh Ww c, h w c f -> n H W f"
-
-
-@linalg.op("conv_2d_nchw_fchw")
-class Conv2DChannelsFirst(Windowed):
-    """A two-dimensional convolution of images whose second axis is the channel."""
-
-    einsum = "n c Hh Ww, f c h w -> n f H W"
-
-
-@linalg.op("depthwise_conv_2d_nhwc_hwc")
-class DepthwiseConv2D(Windowed):
-    """A two-dimensional convolution of each channel by itself."""
-
-    einsum = "n Hh Ww c, h w c -> n H W c"
-
-
-@linalg.op("pooling_nhwc_max")
-class MaxPooling(Windowed):
-    """The largest element of each window. The second input only gives the window's shape."""
-
-    einsum = "n Hh Ww c, h w -> n H W c"
-
-    def compute(self, build: Builder, *elements: Value) -> Value:
-        return _arithmetic(build, _MAXIMUM, elements[2], elements[0])
 
 
 def _check_axes(op: Structured, axes: Sequence[int], rank: int) -> None:
@@ -328,6 +263,22 @@ class Broadcast(Named):
         return _without(rank, self.dimensions), AffineMap.identity(rank)
 
 
+def parse_function_and_operands(parser: Parser) -> tuple[type[Op] | None, list[Value], list[Value]]:
+    """`{ arith.addf } ins(...) outs(...)`, of which only the last is required."""
+
+    def operands(keyword: str) -> list[Value]:
+        parser.expect(keyword, "(")
+        values = parser.typed_operands()
+        parser.expect(")")
+        return values
+
+    function = None
+    if parser.accept("{"):
+        function = parser.op_class()
+        parser.expect("}")
+    return function, operands("ins") if parser.peek("ins") else [], operands("outs")
+
+
 @linalg.op("reduce")
 class Reduce(Structured):
     """Combine the elements along the axes in `dimensions` with the body."""
@@ -360,15 +311,7 @@ class Reduce(Structured):
 
     @classmethod
     def parse(cls, parser: Parser) -> Op:
-        combiner = None
-        if parser.accept("{"):
-            combiner = parser.op_class()
-            parser.expect("}")
-        groups = []
-        for keyword in ("ins", "outs"):
-            parser.expect(keyword, "(")
-            groups.append(parser.typed_operands())
-            parser.expect(")")
+        combiner, *groups = parse_function_and_operands(parser)
         parser.expect("dimensions", "=")
         dimensions, attributes = parser.integers(), parser.attr_dict()
         if combiner is None:

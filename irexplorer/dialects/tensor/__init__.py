@@ -11,6 +11,7 @@ from irexplorer.dialects.tensor.builders import (
     groups_between,
     insert_slice,
     pad,
+    reshape,
     sizes_of,
 )
 from irexplorer.dialects.tensor.ops import (
@@ -29,6 +30,7 @@ from irexplorer.dialects.tensor.ops import (
     Pad,
     ParallelInsertSlice,
     Reshape,
+    ReshapeTo,
     Splat,
     Yield,
     check_indices,
@@ -53,6 +55,7 @@ __all__ = [
     "Pad",
     "ParallelInsertSlice",
     "Reshape",
+    "ReshapeTo",
     "Splat",
     "Yield",
     "cast",
@@ -66,6 +69,7 @@ __all__ = [
     "inherited_size",
     "insert_slice",
     "pad",
+    "reshape",
     "root_destination",
     "rules",
     "size_of",

@@ -47,6 +47,14 @@ def expand(build: Builder, source: Value, groups: Groups, sizes: Sequence[Index]
     )
 
 
+def reshape(build: Builder, source: Value, sizes: Sequence[Index]) -> Value:
+    """Any reshape: merge all the axes, then split them anew."""
+    rank = source.type.rank
+    flat = collapse(build, source, (tuple(range(rank)),)) if rank else expand(build, source, (), [1])
+    flat = cast(build, flat, flat.type.with_shape([static_product(static_part(sizes))]))
+    return expand(build, flat, (tuple(range(len(sizes))),), sizes) if sizes else collapse(build, flat, ())
+
+
 def pad(build: Builder, source: Value, low: Sequence[Index], high: Sequence[Index], scalar: Value) -> Value:
     body = Block([index] * source.type.rank)
     build.inside(body).add(ops.Yield([scalar]))

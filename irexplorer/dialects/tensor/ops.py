@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from irexplorer.dialects import affine, arith
 from irexplorer.dialects.interfaces import DestinationStyle, Index, Shaped, Yielding
-from irexplorer.dialects.scalar_ops import splat_value
+from irexplorer.dialects.scalar_ops import INTEGERS, splat_value
 from irexplorer.dialects.slices import (
     SLICE_SYNTAX,
     Groups,
@@ -401,6 +401,24 @@ class ExpandShape(Reshape):
 
     def result_size(self, build: Builder, result: Value, axis: int) -> Index:
         return self.shape[axis]
+
+
+@tensor.op("reshape", traits=[Pure, MayTrap])
+class ReshapeTo(Op):
+    """The same elements in the same order, with the sizes that another tensor holds."""
+
+    source: Operand[TensorType]
+    shape: Operand[TensorType]
+    result: Result[TensorType]
+    syntax = "$source($shape) : functional-type"
+
+    def verify(self) -> None:
+        source, shape, result = self.source.type, self.shape.type, self.result.type
+        if shape.shape != (result.rank,) or not isinstance(shape.element, INTEGERS):
+            raise self.error(f"the shape must hold an integer for each axis of {result}, but is a {shape}")
+        is_static = source.is_static and result.is_static
+        if source.element is not result.element or (is_static and source.size != result.size):
+            raise self.error(f"the elements of a {source} do not make a {result}")
 
 
 @tensor.op("pad", traits=[RegionEffects])

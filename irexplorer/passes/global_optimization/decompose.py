@@ -7,13 +7,25 @@ Named ops are pleasant to write, but every later pass would need a case for each
 same with indexing maps, which is all that fusion and tiling look at.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from irexplorer.dialects import affine, arith, linalg, scf, tensor
+from irexplorer.dialects import affine, arith, cf, linalg, math, scf, tensor
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.scalar_ops import ScalarOp, splat_value
 from irexplorer.dialects.slices import Slice
-from irexplorer.ir import AffineMap, Builder, Module, TensorType, Value, clone, element_type
+from irexplorer.ir import (
+    DYNAMIC,
+    AffineMap,
+    Builder,
+    Module,
+    Op,
+    TensorType,
+    Value,
+    clone,
+    element_type,
+    f32,
+    index,
+)
 from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, require_none, rule
 
 
@@ -21,11 +33,13 @@ from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, requ
 def decompose(module: Module) -> None:
     rules = [
         named_to_generic,
+        softmax_to_generics,
         arithmetic_to_generic,
         splat_to_fill,
         generate_to_generic,
         pad_to_insert,
         concat_to_inserts,
+        reshape_to_regrouping,
     ]
     apply_rules(module, [*rules, forall_to_for])
     require_none(
@@ -39,13 +53,39 @@ def decompose(module: Module) -> None:
 
 
 @rule
-def named_to_generic(op: linalg.Named | linalg.Reduce, build: Builder) -> Outcome:
+def named_to_generic(op: linalg.Named | linalg.Map | linalg.Reduce, build: Builder) -> Outcome:
     """Write out the indexing maps and the body that a named op stands for."""
     if not op.results or (isinstance(op, linalg.Fill) and op.inputs[0].type is op.result.type.element):
         return Declined("it is as simple as it gets")
     return linalg.generic(
         build, op.inputs, op.outputs, op.maps, lambda b, *args: b.clone_body(op.scalar_body, args)
     )
+
+
+@rule
+def softmax_to_generics(op: linalg.Softmax, build: Builder) -> Outcome:
+    """Subtract each row's largest element, so that no exponential overflows; then divide by their sum."""
+    type_, sizes = op.input.type, tensor.sizes_of(build, op.input)
+    across = [axis for axis in range(type_.rank) if axis != op.dimension]
+    each, row = AffineMap.identity(type_.rank), AffineMap.selecting(type_.rank, across)
+    wide = f32 if type_.element.bytes < f32.bytes else type_.element
+
+    def reduce(source: Value, start: float, combiner: type[Op]) -> Value:
+        empty = tensor.empty(build, [sizes[axis] for axis in across], wide)
+        starts = linalg.fill(build, arith.constant(build, start, wide), empty)
+        return linalg.generic(
+            build, [source], [starts], [each, row], lambda b, x, y: b(combiner(y, linalg.convert(b, x, wide)))
+        ).result
+
+    def combine(source: Value, rows: Value, dest: Value, function: Callable[..., Value]) -> Value:
+        def body(b: Builder, x: Value, y: Value, out: Value) -> Value:
+            return linalg.convert(b, function(b, linalg.convert(b, x, wide), y), out.type)
+
+        return linalg.generic(build, [source, rows], [dest], [each, row, each], body).result
+
+    largest, empty = reduce(op.input, float("-inf"), arith.MaximumF), tensor.empty(build, sizes, wide)
+    powers = combine(op.input, largest, empty, lambda b, x, y: b(math.Exp(b(arith.SubF(x, y)))))
+    return combine(powers, reduce(powers, 0.0, arith.AddF), op.output, lambda b, x, y: b(arith.DivF(x, y)))
 
 
 @rule
@@ -110,6 +150,24 @@ def concat_to_inserts(op: tensor.Concat, build: Builder) -> Outcome:
         result = tensor.insert_slice(build, part, result, Slice.of(offsets, sizes))
         offsets[op.dim] = algebra.build(build, algebra[offsets[op.dim]] + algebra[sizes[op.dim]])
     return result
+
+
+@rule
+def reshape_to_regrouping(op: tensor.ReshapeTo, build: Builder) -> Outcome:
+    """Read the new sizes; then any reshape is merging all the axes, and splitting them anew."""
+    sizes: list[Index] = []
+    for axis, stated in enumerate(op.result.type.shape):
+        given = linalg.convert(build, build(tensor.Extract(op.shape, [arith.constant(build, axis)])), index)
+        if stated == DYNAMIC:
+            fits = arith.CmpI(arith.IntegerPredicate.SGE, given, arith.constant(build, 0))
+        else:
+            fits = arith.CmpI(arith.IntegerPredicate.EQ, given, arith.constant(build, stated))
+        build.add(cf.Assert(build(fits), f"the shape's size for axis {axis} does not fit the result's type"))
+        sizes.append(given if stated == DYNAMIC else stated)
+    if len(sizes) == 1 and isinstance(sizes[0], Value):
+        # A vector needs no splitting, so nothing else would compare its length with the one asked for.
+        return tensor.collapse(build, tensor.reshape(build, op.source, [1, *sizes]), ((0, 1),))
+    return tensor.reshape(build, op.source, sizes)
 
 
 @rule

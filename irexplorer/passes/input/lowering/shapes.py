@@ -142,16 +142,6 @@ def _regroup_twice(build: Builder, source: Value, shape: Sequence[int]) -> Value
 
 
 def _reshape_through_vector(build: Builder, source: Value, sizes: Sequence[Index]) -> Value:
-    math, rank = IndexMath(build), source.type.rank
+    math = IndexMath(build)
     math.agree([math.multiply(*math.sizes(source)), math.multiply(*sizes)], "the number of elements changes")
-    flat = (
-        tensor.collapse(build, source, (tuple(range(rank)),))
-        if rank
-        else tensor.expand(build, source, (), [1])
-    )
-    flat = tensor.cast(build, flat, flat.type.with_shape([static_product(static_part(sizes))]))
-    return (
-        tensor.expand(build, flat, (tuple(range(len(sizes))),), sizes)
-        if sizes
-        else tensor.collapse(build, flat, ())
-    )
+    return tensor.reshape(build, source, sizes)
