@@ -4,10 +4,10 @@
 
 StableHLO has only tensors, and a tensor lives on a device. Left alone, adding 1 to a counter would launch a
 kernel, and testing it would wait for that kernel. The pass starts from each place where the host reads an
-integer out of a tensor and works backwards, so numbers that only kernels need stay where they are.
+integer out of a tensor, and from each counter, and works backwards. Other numbers stay where they are.
 """
 
-from irexplorer.dialects import linalg, scf, tensor
+from irexplorer.dialects import arith, linalg, scf, tensor
 from irexplorer.dialects.linalg.rules import read_from_fill
 from irexplorer.ir import Builder, IntegerType, Module, Op, TensorType, Value
 from irexplorer.passes.common import fold
@@ -16,7 +16,9 @@ from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
 
 @module_pass("iree-global-opt-detensorize")
 def detensorize(module: Module) -> None:
-    apply_rules(module, [fold, read_from_fill, compute_on_scalars, carry_scalars])
+    apply_rules(
+        module, [fold, read_from_fill, read_past_insert, compute_on_scalars, count_on_host, carry_scalars]
+    )
 
 
 def _is_one_integer(value: Value) -> bool:
@@ -44,14 +46,56 @@ def compute_on_scalars(op: tensor.Extract, build: Builder) -> Outcome:
     producer = op.source.owner
     if not isinstance(producer, linalg.Generic) or producer.iterators or not _is_read_by_host(op.source):
         return Declined("the host is not reading the result of a computation on single numbers")
-    if not all(map(_is_one_integer, producer.operands)) or producer.walk(tensor.Extract):
+    if not _host_can_compute(producer):
         return Declined("it needs data that is best left on the device")
-    build = Builder.before(producer)
-    scalars = build.clone_body(
-        producer.scalar_body, [_unwrap(build, operand) for operand in producer.operands]
-    )
-    producer.replace_with([_wrap(build, scalar) for scalar in scalars])
+    _compute_on_host(producer)
     return op
+
+
+@rule
+def count_on_host(op: linalg.Generic, build: Builder) -> Outcome:
+    """This integer's next value depends only on its last, so the host can count and tell the kernels."""
+    if op.iterators or len(op.inputs) != 1 or len(op.results) != 1 or not _host_can_compute(op):
+        return Declined("it is not a function of one integer")
+    if _next_value(op.inputs[0]) is not op.result:
+        return Declined("it does not step a counter that a loop carries")
+    _compute_on_host(op)
+    return op
+
+
+def _next_value(argument: Value) -> Value | None:
+    """What a loop's body hands on to the next trip in place of this argument."""
+    loop = None if argument.producer else argument.block.parent
+    if isinstance(loop, scf.For):
+        return argument.block.terminator.operands[argument.index - 1]
+    if isinstance(loop, scf.While) and argument.owner is loop.after.entry:
+        passed = loop.condition.values[argument.index]
+        return argument.block.terminator.operands[passed.index] if passed.owner is loop.before.entry else None
+    return None
+
+
+def _host_can_compute(op: linalg.Generic) -> bool:
+    return all(map(_is_one_integer, op.operands)) and not op.walk(tensor.Extract)
+
+
+def _compute_on_host(op: linalg.Generic) -> None:
+    build = Builder.before(op)
+    scalars = build.clone_body(op.scalar_body, [_unwrap(build, operand) for operand in op.operands])
+    op.replace_with([_wrap(build, scalar) for scalar in scalars])
+
+
+@rule
+def read_past_insert(op: tensor.Extract, build: Builder) -> Outcome:
+    """A short list of indices is often put together only to be read again, one at a time."""
+    insert = op.source.owner
+    if not isinstance(insert, tensor.InsertSlice) or not _is_one_integer(insert.source):
+        return Declined("the tensor was not made by writing one integer")
+    read, written = ([*map(arith.constant_int, each)] for each in (op.indices, insert.slice.offsets))
+    if None in read + written:
+        return Declined("the places are not known until run time")
+    return (
+        _unwrap(build, insert.source) if read == written else build(tensor.Extract(insert.dest, op.indices))
+    )
 
 
 @rule
