@@ -13,6 +13,7 @@ from irexplorer.interpreter import InterpretedModule, choose_function
 from irexplorer.ir import Module
 from irexplorer.passes.pipeline import default_pipeline
 from irexplorer.rewrite import Step, run_pipeline
+from irexplorer.rewrite.pipeline import POSITION
 from irexplorer.runtime import LoadedModule, ProgramImage
 
 TARGETS: Final = ("cpu", "interpreter")
@@ -42,6 +43,9 @@ class Options:
         """The passes that the module still needs. The interpreter needs none."""
         if self.target == "interpreter":
             return []
+        if after in ("abi", "preprocessing", "global-optimization") and POSITION not in module.attributes:
+            # Another compiler's phases of these names leave ops in forms that our later ones do not expect.
+            after = "input"
         return default_pipeline(self.target, self.devices, self.cpu).remaining(module, after, through)
 
 

@@ -1,13 +1,40 @@
 """Read a public function's signature from the IR. Loading a compiled program does not need this file."""
 
+import re
+
 from irexplorer.dialects.interfaces import FunctionLike
-from irexplorer.ir import DYNAMIC, Dictionary, FunctionType, ScalarType, TensorType, Type, element_type, like
+from irexplorer.ir import (
+    DYNAMIC,
+    AttributeParser,
+    Dictionary,
+    FunctionType,
+    ScalarType,
+    Source,
+    TensorType,
+    Type,
+    element_type,
+    like,
+)
 from irexplorer.runtime.signature import Signature, ValueType
+
+_DECLARED = re.compile(r"%(input|output)\d+: (tensor<[^<>]*>|\w+)")
+
+
+def written_type(function: FunctionLike) -> FunctionType:
+    """The function's type before its tensors became buffer views, as our passes or IREE's noted it."""
+    noted: FunctionType | None = function.attributes.get("irexplorer.signature")
+    declared = _DECLARED.findall(str(function.attributes.get("iree.reflection", "")))
+    if noted or not declared:
+        return noted or function.function_type
+    inputs, results = (
+        ", ".join(type_ for kind, type_ in declared if kind == each) for each in ("input", "output")
+    )
+    return AttributeParser(Source(f"({inputs}) -> ({results})", "iree.abi.declaration")).function_type()
 
 
 def signature_of(function: FunctionLike) -> Signature:
     """The function's type as the user wrote it, before passes dropped signs and wrapped tensors."""
-    written: FunctionType = function.attributes.get("irexplorer.signature", function.function_type)
+    written = written_type(function)
 
     def value_type(type_: Type, attributes: Dictionary) -> ValueType:
         type_ = like(type_, attributes.get("irexplorer.element_type", element_type(type_)))

@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
+from irexplorer.api.program import Options
+from irexplorer.api.sources import load
+from irexplorer.runtime.cpu import describe_cpu
 
 FUNCTIONS = """
 func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
@@ -158,3 +161,33 @@ import irexplorer.trace
 assert callable(ix.trace)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+AS_IREE_PRINTS = """
+module attributes {stream.affinity.default = #hal.device.affinity<@device>} {
+  util.global private @device = #hal.device.target<"local", [#hal.executable.target<
+      "llvm-cpu", "embedded-elf-x86_64", {cpu = "HOST", cpu_features = "+x87,-newer"}>]>
+  util.func public @main(%view: !hal.buffer_view) -> !hal.buffer_view attributes {iree.reflection = {
+      iree.abi.declaration = "sync func @main(%input0: tensor<?xf32>) -> (%output0: tensor<?xf32>)"}} {
+    %n = hal.buffer_view.dim<%view : !hal.buffer_view>[0] : index
+    %x = hal.tensor.import %view "input0" : !hal.buffer_view -> tensor<?xf32>{%n}
+    %y = linalg.softmax dimension(0) ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>) -> tensor<?xf32>
+    %result = hal.tensor.export %y "output0" : tensor<?xf32>{%n} -> !hal.buffer_view
+    util.return %result : !hal.buffer_view
+  }
+}
+""".replace("HOST", describe_cpu().cpu)
+
+
+@pytest.mark.parametrize("target", ["cpu", "interpreter"])
+def test_functions_that_already_take_buffer_views(target, capfd):
+    program = ix.compile(AS_IREE_PRINTS, target=target)
+    assert np.asarray(program([3, 3])).tolist() == [0.5, 0.5]
+    with pytest.raises(ix.Error, match=r"tensor<\?xf32>"):
+        program(np.ones((2, 2), np.float32))
+    assert not capfd.readouterr().err
+
+
+def test_another_compilers_global_optimization_does_not_stand_in_for_ours():
+    steps = Options().steps(load(AS_IREE_PRINTS), after="global-optimization")
+    assert "iree-global-opt-generalize-linalg-named-ops" in [step.name for step in steps]

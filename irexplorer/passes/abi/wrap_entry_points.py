@@ -30,6 +30,7 @@ from irexplorer.ir import (
     unique_name,
 )
 from irexplorer.rewrite import module_pass, rewriting
+from irexplorer.runtime.reflection import written_type
 
 _SIGNATURE = "irexplorer.signature"
 _ELEMENT_TYPE = "irexplorer.element_type"
@@ -76,9 +77,9 @@ def move_body_to_private_function(function: FunctionLike, calls: Sequence[CallLi
 
 def pass_buffer_views(function: FunctionLike) -> None:
     """Import each tensor argument from a buffer view, and export each tensor result to one."""
-    signature = function.function_type
-    inputs = [_as_written(each, function.argument_attributes(i)) for i, each in enumerate(signature.inputs)]
-    results = [_as_written(each, function.result_attributes(i)) for i, each in enumerate(signature.results)]
+    signature, written = function.function_type, written_type(function)
+    inputs = [_as_written(each, function.argument_attributes(i)) for i, each in enumerate(written.inputs)]
+    results = [_as_written(each, function.result_attributes(i)) for i, each in enumerate(written.results)]
     function.set_attribute(_SIGNATURE, FunctionType(tuple(inputs), tuple(results)))
 
     build = Builder.at_start(function.body.entry, function)

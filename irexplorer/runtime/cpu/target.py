@@ -46,6 +46,8 @@ class Cpu:
         name = config.get("cpu", "host")
         base = describe_cpu(name if name in _NAMED or name == "generic" else "host")
         known = dataclasses.asdict(base)
+        if "cpu_features" in config and name == llvm.get_host_cpu_name() and _host_features():
+            config = {**config, "cpu_features": _host_features_within(str(config["cpu_features"]))}
         return Cpu(**{field: type(value)(config.get(field, value)) for field, value in known.items()})
 
     @property
@@ -79,6 +81,15 @@ def describe_cpu(name: str = "host") -> Cpu:
 def enabled_features(features: str) -> frozenset[str]:
     """The names that an LLVM feature string such as `+avx,-sse4a` turns on."""
     return frozenset(re.findall(r"\+([\w.-]+)", features, re.ASCII))
+
+
+def _host_features_within(asked: str) -> str:
+    """This machine's features, less those that `asked` turns off.
+
+    IREE lists all that the processor's name implies, some hidden by a virtual machine or new to our LLVM.
+    """
+    off = {each[1:] for each in asked.split(",") if each.startswith("-")}
+    return ",".join(f"-{each[1:]}" if each[1:] in off else each for each in _host_features().split(","))
 
 
 def _describe(triple: str, name: str, features: str, l1_bytes: int, l2_bytes: int) -> Cpu:
