@@ -1,6 +1,7 @@
 """Global optimisation: simplify the whole program while it is still one graph of tensor ops."""
 
 from irexplorer.passes.common import canonicalize, cse, licm
+from irexplorer.passes.global_optimization.carry_globals import carry_globals
 from irexplorer.passes.global_optimization.decompose import decompose
 from irexplorer.passes.global_optimization.detensorize import detensorize
 from irexplorer.passes.global_optimization.fuse_elementwise import fuse_elementwise
@@ -14,6 +15,7 @@ STEPS = [
     Step(generate_runtime_verification, why="before any pass relies on sizes that only the program claims"),
     Step(fold_unit_dims, why="before fusion, which cannot see through the reshapes around axes of size 1"),
     Step(canonicalize, why="the new reshapes cancel in pairs, and filled tensors turn into scalars"),
+    Step(carry_globals, why="while loops are still scf, and before anything decides where copies go"),
     Step(detensorize, why="before fusion buries a loop's counter inside a kernel"),
     Step(normalize_loop_nests, why="fusion and tiling then need no special cases"),
     Step(cse, why="fusion asks whether a value has one user, so there should be one of each value"),

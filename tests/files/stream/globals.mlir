@@ -62,3 +62,39 @@ func.func @set(%x: i32) {
   util.global.store %x, @fixed : i32
   return
 }
+
+// -----
+// Loops update a global's tensor in place, after one copy, and what was loaded earlier keeps its value.
+// through: stream
+// fires: carry_global
+// CHECK-LABEL: func.func @count(
+// CHECK: scf.while
+// CHECK-NOT: stream.cmd.copy
+// CHECK: util.global.store
+util.global private mutable @table = dense<0> : tensor<3x2xi32>
+func.func @count(%rounds: index, %x: tensor<2xi32>) -> (tensor<3x2xi32>, tensor<3x2xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %before = util.global.load @table : tensor<3x2xi32>
+  %done = scf.while (%round = %c0) : (index) -> index {
+    %more = arith.cmpi slt, %round, %rounds : index
+    scf.condition(%more) %round : index
+  } do {
+  ^bb0(%round: index):
+    scf.for %i = %c1 to %c3 step %c1 {
+      %old = util.global.load @table : tensor<3x2xi32>
+      %row = tensor.extract_slice %old[%i, 0] [1, 2] [1, 1] : tensor<3x2xi32> to tensor<2xi32>
+      %sum = arith.addi %row, %x : tensor<2xi32>
+      %new = tensor.insert_slice %sum into %old[%i, 0] [1, 2] [1, 1] : tensor<2xi32> into tensor<3x2xi32>
+      util.global.store %new, @table : tensor<3x2xi32>
+    }
+    %next = arith.addi %round, %c1 : index
+    scf.yield %next : index
+  }
+  %after = util.global.load @table : tensor<3x2xi32>
+  return %before, %after : tensor<3x2xi32>, tensor<3x2xi32>
+}
+// run: @count(2, [1, 10]) == (np.zeros((3, 2)), [[0, 0], [2, 20], [2, 20]])
+// run: @count(0, [1, 10]) == ([[0, 0], [2, 20], [2, 20]], [[0, 0], [2, 20], [2, 20]])
+// run: @count(1, [1, 1]) == ([[0, 0], [2, 20], [2, 20]], [[0, 0], [3, 21], [3, 21]])
