@@ -51,6 +51,7 @@ def loop_index(op: linalg.LoopIndex, frame: Frame) -> Any:
 @meaning
 def softmax(op: linalg.Softmax, frame: Frame) -> Any:
     given = frame[op.input]
+    windows.check_shape(op, frame[op.output].shape, given.shape)
     wide = given.astype(np.float64)
     powers = np.exp(wide - wide.max(op.dimension, keepdims=True, initial=-np.inf))
     return (powers / powers.sum(op.dimension, keepdims=True)).astype(given.dtype)

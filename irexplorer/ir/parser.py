@@ -295,7 +295,7 @@ class Parser(AttributeParser):
     def _custom(self, cls: type[Op]) -> Op:
         try:
             return cls.parse(self)
-        except (AttributeError, TypeError, ValueError, IndexError, AssertionError):
+        except (AttributeError, TypeError, ValueError, LookupError, AssertionError):
             # Inferring a result type is the first look at the operands, and they are not verified yet.
             for (name, _), (_, at) in self._scopes[-1].missing_values.items():
                 raise self._undefined(name, at) from None

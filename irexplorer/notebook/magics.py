@@ -55,7 +55,7 @@ class IrMagics(Magics):
 
         `m` can then go to ix.compile, ix.trace and the other magics. Without a name, the IR is shown.
         """
-        name = line.strip()
+        name = _without_comment(line)
         if name and (not name.isidentifier() or keyword.iskeyword(name)):
             raise Error(f"{name!r} is not a Python name", remedy="write %%mlir m, and the IR below that line")
         program = IR(Source(cell, f"<cell {name}>" if name else "<cell>", self._first_line))
@@ -75,14 +75,15 @@ class IrMagics(Magics):
         The cell holds MLIR, or the name of a variable that does. On one line, that name comes last.
         Options go in braces, as in `some-pass{limit=4}`. Tab completes the names of passes.
         """
+        line = _without_comment(line)
         if cell is None:
-            line, _, cell = line.strip().rpartition(" ")
+            line, _, cell = line.rpartition(" ")
             source = self._value(cell) if line else None
         elif cell.strip().isidentifier():
             source = self._value(cell.strip())
         else:
             source = IR(Source(cell, "<cell>", self._first_line))
-        if not line.strip():
+        if not line:
             raise Error("%opt needs passes, and IR to run them on", remedy="write %opt canonicalize cse m")
         return api.trace(source, passes=line).diff()  # type: ignore[arg-type]
 
@@ -96,10 +97,10 @@ class IrMagics(Magics):
         `m` is anything that ix.explore takes: IR, text, a Path, a trace or a step. If a pass fails, the
         steps before it are shown above the error.
         """
-        if not line.strip():
+        if not (line := _without_comment(line)):
             raise Error("%explore needs a program", remedy="write %explore m, where %%mlir m bound the name")
         try:
-            return api.explore(self._value(line.strip()))
+            return api.explore(self._value(line))
         except PassFailed as failure:
             display(api.explore(failure.trace))  # type: ignore[no-untyped-call]
             raise
@@ -134,7 +135,7 @@ class IrMagics(Magics):
 
     def _call(self, magic: str, line: str) -> tuple[Program, Any, list[Any]]:
         """The program, the function and the arguments that a line names."""
-        if not line.strip():
+        if not (line := _without_comment(line)):
             raise Error(
                 f"{magic} needs a program", remedy=f"write {magic} m x y, where %%mlir m bound the name"
             )
@@ -177,3 +178,7 @@ def complete_pass_names(context: CompletionContext) -> SimpleMatcherResult:
     # A one-line `%opt` ends in a variable, so Python's own completions stay on offer there.
     alone = bool(names) and context.text_until_cursor.lstrip().startswith("%%")
     return {"completions": [SimpleCompletion(name, type="pass") for name in names], "suppress": alone}
+
+
+def _without_comment(line: str) -> str:
+    return re.sub(r"(^|\s)#(\s.*)?$", "", line).strip()

@@ -40,6 +40,11 @@ def test_running(shell, cell):
     assert value_of(shell, cell).tolist() == [2, 4]
 
 
+def test_a_comment_may_follow_a_magic(shell):
+    value_of(shell, f"%%mlir other  # doubles\n{SOURCE}")
+    assert value_of(shell, "%irun other x  # twice x").tolist() == [2, 4]
+
+
 def test_irun_picks_a_function_of_a_program(shell):
     assert value_of(shell, "program = ix.compile(m)\nresult = %irun program.same 5\nresult") == 5
 

@@ -40,6 +40,7 @@ from irexplorer.ir import (
     index,
     single_block,
 )
+from irexplorer.ir.strings import plural
 from irexplorer.ir.traits import Trait
 from irexplorer.ir.types import format_result_types
 
@@ -141,7 +142,10 @@ class Structured(DestinationStyle):
     def verify(self) -> None:
         maps, loop_count = self.maps, len(self.iterators)
         if len(maps) != len(self.operands) or not self.outputs:
-            raise self.error(f"{self.name} needs {len(maps)} operands, at least one of them an output")
+            raise self.error(
+                f"{self.name} needs an output, and an indexing map for each operand",
+                cause=f"it has {plural(len(self.operands), 'operand')} and {plural(len(maps), 'map')}",
+            )
         check_types(self, self.results, self.infer_type(), "the results, like the outputs,")
         for operand, map_ in zip(self.operands, maps, strict=True):
             rank = operand.type.rank if isinstance(operand.type, ShapedType) else 0

@@ -83,3 +83,9 @@ func.func @as_others_print(%x: tensor<?xf32>, %n: index, %value: f32) -> tensor<
   return %2 : tensor<?xf32>
 }
 // run: @as_others_print([1, 2], 2, 7) == [7, 7]
+// -----
+func.func @too_few(%x: tensor<2xf32>) {
+  %0 = linalg.map { arith.addf } ins(%x : tensor<2xf32>) outs(%x : tensor<2xf32>)
+  return
+}
+// error: do not fit linalg.map
