@@ -119,6 +119,7 @@ def take_error(context: Context, activity: str) -> BaseException:
 _CAUSES: dict[int, str] = {
     Status.INVALID_ARGUMENT: "it uses a null object, or a dimension that does not exist",
     Status.RESOURCE_EXHAUSTED: "a kernel ran out of memory",
+    Status.FAILED_PRECONDITION: "an assertion inside a kernel does not hold",
     Status.ABORTED: "its functions call each other too deeply for the stack",
     Status.OUT_OF_RANGE: "an index or a range lies outside its buffer",
 }

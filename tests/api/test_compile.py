@@ -191,3 +191,20 @@ def test_functions_that_already_take_buffer_views(target, capfd):
 def test_another_compilers_global_optimization_does_not_stand_in_for_ours():
     steps = Options().steps(load(AS_IREE_PRINTS), after="global-optimization")
     assert "iree-global-opt-generalize-linalg-named-ops" in [step.name for step in steps]
+
+
+@pytest.mark.parametrize("yielded", ["%v", "%zero"])
+def test_an_assertion_in_a_loop_nest_is_checked(yielded):
+    program = ix.compile(f"""
+    func.func @f(%x: tensor<3xi32>) -> tensor<3xi32> {{
+      %r = linalg.map ins(%x : tensor<3xi32>) outs(%x : tensor<3xi32>) (%v: i32) {{
+        %zero = arith.constant 0 : i32
+        %holds = arith.cmpi sle, %v, %zero : i32
+        cf.assert %holds, "positive"
+        linalg.yield {yielded} : i32
+      }}
+      return %r : tensor<3xi32>
+    }}""")
+    assert program([0, 0, 0]).tolist() == [0, 0, 0]
+    with pytest.raises(ix.Error, match="assertion"):
+        program([0, 0, 1])

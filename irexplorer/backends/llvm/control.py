@@ -6,6 +6,7 @@ from typing import Any
 from irexplorer.backends.llvm.emitter import Emitter, Label, emits, llvm_type
 from irexplorer.dialects import cf, scf
 from irexplorer.ir import Region, Type, index
+from irexplorer.runtime import Status
 
 
 def loop(
@@ -106,3 +107,9 @@ def conditional_branch(op: cf.CondBranch, out: Emitter) -> None:
     for successor, edge in enumerate(out.branch(out[op.condition])):
         out.enter(edge)
         out.jump(out.blocks[op.successors[successor]], out.all(op.passed_to(successor)))
+
+
+@emits
+def assertion(op: cf.Assert, out: Emitter) -> None:
+    # A kernel can only give a status. The host's assertions have become vm ops, which keep their message.
+    out.fail_unless(out[op.condition], Status.FAILED_PRECONDITION)

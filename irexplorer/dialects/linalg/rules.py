@@ -4,7 +4,7 @@ from irexplorer.dialects import arith, tensor
 from irexplorer.dialects.linalg.named import Fill, fill
 from irexplorer.dialects.linalg.structured import Generic, Structured, remove_input
 from irexplorer.dialects.scalar_ops import splat_value
-from irexplorer.ir import AffineMap, Builder, ScalarType, Value
+from irexplorer.ir import AffineMap, Builder, ScalarType, Value, is_pure
 from irexplorer.rewrite import Declined, Outcome, canonical
 
 
@@ -53,6 +53,8 @@ def recognise_fill(op: Generic, build: Builder) -> Outcome:
     yielded, *others = op.scalar_body.terminator.operands
     if others or not op.results or op.reduction_loops or not op.maps[-1].is_permutation:
         return Declined("it does not write each element of one tensor once")
+    if not is_pure(op):
+        return Declined("its body has an effect, such as an assertion")
     if yielded.constant:
         yielded = arith.constant(build, yielded.constant.array, yielded.type)
     return (

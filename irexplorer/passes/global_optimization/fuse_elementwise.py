@@ -11,7 +11,7 @@ Leaves alone: whatever would then be computed more than once, unless that is che
 from irexplorer.analysis.loop_nests import body_cost, is_elementwise, is_gather, reuses_inputs
 from irexplorer.dialects import linalg, tensor
 from irexplorer.dialects.linalg.rules import recognise_fill, simplify_inputs
-from irexplorer.ir import AffineMap, Builder, Module, TensorType, Value, clone
+from irexplorer.ir import AffineMap, Builder, Module, TensorType, Value, clone, is_pure
 from irexplorer.passes.global_optimization.normalize import order_loops
 from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
 
@@ -155,6 +155,8 @@ def drop_copy(op: linalg.Generic, build: Builder) -> Outcome:
         or op.maps[yielded.index] != op.maps[-1]
     ):
         return Declined("it computes or moves something")
+    if not is_pure(op):
+        return Declined("its body has an effect, such as an assertion")
     source = op.operands[yielded.index]
     return (
         tensor.cast(build, source, op.result.type)
