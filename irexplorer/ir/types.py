@@ -111,7 +111,8 @@ class FloatType(ScalarType):
         # Importing this takes longer than compiling a small model, so only programs that need it pay.
         import ml_dtypes
 
-        return np.dtype(ml_dtypes.bfloat16)
+        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
 
     @property
     def width(self) -> int:

@@ -35,7 +35,7 @@ class View:
 
 
 def checked_address(out: Emitter, base: Value, indices: Sequence[Value], extents: Sequence[int] = ()) -> str:
-    """The address of an access that spans `extents` elements. The kernel fails if a computed index is outside.
+    """The address of an access that spans `extents` elements. The kernel fails if that is out of bounds.
 
     The accesses that tiling makes are at constant indices of a static view, so they cost no check.
     """
