@@ -2,9 +2,10 @@
 
     import irexplorer as ix
 
+    ix.explore(f, x)              # every pass over a NumPy function, as a graph with its diff
+    ix.jit(f)(x)                  # compiles for each new shape and dtype
     program = ix.compile(text)    # StableHLO, or the MLIR of any later step
     program(x, y)
-    ix.explore(text)              # every pass, as a graph with its diff
 
 In a notebook, `%load_ext irexplorer` adds `%%mlir`, `%%opt`, `%explore`, `%irun` and `%ibench`.
 """
@@ -15,13 +16,13 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from irexplorer.api import compile, explore, trace
+from irexplorer.api import compile, explore, jit, trace
 from irexplorer.errors import Error
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-__all__ = ["Error", "compile", "explore", "trace"]
+__all__ = ["Error", "compile", "explore", "jit", "trace"]
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,20 +23,40 @@ def compile(
 ) -> Program:
     """Compile a program and load it. Call the result, or any public function as its attribute.
 
-    source:       MLIR text, a `Path`, what `%%mlir` binds, or a step of a trace. A step, or its text,
-                  carries on from its place in the pipeline.
-    example_args: not needed, since MLIR states its own types.
+    source:       a NumPy function, MLIR text, a `Path`, what `%%mlir` binds, or a step of a trace.
+                  A step, or its text, carries on from its place in the pipeline.
+    example_args: for a function, one for each parameter. Only their shapes and dtypes matter.
     target:       "cpu", or "interpreter" to run the IR as it stands, with no passes.
     devices:      names for the devices that the program places work on, as in {"a": "cpu", "b": "cpu"}.
     cpu:          the processor to compile for, such as "x86-64-v3".
     cache:        whether an earlier compilation may be reused. None is kept at present.
     """
     from irexplorer.api.program import Options, build
-    from irexplorer.api.sources import check_example_args, load
+    from irexplorer.api.sources import load
 
-    check_example_args(example_args)
     options = Options(target, devices, cpu)
-    return build(load(source), options)
+    return build(load(source, example_args), options)
+
+
+def jit(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    target: str = "cpu",
+    devices: Mapping[str, str] | None = None,
+    cpu: str = "host",
+    cache: bool = True,
+) -> Callable[..., Any]:
+    """Make a NumPy function compile itself whenever it is called with new shapes or dtypes.
+
+    Write `@ix.jit`, or `@ix.jit(...)` with the options of `compile`. Arrays and numbers are traced. `None`,
+    booleans and strings reach the function as they are, and each new value compiles it again.
+    """
+    from irexplorer.api.jitted import Jitted
+    from irexplorer.api.program import Options
+
+    options = Options(target, devices, cpu)
+    return (lambda later: Jitted(later, options)) if function is None else Jitted(function, options)
 
 
 def trace(
@@ -54,12 +74,11 @@ def trace(
     are those of `compile`. If a pass fails, the error's `trace` holds the steps before it.
     """
     from irexplorer.api.program import Options
-    from irexplorer.api.sources import check_example_args, load
+    from irexplorer.api.sources import load
     from irexplorer.api.tracing import record
 
-    check_example_args(example_args)
     options = Options(target, devices, cpu)
-    return record(load(source), options, passes)
+    return record(load(source, example_args), options, passes)
 
 
 def explore(

@@ -1,15 +1,16 @@
-"""From whatever a user has (text, a file, a cell, a step) to a verified module that the caller may change."""
+"""From whatever a user has (text, a file, a step, a function) to a verified module of the caller's own."""
 
 from __future__ import annotations
 
 import codecs
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import irexplorer.dialects  # noqa: F401  (lets the parser find dialects)
 from irexplorer import ir
+from irexplorer.api.program import Program
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.trace import Step
 
@@ -47,11 +48,12 @@ class IR:
         return ir_html(self._module)
 
 
-ProgramSource = str | bytes | os.PathLike[str] | IR | Step | ir.Module
+ProgramSource = str | bytes | os.PathLike[str] | IR | Step | ir.Module | Callable[..., object]
 
 
-def load(source: object) -> ir.Module:
-    """The module of any `ProgramSource`."""
+def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
+    """The module of any `ProgramSource`. Only a function needs examples, since MLIR states its own types."""
+    _check_example_args(example_args)
     match source:
         case IR() | Step():
             return source.module
@@ -69,10 +71,15 @@ def load(source: object) -> ir.Module:
             )
         case str():
             return read(ir.Source(_tidy(source)))
+        case _ if callable(source) and not isinstance(source, Program):
+            from irexplorer.frontends.numpy import ArrayType, trace_function
+
+            types = [ArrayType.of(each, f"example argument {i}") for i, each in enumerate(example_args)]
+            return trace_function(source, types, {}).module
     raise Error(
         f"cannot read a program from a value of type {type(source).__name__}",
-        remedy="pass MLIR text, a pathlib.Path, a name bound by %%mlir, or a step of a trace; "
-        "for JAX, the text is jax.jit(f).lower(*args).as_text()",
+        remedy="pass a NumPy function, MLIR text, a pathlib.Path, a name bound by %%mlir, "
+        "or a step of a trace; for JAX, the text is jax.jit(f).lower(*args).as_text()",
     )
 
 
@@ -86,7 +93,7 @@ def _copy(module: ir.Module) -> ir.Module:
     return copy
 
 
-def check_example_args(arguments: Sequence[object]) -> None:
+def _check_example_args(arguments: Sequence[object]) -> None:
     """Catch `compile(text, "interpreter")`, which would otherwise compile for the CPU in silence."""
     for argument in arguments:
         if isinstance(argument, str):

@@ -1,0 +1,75 @@
+"""Functions that compile themselves when they are called."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+from irexplorer.api.program import Options, build
+from irexplorer.errors import Error
+from irexplorer.frontends.numpy import ArrayType, trace_function
+from irexplorer.frontends.numpy.array import holds_traced
+
+
+class Jitted:
+    """A NumPy function, with a compiled program for each signature that it has been called with."""
+
+    def __init__(self, function: Callable[..., Any], options: Options) -> None:
+        if not callable(function):
+            raise Error(
+                f"ix.jit takes a function, not a value of type {type(function).__name__}",
+                remedy='give options by name, as in @ix.jit(target="cpu"); for MLIR, use ix.compile',
+            )
+        functools.update_wrapper(self, function, updated=())
+        self._function, self._options = function, options
+        self._programs: dict[Hashable, Callable[..., Any]] = {}
+        self._compiling = threading.RLock()
+
+    def __call__(self, /, *arguments: object, **keywords: object) -> Any:
+        given = [*arguments, *keywords.values()]
+        if holds_traced(given):  # Another function is being traced, and this one becomes part of it.
+            return self._function(*arguments, **keywords)
+        positional = tuple(map(_kind_of, range(len(arguments)), arguments))
+        named = {name: _kind_of(name, each) for name, each in keywords.items()}
+        signature = positional, tuple(named.items())
+        if signature not in self._programs:
+            with self._compiling:
+                if signature not in self._programs:
+                    self._programs[signature] = self._compile(positional, named)
+        return self._programs[signature](*(each for each in given if not _is_fixed(each)))
+
+    def _compile(self, positional: Sequence[object], named: Mapping[str, object]) -> Callable[..., Any]:
+        module, container = trace_function(self._function, positional, named)
+        main: Callable[..., Any] = build(module, self._options)["main"]
+        if container is None:
+            return main
+        pack = getattr(container, "_make", container)  # A named tuple is made by `_make`.
+
+        def packed(*arguments: object) -> Any:
+            results = main(*arguments)
+            return pack(results if isinstance(results, tuple) else [results])
+
+        return packed
+
+    def __repr__(self) -> str:
+        return f"ix.jit({self._function!r})"
+
+    def __get__(self, instance: object, owner: type | None = None) -> Jitted:
+        if instance is not None:
+            raise Error(
+                "@ix.jit cannot decorate a method",
+                cause="the object's attributes would become constants, which differ from object to object",
+                remedy="compile the method of one object: ix.jit(model.forward)",
+            )
+        return self
+
+
+def _is_fixed(argument: object) -> bool:
+    """Whether an argument is a choice for Python to act on, so that each value has a program of its own."""
+    return argument is None or isinstance(argument, bool | str)
+
+
+def _kind_of(place: int | str, argument: object) -> Hashable:
+    return argument if _is_fixed(argument) else ArrayType.of(argument, f"argument {place!r}")

@@ -1,0 +1,48 @@
+"""A traced function gives NumPy's results, with NumPy's dtypes, and refuses what NumPy refuses."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from irexplorer.frontends.numpy.table import TRANSLATIONS
+from support.numpy_programs import FAMILIES, UFUNCS, Programs, check
+
+PAGE = (Path(__file__).parents[2] / "docs" / "numpy.md").read_text("utf-8")
+
+
+def check_all(programs, target):
+    computed = 0
+    for expression, arguments in programs:
+        try:
+            computed += check(expression, arguments, target)
+        except BaseException as failure:
+            failure.add_note(f"{expression} with {arguments}")
+            raise
+    assert computed
+
+
+@pytest.mark.parametrize("name", UFUNCS)
+def test_each_ufunc(name):
+    programs = Programs(name)
+    check_all([programs.ufunc(name) for _ in range(16)], "interpreter")
+
+
+@pytest.mark.parametrize(("target", "count"), [("interpreter", 200), ("cpu", 8)])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_random_programs(family, target, count):
+    generate = getattr(Programs(f"{family} {target}"), family)
+    check_all([generate() for _ in range(count)], target)
+
+
+def test_the_page_lists_what_can_be_traced():
+    rows = PAGE.partition("## What can be traced")[2].partition("\n\nUfuncs")[0]
+    listed = {getattr(np, name) for name in re.findall(r"`(\w+)`", rows)}
+    assert listed == TRANSLATIONS.keys() - {np.ufunc}
+
+
+def test_the_example_on_the_page_runs(capsys):
+    (example,) = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    exec(example, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"# (.*)", example)

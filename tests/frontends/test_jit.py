@@ -1,0 +1,93 @@
+"""`ix.jit` compiles once for each signature."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import irexplorer as ix
+from support.numpy_programs import assert_same
+
+X = np.arange(6, dtype=np.float32).reshape(2, 3)
+
+
+def test_each_signature_is_traced_once():
+    seen = []
+
+    @ix.jit
+    def scaled(x, factor):
+        """Multiply."""
+        seen.append((x.shape, x.dtype.name))
+        return x * factor
+
+    for x, factor in [
+        (X, 2.0),
+        (X + 1, 3.5),
+        (X[0], 2.0),
+        (X.astype(int), 2.0),
+        (X, np.float64(2)),
+        (X, 0.5),
+    ]:
+        assert_same(scaled(x, factor), x * factor)
+    assert_same(scaled(scaled(X, 2.0), 2.0), X * 4)
+    assert seen == [((2, 3), "float32"), ((3,), "float32"), ((2, 3), "int64"), ((2, 3), "float32")]
+    assert (scaled.__name__, scaled.__doc__) == ("scaled", "Multiply.")
+
+
+def test_keywords_and_choices():
+    @ix.jit(target="interpreter")
+    def layer(x, bias=None, *, scale=1, activation="tanh", negate=False):
+        y = getattr(np, activation)(scale * x if bias is None else scale * x + bias)
+        return -y if negate else y
+
+    for keywords in [
+        {},
+        {"bias": X, "scale": 2},
+        {"scale": 2, "bias": X},
+        {"activation": "sin", "negate": True},
+    ]:
+        assert_same(layer(X, **keywords), layer.__wrapped__(X, **keywords))
+
+
+class Range(NamedTuple):
+    low: object
+    high: object
+
+
+def test_results_come_back_as_they_were_returned():
+    jit = ix.jit(target="interpreter")
+    assert jit(lambda x: Range(x.min(), x.max()))(X).high == 5
+    assert jit(lambda x: (x.sum(),))(X) == (15,)
+    assert jit(lambda x: [x.min(), x.max()])(X) == [0, 5]
+
+
+def test_one_jitted_function_becomes_part_of_another():
+    double = ix.jit(lambda x: x + x)
+    assert "stablehlo.add %x, %x" in ix.trace(double, X, passes="cse")[0].text
+    assert_same(ix.jit(lambda x: double(double(x)))(X), X * 4)
+
+
+def test_threads_share_one_compilation():
+    seen = []
+    square = ix.jit(lambda x: seen.append(x.shape) or x * x, target="interpreter")
+    with ThreadPoolExecutor(4) as pool:
+        for result in pool.map(square, [X] * 8):
+            assert_same(result, X * X)
+    assert seen == [(2, 3)]
+
+
+def test_misuse():
+    class Model:
+        @ix.jit
+        def forward(self, x):
+            return x
+
+    for misuse, message in [
+        (lambda: ix.jit("cpu"), "takes a function"),
+        (lambda: ix.jit(target="gpu"), "no target named 'gpu'"),
+        (lambda: ix.jit(np.exp)({"x": X}), "argument 0 is not an array"),
+        (lambda: Model().forward(X), r"ix.jit\(model.forward\)"),
+    ]:
+        with pytest.raises(ix.Error, match=message):
+            misuse()
