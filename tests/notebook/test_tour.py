@@ -19,6 +19,7 @@ def test_the_tour_runs(monkeypatch):
     assert not [output for output in outputs if output.get("name") == "stderr"]
     assert any("application/vnd.jupyter.widget-view+json" in output.get("data", ()) for output in outputs)
     printed = "".join(output.get("text", "") for output in outputs)
+    assert "a traced array cannot decide an `if`" in printed
     assert "is not an ordering of 2 axes" in printed
     assert "has the dtype float64" in printed
 
