@@ -1,6 +1,7 @@
 """The expansions of exp, log, tanh and erf keep their error bounds and their special values."""
 
 import math
+from decimal import Decimal, localcontext
 
 import numpy as np
 import pytest
@@ -27,7 +28,7 @@ def expanded(name, type_):
 
 
 def approximate(name, x):
-    module = expanded(name, f"vector<{len(x)}xf32>")
+    module = expanded(name, f"vector<{len(x)}xf{8 * x.itemsize}>")
     assert f"math.{name}" not in ir.format_ir(module)
     return interpreter.Interpreter(module).call(module.children()[0], x)[0]
 
@@ -83,8 +84,37 @@ def test_scalars_and_vectors_of_any_rank_are_expanded():
     assert "math.log" not in ir.format_ir(expanded("log", "vector<2x3x4xf32>"))
 
 
-def test_other_floats_are_left_alone():
-    assert "math.exp" in ir.format_ir(expanded("exp", "f64"))
+def test_erf_of_f64_is_left_alone():
+    assert "math.erf" in ir.format_ir(expanded("erf", "f64"))
+
+
+def compiled(name, x):
+    return np.asarray(ix.compile(source(name, f"tensor<{len(x)}xf64>"))(x))
+
+
+@pytest.mark.parametrize("run", [approximate, compiled])
+@pytest.mark.parametrize(
+    ("name", "bound", "reference", "widest"),
+    [
+        ("exp", 1.5, Decimal.exp, np.linspace(-745, 709.7, 1000)),
+        ("log", 1.5, Decimal.ln, np.geomspace(1e-322, 1e308, 1000)),
+        ("tanh", 4, lambda x: 1 - 2 / ((2 * x).exp() + 1), -np.geomspace(1e-18, 25, 1000)),
+    ],
+)
+def test_f64_keeps_its_bound_and_its_special_values(run, name, bound, reference, widest):
+    special = np.array([0.0, -0.0, np.inf, -np.inf, np.nan, 5e-324, -5e-324, -746, -1e308])
+    x = np.concatenate([widest, np.random.default_rng(0).uniform(0, 3, 1000)])
+    got, at_special = np.split(run(name, np.concatenate([x, special])), [len(x)])
+    with localcontext(prec=50):
+        errors = [
+            abs(Decimal(y) - reference(Decimal(at))) / Decimal(math.ulp(y))
+            for at, y in zip(x, got, strict=True)
+        ]
+    assert max(errors) <= bound
+    wanted, _ = exact(name, special)
+    np.testing.assert_array_equal(at_special, wanted)
+    numbers = ~np.isnan(wanted)
+    np.testing.assert_array_equal(np.signbit(at_special[numbers]), np.signbit(wanted[numbers]))
 
 
 @pytest.mark.parametrize("name", BOUNDS)
