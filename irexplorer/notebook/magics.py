@@ -111,8 +111,9 @@ class IrMagics(Magics):
 
             %irun m x y          %irun m.f x 2.5          result = %irun program x y
 
-        `m` is IR, text, a Path or a compiled program; `m.f` picks its function @f. A step of a trace is
-        interpreted as it stands. Each argument is a Python variable, or an expression without spaces.
+        `m` is IR, text, a Path, a NumPy function or a compiled program; `m.f` picks its function @f.
+        A step of a trace is interpreted as it stands.
+        Each argument is a Python variable, or an expression without spaces.
         """
         _, function, arguments = self._call("%irun", line)
         return function(*arguments)
@@ -142,7 +143,10 @@ class IrMagics(Magics):
         source, name = self._callee(callee)
         arguments = [self._value(word) for word in words]
         if not isinstance(source, Program):
-            source = api.compile(source, target="interpreter" if isinstance(source, Step) else "cpu")
+            examples = arguments if callable(source) else []
+            source = api.compile(
+                source, *examples, target="interpreter" if isinstance(source, Step) else "cpu"
+            )
         return source, source[name], arguments
 
     def _callee(self, word: str) -> tuple[Any, str | None]:

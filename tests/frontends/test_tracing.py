@@ -9,6 +9,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 import irexplorer as ix
 from irexplorer import ir
@@ -63,7 +64,7 @@ def test_places_hold_in_hot_loops_and_after_wide_characters():
 
 
 def test_a_notebook_cell_is_the_source():
-    shell = InteractiveShell.instance()
+    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     try:
         shell.run_cell("import numpy as np\ndef f(x):\n    return np.tanh(x) + 1", store_history=True)
         location = ops_of(shell.user_ns["f"], X)[0].location
@@ -116,6 +117,14 @@ def filled(x):
     return out
 
 
+def overlapping(x):
+    y = x * 1
+    y[:, 1:] += y[:, :-1]
+    y[0], y[1] = y[1], y[0]
+    y[:, ::-1] = y
+    return y
+
+
 def accumulated(x):
     total = before = x.sum()
     total += 1
@@ -139,10 +148,22 @@ def accumulated(x):
         lambda x: x.astype(ml_dtypes.bfloat16) * ml_dtypes.bfloat16(3),
         lambda x: x * np.float64(2),
         lambda x: TABLE,
+        lambda x: (x > 0) ** 2,
+        lambda x: np.full(3, x[0, 0], like=x),
+        lambda x: np.copy(x, "C") * bool(f"{x.sum():.2f}"),
+        overlapping,
     ],
 )
 def test_idioms(function):
     assert_same(interpret(function, X), function(X))
+
+
+@pytest.mark.parametrize("step", [3, 30])
+def test_arithmetic_on_python_numbers_stays_weak(step):
+    def decayed(x, step):
+        return x * (0.1 * (step > 10) + (step + True) / 2) * ((step > 1) + (step > 2) - ((step > 1) & True))
+
+    assert_same(interpret(decayed, X, step), decayed(X, step))
 
 
 def branch(x):
@@ -207,6 +228,7 @@ def sets_a_shape(x):
         (lambda x: x + x.T, "x + x.T", "the shapes (2, 3) and (3, 2) cannot be broadcast"),
         (lambda x: x @ x, "x @ x", "axis 1 of the first is paired with axis 0"),
         (lambda x: x * 1j, "x * 1j", "cannot be compiled"),
+        (lambda x: np.split(TABLE, x[0]), "np.split(TABLE, x[0])", "fix them outside"),
         (lambda x: x[2], "x[2]", "index 2 is out of bounds"),
         (lambda x: x * {}["scale"], '{}["scale"]', "KeyError"),
         (changes_its_argument, "x[0][1]", "write x = x.copy() first"),

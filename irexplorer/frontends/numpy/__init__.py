@@ -19,7 +19,8 @@ import numpy as np
 from irexplorer import ir
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.frontends.numpy import elementwise, products, reductions, shapes, ufuncs  # noqa: F401
-from irexplorer.frontends.numpy.array import TracedArray, Tracer, is_python_number
+from irexplorer.frontends.numpy.array import TracedArray, Tracer
+from irexplorer.frontends.numpy.operators import is_python_number
 from irexplorer.runtime.signature import as_array
 
 __all__ = ["ArrayType", "Traced", "TracedArray", "trace_function"]

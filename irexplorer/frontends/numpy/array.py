@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
 from irexplorer.dialects.stablehlo import Direction
@@ -23,6 +22,7 @@ from irexplorer.errors import Error, did_you_mean
 from irexplorer.frontends.builder import FunctionBuilder, Shape
 from irexplorer.frontends.locations import Locator
 from irexplorer.frontends.numpy import indexing, table
+from irexplorer.frontends.numpy.operators import Operators
 from irexplorer.ir import Value
 
 _NO_ELEMENTS = "the function runs once, while it is compiled, and its arrays have no elements yet"
@@ -115,14 +115,13 @@ def _refusal(what: str, remedy: str) -> Callable[..., NoReturn]:
     return refuse
 
 
-class TracedArray(NDArrayOperatorsMixin):
+class TracedArray(Operators):
     """Stands for an array while a function is traced. It has a shape and a dtype, but no elements."""
 
     def __init__(self, tracer: Tracer, value: Value, memory: _Memory | None = None) -> None:
         self.tracer, self._value = tracer, value
         self.shape: Shape = value.type.shape
         self.dtype: np.dtype[Any] = value.type.element.dtype
-        self.weak = False
         self.memory = memory or _Memory()
         self._writes_seen = self.memory.writes
         self._slice_of: tuple[TracedArray, indexing.Selection] | None = None
@@ -268,6 +267,9 @@ class TracedArray(NDArrayOperatorsMixin):
     def __repr__(self) -> str:
         return f"<traced {self.dtype} array of shape {self.shape}>"
 
+    def __format__(self, specification: str) -> str:
+        return repr(self)
+
     __bool__ = _refusal(
         "decide an `if`, `while`, `and`, `or`, `min` or `max`",
         "write np.where(condition, a, b), a & b, a | b, np.minimum(a, b) or np.maximum(a, b)",
@@ -291,42 +293,6 @@ class TracedArray(NDArrayOperatorsMixin):
 
 class _NoSuchAttribute(Error, AttributeError):
     """Lets `hasattr` work."""
-
-
-def _follow_python_numbers(name: str) -> None:
-    """Give an operator what Python's numbers and NumPy's scalars do, and its arrays do not.
-
-    Arithmetic on Python numbers gives another, which is still weak. And `total += 1` makes a new scalar.
-    """
-
-    def keeping_weakness(operator: Callable[..., Any]) -> Callable[..., Any]:
-        def apply(*operands: Any) -> Any:
-            result = operator(*operands)
-            if all(map(is_weak, operands)):
-                result.weak = True
-            return result
-
-        return apply
-
-    for method in (f"__{name}__", f"__r{name}__"):
-        if operator := getattr(NDArrayOperatorsMixin, method, None):
-            setattr(TracedArray, method, keeping_weakness(operator))
-    if in_place := getattr(NDArrayOperatorsMixin, f"__i{name}__", None):
-        anew = getattr(TracedArray, f"__{name}__")
-        setattr(TracedArray, f"__i{name}__", lambda x, y: (anew if x.is_scalar else in_place)(x, y))
-
-
-for _name in "add sub mul truediv floordiv mod pow lshift rshift and or xor neg pos abs invert".split():  # noqa: SIM905
-    _follow_python_numbers(_name)
-
-
-def is_python_number(x: object) -> bool:
-    return type(x) in (int, float)
-
-
-def is_weak(x: object) -> bool:
-    """Whether `x` takes on the dtype of the array that it meets, as Python's numbers do in NumPy 2."""
-    return x.weak if isinstance(x, TracedArray) else is_python_number(x)
 
 
 def holds_traced(x: object) -> bool:

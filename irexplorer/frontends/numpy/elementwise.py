@@ -16,7 +16,8 @@ from irexplorer.dialects import chlo, stablehlo
 from irexplorer.dialects.stablehlo import Direction, Kind
 from irexplorer.errors import Error
 from irexplorer.frontends.builder import splat_of
-from irexplorer.frontends.numpy.array import Tracer, is_weak, stand_in
+from irexplorer.frontends.numpy.array import Tracer, stand_in
+from irexplorer.frontends.numpy.operators import is_weak
 from irexplorer.frontends.numpy.table import TRANSLATIONS, Translation, translates
 from irexplorer.ir import IntegerType, Op, Value
 
@@ -256,7 +257,7 @@ def _clip(
 
 
 def _within(bound: Any, beyond: Formula, limit: int) -> Any:
-    if not is_weak(bound) or isinstance(stand_in(bound), float) or limit > np.iinfo(np.int64).max:
+    if not is_weak(bound) or type(stand_in(bound)) is not int or limit > np.iinfo(np.int64).max:
         return bound
     if isinstance(bound, int):
         return limit if beyond(bound, limit) else bound

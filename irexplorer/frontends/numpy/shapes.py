@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from irexplorer.errors import Error
-from irexplorer.frontends.numpy.array import TracedArray, Tracer, stand_in
+from irexplorer.frontends.numpy.array import TracedArray, Tracer, holds_traced, stand_in
 from irexplorer.frontends.numpy.table import TRANSLATIONS, Translation, translates
 from irexplorer.ir import Value
 
@@ -51,6 +51,8 @@ def _transposing(function: Callable[..., Any]) -> Translation:
 
 def _splitting(function: Callable[..., Any]) -> Translation:
     def translation(tracer: Tracer, ary: Any, indices_or_sections: Any, axis: int = 0) -> list[TracedArray]:
+        if holds_traced(indices_or_sections):
+            raise Error("the places of a split cannot be traced", remedy="fix them outside the function")
         before = (slice(None),) * normalize_axis_index(axis, ary.ndim)
         pieces = function(np.arange(ary.shape[axis]), indices_or_sections)
         return [ary[*before, slice(each[0], each[-1] + 1) if each.size else slice(0)] for each in pieces]
@@ -81,8 +83,20 @@ def _full_like(tracer: Tracer, a: Any, fill_value: Any, dtype: Any = None, *, sh
     return _broadcast_to(tracer, filling, a.shape if shape is None else shape).value
 
 
-@translates(np.copy, np.array)
-def _copy(tracer: Tracer, a: Any, dtype: Any = None) -> Value:
+@translates(np.full)
+def _full(
+    tracer: Tracer, shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", device: Any = None
+) -> Value:
+    return _broadcast_to(tracer, tracer.array(fill_value, dtype), shape).value
+
+
+@translates(np.copy)
+def _copy(tracer: Tracer, a: Any, order: str = "K") -> Value:
+    return tracer.value(a)
+
+
+@translates(np.array)
+def _array(tracer: Tracer, a: Any, dtype: Any = None) -> Value:
     return tracer.value(a, dtype)
 
 

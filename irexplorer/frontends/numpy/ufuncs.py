@@ -14,8 +14,9 @@ from numpy.typing import DTypeLike
 
 from irexplorer.errors import Error
 from irexplorer.frontends.numpy import reductions, table
-from irexplorer.frontends.numpy.array import TracedArray, Tracer, is_weak, stand_in
+from irexplorer.frontends.numpy.array import TracedArray, Tracer, stand_in
 from irexplorer.frontends.numpy.elementwise import COMPARISONS
+from irexplorer.frontends.numpy.operators import is_python_number, is_weak
 
 
 @table.translates(np.ufunc)
@@ -49,11 +50,17 @@ def _call(tracer: Tracer, ufunc: np.ufunc, inputs: Sequence[Any], dtype: DTypeLi
     ]
     if ufunc in COMPARISONS and all(np.result_type(stand_in(each)).kind in "iuO" for each in inputs):
         inputs = _comparable(tracer, *inputs)
-    given = tuple(type(stand_in(each)) if is_weak(each) else each.dtype for each in inputs)
+    given = tuple(map(_promotes_as, inputs))
     fixed: Any = {} if dtype is None else {"signature": (None,) * ufunc.nin + (np.dtype(dtype),) * ufunc.nout}
     dtypes = ufunc.resolve_dtypes(given + (None,) * ufunc.nout, **fixed)
     result = table.TRANSLATIONS[ufunc](tracer, *map(tracer.array, inputs, dtypes))
     return result if ufunc.nout > 1 else tracer.array(result, dtypes[-1])
+
+
+def _promotes_as(x: Any) -> Any:
+    """A dtype, or `int` or `float` for what is weak."""
+    example = stand_in(x)
+    return type(example) if is_python_number(example) else np.result_type(example)
 
 
 def _array(tracer: Tracer, x: object) -> Any:
