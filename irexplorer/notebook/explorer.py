@@ -75,12 +75,13 @@ class Explorer(anywidget.AnyWidget):
             return _built("explorer.js") if name == "bundle" else self._answers.answer(name, query)
 
     def _ipython_display_(self) -> None:
-        """Show the widget, and a summary that outlives the kernel.
+        """Show the widget, and a picture that outlives the kernel.
 
         They are two outputs, because JupyterLab never falls back from a dead widget to HTML beside it.
         """
-        summary: Any = {"text/html": views.saved_summary_html(self.trace)}, {}
-        for data, metadata in filter(None, [self._repr_mimebundle_(), summary]):
+        with self._lock:
+            picture: Any = {"text/html": views.saved_picture_html(self.trace[self.step])}, {}
+        for data, metadata in filter(None, [self._repr_mimebundle_(), picture]):
             publish_display_data(data, metadata)  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:

@@ -3,7 +3,7 @@
 from irexplorer.views.details import op_details, outline, step_details
 from irexplorer.views.dot import to_graphviz
 from irexplorer.views.graph import graph_of
-from irexplorer.views.html import diff_html, ir_html, ir_summary, saved_summary_html, trace_html
+from irexplorer.views.html import diff_html, ir_html, ir_summary, saved_picture_html, trace_html
 from irexplorer.views.listing import diff_rows, text_rows
 
 __all__ = [
@@ -14,7 +14,7 @@ __all__ = [
     "ir_summary",
     "op_details",
     "outline",
-    "saved_summary_html",
+    "saved_picture_html",
     "step_details",
     "text_rows",
     "to_graphviz",

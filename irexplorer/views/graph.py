@@ -73,9 +73,9 @@ class Graph:
                 yield from node.body.walk()
 
 
-def graph_of(diff: Diff, folds: Mapping[str, bool] | None = None) -> Graph:
+def graph_of(diff: Diff, folds: Mapping[str, bool] | None = None, budget: int = NODE_BUDGET) -> Graph:
     """The IR after `diff`. `folds` says which boxes, by node id, the reader has opened or folded."""
-    return _Drawer(diff, folds or {}).draw()
+    return _Drawer(diff, folds or {}).draw(budget)
 
 
 @dataclass
@@ -109,9 +109,9 @@ class _Drawer:
         for id_ in {*diff.added, *diff.changed, *self.replaced}:
             self._count_change(diff.after.ops[id_])
 
-    def draw(self) -> Graph:
+    def draw(self, budget: int) -> Graph:
         level = self._inside_op(self.diff.after.root)
-        self._open(level, NODE_BUDGET - len(level.graph.nodes))
+        self._open(level, budget - len(level.graph.nodes))
         shows_change = any(node.mark or node.note or _has_changes(node) for node in level.graph.nodes)
         if self.diff and not shows_change:
             level.graph.remark = "This pass changed only what is not drawn, such as constants. See the text."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from html import escape
@@ -9,11 +10,14 @@ from importlib.resources import files
 from itertools import groupby
 
 from irexplorer.ir import Op
-from irexplorer.trace import Diff, Snapshot, Trace
+from irexplorer.trace import Diff, Snapshot, Step, Trace
 from irexplorer.views.details import outline
+from irexplorer.views.graph import NODE_BUDGET, graph_of
 from irexplorer.views.highlight import LONGEST_LINE, shorten
 from irexplorer.views.listing import PAGE, Gap, Row, diff_rows, text_rows
+from irexplorer.views.picture import to_svg
 
+_LARGEST_PICTURE = 150_000
 _SIGNS = {"added": "+ ", "removed": "- ", None: "  "}
 
 
@@ -54,10 +58,22 @@ def trace_html(trace: Trace) -> str:
     return f'{_style()}<table class="irx-trace">{caption}{"".join(rows)}</table>{failure}'
 
 
-def saved_summary_html(trace: Trace) -> str:
+def saved_picture_html(step: Step) -> str:
     """What stays of an explorer in a saved notebook. JupyterLab hides it while the explorer is alive."""
-    heading = "<summary>The passes of this compilation. Exploring them needs the cell to have run.</summary>"
-    return f'<details class="irx-saved">{heading}{trace_html(trace)}</details>'
+    name = escape(shorten(step.name, 200))
+    heading = f"<summary><b>{name}</b>: a still picture. To explore it, run this cell again.</summary>"
+    error = outline(step.trace).error
+    failure = f"<pre>{escape(error)}</pre>" if error else ""
+    return f'{_style()}<details class="irx-saved" open>{heading}{failure}{_picture(step.diff)}</details>'
+
+
+def _picture(diff: Diff) -> str:
+    """An `img`, since Jupyter strips `svg` from a notebook that it does not trust."""
+    for budget in NODE_BUDGET, NODE_BUDGET // 3, 0:
+        image = b64encode(to_svg(graph_of(diff, budget=budget)).encode()).decode()
+        if len(image) <= _LARGEST_PICTURE:
+            return f'<div><img alt="The graph of this step" src="data:image/svg+xml;base64,{image}"></div>'
+    return "<p>The graph is too large to keep in a notebook.</p>"
 
 
 def _code(rows: Sequence[Row], signs: bool) -> str:

@@ -171,11 +171,20 @@ def test_it_follows_the_theme(notebook):
     expect(frame).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
-def test_the_saved_notebook_is_small_and_has_a_summary(notebook):
+def test_the_saved_notebook_is_small_and_shows_pictures_to_a_stranger(notebook, lab, browser):
     notebook.command("docmanager:save")
-    saved = notebook.path.read_text()
-    assert len(saved) < 50_000
-    assert "dispatch-creation" in "".join(json.loads(saved)["cells"][2]["outputs"][1]["data"]["text/html"])
+    saved = json.loads(notebook.path.read_text())
+    assert max(len(json.dumps(cell)) for cell in saved["cells"]) < 200_000
+    # Any edit breaks the signature, so Jupyter no longer trusts the outputs.
+    saved["cells"][0]["source"] = "# From someone else"
+    copy = lab.folder / "stranger.ipynb"
+    copy.write_text(json.dumps(saved))
+    stranger = lab.open(browser, copy)
+    pictures = stranger.page.locator(".irx-saved img")
+    expect(pictures).to_have_count(4)
+    for picture in pictures.all():
+        assert picture.evaluate("async (image) => (await image.decode(), image.naturalWidth)") > 100
+    stranger.close()
 
 
 def test_the_step_survives_a_reload_and_the_picture_a_restart(lab, browser):
@@ -196,7 +205,9 @@ def test_the_step_survives_a_reload_and_the_picture_a_restart(lab, browser):
 
     expect(notebook.page.locator(".irx-saved")).to_be_hidden()
     notebook.page.reload()
-    expect(notebook.page.locator(".irx-saved")).to_be_visible()
+    expect(notebook.page.locator(".irx-saved img")).to_be_visible()
+    expect(notebook.page.locator(".irx-saved")).to_contain_text("run this cell again")
+    expect(notebook.page.get_by_text("model not found")).to_be_hidden()
     notebook.close()
 
 

@@ -37,17 +37,18 @@ def test_an_unknown_tab_is_an_error(trace):
         Explorer(trace, tab="diff")
 
 
-def test_a_saved_notebook_gets_a_summary_and_little_else(trace, monkeypatch):
+def test_a_saved_notebook_gets_a_picture_and_little_else(trace, monkeypatch):
     explorer = Explorer(trace)
     published = []
     monkeypatch.setattr(
         "irexplorer.notebook.explorer.publish_display_data", lambda data, *_: published.append(data)
     )
     explorer._ipython_display_()
-    widget, summary = published
+    widget, picture = published
     assert widget["application/vnd.jupyter.widget-view+json"]["model_id"] == explorer.model_id
-    assert "lower" in summary["text/html"]
-    assert len(json.dumps([published, explorer.get_state()])) < 10_000
+    assert "run this cell again" in picture["text/html"]
+    assert "data:image/svg+xml" in picture["text/html"]
+    assert len(json.dumps([published, explorer.get_state()])) < 20_000
 
 
 def test_the_step_on_show_exports_to_graphviz(trace):
