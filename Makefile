@@ -3,52 +3,77 @@
 PYTHON ?= python3
 BIN := .venv/bin
 BUNDLE := irexplorer/notebook/static/explorer.js
+LAB_EXTENSION := .venv/share/jupyter/labextensions/irexplorer
 NODE_MODULES := extension/node_modules/.package-lock.json
+INSTALLED := .venv/installed-dev
 
-.PHONY: lab test lint format clean
+# pip and npm take most of a first run, and neither needs the other, so a second make runs them side by side.
+SET_UP := --no-print-directory --jobs=2
 
-lab: .venv/installed $(BUNDLE)
+NEED_NPM := command -v npm >/dev/null || { \
+  echo 'Building the explorer needs Node.js 20.19+ or 22.12+, with npm. Get it from https://nodejs.org, or with'; \
+  echo '`brew install node` or `conda install -c conda-forge nodejs`, then run make again.'; \
+  exit 1; }
+
+.PHONY: lab test lint format clean packages front-end
+
+lab:
+	@$(MAKE) $(SET_UP) front-end INSTALLED=.venv/installed
 	$(BIN)/irx lab $(ARGS)
 
-test: .venv/installed-dev $(BUNDLE)
+test:
+	@$(MAKE) $(SET_UP) front-end
 	$(BIN)/pytest --numprocesses=auto --dist=loadfile $(ARGS)
 
-lint: .venv/installed-dev $(NODE_MODULES)
+lint:
+	@$(MAKE) $(SET_UP) packages
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm --prefix extension run lint
 
-format: .venv/installed-dev $(NODE_MODULES)
+format:
+	@$(MAKE) $(SET_UP) packages
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	npm --prefix extension run format
 
 clean:
-	rm -rf .venv extension/node_modules $(dir $(BUNDLE))
+	rm -rf .venv extension/node_modules extension/lab/dist extension/lab/lib $(dir $(BUNDLE))
+
+packages: $(INSTALLED) $(NODE_MODULES)
+	@:
+
+front-end: packages $(BUNDLE) $(LAB_EXTENSION)/package.json
+	@:
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
-	  echo 'irexplorer needs Python 3.11 or later. Name one like this: make PYTHON=python3.12 $(MAKECMDGOALS)'; \
+	  echo 'irexplorer needs Python 3.11 or later. Name one like this: make PYTHON=python3.12 lab'; \
 	  exit 1; }
+	@$(NEED_NPM)
 	$(PYTHON) -m venv .venv
 
-# pip would build the bundle too, but only make knows when it is out of date.
-.venv/installed: pyproject.toml | $(BIN)/pip $(NODE_MODULES)
+# pip would build the front end too, but only make knows when it is out of date.
+.venv/installed: pyproject.toml | $(BIN)/pip
 	SKIP_JUPYTER_BUILDER=1 $(BIN)/pip install --disable-pip-version-check --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/pip $(NODE_MODULES)
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
 	SKIP_JUPYTER_BUILDER=1 $(BIN)/pip install --disable-pip-version-check --editable '.[dev]'
 	touch .venv/installed $@
 
-$(NODE_MODULES): extension/package-lock.json
-	@command -v npm >/dev/null || { \
-	  echo 'Building the explorer needs Node.js 20 or later, with npm. Get it from https://nodejs.org, or with'; \
-	  echo '`brew install node` or `conda install -c conda-forge nodejs`, then run make again.'; \
-	  exit 1; }
+$(NODE_MODULES): extension/package-lock.json | $(BIN)/pip
+	@$(NEED_NPM)
 	npm --prefix extension ci
 
 $(BUNDLE): $(NODE_MODULES) extension/build.mjs irexplorer/views/tokens.css $(wildcard extension/src/*.* extension/src/*/*.*)
 	npm --prefix extension run build
+
+# After pip, which installs whichever build it finds, however old.
+$(LAB_EXTENSION)/package.json: $(INSTALLED) $(NODE_MODULES) $(wildcard extension/lab/*.json extension/lab/src/*)
+	npm --prefix extension run build:lab
+	rm -rf $(@D)
+	mkdir -p $(@D)
+	cp -R extension/lab/install.json extension/lab/dist/* $(@D)

@@ -4,7 +4,7 @@ import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig({
-  files: ["src/**/*.{ts,tsx}"],
+  files: ["src/**/*.{ts,tsx}", "lab/src/*.ts"],
   extends: [js.configs.recommended, typescript.configs.recommendedTypeChecked],
   plugins: { "react-hooks": hooks },
   languageOptions: { parserOptions: { projectService: true } },
