@@ -40,12 +40,12 @@ def test_running(shell, cell):
     assert value_of(shell, cell).tolist() == [2, 4]
 
 
-def test_irun_takes_a_numpy_function(shell):
-    assert value_of(shell, "double = lambda v: v * 2\n%irun double x").tolist() == [2, 4]
-
-
 def test_irun_picks_a_function_of_a_program(shell):
     assert value_of(shell, "program = ix.compile(m)\nresult = %irun program.same 5\nresult") == 5
+
+
+def test_irun_takes_a_numpy_function(shell):
+    assert value_of(shell, "double = lambda v: v * 2\n%irun double x").tolist() == [2, 4]
 
 
 def test_ibench_reports_a_median(shell):
