@@ -45,12 +45,12 @@ export class Camera {
   }
 
   /** Shows as much as is legible, around the selected op, or else where the first changes are. */
-  open(scene: Scene, selection: number | null): void {
+  open(scene: Scene): void {
     const whole = this.scaleToFit(scene);
     const scale = whole >= NEARLY_LEGIBLE ? whole : LEGIBLE;
     const { clientWidth, clientHeight } = this.frame;
     const window = { width: (clientWidth - 2 * MARGIN) / scale, height: (clientHeight - 2 * MARGIN) / scale };
-    this.lookAt(scene, bestCentre(scene, window, selection), scale);
+    this.lookAt(scene, bestCentre(scene, window), scale);
   }
 
   /** Moves the drawing so that what was at `before` and is now at `after` stays put on screen. */

@@ -1,7 +1,7 @@
 // Asking the kernel from a component.
 
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Answer, Ask, Query, Requests } from "./protocol";
+import type { Answer, Ask, Query, Requests, Traits } from "./protocol";
 
 const SLOW_MS = 4000;
 
@@ -49,4 +49,23 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>): Loade
 
 export function useAnswer<Name extends keyof Requests>(ask: Ask, name: Name, query: Query<Name>) {
   return useLoaded<Answer<Name>>(JSON.stringify(query), () => ask(name, query));
+}
+
+/**
+ * The op around which a view of `place` arranges itself. It is the selection, except that a click in the
+ * view, made through `select`, leaves it alone: what the reader is looking at must not move.
+ */
+export function useFocus(
+  selection: number | null,
+  place: unknown,
+  update: (changes: Partial<Traits>) => void,
+) {
+  const [click, setClick] = useState<{ op: number | null; place: unknown; focus: number | null }>();
+  const focus = click && click.op === selection && click.place === place ? click.focus : selection;
+  useEffect(() => setClick(undefined), [place]);
+  const select = (op: number | null) => {
+    setClick({ op, place, focus });
+    update({ selection: op });
+  };
+  return { focus, select };
 }

@@ -45,6 +45,19 @@ export interface OpDetails {
   after: Token[][];
 }
 
+export interface Provenance {
+  name: string;
+  ops: number[];
+  subject: number | null;
+  source_ops: number[];
+  history: Stage[];
+}
+
+export interface Stage {
+  step: number;
+  ops: string;
+}
+
 export interface Graph {
   nodes: Node[];
   edges: Edge[];
@@ -62,6 +75,7 @@ export interface Node {
   note: string;
   contents: { operations: number; changes: number } | null;
   body: Graph | null;
+  lit: boolean;
 }
 
 export interface Edge {
@@ -93,8 +107,10 @@ export interface Requests {
   outline: (query: Record<string, never>) => Outline;
   step_details: (query: { step: number }) => StepDetails;
   op_details: (query: { step: number; op: number }) => OpDetails | null;
-  graph: (query: { step: number; folds: Folds }) => Graph;
-  diff: (query: { step: number; gap?: Gap }) => Row[];
+  provenance: (query: { step: number; selection: number }) => Provenance | null;
+  graph: (query: { step: number; folds: Folds; selection: number | null; focus: number | null }) => Graph;
+  diff: (query: { step: number; gap?: Gap; selection?: number | null }) => Row[];
+  source: (query: { gap?: Gap; selection?: number | null }) => Row[];
   units: (query: Record<string, never>) => string[];
   code: (query: { unit: number; language: Language; gap?: Gap }) => Row[];
 }
@@ -105,7 +121,7 @@ export type Answer<Name extends keyof Requests> = ReturnType<Requests[Name]>;
 /** Where the explorer gets its facts. */
 export type Ask = <Name extends keyof Requests>(name: Name, query: Query<Name>) => Promise<Answer<Name>>;
 
-export type Tab = "graph" | "text" | Language;
+export type Tab = "graph" | "text" | "source" | Language;
 
 /** The state that Python can read and set. */
 export interface Traits {

@@ -18,7 +18,7 @@ from irexplorer.errors import Error
 from irexplorer.trace import Step, Trace
 from irexplorer.views.answers import Answers
 
-TABS: Final = ("graph", "text", "llvm", "assembly")
+TABS: Final = ("graph", "text", "source", "llvm", "assembly")
 
 
 class Explorer(anywidget.AnyWidget):
@@ -31,7 +31,7 @@ class Explorer(anywidget.AnyWidget):
         sync=True
     )
     tab = traitlets.Enum(TABS, "graph", help="The view on show.").tag(sync=True)
-    selection = traitlets.Int(None, allow_none=True, help="The id of the selected op.").tag(sync=True)
+    selection = traitlets.Int(None, allow_none=True, help="The id of the op that is followed.").tag(sync=True)
     _esm = traitlets.Unicode().tag(sync=True)
     _bundle_version = traitlets.Unicode().tag(sync=True)
 

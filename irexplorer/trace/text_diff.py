@@ -46,9 +46,9 @@ def align(
     return merged + _interleave(old[old_start:], new[new_start:], successors)
 
 
-def near_changes(lines: Sequence[DiffLine]) -> list[range]:
-    """The stretches of a diff that are worth showing."""
-    marked = [at for at, line in enumerate(lines) if line.mark]
+def near_changes(lines: Sequence[DiffLine], also: Collection[int] = ()) -> list[range]:
+    """The stretches of a diff that are worth showing, and those of the ops in `also`."""
+    marked = [at for at, line in enumerate(lines) if line.mark or line.op in also]
     near = {at + offset for at in marked for offset in range(-CONTEXT, CONTEXT + 1)}
     runs = [list(run) for is_near, run in groupby(range(len(lines)), key=near.__contains__) if is_near]
     return [range(run[0], run[-1] + 1) for run in runs]

@@ -10,8 +10,9 @@ from typing import Any, Literal
 from irexplorer.errors import Error
 from irexplorer.trace import CodeUnit, Trace, code_units
 from irexplorer.views.details import op_details, outline, step_details
-from irexplorer.views.graph import graph_of
+from irexplorer.views.graph import Graph, graph_of
 from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
+from irexplorer.views.provenance import Follower, Provenance
 
 
 class Answers:
@@ -19,12 +20,15 @@ class Answers:
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
+        self._follower = Follower(trace)
         self._questions: dict[str, Callable[..., object]] = {
             "outline": lambda: outline(trace),
             "step_details": lambda step: step_details(trace[step]),
             "op_details": lambda step, op: op_details(trace[step].diff, op),
-            "graph": lambda step, folds: graph_of(trace[step].diff, folds),
-            "diff": lambda step, gap=None: diff_rows(trace[step].diff, gap and Gap(**gap)),
+            "provenance": self._provenance,
+            "graph": self._graph,
+            "diff": self._diff,
+            "source": self._source,
             "units": lambda: [unit.name for unit in self._units],
             "code": self._code,
         }
@@ -33,6 +37,22 @@ class Answers:
         if name not in self._questions:
             raise Error(f"the explorer cannot answer '{name}'", remedy="reload the page")
         return _plain(self._questions[name](**query))
+
+    def _provenance(self, step: int, selection: int) -> Provenance | None:
+        return self._follower.provenance(selection, self._trace[step].diff, self._trace[step].position)
+
+    def _graph(
+        self, step: int, folds: Mapping[str, bool], selection: int | None = None, focus: int | None = None
+    ) -> Graph:
+        lit, focused = (self._follower.ops_at(op, self._trace[step].position) for op in (selection, focus))
+        return graph_of(self._trace[step].diff, folds, lit=lit, focus=focused)
+
+    def _diff(self, step: int, gap: Any = None, selection: int | None = None) -> list[Row]:
+        lit = self._follower.ops_at(selection, self._trace[step].position)
+        return diff_rows(self._trace[step].diff, gap and Gap(**gap), lit)
+
+    def _source(self, gap: Any = None, selection: int | None = None) -> list[Row]:
+        return self._follower.source.rows(gap and Gap(**gap), self._follower.ops_at(selection, 0))
 
     @cached_property
     def _units(self) -> list[CodeUnit]:

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Final, Literal
@@ -56,6 +56,8 @@ class Node:
     note: str = ""
     contents: Contents | None = None
     body: Graph | None = None
+    lit: bool = False
+    """Whether it stands for the selection, or hides an op that does."""
 
 
 @dataclass
@@ -73,9 +75,18 @@ class Graph:
                 yield from node.body.walk()
 
 
-def graph_of(diff: Diff, folds: Mapping[str, bool] | None = None, budget: int = NODE_BUDGET) -> Graph:
-    """The IR after `diff`. `folds` says which boxes, by node id, the reader has opened or folded."""
-    return _Drawer(diff, folds or {}).draw(budget)
+def graph_of(
+    diff: Diff,
+    folds: Mapping[str, bool] | None = None,
+    budget: int = NODE_BUDGET,
+    lit: Collection[int] = (),
+    focus: Collection[int] = (),
+) -> Graph:
+    """The IR after `diff`. `folds` says which boxes, by node id, the reader has opened or folded.
+
+    The ops in `lit` are marked as selected, and boxes around those in `focus` are opened first.
+    """
+    return _Drawer(diff, folds or {}, lit, focus).draw(budget)
 
 
 @dataclass
@@ -90,6 +101,7 @@ class _Level:
 class _Box:
     node: Node
     inside: Callable[[], _Level]
+    ops: Sequence[Op]
     opens_unchanged: bool = True
     """Whether it is worth opening even if the pass changed nothing in it."""
     is_monotonous: bool = False
@@ -97,9 +109,14 @@ class _Box:
 
 
 class _Drawer:
-    def __init__(self, diff: Diff, folds: Mapping[str, bool]) -> None:
+    def __init__(
+        self, diff: Diff, folds: Mapping[str, bool], lit: Collection[int], focus: Collection[int]
+    ) -> None:
         self.diff = diff
         self.folds = folds
+        self.lit = lit
+        self.around_lit = self._around(lit)
+        self.around_focus = self._around(focus)
         self.replaced: dict[int, list[Op]] = defaultdict(list)
         self.ghosts: dict[int, list[Op]] = defaultdict(list)
         """The vanished ops to draw after an op that stayed, or at the start of a block, by its id."""
@@ -120,10 +137,12 @@ class _Drawer:
     def _open(self, level: _Level, budget: int) -> int:
         """Open what the budget allows, and give what is left of it."""
         first_group = True
-        for box in sorted(level.boxes, key=lambda box: (not _has_changes(box.node), box.is_monotonous)):
+        for box in sorted(level.boxes, key=self._priority):
+            box.node.lit = any(op.id in self.around_lit for op in box.ops)
             choice = self.folds.get(box.node.id)
             is_run = box.node.id.startswith("run")
-            wanted = (box.opens_unchanged or _has_changes(box.node)) and (first_group or not is_run)
+            matters = box.opens_unchanged or _has_changes(box.node) or self._holds_focus(box)
+            wanted = matters and (first_group or not is_run)
             first_group = first_group and not is_run
             if choice is False or not (choice or (wanted and budget > 0)):
                 continue
@@ -135,8 +154,19 @@ class _Drawer:
                 budget = self._open(inner, budget - size)
             else:
                 continue
-            box.node.body = inner.graph
+            box.node.body, box.node.lit = inner.graph, box.node.op in self.lit
         return budget
+
+    def _priority(self, box: _Box) -> tuple[bool, ...]:
+        return not self._holds_focus(box), not _has_changes(box.node), box.is_monotonous
+
+    def _holds_focus(self, box: _Box) -> bool:
+        return any(op.id in self.around_focus for op in box.ops)
+
+    def _around(self, ids: Collection[int]) -> set[int]:
+        """The ops, and all that they are inside."""
+        ops = self.diff.after.ops
+        return {outer.id for id_ in ids if id_ in ops for outer in ops[id_].ancestors()}
 
     def _place_removed_ops(self) -> None:
         after = self.diff.after.ops
@@ -175,8 +205,9 @@ class _Drawer:
             insides = [partial(self._inside_block, block) for block in blocks]
         boxes = []
         for id_, name, part, inside in zip(ids, names, parts, insides, strict=True):
-            contents = self._contents([op for block in part for op in self._shown_ops(block)])
-            boxes.append(_Box(Node(id_, "group", [Token(name, "irx-symbol")], contents=contents), inside))
+            ops = [op for block in part for op in self._shown_ops(block)]
+            node = Node(id_, "group", [Token(name, "irx-symbol")], contents=self._contents(ops))
+            boxes.append(_Box(node, inside, ops))
         edges = branch_edges(dict(zip(ids, parts, strict=True)))
         return _Level(Graph([box.node for box in boxes], edges), boxes)
 
@@ -212,9 +243,9 @@ class _Drawer:
             if len(part) > 1:
                 node = self._group(part, first + start)
                 inside = partial(self._run, part, [], first + start)
-                boxes.append(_Box(node, inside, is_monotonous=len({op.name for op in part}) == 1))
+                boxes.append(_Box(node, inside, part, is_monotonous=len({op.name for op in part}) == 1))
             elif (node := self._node(part[0])).contents:
-                boxes.append(_Box(node, partial(self._inside_op, part[0]), not _is_executable(part[0])))
+                boxes.append(_Box(node, partial(self._inside_op, part[0]), part, not _is_executable(part[0])))
             nodes.append(node)
             members[node.id] = part
         return _Level(Graph(nodes, edges_among(inputs, members, self.diff)), boxes)
@@ -232,6 +263,7 @@ class _Drawer:
         )
         if mark == "removed":
             return node
+        node.lit = op.id in self.around_lit
         node.note = labels.ancestry_note(op, self.replaced.get(op.id, ()))
         if mark == "changed":
             node.note = node.note or labels.change_note(self.diff.changed[op.id])

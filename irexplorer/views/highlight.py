@@ -1,4 +1,4 @@
-"""Split lines of MLIR, LLVM IR and assembly into coloured tokens."""
+"""Split lines of MLIR, LLVM IR, assembly and Python into coloured tokens."""
 
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
@@ -7,9 +7,10 @@ from typing import ClassVar, Final, Literal, NamedTuple
 
 from pygments.lexer import Lexer, RegexLexer
 from pygments.lexers.asm import GasLexer, LlvmLexer
+from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
-Language = Literal["mlir", "llvm", "assembly"]
+Language = Literal["mlir", "llvm", "assembly", "python"]
 
 LONGEST_LINE: Final = 1000
 
@@ -42,7 +43,12 @@ class MlirLexer(RegexLexer):
     }
 
 
-LEXERS: Final[dict[Language, Lexer]] = {"mlir": MlirLexer(), "llvm": LlvmLexer(), "assembly": GasLexer()}
+LEXERS: Final[dict[Language, Lexer]] = {
+    "mlir": MlirLexer(),
+    "llvm": LlvmLexer(),
+    "assembly": GasLexer(),
+    "python": PythonLexer(),
+}
 
 # The first match wins, so a kind comes before its parent.
 STYLES: Final = (

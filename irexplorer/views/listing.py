@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal
 
@@ -13,6 +13,7 @@ from irexplorer.views.highlight import Language, Token, highlight, highlight_cha
 PAGE: Final = 300
 """The most lines that are given at a time."""
 _SMALLEST_GAP: Final = 4
+_LEAD: Final = 30
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class Gap:
 Row = Line | Gap
 
 
-def diff_rows(diff: Diff, gap: Gap | None = None) -> list[Row]:
-    """The changes with their context; or the whole text, if nothing changed; or the lines of a gap."""
+def diff_rows(diff: Diff, gap: Gap | None = None, lit: Collection[int] = ()) -> list[Row]:
+    """The changes and `lit` ops in context; or the whole text, if nothing changed; or the lines of a gap."""
     lines = diff.lines
     partners = _partners(lines, diff)
 
@@ -50,13 +51,29 @@ def diff_rows(diff: Diff, gap: Gap | None = None) -> list[Row]:
         return Line(line.number, tokens, line.mark, line.op)
 
     whole = range(gap.start, gap.stop) if gap else range(len(lines))
-    return list(_page(whole, (not gap and near_changes(lines)) or [whole], line_at))
+    if gap:
+        return page_around(whole, [whole], line_at, None)
+    first_lit = next((at for at, line in enumerate(lines) if line.op in lit), None)
+    return page_around(whole, near_changes(lines, lit) if diff else [whole], line_at, first_lit)
 
 
 def text_rows(lines: Sequence[str], language: Language, gap: Gap | None = None) -> list[Row]:
     """The start of a text, or of a gap in it."""
     whole = range(gap.start, gap.stop) if gap else range(len(lines))
     return list(_page(whole, [whole], lambda at: Line(at + 1, highlight(lines[at], language))))
+
+
+def page_around(
+    whole: range, wanted: Sequence[range], line_at: Callable[[int], Line], focus: int | None
+) -> list[Row]:
+    """A page of the `wanted` lines: the first, unless `focus` would then be left out or near the end."""
+    if (
+        focus is not None
+        and sum(len(range(each.start, min(each.stop, focus))) for each in wanted) > PAGE - _LEAD
+    ):
+        start = focus - _LEAD
+        wanted = [range(max(each.start, start), each.stop) for each in wanted if each.stop > start]
+    return list(_page(whole, wanted, line_at))
 
 
 def _page(whole: range, wanted: Sequence[range], line_at: Callable[[int], Line]) -> Iterator[Row]:

@@ -157,6 +157,25 @@ def test_a_failure_is_shown_and_names_stay_text(notebook):
     expect(explorer.locator(".empty")).to_contain_text("before any machine code")
 
 
+def test_the_selection_follows_an_op_through_its_history_and_back_to_the_source(notebook):
+    explorer = notebook.explorer(COMPILED)
+    node(explorer, "%2 = %0 + %1").click()
+    stages = explorer.locator(".history button")
+    expect(stages.first).to_contain_text("stablehlo.add")
+    stages.filter(has_text="elementwise-op-fusion").first.click()
+    expect(explorer.locator(".node.selected > .title")).to_contain_text("max(")
+    stages.last.click()
+    expect(explorer.locator(".node.selected > .caption")).to_contain_text("vm.rodata")
+
+    explorer.get_by_role("tab", name="Source").click()
+    expect(explorer.locator(".line.selected")).to_contain_text("%2 = stablehlo.add %0, %1")
+    explorer.locator(".line", has_text="stablehlo.dot_general").click()
+    expect(explorer.locator(".line.selected")).to_contain_text("%0 = stablehlo.dot_general")
+    stages.first.click()
+    explorer.get_by_role("tab", name="Graph").click()
+    expect(explorer.locator(".node.selected > .title")).to_have_text("%0 = %x @ %w")
+
+
 def test_explorers_share_one_layout_worker(notebook):
     notebook.explorer(SMALL)
     notebook.explorer(COMPILED)

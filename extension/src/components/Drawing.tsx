@@ -12,18 +12,19 @@ interface Handlers {
 
 export function Drawing({ scene, ...handlers }: Handlers & { scene: Scene }) {
   const { selection } = handlers;
-  const selected = scene.nodes.find(({ node }) => node.op !== null && node.op === selection)?.node.id;
+  const isSelected = ({ lit, op }: Node) => selection !== null && (lit || op === selection);
+  const selected = new Set(scene.nodes.flatMap(({ node }) => (isSelected(node) ? [node.id] : [])));
   return (
     <>
       {scene.edges.map(({ source, target, kind, path }) => (
         <path
           key={`${source} ${target}`}
-          class={`edge ${kind} ${source === selected || target === selected ? "selected" : ""}`}
+          class={`edge ${kind} ${selected.has(source) || selected.has(target) ? "selected" : ""}`}
           d={path}
         />
       ))}
       {scene.nodes.map((placed) => (
-        <Box key={placed.node.id} placed={placed} selected={placed.node.id === selected} {...handlers} />
+        <Box key={placed.node.id} placed={placed} selected={selected.has(placed.node.id)} {...handlers} />
       ))}
     </>
   );

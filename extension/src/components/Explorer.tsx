@@ -1,11 +1,11 @@
 // The whole explorer: a phase strip, one sentence, one view, and an inspector beside it.
 
 import { useState } from "preact/hooks";
-import { useAnswer } from "../hooks";
-import type { Ask, Outline, Tab, Traits } from "../protocol";
+import { useAnswer, useLoaded } from "../hooks";
+import type { Ask, Outline, Provenance, Tab, Traits } from "../protocol";
 import { GraphView } from "./GraphView";
 import { Inspector } from "./Inspector";
-import { CodeView, DiffView } from "./Listing";
+import { CodeView, DiffView, SourceView } from "./Listing";
 import { Headline, PhaseStrip } from "./Navigation";
 import { IconButton, Notice, Tabs } from "./parts";
 
@@ -16,9 +16,16 @@ export interface Props {
   notice: string | null;
 }
 
+/** What each view of a step is given. */
+export interface ViewProps extends Props {
+  /** What stands for the selection in this step. */
+  provenance: Provenance | null;
+}
+
 const TABS: [Tab, string][] = [
   ["graph", "Graph"],
   ["text", "Text"],
+  ["source", "Source"],
   ["llvm", "LLVM IR"],
   ["assembly", "Assembly"],
 ];
@@ -37,6 +44,11 @@ function Workspace({ outline, ...props }: Props & { outline: Outline }) {
   const { ask, traits, update } = props;
   const [inspecting, setInspecting] = useState(true);
   const details = useAnswer(ask, "step_details", { step: traits.step });
+  const { step, selection } = traits;
+  const followed = useLoaded(JSON.stringify({ step, selection }), async () =>
+    selection === null ? null : ask("provenance", { step, selection }),
+  );
+  const view = { ...props, provenance: followed.value ?? null };
 
   // Stepping stops at the input and at each pass that changed something.
   const stops = outline.steps.flatMap(({ changed }, index) => (changed || index === 0 ? [index] : []));
@@ -67,7 +79,7 @@ function Workspace({ outline, ...props }: Props & { outline: Outline }) {
       <PhaseStrip outline={outline} stops={stops} step={traits.step} go={go} />
       <Headline step={outline.steps[traits.step]} details={details} {...{ previous, next, go }} />
       {outline.error && <pre class="failure">{outline.error}</pre>}
-      <div class="body">
+      <div class="body" aria-busy={!followed.fresh}>
         <div class="main">
           <div class="bar">
             <Tabs titles={TABS} current={traits.tab} choose={(tab) => update({ tab })} />
@@ -78,14 +90,16 @@ function Workspace({ outline, ...props }: Props & { outline: Outline }) {
             />
           </div>
           {traits.tab === "graph" ? (
-            <GraphView {...props} />
+            <GraphView {...view} />
           ) : traits.tab === "text" ? (
-            <DiffView {...props} />
+            <DiffView {...view} />
+          ) : traits.tab === "source" ? (
+            <SourceView {...view} />
           ) : (
             <CodeView ask={ask} language={traits.tab} />
           )}
         </div>
-        {inspecting && <Inspector {...props} outline={outline} details={details.value} />}
+        {inspecting && <Inspector {...view} outline={outline} details={details.value} />}
         <Notice text={props.notice} />
       </div>
     </div>

@@ -2,12 +2,12 @@
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Camera } from "../camera";
-import { useLoaded } from "../hooks";
+import { useFocus, useLoaded } from "../hooks";
 import { boxesAround, everyNode, layOut, type Scene } from "../layout/scene";
 import type { Point } from "../layout/arrange";
 import type { Folds, Node } from "../protocol";
 import { Drawing } from "./Drawing";
-import type { Props } from "./Explorer";
+import type { ViewProps } from "./Explorer";
 import { IconButton, Notice } from "./parts";
 
 const STACKED = "Graphviz could not lay all of this out in time, so some ops are simply stacked.";
@@ -18,12 +18,14 @@ const PAN_KEYS: Record<string, [number, number]> = {
   ArrowRight: [-80, 0],
 };
 
-export function GraphView({ ask, traits: { step, selection }, update }: Props) {
+export function GraphView({ ask, traits: { step, selection }, update }: ViewProps) {
   const [{ folds, toggled }, setFolding] = useState<{ folds: Folds; toggled?: string }>({ folds: {} });
-  const { value, fresh, trouble } = useLoaded(JSON.stringify({ step, folds }), async () => {
-    const graph = await ask("graph", { step, folds });
+  const { select, focus } = useFocus(selection, step, update);
+  const query = { step, folds, selection, focus };
+  const { value, fresh, trouble } = useLoaded(JSON.stringify(query), async () => {
+    const graph = await ask("graph", query);
     const scene = await layOut(graph);
-    return { step, scene, remark: scene.stacked ? STACKED : graph.remark };
+    return { ...query, scene, remark: scene.stacked ? STACKED : graph.remark };
   });
   const scene = value?.scene;
 
@@ -58,15 +60,14 @@ export function GraphView({ ask, traits: { step, selection }, update }: Props) {
   useLayoutEffect(() => {
     if (!camera || !value || shown.current === value) return;
     const place = (within: Scene) => [...everyNode(within)].find(({ node }) => node.id === toggled);
-    const before = shown.current?.step === value.step ? place(shown.current.scene) : undefined;
-    const after = before && place(value.scene);
+    const last = shown.current;
     shown.current = value;
+    if (last?.step !== value.step || last.focus !== value.focus) return camera.open(value.scene);
+    const [before, after] = [place(last.scene), place(value.scene)];
     if (before && after) camera.follow(before, after);
-    else camera.open(value.scene, selection);
-  }, [camera, value, toggled, selection]);
+  }, [camera, value, toggled]);
 
   const toggle = ({ id, body }: Node) => setFolding({ folds: { ...folds, [id]: !body }, toggled: id });
-  const select = (op: number | null) => update({ selection: op });
   const onKeyDown = (event: KeyboardEvent) => {
     const pan = PAN_KEYS[event.key];
     if (!pan || !event.shiftKey) return;

@@ -2,8 +2,8 @@
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useAnswer } from "../hooks";
-import type { Outline, StepDetails, Token } from "../protocol";
-import type { Props } from "./Explorer";
+import type { Outline, Provenance, StepDetails, Token } from "../protocol";
+import type { ViewProps } from "./Explorer";
 import { Prose, reveal, Tabs, Tokens } from "./parts";
 
 type Page = "passes" | "details";
@@ -17,8 +17,11 @@ export function Inspector({
   outline,
   details,
   ...props
-}: Props & { outline: Outline; details?: StepDetails }) {
-  const { selection } = props.traits;
+}: ViewProps & { outline: Outline; details?: StepDetails }) {
+  const {
+    traits: { selection },
+    provenance,
+  } = props;
   const [page, setPage] = useState<Page>("passes");
   useEffect(() => {
     if (selection !== null) setPage("details");
@@ -32,7 +35,7 @@ export function Inspector({
         <PassList {...props} outline={outline} />
       ) : (
         <div class="details">
-          {selection !== null && <AboutOp {...props} op={selection} />}
+          {provenance && <AboutSelection {...props} {...{ outline, provenance }} />}
           {details && <AboutPass details={details} name={outline.steps[props.traits.step]?.name} />}
         </div>
       )}
@@ -40,7 +43,7 @@ export function Inspector({
   );
 }
 
-function PassList({ outline, traits, update }: Props & { outline: Outline }) {
+function PassList({ outline, traits, update }: ViewProps & { outline: Outline }) {
   const [showIdle, setShowIdle] = useState(false);
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => reveal(list.current, "[aria-current=true]"), [traits.step, showIdle]);
@@ -116,10 +119,41 @@ function AboutPass({ name, details }: { name?: string; details: StepDetails }) {
   );
 }
 
-function AboutOp({ ask, traits, op }: Props & { op: number }) {
+function AboutSelection({ outline, ...props }: ViewProps & { outline: Outline; provenance: Provenance }) {
+  const { traits, update, provenance } = props;
+  const { name, ops, subject, history } = provenance;
+  const current = history.filter(({ step }) => step <= traits.step).at(-1);
+  const list = useRef<HTMLDivElement>(null);
+  useEffect(() => reveal(list.current, "[aria-current=true]"), [current?.step]);
+  const count = `${ops.length.toLocaleString("en")} op${ops.length === 1 ? " stands" : "s stand"}`;
+  return (
+    <>
+      <section class="history">
+        <h3>History of {name}</h3>
+        <div ref={list}>
+          {history.map((stage) => (
+            <button
+              key={stage.step}
+              aria-current={stage === current}
+              onClick={() => update({ step: stage.step })}
+            >
+              <span title={stage.ops}>{stage.ops || "nothing is left"}</span>
+              <span class="muted">{outline.steps[stage.step]?.name}</span>
+            </button>
+          ))}
+        </div>
+        {subject !== traits.selection && (
+          <p class="muted">{ops.length > 0 ? count : "Nothing stands"} for it in this step.</p>
+        )}
+      </section>
+      {subject !== null && <AboutOp {...props} op={subject} />}
+    </>
+  );
+}
+
+function AboutOp({ ask, traits, op }: ViewProps & { op: number }) {
   const { value: details } = useAnswer(ask, "op_details", { step: traits.step, op });
-  if (details === undefined) return null;
-  if (details === null) return <section class="muted">The selected op is not in this step.</section>;
+  if (!details) return null;
   const both = details.before.length > 0 && details.after.length > 0;
   return (
     <section class="about-op">

@@ -1,23 +1,46 @@
-// Lines of code: a step's text with its diff, and the final LLVM IR and assembly.
+// Lines of code: a step's text with its diff, the user's source, and the final LLVM IR and assembly.
 // The kernel sends a few hundred lines at a time, with gaps that open on a click.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useAnswer } from "../hooks";
+import { useAnswer, useFocus } from "../hooks";
 import type { Ask, Gap, Language, Line, Row } from "../protocol";
-import type { Props } from "./Explorer";
+import type { ViewProps } from "./Explorer";
 import { Notice, reveal, SIGNS, Tokens } from "./parts";
 
-export function DiffView({ ask, traits: { step, selection }, update }: Props) {
-  const { value: rows, fresh, trouble } = useAnswer(ask, "diff", { step });
+export function DiffView({ ask, traits: { step, selection }, update, provenance }: ViewProps) {
+  const { select, focus } = useFocus(selection, step, update);
+  const { value: rows, fresh, trouble } = useAnswer(ask, "diff", { step, selection: focus });
   return (
     <div class="view" aria-busy={!fresh}>
       {rows && (
         <Listing
           first={rows}
           fill={(gap) => ask("diff", { step, gap })}
-          selection={selection}
-          select={(op) => update({ selection: op })}
+          lit={selection === null ? [] : [selection, ...(provenance?.ops ?? [])]}
+          select={select}
         />
+      )}
+      <Notice text={trouble} />
+    </div>
+  );
+}
+
+export function SourceView({ ask, traits: { selection }, update, provenance }: ViewProps) {
+  const { select, focus } = useFocus(selection, null, update);
+  const { value: rows, fresh, trouble } = useAnswer(ask, "source", { selection: focus });
+  return (
+    <div class="view" aria-busy={!fresh}>
+      {rows?.length === 0 ? (
+        <p class="empty">This program was not made from any text.</p>
+      ) : (
+        rows && (
+          <Listing
+            first={rows}
+            fill={(gap) => ask("source", { gap })}
+            lit={provenance?.source_ops}
+            select={select}
+          />
+        )
       )}
       <Notice text={trouble} />
     </div>
@@ -59,19 +82,22 @@ function UnitView({ ask, language, units }: { ask: Ask; language: Language; unit
 interface ListingProps {
   first: Row[];
   fill: (gap: Gap) => Promise<Row[]>;
-  selection?: number | null;
+  /** The ops whose lines are shown as selected. */
+  lit?: number[];
   select?: (op: number | null) => void;
 }
 
-function Listing({ first, fill, selection = null, select }: ListingProps) {
+function Listing({ first, fill, lit = [], select }: ListingProps) {
   const [filled, setFilled] = useState({ first, rows: first });
   const rows = filled.first === first ? filled.rows : first;
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     pane.current?.scrollTo(0, 0);
     reveal(pane.current, ".added, .removed");
-    reveal(pane.current, ".selected");
   }, [first]);
+  const litOps = new Set(lit);
+  const litKey = lit.join();
+  useLayoutEffect(() => reveal(pane.current, ".selected"), [first, litKey]);
 
   const open = async (gap: Gap) => {
     const lines = await fill(gap);
@@ -85,7 +111,7 @@ function Listing({ first, fill, selection = null, select }: ListingProps) {
       <div>
         {rows.map((row) =>
           "tokens" in row ? (
-            <LineOfCode line={row} selected={row.op !== null && row.op === selection} select={select} />
+            <LineOfCode line={row} selected={row.op !== null && litOps.has(row.op)} select={select} />
           ) : (
             <button class="gap" onClick={() => void open(row)}>
               <span>⋯ {(row.stop - row.start).toLocaleString("en")} more lines</span>

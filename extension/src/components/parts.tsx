@@ -67,12 +67,11 @@ export function Tabs<Name extends string>({ titles, current, choose }: TabsProps
   );
 }
 
-/** Scrolls `pane` alone to bring `target` into view; `scrollIntoView` would move the notebook too. */
+/** Scrolls `pane` alone to show a match, if none shows; `scrollIntoView` would move the notebook too. */
 export function reveal(pane: HTMLElement | null, selector: string): void {
-  const target = pane?.querySelector(selector);
-  if (!pane || !target) return;
-  const [outer, inner] = [pane.getBoundingClientRect(), target.getBoundingClientRect()];
-  if (inner.top < outer.top + 24 || inner.bottom > outer.bottom - 24) {
-    pane.scrollTop += inner.top - outer.top - outer.height / 3;
-  }
+  if (!pane) return;
+  const outer = pane.getBoundingClientRect();
+  const targets = [...pane.querySelectorAll(selector)].map((target) => target.getBoundingClientRect());
+  const shows = ({ top, bottom }: DOMRect) => top >= outer.top + 24 && bottom <= outer.bottom - 24;
+  if (targets[0] && !targets.some(shows)) pane.scrollTop += targets[0].top - outer.top - outer.height / 3;
 }

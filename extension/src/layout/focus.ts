@@ -10,9 +10,9 @@ const SHIFTS_ACROSS = [0, -0.12, 0.12, -0.24, 0.24, -0.36, 0.36];
 const SHIFTS_DOWN = [0.2, 0.3, 0.4, 0.1, 0];
 
 /** The centre of the window that shows the most: the selection if there is one, changes before the rest. */
-export function bestCentre(scene: Scene, window: Size, selection: number | null): Point {
+export function bestCentre(scene: Scene, window: Size): Point {
   const sights = [...everyNode(scene)].map((placed) => ({ area: label(placed), worth: worthOf(placed) }));
-  const anchors = anchorsOf(scene, selection).slice(0, ANCHORS).map(label);
+  const anchors = anchorsOf(scene).slice(0, ANCHORS).map(label);
   const start = { x: 0, y: 0, ...window };
   let best = { score: -1, view: start };
   anchors.forEach((anchor, rank) => {
@@ -27,11 +27,12 @@ export function bestCentre(scene: Scene, window: Size, selection: number | null)
 }
 
 /** The nodes of which the view must show at least one. */
-function anchorsOf(scene: Scene, selection: number | null): Placed[] {
+function anchorsOf(scene: Scene): Placed[] {
   // Staying in the first function or executable that changed follows one kernel from step to step.
   const parts = scene.nodes.map((placed) => [...everyNode({ ...scene, nodes: [placed] })]);
   const kinds: ((placed: Placed) => boolean)[] = [
-    ({ node }) => selection !== null && node.op === selection,
+    ({ node, inner }) => node.lit && !inner,
+    ({ node }) => node.lit,
     isMarked,
     hidesChanges,
     ({ node, inner }) => node.kind === "op" && !inner,
@@ -53,7 +54,7 @@ function viewsAround(anchor: Rectangle, window: Size, scene: Size): Rectangle[] 
 }
 
 function worthOf(placed: Placed): number {
-  return isMarked(placed) ? 6 : hidesChanges(placed) ? 2 : 1;
+  return placed.node.lit ? 12 : isMarked(placed) ? 6 : hidesChanges(placed) ? 2 : 1;
 }
 
 function isMarked({ node }: Placed): boolean {

@@ -149,8 +149,9 @@ def rebuild(
     """A copy of `op` on the slices of one tile. Its body still sees the indices of the whole loops."""
     types = [operand.type for operand in operands[len(op.inputs) :]]
     regions = [clone_blocks(region, {}) for region in op.regions]
-    copy = build.add(op.assemble(operands, types, op.attributes, regions, (), op.segments, op.location))
-    copy.derives_from(op)
+    copy = op.assemble(operands, types, op.attributes, regions, (), op.segments, op.location)
+    # It derives from `op` alone, even if it is a producer that is fused into the builder's origin.
+    Builder(build.block, build.anchor, op).add(copy)
     for index_op in copy.index_ops:
         if (offset := tile[index_op.dim][0]) != 0:
             after, users = Builder.after(index_op), list(index_op.result.users)
