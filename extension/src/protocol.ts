@@ -22,17 +22,34 @@ export interface StepOutline {
   phase: string;
   changed: boolean;
   summary: string;
+  rewrites: number;
+}
+
+export interface Paragraph {
+  text: string;
+  is_example: boolean;
 }
 
 export interface StepDetails {
-  description: { text: string; is_example: boolean }[];
+  description: Paragraph[];
   why: string;
   seconds: number;
   operations: number;
   added: number;
   removed: number;
   changed: number;
-  rules: { name: string; explanation: string; count: number }[];
+  rules: { name: string; explanation: string; rewrites: number[] }[];
+  rewrite: RewriteDetails | null;
+}
+
+export interface RewriteDetails {
+  rule: string;
+  description: Paragraph[];
+  matched: Token[][];
+  made: Token[][];
+  erased: string;
+  file: string;
+  source: Token[][];
 }
 
 export interface OpDetails {
@@ -103,13 +120,20 @@ export type Language = "llvm" | "assembly";
 /** The boxes that the reader has opened (true) or folded (false), by node id. */
 export type Folds = Record<string, boolean>;
 
+/** What is on show: a pass, one rewrite inside it, or all that changed since an earlier step. */
+export interface Moment {
+  step: number;
+  rewrite?: number;
+  since?: number;
+}
+
 export interface Requests {
   outline: (query: Record<string, never>) => Outline;
-  step_details: (query: { step: number }) => StepDetails;
-  op_details: (query: { step: number; op: number }) => OpDetails | null;
-  provenance: (query: { step: number; selection: number }) => Provenance | null;
-  graph: (query: { step: number; folds: Folds; selection: number | null; focus: number | null }) => Graph;
-  diff: (query: { step: number; gap?: Gap; selection?: number | null }) => Row[];
+  step_details: (query: Moment) => StepDetails;
+  op_details: (query: Moment & { op: number }) => OpDetails | null;
+  provenance: (query: Moment & { selection: number }) => Provenance | null;
+  graph: (query: Moment & { folds: Folds; selection: number | null; focus: number | null }) => Graph;
+  diff: (query: Moment & { gap?: Gap; selection?: number | null }) => Row[];
   source: (query: { gap?: Gap; selection?: number | null }) => Row[];
   units: (query: Record<string, never>) => string[];
   code: (query: { unit: number; language: Language; gap?: Gap }) => Row[];

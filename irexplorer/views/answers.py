@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from irexplorer.errors import Error
 from irexplorer.trace import CodeUnit, Trace, code_units
+from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.views.details import op_details, outline, step_details
 from irexplorer.views.graph import Graph, graph_of
 from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
@@ -23,8 +24,8 @@ class Answers:
         self._follower = Follower(trace)
         self._questions: dict[str, Callable[..., object]] = {
             "outline": lambda: outline(trace),
-            "step_details": lambda step: step_details(trace[step]),
-            "op_details": lambda step, op: op_details(trace[step].diff, op),
+            "step_details": lambda **at: step_details(self._moment(at)),
+            "op_details": lambda op, **at: op_details(self._moment(at).diff, op),
             "provenance": self._provenance,
             "graph": self._graph,
             "diff": self._diff,
@@ -38,18 +39,23 @@ class Answers:
             raise Error(f"the explorer cannot answer '{name}'", remedy="reload the page")
         return _plain(self._questions[name](**query))
 
-    def _provenance(self, step: int, selection: int) -> Provenance | None:
-        return self._follower.provenance(selection, self._trace[step].diff, self._trace[step].position)
+    def _moment(self, at: Mapping[str, Any]) -> Moment:
+        return moment_of(self._trace, **at)
+
+    def _provenance(self, selection: int, **at: Any) -> Provenance | None:
+        moment = self._moment(at)
+        return self._follower.provenance(selection, moment.diff, moment.position)
 
     def _graph(
-        self, step: int, folds: Mapping[str, bool], selection: int | None = None, focus: int | None = None
+        self, folds: Mapping[str, bool], selection: int | None = None, focus: int | None = None, **at: Any
     ) -> Graph:
-        lit, focused = (self._follower.ops_at(op, self._trace[step].position) for op in (selection, focus))
-        return graph_of(self._trace[step].diff, folds, lit=lit, focus=focused)
+        moment = self._moment(at)
+        lit, focused = (self._follower.ops_at(op, moment.position) for op in (selection, focus))
+        return graph_of(moment.diff, folds, lit=lit, focus=focused)
 
-    def _diff(self, step: int, gap: Any = None, selection: int | None = None) -> list[Row]:
-        lit = self._follower.ops_at(selection, self._trace[step].position)
-        return diff_rows(self._trace[step].diff, gap and Gap(**gap), lit)
+    def _diff(self, gap: Any = None, selection: int | None = None, **at: Any) -> list[Row]:
+        moment = self._moment(at)
+        return diff_rows(moment.diff, gap and Gap(**gap), self._follower.ops_at(selection, moment.position))
 
     def _source(self, gap: Any = None, selection: int | None = None) -> list[Row]:
         return self._follower.source.rows(gap and Gap(**gap), self._follower.ops_at(selection, 0))

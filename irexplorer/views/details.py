@@ -5,19 +5,24 @@ from __future__ import annotations
 import inspect
 import re
 import textwrap
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Final
+from pathlib import Path
+from typing import Any, Final
 
 from irexplorer.ir import Op, Span
 from irexplorer.ir.diagnostic import innermost
 from irexplorer.ir.location import FileLocation
-from irexplorer.trace import Diff, Snapshot, Step, Trace
+from irexplorer.trace import Diff, Snapshot, Trace
 from irexplorer.trace.diff import Mark
+from irexplorer.trace.moment import Moment
 from irexplorer.views import labels
-from irexplorer.views.highlight import Token, highlight, shorten
+from irexplorer.views.highlight import Token, highlight, highlight_python, shorten
 
 _LONGEST_SNIPPET: Final = 16
+_LONGEST_RULE: Final = 80
+_MOST_MADE: Final = 6
 _LONGEST_ERROR: Final = 2000
 
 # A title short enough for the phase strip, and one sentence.
@@ -52,6 +57,7 @@ class StepOutline:
     phase: str
     changed: bool
     summary: str
+    rewrites: int
 
 
 @dataclass(frozen=True)
@@ -62,16 +68,29 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class RuleCount:
+class RuleGroup:
+    """The rewrites of a pass that one rule made, by their indices."""
+
     name: str
     explanation: str
-    count: int
+    rewrites: list[int]
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: str
     is_example: bool = False
+
+
+@dataclass(frozen=True)
+class RewriteDetails:
+    rule: str
+    description: list[Paragraph]
+    matched: list[list[Token]]
+    made: list[list[Token]]
+    erased: str
+    file: str
+    source: list[list[Token]]
 
 
 @dataclass(frozen=True)
@@ -83,7 +102,8 @@ class StepDetails:
     added: int
     removed: int
     changed: int
-    rules: list[RuleCount]
+    rules: list[RuleGroup]
+    rewrite: RewriteDetails | None
 
 
 @dataclass(frozen=True)
@@ -99,20 +119,61 @@ class OpDetails:
 
 def outline(trace: Trace) -> Outline:
     """The phases and steps, without rebuilding any IR."""
-    steps = [StepOutline(step.name, step.phase, step.changed, _summary(step.description)) for step in trace]
+    steps = [
+        StepOutline(
+            step.name,
+            step.phase,
+            step.changed,
+            _summary(step.description),
+            len(step.record.rewrites) if step.record else 0,
+        )
+        for step in trace
+    ]
     names = dict.fromkeys(step.phase for step in steps)
     phases = [PhaseOutline(name, *_PHASES.get(name, (name, ""))) for name in names]
     return Outline(phases, steps, shorten(str(trace.error), _LONGEST_ERROR) if trace.error else None)
 
 
-def step_details(step: Step) -> StepDetails:
-    diff = step.diff
-    firings = Counter((firing.rule, firing.explanation) for firing in step.rewrites)
+def step_details(moment: Moment) -> StepDetails:
+    """The words are about the pass, and the counts about the moment's own diff."""
+    step, diff = moment.step, moment.diff
+    firings = defaultdict(list)
+    for index, firing in enumerate(step.rewrites):
+        firings[firing.rule, firing.explanation].append(index)
     rules = [
-        RuleCount(name.lstrip("_"), _summary(text), count) for (name, text), count in firings.most_common()
+        RuleGroup(name.lstrip("_"), _summary(text), indices) for (name, text), indices in firings.items()
     ]
     counts = len(diff.after.ops) - 1, len(diff.added), len(diff.removed), len(diff.changed)
-    return StepDetails(_paragraphs(step.description), step.why, step.seconds, *counts, rules)
+    rewrite = _rewrite_details(moment.rewrite.rule, moment.rewrite.root, diff) if moment.rewrite else None
+    return StepDetails(_paragraphs(step.description), step.why, step.seconds, *counts, rules, rewrite)
+
+
+def _rewrite_details(rule: Callable[..., Any], root: int, diff: Diff) -> RewriteDetails:
+    outermost = [id_ for id_, op in diff.added.items() if op.parent and op.parent.id not in diff.added]
+    made = outermost or list(diff.changed)
+    lines = [line for id_ in made[:_MOST_MADE] for line in _snippet(diff.after, id_)]
+    if len(made) > _MOST_MADE:
+        lines.append(highlight(f"// and {len(made) - _MOST_MADE:,} more"))
+    return RewriteDetails(
+        rule.__name__.lstrip("_"),
+        _paragraphs(inspect.getdoc(rule) or ""),
+        _snippet(diff.before, root) if root in diff.before.ops else [],
+        lines,
+        labels.tally((op.name for op in diff.removed.values()), most=4),
+        *_source_of(rule),
+    )
+
+
+def _source_of(rule: Callable[..., Any]) -> tuple[str, list[list[Token]]]:
+    """Where a rule is written, and its code. One typed at a bare prompt has neither."""
+    try:
+        lines, first = inspect.getsourcelines(rule)
+    except (OSError, TypeError):
+        return "", []
+    code = textwrap.dedent("".join(lines)).splitlines()
+    if len(code) > _LONGEST_RULE:
+        code[_LONGEST_RULE:] = [f"# {len(code) - _LONGEST_RULE:,} more lines"]
+    return f"{Path(inspect.getfile(rule)).name}, line {first}", highlight_python(code)
 
 
 def op_details(diff: Diff, op_id: int) -> OpDetails | None:

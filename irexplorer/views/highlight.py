@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import groupby
 from typing import ClassVar, Final, Literal, NamedTuple
 
@@ -69,6 +70,17 @@ def highlight(line: str, language: Language = "mlir") -> list[Token]:
     return merge(_lex(line, language))
 
 
+def highlight_python(lines: Iterable[str]) -> list[list[Token]]:
+    """The tokens of each line of some Python, whose strings may run over several lines."""
+    rows: list[list[Token]] = [[]]
+    code = "".join(f"{shorten(line, LONGEST_LINE)}\n" for line in lines)
+    for _, kind, text in LEXERS["python"].get_tokens_unprocessed(code):
+        first, *rest = (Token(part, _style(kind)) for part in text.split("\n"))
+        rows[-1].append(first)
+        rows += [[token] for token in rest]
+    return [merge(row) for row in rows[:-1]]
+
+
 def highlight_change(before: str, after: str) -> tuple[list[Token], list[Token]]:
     """The tokens of two versions of an MLIR line, with emphasis where they differ."""
     old, new = list(_lex(before, "mlir")), list(_lex(after, "mlir"))
@@ -94,8 +106,12 @@ def shorten(text: str, limit: int) -> str:
 def _lex(line: str, language: Language) -> Iterator[Token]:
     # Pygments' lexers expect each line to end with a line break.
     for _, kind, text in LEXERS[language].get_tokens_unprocessed(shorten(line, LONGEST_LINE) + "\n"):
-        style = next((style for parent, style in STYLES if kind[: len(parent)] == parent), "")
-        yield Token(text.removesuffix("\n"), style)
+        yield Token(text.removesuffix("\n"), _style(kind))
+
+
+@cache
+def _style(kind: tuple[str, ...]) -> str:
+    return next((style for parent, style in STYLES if kind[: len(parent)] == parent), "")
 
 
 def _without_names(tokens: list[Token]) -> list[str]:

@@ -176,6 +176,38 @@ def test_the_selection_follows_an_op_through_its_history_and_back_to_the_source(
     expect(explorer.locator(".node.selected > .title")).to_have_text("%0 = %x @ %w")
 
 
+def test_a_pass_is_stepped_through_one_rewrite_at_a_time(notebook):
+    explorer, keyboard = notebook.explorer(COMPILED), notebook.page.keyboard
+    notebook.python('compiled.step = "iree-stablehlo-to-iree-input"')
+    explorer.locator(".depth button", has_text="rewrites").click()
+    expect(explorer.locator("output")).to_contain_text("1 of")
+    expect(explorer.locator(".note")).to_have_text("was stablehlo.dot_general")
+    about = explorer.locator(".about-rewrite")
+    expect(about.locator("pre.wrapped")).to_contain_text(["stablehlo.dot_general", "linalg.generic"])
+    about.get_by_text("The rule's code").click()
+    expect(about.locator("details pre")).to_contain_text(f"def {about.locator('h2').inner_text()}(")
+
+    keyboard.press("ArrowRight")
+    expect(explorer.locator(".note")).to_have_text("was stablehlo.broadcast_in_dim")
+    explorer.get_by_role("slider").fill("2")
+    expect(explorer.locator(".note")).to_have_text("was stablehlo.add")
+    keyboard.press("ArrowUp")
+    expect(explorer.locator(".note")).to_have_count(4)
+
+
+def test_play_runs_to_the_end_and_any_two_steps_compare(notebook):
+    explorer = notebook.explorer(SMALL)
+    explorer.get_by_label("Play").click()
+    expect(explorer.locator("h1")).to_have_text("lower")
+    expect(explorer.get_by_label("Play")).to_be_visible()
+
+    explorer.get_by_role("tab", name="Passes").click()
+    explorer.get_by_label("Compare with").select_option("0")
+    expect(explorer.locator(".counts")).to_have_text("+2−2Δ17 ops")
+    explorer.get_by_text("Stop comparing").click()
+    expect(explorer.locator(".counts")).to_have_text("+2−17 ops")
+
+
 def test_explorers_share_one_layout_worker(notebook):
     notebook.explorer(SMALL)
     notebook.explorer(COMPILED)

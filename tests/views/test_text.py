@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from irexplorer import ir, views
 from irexplorer.errors import Error
+from irexplorer.trace.moment import moment_of
 from irexplorer.views.answers import Answers
 from irexplorer.views.highlight import highlight
 from irexplorer.views.listing import PAGE, Gap
@@ -88,9 +89,9 @@ def test_large_constants_and_long_strings_never_reach_the_page():
 
 def test_details_explain_a_pass_and_an_op():
     step = trace_of(REDUNDANT, lower)[1]
-    about = views.step_details(step)
+    about = views.step_details(moment_of(step.trace, step.index))
     assert (about.description[0].text, about.added, about.removed) == ("Get rid of subtraction.", 2, 1)
-    assert [(rule.name, rule.count) for rule in about.rules] == [("subtract_by_adding", 1)]
+    assert [(rule.name, len(rule.rewrites)) for rule in about.rules] == [("subtract_by_adding", 1)]
     op = views.op_details(step.diff, list(step.diff.added)[-1])
     assert (op.name, op.mark, op.replaces, op.location) == (
         "arith.addf",

@@ -1,8 +1,9 @@
 // The whole explorer: a phase strip, one sentence, one view, and an inspector beside it.
 
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { useAnswer, useLoaded } from "../hooks";
 import type { Ask, Outline, Provenance, Tab, Traits } from "../protocol";
+import { type Stepper, usePlay, useStepper } from "../stepping";
 import { GraphView } from "./GraphView";
 import { Inspector } from "./Inspector";
 import { CodeView, DiffView, SourceView } from "./Listing";
@@ -18,6 +19,7 @@ export interface Props {
 
 /** What each view of a step is given. */
 export interface ViewProps extends Props {
+  stepper: Stepper;
   /** What stands for the selection in this step. */
   provenance: Provenance | null;
 }
@@ -43,24 +45,26 @@ export function Explorer(props: Props) {
 function Workspace({ outline, ...props }: Props & { outline: Outline }) {
   const { ask, traits, update } = props;
   const [inspecting, setInspecting] = useState(true);
-  const details = useAnswer(ask, "step_details", { step: traits.step });
-  const { step, selection } = traits;
-  const followed = useLoaded(JSON.stringify({ step, selection }), async () =>
-    selection === null ? null : ask("provenance", { step, selection }),
-  );
-  const view = { ...props, provenance: followed.value ?? null };
+  const stepper = useStepper(outline, traits.step, (step) => update({ step }));
+  const { moment, moves } = stepper;
+  const frame = useRef<HTMLDivElement>(null);
+  usePlay(stepper, () => Boolean(frame.current?.querySelector("[aria-busy=true]")));
 
-  // Stepping stops at the input and at each pass that changed something.
-  const stops = outline.steps.flatMap(({ changed }, index) => (changed || index === 0 ? [index] : []));
-  const previous = stops.filter((index) => index < traits.step).at(-1);
-  const next = stops.find((index) => index > traits.step);
-  const go = (step?: number) => step !== undefined && update({ step });
+  const details = useAnswer(ask, "step_details", moment);
+  const { selection } = traits;
+  const followed = useLoaded(JSON.stringify({ moment, selection }), async () =>
+    selection === null ? null : ask("provenance", { ...moment, selection }),
+  );
+  const view = { ...props, stepper, provenance: followed.value ?? null };
 
   const actions: Record<string, () => unknown> = {
-    ArrowLeft: () => go(previous),
-    ArrowRight: () => go(next),
-    Home: () => go(0),
-    End: () => go(stops.at(-1)),
+    ArrowLeft: () => moves.previous?.(),
+    ArrowRight: () => moves.next?.(),
+    ArrowDown: () => stepper.enter(moment.rewrite ?? 0),
+    ArrowUp: () => stepper.enter(),
+    Home: () => moves.first?.(),
+    End: () => moves.last?.(),
+    p: () => stepper.setPlaying(!stepper.playing),
     Escape: () => update({ selection: null }),
   };
   const onKeyDown = (event: KeyboardEvent) => {
@@ -73,11 +77,25 @@ function Workspace({ outline, ...props }: Props & { outline: Outline }) {
     (event.currentTarget as HTMLElement).focus({ preventScroll: true });
     action();
   };
+  // A button may vanish when it is pressed, and the keys would then go to the notebook.
+  const keepFocus = ({ target }: MouseEvent) => {
+    if (target instanceof Element && target.closest(".depth button, .history button")) {
+      frame.current?.focus({ preventScroll: true });
+    }
+  };
 
   return (
-    <div class="explorer" role="group" aria-label="IR explorer" tabIndex={0} onKeyDown={onKeyDown}>
-      <PhaseStrip outline={outline} stops={stops} step={traits.step} go={go} />
-      <Headline step={outline.steps[traits.step]} details={details} {...{ previous, next, go }} />
+    <div
+      class="explorer"
+      onClick={keepFocus}
+      ref={frame}
+      role="group"
+      aria-label="IR explorer"
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+    >
+      <PhaseStrip outline={outline} stepper={stepper} />
+      <Headline {...{ outline, details, stepper }} />
       {outline.error && <pre class="failure">{outline.error}</pre>}
       <div class="body" aria-busy={!followed.fresh}>
         <div class="main">

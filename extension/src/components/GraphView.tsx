@@ -18,14 +18,15 @@ const PAN_KEYS: Record<string, [number, number]> = {
   ArrowRight: [-80, 0],
 };
 
-export function GraphView({ ask, traits: { step, selection }, update }: ViewProps) {
+export function GraphView({ ask, traits: { selection }, update, stepper: { moment } }: ViewProps) {
   const [{ folds, toggled }, setFolding] = useState<{ folds: Folds; toggled?: string }>({ folds: {} });
-  const { select, focus } = useFocus(selection, step, update);
-  const query = { step, folds, selection, focus };
+  const when = JSON.stringify(moment);
+  const { select, focus } = useFocus(selection, when, update);
+  const query = { ...moment, folds, selection, focus };
   const { value, fresh, trouble } = useLoaded(JSON.stringify(query), async () => {
     const graph = await ask("graph", query);
     const scene = await layOut(graph);
-    return { ...query, scene, remark: scene.stacked ? STACKED : graph.remark };
+    return { when, focus, scene, remark: scene.stacked ? STACKED : graph.remark };
   });
   const scene = value?.scene;
 
@@ -62,7 +63,7 @@ export function GraphView({ ask, traits: { step, selection }, update }: ViewProp
     const place = (within: Scene) => [...everyNode(within)].find(({ node }) => node.id === toggled);
     const last = shown.current;
     shown.current = value;
-    if (last?.step !== value.step || last.focus !== value.focus) return camera.open(value.scene);
+    if (last?.when !== value.when || last.focus !== value.focus) return camera.open(value.scene);
     const [before, after] = [place(last.scene), place(value.scene)];
     if (before && after) camera.follow(before, after);
   }, [camera, value, toggled]);

@@ -2,9 +2,11 @@
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useAnswer } from "../hooks";
-import type { Outline, Provenance, StepDetails, Token } from "../protocol";
+import type { Outline, Provenance, StepDetails } from "../protocol";
+import type { Stepper } from "../stepping";
+import { AboutPass, AboutRewrite } from "./AboutPass";
 import type { ViewProps } from "./Explorer";
-import { Prose, reveal, Tabs, Tokens } from "./parts";
+import { Prose, reveal, Snippet, Tabs } from "./parts";
 
 type Page = "passes" | "details";
 
@@ -21,11 +23,16 @@ export function Inspector({
   const {
     traits: { selection },
     provenance,
+    stepper,
   } = props;
   const [page, setPage] = useState<Page>("passes");
   useEffect(() => {
     if (selection !== null) setPage("details");
   }, [selection]);
+  const isInside = stepper.moment.rewrite !== undefined;
+  useEffect(() => {
+    if (isInside) setPage("details");
+  }, [isInside]);
   return (
     <aside class="inspector">
       <div class="bar">
@@ -35,15 +42,18 @@ export function Inspector({
         <PassList {...props} outline={outline} />
       ) : (
         <div class="details">
+          {isInside && details?.rewrite && <AboutRewrite rewrite={details.rewrite} />}
           {provenance && <AboutSelection {...props} {...{ outline, provenance }} />}
-          {details && <AboutPass details={details} name={outline.steps[props.traits.step]?.name} />}
+          {details && (
+            <AboutPass details={details} stepper={stepper} name={outline.steps[props.traits.step]?.name} />
+          )}
         </div>
       )}
     </aside>
   );
 }
 
-function PassList({ outline, traits, update }: ViewProps & { outline: Outline }) {
+function PassList({ outline, traits, stepper }: ViewProps & { outline: Outline }) {
   const [showIdle, setShowIdle] = useState(false);
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => reveal(list.current, "[aria-current=true]"), [traits.step, showIdle]);
@@ -66,7 +76,7 @@ function PassList({ outline, traits, update }: ViewProps & { outline: Outline })
                   class={step.idle ? "idle" : ""}
                   title={`${step.name}: ${step.summary}`}
                   aria-current={step.index === traits.step}
-                  onClick={() => update({ step: step.index })}
+                  onClick={() => stepper.go(step.index)}
                 >
                   <span class="index">{step.index}</span>
                   <span>{step.name}</span>
@@ -75,6 +85,7 @@ function PassList({ outline, traits, update }: ViewProps & { outline: Outline })
             </section>
           ))}
       </div>
+      {traits.step > 0 && <Comparison outline={outline} stepper={stepper} />}
       {idleCount > 0 && (
         <label class="footer">
           <input type="checkbox" checked={showIdle} onChange={() => setShowIdle(!showIdle)} />
@@ -85,42 +96,31 @@ function PassList({ outline, traits, update }: ViewProps & { outline: Outline })
   );
 }
 
-function AboutPass({ name, details }: { name?: string; details: StepDetails }) {
+function Comparison({ outline, stepper }: { outline: Outline; stepper: Stepper }) {
+  const { moment, stops, compare, enter } = stepper;
+  const choose = (value: string) => {
+    enter();
+    compare(value === "" ? undefined : Number(value));
+  };
   return (
-    <section class="about-pass">
-      <h2>{name}</h2>
-      {details.description.map(({ text, is_example }) =>
-        is_example ? (
-          <pre>{text}</pre>
-        ) : (
-          <p>
-            <Prose text={text} />
-          </p>
-        ),
-      )}
-      {details.why && (
-        <>
-          <h3>Why it runs here</h3>
-          <p class="why">
-            <Prose text={details.why} />
-          </p>
-        </>
-      )}
-      {details.rules.length > 0 && <h3>Rewrites</h3>}
-      {details.rules.map(({ name, explanation, count }) => (
-        <p key={name}>
-          <b>{name}</b> <span class="muted">×{count.toLocaleString("en")}</span>
-          <br />
-          <Prose text={explanation} />
-        </p>
-      ))}
-      {details.seconds > 0 && <p class="muted">Took {(details.seconds * 1000).toFixed(1)} ms.</p>}
-    </section>
+    <label class="footer comparison">
+      Compare with
+      <select value={moment.since ?? ""} onChange={(event) => choose(event.currentTarget.value)}>
+        <option value="">the step before</option>
+        {stops
+          .filter((index) => index < moment.step)
+          .map((index) => (
+            <option key={index} value={index}>
+              {index} {outline.steps[index]?.name}
+            </option>
+          ))}
+      </select>
+    </label>
   );
 }
 
 function AboutSelection({ outline, ...props }: ViewProps & { outline: Outline; provenance: Provenance }) {
-  const { traits, update, provenance } = props;
+  const { traits, stepper, provenance } = props;
   const { name, ops, subject, history } = provenance;
   const current = history.filter(({ step }) => step <= traits.step).at(-1);
   const list = useRef<HTMLDivElement>(null);
@@ -132,11 +132,7 @@ function AboutSelection({ outline, ...props }: ViewProps & { outline: Outline; p
         <h3>History of {name}</h3>
         <div ref={list}>
           {history.map((stage) => (
-            <button
-              key={stage.step}
-              aria-current={stage === current}
-              onClick={() => update({ step: stage.step })}
-            >
+            <button key={stage.step} aria-current={stage === current} onClick={() => stepper.go(stage.step)}>
               <span title={stage.ops}>{stage.ops || "nothing is left"}</span>
               <span class="muted">{outline.steps[stage.step]?.name}</span>
             </button>
@@ -151,8 +147,8 @@ function AboutSelection({ outline, ...props }: ViewProps & { outline: Outline; p
   );
 }
 
-function AboutOp({ ask, traits, op }: ViewProps & { op: number }) {
-  const { value: details } = useAnswer(ask, "op_details", { step: traits.step, op });
+function AboutOp({ ask, stepper, op }: ViewProps & { op: number }) {
+  const { value: details } = useAnswer(ask, "op_details", { ...stepper.moment, op });
   if (!details) return null;
   const both = details.before.length > 0 && details.after.length > 0;
   return (
@@ -170,18 +166,5 @@ function AboutOp({ ask, traits, op }: ViewProps & { op: number }) {
       {details.replaces && <p>Takes over from {details.replaces}.</p>}
       {details.location && <p class="muted">From {details.location}</p>}
     </section>
-  );
-}
-
-function Snippet({ lines }: { lines: Token[][] }) {
-  if (lines.length === 0) return null;
-  return (
-    <pre class="wrapped">
-      {lines.map((tokens) => (
-        <div>
-          <Tokens tokens={tokens} />
-        </div>
-      ))}
-    </pre>
   );
 }

@@ -7,15 +7,15 @@ import type { Ask, Gap, Language, Line, Row } from "../protocol";
 import type { ViewProps } from "./Explorer";
 import { Notice, reveal, SIGNS, Tokens } from "./parts";
 
-export function DiffView({ ask, traits: { step, selection }, update, provenance }: ViewProps) {
-  const { select, focus } = useFocus(selection, step, update);
-  const { value: rows, fresh, trouble } = useAnswer(ask, "diff", { step, selection: focus });
+export function DiffView({ ask, traits: { selection }, stepper: { moment }, update, provenance }: ViewProps) {
+  const { select, focus } = useFocus(selection, JSON.stringify(moment), update);
+  const { value: rows, fresh, trouble } = useAnswer(ask, "diff", { ...moment, selection: focus });
   return (
     <div class="view" aria-busy={!fresh}>
       {rows && (
         <Listing
           first={rows}
-          fill={(gap) => ask("diff", { step, gap })}
+          fill={(gap) => ask("diff", { ...moment, gap })}
           lit={selection === null ? [] : [selection, ...(provenance?.ops ?? [])]}
           select={select}
         />

@@ -8,6 +8,17 @@ export function Tokens({ tokens }: { tokens: Token[] }) {
   return <>{tokens.map(([text, style]) => (style ? <span class={style}>{text}</span> : text))}</>;
 }
 
+export function Snippet({ lines, wrap = true }: { lines: Token[][]; wrap?: boolean }) {
+  if (lines.length === 0) return null;
+  return (
+    <pre class={wrap ? "wrapped" : ""}>
+      {lines.map((tokens) => (
+        <div>{tokens.length > 0 ? <Tokens tokens={tokens} /> : " "}</div>
+      ))}
+    </pre>
+  );
+}
+
 /** A sentence from a docstring, where backticks mark code. */
 export function Prose({ text }: { text: string }) {
   return <>{text.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
@@ -25,6 +36,8 @@ export function Notice({ text }: { text: string | null }) {
 const ICONS = {
   previous: "M10 3.5 5.5 8 10 12.5",
   next: "M6 3.5 10.5 8 6 12.5",
+  play: "M5.5 3.5v9l7-4.5z",
+  pause: "M5.5 3.5v9M10.5 3.5v9",
   plus: "M8 3.5v9M3.5 8h9",
   minus: "M3.5 8h9",
   fit: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",

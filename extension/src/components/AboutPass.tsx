@@ -1,0 +1,84 @@
+// What the inspector says of the pass on show, and of one rewrite inside it.
+
+import type { Paragraph, RewriteDetails, StepDetails } from "../protocol";
+import type { Stepper } from "../stepping";
+import { Prose, Snippet } from "./parts";
+
+interface Props {
+  name?: string;
+  details: StepDetails;
+  stepper: Stepper;
+}
+
+export function AboutPass({ name, details, stepper: { moment, enter } }: Props) {
+  const nextOf = (rewrites: number[]) =>
+    rewrites.find((index) => index > (moment.rewrite ?? -1)) ?? rewrites[0];
+  return (
+    <section class="about-pass">
+      <h2>{name}</h2>
+      <Paragraphs paragraphs={details.description} />
+      {details.why && (
+        <>
+          <h3>Why it runs here</h3>
+          <p class="why">
+            <Prose text={details.why} />
+          </p>
+        </>
+      )}
+      {details.rules.length > 0 && <h3>Rewrites</h3>}
+      {details.rules.map(({ name, explanation, rewrites }) => (
+        <p key={rewrites[0]}>
+          <button
+            class="link"
+            title="Show the next rewrite by this rule"
+            onClick={() => enter(nextOf(rewrites))}
+          >
+            {name}
+          </button>{" "}
+          <span class="muted">×{rewrites.length.toLocaleString("en")}</span>
+          <br />
+          <Prose text={explanation} />
+        </p>
+      ))}
+      {details.seconds > 0 && <p class="muted">Took {(details.seconds * 1000).toFixed(1)} ms.</p>}
+    </section>
+  );
+}
+
+export function AboutRewrite({ rewrite }: { rewrite: RewriteDetails }) {
+  return (
+    <section class="about-rewrite">
+      <h2>{rewrite.rule}</h2>
+      <Paragraphs paragraphs={rewrite.description} />
+      {rewrite.matched.length > 0 && <h3>Matched</h3>}
+      <Snippet lines={rewrite.matched} />
+      {rewrite.made.length > 0 && <h3>Made</h3>}
+      <Snippet lines={rewrite.made} />
+      {rewrite.erased && <p>Erased {rewrite.erased}.</p>}
+      {rewrite.file && (
+        <details>
+          <summary>
+            The rule's code <span class="muted">{rewrite.file}</span>
+          </summary>
+          <Snippet lines={rewrite.source} wrap={false} />
+        </details>
+      )}
+    </section>
+  );
+}
+
+function Paragraphs({ paragraphs }: { paragraphs: Paragraph[] }) {
+  return (
+    <>
+      {paragraphs.map(({ text, is_example }) =>
+        is_example ? (
+          <pre>{text}</pre>
+        ) : (
+          <p>
+            <Prose text={text} />
+          </p>
+        ),
+      )}
+    </>
+  );
+}

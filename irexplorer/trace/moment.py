@@ -1,0 +1,29 @@
+"""What is on show: a pass, one rewrite inside it, or all that changed since an earlier step."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from irexplorer.rewrite.journal import Rewrite
+from irexplorer.trace.diff import Diff
+from irexplorer.trace.steps import NoSuchStep, Step, Trace
+
+
+class Moment(NamedTuple):
+    step: Step
+    diff: Diff
+    position: int
+    """How many of the journal's edits lead to the IR after `diff`."""
+    rewrite: Rewrite | None = None
+
+
+def moment_of(trace: Trace, step: int, rewrite: int | None = None, since: int | None = None) -> Moment:
+    """`rewrite` counts within the pass. The IR between two rewrites need not verify."""
+    whole = trace[step]
+    if rewrite is None:
+        return Moment(whole, whole.diff if since is None else trace.diff(since, step), whole.position)
+    rewrites = whole.record.rewrites if whole.record else []
+    if not 0 <= rewrite < len(rewrites):
+        raise NoSuchStep(f"step {whole.index} has no rewrite {rewrite}")
+    one = rewrites[rewrite]
+    return Moment(whole, trace._diff_between(one.start, one.end), one.end, one)
