@@ -1,7 +1,9 @@
-// The bundle's entry point: puts an explorer into an element and ties it to a widget's model.
+// The bundle's entry point: puts an explorer into an element and ties it to a widget's model,
+// or to the answers in a saved page.
 
 import type { AnyModel } from "@anywidget/types";
 import { render } from "preact";
+import { archiveAsk, type Parts } from "./archive";
 import { KERNEL_GONE, request, trySend } from "./channel";
 import { Explorer } from "./components/Explorer";
 import type { Ask, Traits } from "./protocol";
@@ -11,7 +13,7 @@ declare const STYLES: string;
 const styles = new CSSStyleSheet();
 styles.replaceSync(STYLES);
 
-export function mount(parent: HTMLElement, model: AnyModel<Traits>, signal: AbortSignal): void {
+function attach(parent: HTMLElement): ShadowRoot {
   const host = document.createElement("div");
   host.className = "irexplorer";
   // JupyterLab would otherwise take the arrow keys to move between cells.
@@ -20,7 +22,11 @@ export function mount(parent: HTMLElement, model: AnyModel<Traits>, signal: Abor
   // A shadow root keeps the notebook's styles out, while its theme's variables still pass.
   const root = host.attachShadow({ mode: "open" });
   root.adoptedStyleSheets = [styles];
+  return root;
+}
 
+export function mount(parent: HTMLElement, model: AnyModel<Traits>, signal: AbortSignal): void {
+  const root = attach(parent);
   const ask: Ask = (name, query) => request(model, name, query);
   let notice: string | null = null;
   const update = (changes: Partial<Traits>) => {
@@ -34,7 +40,7 @@ export function mount(parent: HTMLElement, model: AnyModel<Traits>, signal: Abor
   };
   const draw = () => {
     const traits = { step: model.get("step"), tab: model.get("tab"), selection: model.get("selection") };
-    render(<Explorer ask={ask} traits={traits} update={update} notice={notice} />, root);
+    render(<Explorer ask={ask} traits={traits} update={update} notice={notice} live />, root);
   };
 
   model.on("change", draw);
@@ -43,4 +49,18 @@ export function mount(parent: HTMLElement, model: AnyModel<Traits>, signal: Abor
     render(null, root);
   });
   draw();
+}
+
+/** Fills a page of its own, and takes the keys at once. */
+export async function mountPage(parent: HTMLElement, parts: Parts): Promise<void> {
+  const root = attach(parent);
+  root.host.classList.add("page");
+  const ask = archiveAsk(parts);
+  const { steps, error } = await ask("outline", {});
+  let traits: Traits = { step: error ? steps.length - 1 : 0, tab: "graph", selection: null };
+  const update = (changes: Partial<Traits>) => {
+    traits = { ...traits, ...changes };
+    render(<Explorer ask={ask} traits={traits} update={update} notice={null} live={false} />, root);
+  };
+  update({});
 }

@@ -9,6 +9,8 @@ export interface Stepper {
   moment: Moment;
   /** The input, and each pass that changed something. */
   stops: number[];
+  /** How many rewrites of this pass can be stepped through. */
+  count: number;
   /** Moves at the current depth. One that leads nowhere is missing. */
   moves: Partial<Record<"first" | "previous" | "next" | "last", () => void>>;
   go: (step: number) => void;
@@ -20,7 +22,12 @@ export interface Stepper {
   setPlaying: (playing: boolean) => void;
 }
 
-export function useStepper(outline: Outline, step: number, setStep: (step: number) => void): Stepper {
+export function useStepper(
+  outline: Outline,
+  step: number,
+  live: boolean,
+  setStep: (step: number) => void,
+): Stepper {
   const [inside, setInside] = useState<Moment>();
   const [base, setBase] = useState<number>();
   const [playing, setPlaying] = useState(false);
@@ -29,7 +36,7 @@ export function useStepper(outline: Outline, step: number, setStep: (step: numbe
   const rewrite = inside?.step === step ? inside.rewrite : undefined;
   const since = rewrite === undefined && base !== undefined && base < step ? base : undefined;
   const stops = outline.steps.flatMap(({ changed }, index) => (changed || index === 0 ? [index] : []));
-  const count = outline.steps[step]?.rewrites ?? 0;
+  const count = live ? (outline.steps[step]?.rewrites ?? 0) : 0;
 
   const enter = (index?: number) => setInside({ step, rewrite: count > 0 ? index : undefined });
   const go = (index: number) => {
@@ -45,7 +52,17 @@ export function useStepper(outline: Outline, step: number, setStep: (step: numbe
     next: to(places.find((place) => place > here)),
     last: to(places.at(-1)),
   };
-  return { moment: { step, rewrite, since }, stops, moves, go, enter, compare: setBase, playing, setPlaying };
+  return {
+    moment: { step, rewrite, since },
+    stops,
+    count,
+    moves,
+    go,
+    enter,
+    compare: setBase,
+    playing,
+    setPlaying,
+  };
 }
 
 /** While playing, moves on at each beat, but never from a picture that is still being drawn. */

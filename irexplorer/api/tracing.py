@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import importlib
+import os
 import pkgutil
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
+from pathlib import Path
 
 from irexplorer import passes as pass_library
 from irexplorer.api.displays import register_displays
@@ -27,6 +29,28 @@ class ProgramTrace(Trace):
     def program(self) -> Program:
         """The last step, taken through whatever is left of the pipeline, and loaded."""
         return build(self[-1].module, self._options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the explorer of this trace as one `.html` file, which needs no kernel and no network."""
+        from irexplorer.views.page import page_html
+
+        file = html_path(path)
+        page = page_html(self, file.stem)
+        try:
+            file.write_text(page, "utf-8", errors="replace")
+        except (OSError, ValueError) as error:
+            raise Error(
+                f"cannot write {file}", cause=getattr(error, "strerror", None) or str(error)
+            ) from None
+
+
+def html_path(path: object) -> Path:
+    """The place for a saved explorer, checked before the work of making one."""
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
+        raise Error(f"cannot save a trace as {str(path)!r}", remedy="give a file name that ends in .html")
+    if not Path(path).parent.is_dir():
+        raise Error(f"cannot write {path}", cause=f"there is no folder {Path(path).parent}")
+    return Path(path)
 
 
 class PassFailed(Error):

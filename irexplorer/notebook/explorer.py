@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import threading
 from functools import cache
-from importlib.resources import files
 from typing import Any, Final
 
 import anywidget
@@ -17,6 +16,7 @@ from irexplorer import views
 from irexplorer.errors import Error
 from irexplorer.trace import Step, Trace
 from irexplorer.views.answers import Answers
+from irexplorer.views.bundle import built
 
 TABS: Final = ("graph", "text", "source", "llvm", "assembly")
 
@@ -45,7 +45,7 @@ class Explorer(anywidget.AnyWidget):
         self._lock = threading.Lock()
         first = trace[(-1 if trace.error else 0) if step is None else step]
         super().__init__(
-            step=first.index, tab=tab, _esm=_built("loader.js"), _bundle_version=_bundle_version()
+            step=first.index, tab=tab, _esm=built("loader.js"), _bundle_version=_bundle_version()
         )
         self.on_msg(self._reply)
 
@@ -72,7 +72,7 @@ class Explorer(anywidget.AnyWidget):
 
     def _answer(self, name: str, query: dict[str, Any]) -> Any:
         with self._lock:
-            return _built("explorer.js") if name == "bundle" else self._answers.answer(name, query)
+            return built("explorer.js") if name == "bundle" else self._answers.answer(name, query)
 
     def _ipython_display_(self) -> None:
         """Show the widget, and a picture that outlives the kernel.
@@ -89,17 +89,5 @@ class Explorer(anywidget.AnyWidget):
 
 
 @cache
-def _built(name: str) -> str:
-    path = files(__package__) / "static" / name
-    if not path.is_file():
-        raise Error(
-            "the explorer's front end has not been built",
-            cause="irexplorer is running from a checkout that was not installed",
-            remedy="run `make lab` or `pip install .` in the checkout",
-        )
-    return path.read_text("utf-8")
-
-
-@cache
 def _bundle_version() -> str:
-    return hashlib.sha256(_built("explorer.js").encode()).hexdigest()[:16]
+    return hashlib.sha256(built("explorer.js").encode()).hexdigest()[:16]

@@ -77,6 +77,15 @@ class Diff:
         return successors
 
     @cached_property
+    def predecessors(self) -> dict[int, list[Op]]:
+        """The other way round: for each successor, the removed ops whose work it does."""
+        predecessors: dict[int, list[Op]] = {}
+        for old, heirs in self.successors.items():
+            for heir in heirs:
+                predecessors.setdefault(heir.id, []).append(self.removed[old])
+        return predecessors
+
+    @cached_property
     def lines(self) -> list[DiffLine]:
         """The text before and after, merged. Unchanged lines are spelled as they are after."""
         edited = {id_ for id_, changes in self.changed.items() if any(c.aspect != "place" for c in changes)}

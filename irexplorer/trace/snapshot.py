@@ -1,5 +1,6 @@
 """The IR at one moment, for reading."""
 
+from collections import defaultdict
 from functools import cached_property
 from typing import Final
 
@@ -29,9 +30,16 @@ class Snapshot:
         """The text, without the elements of large constants."""
         return Printer(elide_above=LARGEST_SHOWN_CONSTANT).listing(self.root)
 
+    @cached_property
+    def _own_lines(self) -> dict[Op | None, list[int]]:
+        numbers = defaultdict(list)
+        for number, owner in enumerate(self.listing.owners):
+            numbers[owner].append(number)
+        return numbers
+
     def lines_of(self, op: Op) -> list[str]:
         """The lines of one op and of all inside it, without the indentation that they share."""
-        own = [number for number, owner in enumerate(self.listing.owners) if owner is op]
+        own = self._own_lines.get(op)
         lines = self.listing.lines[own[0] : own[-1] + 1] if own else []
         indent = min((len(line) - len(line.lstrip()) for line in lines), default=0)
         return [line[indent:] for line in lines]

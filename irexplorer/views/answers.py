@@ -21,7 +21,7 @@ class Answers:
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        self._follower = Follower(trace)
+        self.follower = Follower(trace)
         self._questions: dict[str, Callable[..., object]] = {
             "outline": lambda: outline(trace),
             "step_details": lambda **at: step_details(self._moment(at)),
@@ -37,28 +37,28 @@ class Answers:
     def answer(self, name: str, query: Mapping[str, Any]) -> Any:
         if name not in self._questions:
             raise Error(f"the explorer cannot answer '{name}'", remedy="reload the page")
-        return _plain(self._questions[name](**query))
+        return plain(self._questions[name](**query))
 
     def _moment(self, at: Mapping[str, Any]) -> Moment:
         return moment_of(self._trace, **at)
 
     def _provenance(self, selection: int, **at: Any) -> Provenance | None:
         moment = self._moment(at)
-        return self._follower.provenance(selection, moment.diff, moment.position)
+        return self.follower.provenance(selection, moment.diff, moment.position)
 
     def _graph(
         self, folds: Mapping[str, bool], selection: int | None = None, focus: int | None = None, **at: Any
     ) -> Graph:
         moment = self._moment(at)
-        lit, focused = (self._follower.ops_at(op, moment.position) for op in (selection, focus))
+        lit, focused = (self.follower.ops_at(op, moment.position) for op in (selection, focus))
         return graph_of(moment.diff, folds, lit=lit, focus=focused)
 
     def _diff(self, gap: Any = None, selection: int | None = None, **at: Any) -> list[Row]:
         moment = self._moment(at)
-        return diff_rows(moment.diff, gap and Gap(**gap), self._follower.ops_at(selection, moment.position))
+        return diff_rows(moment.diff, gap and Gap(**gap), self.follower.ops_at(selection, moment.position))
 
     def _source(self, gap: Any = None, selection: int | None = None) -> list[Row]:
-        return self._follower.source.rows(gap and Gap(**gap), self._follower.ops_at(selection, 0))
+        return self.follower.source.rows(gap and Gap(**gap), self.follower.ops_at(selection, 0))
 
     @cached_property
     def _units(self) -> list[CodeUnit]:
@@ -70,8 +70,11 @@ class Answers:
         return text_rows(text.expandtabs().splitlines(), language, gap and Gap(**gap))
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """Dataclasses and tuples as JSON's types."""
     # `dataclasses.asdict` copies every leaf deeply, which takes longer than making the answer did.
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return {name: _plain(item) for name, item in vars(value).items()} if is_dataclass(value) else value
+        return [plain(item) for item in value]
+    return {name: plain(item) for name, item in vars(value).items()} if is_dataclass(value) else value

@@ -182,7 +182,7 @@ def op_details(diff: Diff, op_id: int) -> OpDetails | None:
     if op is None:
         return None
     mark = diff.mark(op_id)
-    replaced = [diff.removed[old].name for old, heirs in diff.successors.items() if op in heirs]
+    replaced = [old.name for old in diff.predecessors.get(op_id, ())]
     return OpDetails(
         op.name,
         " ".join((inspect.getdoc(type(op)) or "").split()),

@@ -10,7 +10,7 @@ until a budget of nodes is spent, and a long block is cut into groups that fold 
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -90,6 +90,38 @@ def graph_of(
 
 
 @dataclass
+class Unfolded:
+    """A graph with what its folded boxes hold, for a reader who has no kernel to ask."""
+
+    graph: Graph
+    insides: dict[str, Graph]
+    """By the id of a folded box."""
+    hidden: dict[str, list[int]]
+    """The ops inside each node that cannot be opened, by its id."""
+
+
+def unfold(diff: Diff, budget: int) -> Unfolded:
+    """The usual graph, and about `budget` more nodes: changed boxes first, and then outer ones."""
+    drawer = _Drawer(diff, {}, (), ())
+    unfolded = Unfolded(drawer.draw(NODE_BUDGET), {}, {})
+    waiting = deque(drawer.folded)
+    while waiting:
+        box = waiting.popleft()
+        if budget <= 0:
+            unfolded.hidden[box.node.id] = [inner.id for op in box.ops for inner in op.walk()]
+            continue
+        level = box.inside()
+        unfolded.insides[box.node.id] = level.graph
+        budget -= len(level.graph.nodes)
+        waiting.extendleft(reversed([each for each in level.boxes if _has_changes(each.node)]))
+        waiting.extend(each for each in level.boxes if not _has_changes(each.node))
+    for node in (node for graph in (unfolded.graph, *unfolded.insides.values()) for node in graph.walk()):
+        if node.op in diff.after.ops and has_scalar_body(op := diff.after.ops[node.op]):
+            unfolded.hidden[node.id] = [inner.id for inner in op.children()]
+    return unfolded
+
+
+@dataclass
 class _Level:
     """The inside of one box, with the boxes in it still folded."""
 
@@ -114,6 +146,7 @@ class _Drawer:
     ) -> None:
         self.diff = diff
         self.folds = folds
+        self.folded: list[_Box] = []
         self.lit = lit
         self.around_lit = self._around(lit)
         self.around_focus = self._around(focus)
@@ -145,6 +178,7 @@ class _Drawer:
             wanted = matters and (first_group or not is_run)
             first_group = first_group and not is_run
             if choice is False or not (choice or (wanted and budget > 0)):
+                self.folded.append(box)
                 continue
             inner = box.inside()
             size = len(inner.graph.nodes)
@@ -153,6 +187,7 @@ class _Drawer:
             elif size <= budget:
                 budget = self._open(inner, budget - size)
             else:
+                self.folded.append(box)
                 continue
             box.node.body, box.node.lit = inner.graph, box.node.op in self.lit
         return budget

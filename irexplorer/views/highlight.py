@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import ClassVar, Final, Literal, NamedTuple
 
@@ -67,7 +67,13 @@ STYLES: Final = (
 
 def highlight(line: str, language: Language = "mlir") -> list[Token]:
     """The tokens of one line, which is cut short if it is too long to read."""
-    return merge(_lex(line, language))
+    return list(_highlighted(shorten(line, LONGEST_LINE), language))
+
+
+@lru_cache(maxsize=4096)
+def _highlighted(line: str, language: Language) -> tuple[Token, ...]:
+    """Most lines are the same from one step to the next."""
+    return tuple(merge(_lex(line, language)))
 
 
 def highlight_python(lines: Iterable[str]) -> list[list[Token]]:

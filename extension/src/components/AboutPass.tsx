@@ -10,7 +10,7 @@ interface Props {
   stepper: Stepper;
 }
 
-export function AboutPass({ name, details, stepper: { moment, enter } }: Props) {
+export function AboutPass({ name, details, stepper: { moment, enter, count } }: Props) {
   const nextOf = (rewrites: number[]) =>
     rewrites.find((index) => index > (moment.rewrite ?? -1)) ?? rewrites[0];
   return (
@@ -30,6 +30,7 @@ export function AboutPass({ name, details, stepper: { moment, enter } }: Props) 
         <p key={rewrites[0]}>
           <button
             class="link"
+            disabled={count === 0}
             title="Show the next rewrite by this rule"
             onClick={() => enter(nextOf(rewrites))}
           >

@@ -1,6 +1,6 @@
 // The whole explorer: a phase strip, one sentence, one view, and an inspector beside it.
 
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAnswer, useLoaded } from "../hooks";
 import type { Ask, Outline, Provenance, Tab, Traits } from "../protocol";
 import { type Stepper, usePlay, useStepper } from "../stepping";
@@ -15,6 +15,8 @@ export interface Props {
   traits: Traits;
   update: (changes: Partial<Traits>) => void;
   notice: string | null;
+  /** Whether a kernel answers. A saved page has whole passes only: no single rewrites, no comparisons. */
+  live: boolean;
 }
 
 /** What each view of a step is given. */
@@ -43,11 +45,14 @@ export function Explorer(props: Props) {
 }
 
 function Workspace({ outline, ...props }: Props & { outline: Outline }) {
-  const { ask, traits, update } = props;
+  const { ask, traits, update, live } = props;
   const [inspecting, setInspecting] = useState(true);
-  const stepper = useStepper(outline, traits.step, (step) => update({ step }));
+  const stepper = useStepper(outline, traits.step, live, (step) => update({ step }));
   const { moment, moves } = stepper;
   const frame = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (!live) frame.current?.focus();
+  }, [live]);
   usePlay(stepper, () => Boolean(frame.current?.querySelector("[aria-busy=true]")));
 
   const details = useAnswer(ask, "step_details", moment);

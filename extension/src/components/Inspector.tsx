@@ -53,7 +53,7 @@ export function Inspector({
   );
 }
 
-function PassList({ outline, traits, stepper }: ViewProps & { outline: Outline }) {
+function PassList({ outline, traits, stepper, live }: ViewProps & { outline: Outline }) {
   const [showIdle, setShowIdle] = useState(false);
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => reveal(list.current, "[aria-current=true]"), [traits.step, showIdle]);
@@ -85,7 +85,7 @@ function PassList({ outline, traits, stepper }: ViewProps & { outline: Outline }
             </section>
           ))}
       </div>
-      {traits.step > 0 && <Comparison outline={outline} stepper={stepper} />}
+      {live && traits.step > 0 && <Comparison outline={outline} stepper={stepper} />}
       {idleCount > 0 && (
         <label class="footer">
           <input type="checkbox" checked={showIdle} onChange={() => setShowIdle(!showIdle)} />

@@ -99,6 +99,7 @@ function Listing({ first, fill, lit = [], select }: ListingProps) {
   const litKey = lit.join();
   useLayoutEffect(() => reveal(pane.current, ".selected"), [first, litKey]);
 
+  const [refusal, setRefusal] = useState<{ gap: Gap; reason: string }>();
   const open = async (gap: Gap) => {
     const lines = await fill(gap);
     setFilled((now) => {
@@ -113,8 +114,16 @@ function Listing({ first, fill, lit = [], select }: ListingProps) {
           "tokens" in row ? (
             <LineOfCode line={row} selected={row.op !== null && litOps.has(row.op)} select={select} />
           ) : (
-            <button class="gap" onClick={() => void open(row)}>
-              <span>⋯ {(row.stop - row.start).toLocaleString("en")} more lines</span>
+            <button
+              class="gap"
+              onClick={() =>
+                void open(row).catch(({ message }: Error) => setRefusal({ gap: row, reason: message }))
+              }
+            >
+              <span>
+                ⋯ {(row.stop - row.start).toLocaleString("en")} more lines
+                {refusal?.gap === row && `. ${refusal.reason}`}
+              </span>
             </button>
           ),
         )}

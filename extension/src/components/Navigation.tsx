@@ -95,14 +95,14 @@ export function Headline({ outline, stepper, ...props }: Props & { details: Load
             <span class="total">{details.operations.toLocaleString("en")} ops</span>
           </div>
         )}
-        <Depth stepper={stepper} count={step?.rewrites ?? 0} />
+        <Depth stepper={stepper} />
       </div>
     </div>
   );
 }
 
 /** The way into a pass's rewrites, along them, and out again; or the way out of a comparison. */
-function Depth({ stepper: { moment, enter, compare }, count }: { stepper: Stepper; count: number }) {
+function Depth({ stepper: { moment, enter, compare, count } }: { stepper: Stepper }) {
   const total = count.toLocaleString("en");
   if (moment.since !== undefined) {
     return (

@@ -1,0 +1,86 @@
+// Answers the explorer's questions from a saved page, in place of a kernel. `irexplorer/views/page.py`
+// writes the parts. Only what depends on the reader's choices is worked out here: folds and the selection.
+
+import { follow, type Lineage, provenanceOf } from "./lineage";
+import type { Answer, Ask, Folds, Gap, Graph, Node, OpDetails, Query, Requests, Row } from "./protocol";
+
+/** Gzipped JSON in base 64, by name. */
+export type Parts = Record<string, string>;
+type Pages = Record<string, Row[]>;
+
+interface SavedStep {
+  graph: Graph;
+  insides: Record<string, Graph>;
+  hidden: Record<string, number[]>;
+  text: Pages;
+  ops: Record<number, OpDetails>;
+}
+
+const LEFT_OUT = "That was left out to keep this file small. The explorer in a notebook has all of it.";
+
+export function archiveAsk(parts: Parts): Ask {
+  const unpacked = new Map<string, Promise<unknown>>();
+  const part = <Part>(name: string) => {
+    if (!unpacked.has(name)) unpacked.set(name, unpack(parts[name] ?? ""));
+    return unpacked.get(name) as Promise<Part>;
+  };
+  const stepAt = (step: number): Promise<SavedStep> =>
+    `step ${step}` in parts ? part(`step ${step}`) : stepAt(step - 1);
+  const opsAt = async (op: number | null, step: number) =>
+    new Set(op === null ? [] : follow(await part<Lineage>("lineage"), op)[step]);
+
+  const questions: { [Name in keyof Requests]: (query: Query<Name>) => Promise<Answer<Name>> } = {
+    outline: () => part("outline"),
+    step_details: ({ step }) => part(`details ${step}`),
+    op_details: async ({ step, op }) => (await stepAt(step)).ops[op] ?? null,
+    provenance: async ({ step, selection }) => {
+      const { ops } = await stepAt(step);
+      return provenanceOf(await part("lineage"), selection, step, (op) => op in ops);
+    },
+    graph: async ({ step, folds, selection, focus }) =>
+      fold(await stepAt(step), folds, await opsAt(selection, step), await opsAt(focus, step)),
+    diff: async ({ step, gap }) => page((await stepAt(step)).text, gap),
+    source: async ({ gap }) => (gap ? page({}, gap) : unrolled(await part("source"))),
+    units: () => part("units"),
+    code: async ({ unit, language, gap }) => page(await part(`${language} ${unit}`), gap),
+  };
+  return (name, query) => questions[name](query);
+}
+
+async function unpack(packed: string): Promise<unknown> {
+  const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+function page(pages: Pages, gap?: Gap): Row[] {
+  const rows = pages[gap?.start ?? ""];
+  if (!rows) throw new Error(LEFT_OUT);
+  return rows;
+}
+
+/** Every line that was kept, so that any of them can be lit. */
+function unrolled(pages: Pages, rows = page(pages)): Row[] {
+  return rows.flatMap((row) =>
+    "start" in row && row.start in pages ? unrolled(pages, page(pages, row)) : [row],
+  );
+}
+
+function fold(saved: SavedStep, folds: Folds, lit: Set<number>, focus: Set<number>): Graph {
+  let remark = saved.graph.remark;
+  const inside = (node: Node) => node.body ?? saved.insides[node.id];
+  const is = (node: Node, ops: Set<number>) => node.op !== null && ops.has(node.op);
+  const hides = (node: Node, ops: Set<number>): boolean =>
+    Boolean(saved.hidden[node.id]?.some((op) => ops.has(op))) ||
+    Boolean(inside(node)?.nodes.some((inner) => is(inner, ops) || hides(inner, ops)));
+
+  const draw = (graph: Graph): Graph => {
+    const focused = graph.nodes.find((node) => node.contents && hides(node, focus));
+    const nodes = graph.nodes.map((node) => {
+      const body = (folds[node.id] ?? (node.body !== null || node === focused)) ? inside(node) : undefined;
+      if (folds[node.id] && node.contents && !body) remark = LEFT_OUT;
+      return { ...node, body: body ? draw(body) : null, lit: is(node, lit) || (!body && hides(node, lit)) };
+    });
+    return { ...graph, nodes };
+  };
+  return { ...draw(saved.graph), remark };
+}

@@ -1,0 +1,60 @@
+// Follows an op through a saved page, by chaining what Python found for each pass by itself.
+
+import type { Provenance, Stage } from "./protocol";
+
+/** An op that is missing simply stayed. */
+type Succession = Record<number, number[]>;
+
+export interface Lineage {
+  ops: Record<number, [name: string, firstStep: number, formula: number, doesWork: boolean]>;
+  /** By step: from the step before to this one, and back. */
+  heirs: Succession[];
+  origins: Succession[];
+  /** For each op of the input, the op that owns its line of the source. */
+  owners: Succession;
+}
+
+/** The ops that stand for `op`, at each step. */
+export function follow({ ops, heirs, origins }: Lineage, op: number): number[][] {
+  const first = ops[op]?.[1];
+  if (first === undefined) return [];
+  const found = heirs.map(() => [op]);
+  const across = (from: number, by?: Succession) =>
+    [...new Set(found[from]?.flatMap((each) => by?.[each] ?? [each]))].sort((a, b) => a - b);
+  for (let step = first + 1; step < found.length; step++) found[step] = across(step - 1, heirs[step]);
+  for (let step = first; step > 0; step--) found[step - 1] = across(step, origins[step]);
+  return found;
+}
+
+export function provenanceOf(
+  lineage: Lineage,
+  selection: number,
+  step: number,
+  isDescribed: (op: number) => boolean,
+): Provenance | null {
+  const nameOf = (op: number) => lineage.ops[op]?.[0] ?? "";
+  const found = follow(lineage, selection);
+  const ops = found[step];
+  if (!ops) return null;
+  const history: Stage[] = [];
+  let previous = "";
+  found.forEach((each, index) => {
+    const whole = [...new Set(each.map((op) => lineage.ops[op]?.[2] ?? op))].sort((a, b) => a - b);
+    const workers = whole.filter((op) => lineage.ops[op]?.[3]);
+    const shown = workers.length > 0 ? workers : whole;
+    if (shown.join() !== previous) history.push({ step: index, ops: tally(shown.map(nameOf)) });
+    previous = shown.join();
+  });
+  const subject = [...ops, selection].filter(isDescribed).at(-1) ?? null;
+  const source_ops = found[0]?.flatMap((op) => lineage.owners[op] ?? []) ?? [];
+  return { name: nameOf(selection), ops, subject, source_ops, history };
+}
+
+/** `3× a, b, …`, as `irexplorer.views.labels.tally` has it. */
+function tally(names: string[], most = 3): string {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const commonest = [...counts].sort(([, a], [, b]) => b - a).slice(0, most);
+  const parts = commonest.map(([name, count]) => (count === 1 ? name : `${count}× ${name}`));
+  return [...parts, ...(counts.size > most ? ["…"] : [])].join(", ");
+}

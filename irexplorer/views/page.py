@@ -1,0 +1,127 @@
+"""A trace as one HTML file: the explorer's front end, and the answers that a kernel would have given it.
+
+Every step is worked out ahead and compressed by itself, so the page unpacks only what is looked at. Each has
+a budget, which keeps the file small however large the program. `extension/src/archive.ts` reads the result.
+"""
+
+from __future__ import annotations
+
+import gzip
+import json
+from base64 import b64encode
+from collections import deque
+from collections.abc import Iterator
+from html import escape
+from itertools import pairwise
+from string import Template
+from typing import Any, Final
+
+from irexplorer.rewrite.edits import CreateOp
+from irexplorer.trace import Step, Trace
+from irexplorer.views.answers import Answers, plain
+from irexplorer.views.bundle import built
+from irexplorer.views.details import op_details
+from irexplorer.views.graph import unfold
+from irexplorer.views.provenance import Follower
+
+_NODES_PER_STEP: Final = 500
+_LINES_PER_LISTING: Final = 900
+_LINES_OF_CODE: Final = 8000
+_LINES_OF_SOURCE: Final = 10_000
+
+# The policy lets the page run what it holds, and forbids it to fetch anything.
+_PAGE: Final = Template("""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; style-src 'unsafe-inline';
+  script-src 'unsafe-inline' 'wasm-unsafe-eval' blob:">
+<title>$title · irexplorer</title>
+<body style="margin: 0">
+<noscript>The explorer needs JavaScript.</noscript>
+<script type="application/json" id="archive">$archive</script>
+<script type="module">
+const { bundle, ...parts } = JSON.parse(document.getElementById("archive").textContent);
+const bytes = Uint8Array.from(atob(bundle), (letter) => letter.charCodeAt(0));
+const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+const source = new Blob([await new Response(stream).blob()], { type: "text/javascript" });
+(await import(URL.createObjectURL(source))).mountPage(document.body, parts);
+</script>
+</html>
+""")
+
+
+def page_html(trace: Trace, title: str) -> str:
+    """The whole file."""
+    archive = {"bundle": _pack(built("explorer.js"))}
+    archive |= {name: _pack(json.dumps(part, separators=(",", ":"))) for name, part in _parts(trace)}
+    return _PAGE.substitute(title=escape(title), archive=json.dumps(archive))
+
+
+def _parts(trace: Trace) -> Iterator[tuple[str, Any]]:
+    answers = Answers(trace)
+    yield "outline", answers.answer("outline", {})
+    yield "source", _listing(answers, "source", {}, _LINES_OF_SOURCE)
+    for step in trace:
+        yield f"details {step.index}", answers.answer("step_details", {"step": step.index})
+        # A run of passes that changed nothing shares one picture, which has no marks.
+        if step.changed or step.index == 0 or (step.index > 1 and trace[step.index - 1].changed):
+            yield f"step {step.index}", _step(answers, step)
+    yield "lineage", _lineage(answers.follower, trace)
+    units = answers.answer("units", {})
+    yield "units", units
+    for unit in range(len(units)):
+        budget = min(_LINES_PER_LISTING, max(1, _LINES_OF_CODE // (2 * len(units))))
+        for language in "llvm", "assembly":
+            query = {"unit": unit, "language": language}
+            yield f"{language} {unit}", _listing(answers, "code", query, budget)
+
+
+def _step(answers: Answers, step: Step) -> dict[str, Any]:
+    unfolded = unfold(step.diff, _NODES_PER_STEP)
+    nodes = [node for graph in (unfolded.graph, *unfolded.insides.values()) for node in graph.walk()]
+    text = _listing(answers, "diff", {"step": step.index}, _LINES_PER_LISTING)
+    ops = {node.op for node in nodes} | {row.get("op") for row in text[""]}
+    details = {op: op_details(step.diff, op) for op in ops if op is not None}
+    return {**plain(unfolded), "text": text, "ops": plain(details)}
+
+
+def _listing(answers: Answers, name: str, query: dict[str, Any], budget: int) -> dict[str, Any]:
+    """The first page under "", and those of its gaps under their first lines, while the budget lasts."""
+    pages = {}
+    waiting: deque[Any] = deque([None])
+    while waiting and budget > 0:
+        gap = waiting.popleft()
+        rows = pages[str(gap["start"]) if gap else ""] = answers.answer(name, {**query, "gap": gap})
+        budget -= len(rows)
+        waiting += [row for row in rows if "tokens" not in row]
+    return pages
+
+
+def _lineage(follower: Follower, trace: Trace) -> dict[str, Any]:
+    """What each pass made of each op and the reverse, leaving out ops that simply stayed."""
+    lineage = follower.lineage
+    present = {op for op in lineage.kinds if lineage.exists(op, 0)}
+    first_steps = dict.fromkeys(present, 0)
+    heirs: list[dict[int, list[int]]] = [{}]
+    origins: list[dict[int, list[int]]] = [{}]
+    for before, step in pairwise(trace):
+        span = before.position, step.position
+        heirs.append({op: sorted(found) for op in present if (found := lineage.heirs(op, *span)) != {op}})
+        made = {edit.op for edit in trace.journal.edits[slice(*span)] if isinstance(edit, CreateOp)}
+        present = {op for op in present | made if lineage.exists(op, step.position)}
+        first_steps |= dict.fromkeys(present & made, step.index)
+        origins.append({op: sorted(found) for op in present if (found := lineage.origins(op, *span)) != {op}})
+    ops = {
+        op: [lineage.kinds[op].name, first, follower.formula_of(op), follower.does_work(op)]
+        for op, first in first_steps.items()
+    }
+    owners = {op: follower.source.owners([op]) for op, first in first_steps.items() if first == 0}
+    return {"ops": ops, "heirs": heirs, "origins": origins, "owners": owners}
+
+
+def _pack(text: str) -> str:
+    """Base 64 has no character that HTML would read as markup."""
+    return b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
