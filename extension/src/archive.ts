@@ -39,6 +39,7 @@ export function archiveAsk(parts: Parts): Ask {
     },
     graph: async ({ step, folds, selection, focus }) =>
       fold(await stepAt(step), folds, await opsAt(selection, step), await opsAt(focus, step)),
+    search: async ({ step, text }) => search(await stepAt(step), text.toLowerCase()),
     diff: async ({ step, gap }) => page((await stepAt(step)).text, gap),
     source: async ({ gap }) => (gap ? page({}, gap) : unrolled(await part("source"))),
     units: () => part("units"),
@@ -63,6 +64,15 @@ function unrolled(pages: Pages, rows = page(pages)): Row[] {
   return rows.flatMap((row) =>
     "start" in row && row.start in pages ? unrolled(pages, page(pages, row)) : [row],
   );
+}
+
+function search(saved: SavedStep, text: string, graph = saved.graph): number[] {
+  return graph.nodes.flatMap(({ id, op, mark, title, caption, body }) => {
+    const words = `${title.map(([part]) => part).join("")} ${caption}`.toLowerCase();
+    const inside = body ?? saved.insides[id];
+    const own = op !== null && mark !== "removed" && words.includes(text) ? [op] : [];
+    return inside ? [...own, ...search(saved, text, inside)] : own;
+  });
 }
 
 function fold(saved: SavedStep, folds: Folds, lit: Set<number>, focus: Set<number>): Graph {

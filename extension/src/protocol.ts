@@ -132,7 +132,10 @@ export interface Requests {
   step_details: (query: Moment) => StepDetails;
   op_details: (query: Moment & { op: number }) => OpDetails | null;
   provenance: (query: Moment & { selection: number }) => Provenance | null;
-  graph: (query: Moment & { folds: Folds; selection: number | null; focus: number | null }) => Graph;
+  graph: (
+    query: Moment & { folds: Folds; selection: number | null; focus: number | null; only?: number },
+  ) => Graph;
+  search: (query: Moment & { text: string }) => number[];
   diff: (query: Moment & { gap?: Gap; selection?: number | null }) => Row[];
   source: (query: { gap?: Gap; selection?: number | null }) => Row[];
   units: (query: Record<string, never>) => string[];

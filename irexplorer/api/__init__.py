@@ -90,7 +90,8 @@ def explore(
 ) -> Explorer:
     """A widget that steps through a trace, or through the compilation of a source with `trace`'s options.
 
-    It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "llvm" or "assembly".
+    It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm" or
+    "assembly".
     """
     from irexplorer.errors import Error
     from irexplorer.notebook.explorer import Explorer

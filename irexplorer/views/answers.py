@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 from irexplorer.errors import Error
 from irexplorer.trace import CodeUnit, Trace, code_units
+from irexplorer.trace.cone import cone
 from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.views.details import op_details, outline, step_details
-from irexplorer.views.graph import Graph, graph_of
+from irexplorer.views.graph import Graph, graph_of, search
 from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
 from irexplorer.views.provenance import Follower, Provenance
 
@@ -28,6 +29,7 @@ class Answers:
             "op_details": lambda op, **at: op_details(self._moment(at).diff, op),
             "provenance": self._provenance,
             "graph": self._graph,
+            "search": lambda text, **at: search(self._moment(at).diff, text),
             "diff": self._diff,
             "source": self._source,
             "units": lambda: [unit.name for unit in self._units],
@@ -47,11 +49,18 @@ class Answers:
         return self.follower.provenance(selection, moment.diff, moment.position)
 
     def _graph(
-        self, folds: Mapping[str, bool], selection: int | None = None, focus: int | None = None, **at: Any
+        self,
+        folds: Mapping[str, bool],
+        selection: int | None = None,
+        focus: int | None = None,
+        only: int | None = None,
+        **at: Any,
     ) -> Graph:
         moment = self._moment(at)
         lit, focused = (self.follower.ops_at(op, moment.position) for op in (selection, focus))
-        return graph_of(moment.diff, folds, lit=lit, focus=focused)
+        ops = moment.diff.after.ops
+        centre = [ops[op] for op in self.follower.ops_at(only, moment.position) if op in ops]
+        return graph_of(moment.diff, folds, lit=lit, focus=focused, only=cone(centre) if centre else None)
 
     def _diff(self, gap: Any = None, selection: int | None = None, **at: Any) -> list[Row]:
         moment = self._moment(at)

@@ -81,12 +81,24 @@ def graph_of(
     budget: int = NODE_BUDGET,
     lit: Collection[int] = (),
     focus: Collection[int] = (),
+    only: Collection[int] | None = None,
 ) -> Graph:
     """The IR after `diff`. `folds` says which boxes, by node id, the reader has opened or folded.
 
     The ops in `lit` are marked as selected, and boxes around those in `focus` are opened first.
+    With `only`, no other ops are drawn.
     """
-    return _Drawer(diff, folds or {}, lit, focus).draw(budget)
+    return _Drawer(diff, folds or {}, lit, focus, only).draw(budget)
+
+
+def search(diff: Diff, text: str) -> list[int]:
+    """The ops, folded away or not, whose nodes would show `text`, in any case."""
+    names, wanted = diff.after.names, text.lower()
+
+    def words(op: Op) -> str:
+        return f"{''.join(token.text for token in labels.title(op, names))} {labels.caption(op)}".lower()
+
+    return [op.id for op in list(diff.after.ops.values())[1:] if _is_drawn(op) and wanted in words(op)]
 
 
 @dataclass
@@ -102,7 +114,7 @@ class Unfolded:
 
 def unfold(diff: Diff, budget: int) -> Unfolded:
     """The usual graph, and about `budget` more nodes: changed boxes first, and then outer ones."""
-    drawer = _Drawer(diff, {}, (), ())
+    drawer = _Drawer(diff, {}, (), (), None)
     unfolded = Unfolded(drawer.draw(NODE_BUDGET), {}, {})
     waiting = deque(drawer.folded)
     while waiting:
@@ -142,11 +154,17 @@ class _Box:
 
 class _Drawer:
     def __init__(
-        self, diff: Diff, folds: Mapping[str, bool], lit: Collection[int], focus: Collection[int]
+        self,
+        diff: Diff,
+        folds: Mapping[str, bool],
+        lit: Collection[int],
+        focus: Collection[int],
+        only: Collection[int] | None,
     ) -> None:
         self.diff = diff
         self.folds = folds
         self.folded: list[_Box] = []
+        self.only = only
         self.lit = lit
         self.around_lit = self._around(lit)
         self.around_focus = self._around(focus)
@@ -163,7 +181,7 @@ class _Drawer:
         level = self._inside_op(self.diff.after.root)
         self._open(level, budget - len(level.graph.nodes))
         shows_change = any(node.mark or node.note or _has_changes(node) for node in level.graph.nodes)
-        if self.diff and not shows_change:
+        if self.diff and self.only is None and not shows_change:
             level.graph.remark = "This pass changed only what is not drawn, such as constants. See the text."
         return level.graph
 
@@ -251,13 +269,16 @@ class _Drawer:
         for op in block.ops:
             ops += [op] if _is_drawn(op) else []
             ops += self.ghosts.get(op.id, ())
-        return ops
+        return list(filter(self._is_kept, ops))
+
+    def _is_kept(self, op: Op) -> bool:
+        return self.only is None or op.id in self.only
 
     def _inside_block(self, block: Block) -> _Level:
         ops = self._shown_ops(block)
         if block.parent and SymbolTable in block.parent.traits:
             ops.sort(key=lambda op: not (isinstance(op, FunctionLike) and op.is_public))
-        arguments = [argument for argument in block.arguments if argument.users]
+        arguments = [argument for argument in block.arguments if any(map(self._is_kept, argument.users))]
         # A crowd of arguments would make the box wide. Formulas name them in any case.
         most = _MOST_ARGUMENTS if isinstance(block.parent, FunctionLike) else _MOST_INNER_ARGUMENTS
         return self._run(ops, arguments if len(arguments) <= most else [], first=1)

@@ -208,6 +208,23 @@ def test_play_runs_to_the_end_and_any_two_steps_compare(notebook):
     expect(explorer.locator(".counts")).to_have_text("+2−17 ops")
 
 
+def test_search_finds_an_op_and_the_graph_narrows_to_what_is_related(notebook):
+    explorer, keyboard = notebook.explorer(SMALL), notebook.page.keyboard
+    explorer.locator(".sentence").click()
+    keyboard.type("/ADDF")
+    expect(explorer.locator(".search")).to_have_text("2 found")
+    for title in "%0 = %x + %y", "%again = %x + %y":
+        keyboard.press("Enter")
+        expect(explorer.locator(".node.selected > .title")).to_have_text(title)
+    keyboard.press("Escape")
+
+    explorer.get_by_text("Only related").click()
+    expect(node(explorer, "%x - %y")).to_have_count(0)
+    expect(node(explorer, "%product =")).to_have_count(1)
+    explorer.get_by_text("Show all").click()
+    expect(node(explorer, "%x - %y")).to_have_count(1)
+
+
 def test_explorers_share_one_layout_worker(notebook):
     notebook.explorer(SMALL)
     notebook.explorer(COMPILED)

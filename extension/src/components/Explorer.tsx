@@ -70,11 +70,13 @@ function Workspace({ outline, ...props }: Props & { outline: Outline }) {
     Home: () => moves.first?.(),
     End: () => moves.last?.(),
     p: () => stepper.setPlaying(!stepper.playing),
+    "/": () => frame.current?.querySelector<HTMLElement>(".search input")?.focus(),
     Escape: () => update({ selection: null }),
   };
   const onKeyDown = (event: KeyboardEvent) => {
     const action = actions[event.key];
-    if (!action || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!action || event.altKey || event.ctrlKey || event.metaKey || (event.shiftKey && event.key !== "/"))
+      return;
     if (event.target instanceof HTMLSelectElement) return;
     event.preventDefault();
     event.stopPropagation();
@@ -84,7 +86,7 @@ function Workspace({ outline, ...props }: Props & { outline: Outline }) {
   };
   // A button may vanish when it is pressed, and the keys would then go to the notebook.
   const keepFocus = ({ target }: MouseEvent) => {
-    if (target instanceof Element && target.closest(".depth button, .history button")) {
+    if (target instanceof Element && target.closest(".depth button, .footer .link, .history button")) {
       frame.current?.focus({ preventScroll: true });
     }
   };

@@ -9,6 +9,7 @@ import type { Folds, Node } from "../protocol";
 import { Drawing } from "./Drawing";
 import type { ViewProps } from "./Explorer";
 import { IconButton, Notice } from "./parts";
+import { Search } from "./Search";
 
 const STACKED = "Graphviz could not lay all of this out in time, so some ops are simply stacked.";
 const PAN_KEYS: Record<string, [number, number]> = {
@@ -18,11 +19,14 @@ const PAN_KEYS: Record<string, [number, number]> = {
   ArrowRight: [-80, 0],
 };
 
-export function GraphView({ ask, traits: { selection }, update, stepper: { moment } }: ViewProps) {
+export function GraphView(props: ViewProps) {
+  const { ask, traits, update, stepper, live } = props;
+  const [{ selection }, { moment }] = [traits, stepper];
+  const [only, setOnly] = useState<number>();
   const [{ folds, toggled }, setFolding] = useState<{ folds: Folds; toggled?: string }>({ folds: {} });
-  const when = JSON.stringify(moment);
+  const when = JSON.stringify({ moment, only });
   const { select, focus } = useFocus(selection, when, update);
-  const query = { ...moment, folds, selection, focus };
+  const query = { ...moment, folds, selection, focus, only };
   const { value, fresh, trouble } = useLoaded(JSON.stringify(query), async () => {
     const graph = await ask("graph", query);
     const scene = await layOut(graph);
@@ -105,6 +109,23 @@ export function GraphView({ ask, traits: { selection }, update, stepper: { momen
       </div>
       <div class="footer">
         {scene && <Legend scene={scene} />}
+        {only !== undefined ? (
+          <button class="link" onClick={() => setOnly(undefined)}>
+            Show all
+          </button>
+        ) : (
+          live &&
+          selection !== null && (
+            <button
+              class="link"
+              title="Show only what feeds or uses the selection"
+              onClick={() => setOnly(selection)}
+            >
+              Only related
+            </button>
+          )
+        )}
+        <Search {...props} />
         <IconButton icon="minus" label="Zoom out (Ctrl+wheel)" onClick={() => camera?.zoomBy(0.8)} />
         <IconButton icon="plus" label="Zoom in (Ctrl+wheel)" onClick={() => camera?.zoomBy(1.25)} />
         <IconButton icon="fit" label="Fit the whole graph" onClick={() => scene && camera?.fit(scene)} />
