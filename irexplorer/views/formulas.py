@@ -15,6 +15,7 @@ from irexplorer.dialects import affine, arith, linalg, memref, scf, stablehlo, t
 from irexplorer.dialects.interfaces import Index, Yielding
 from irexplorer.dialects.slices import Sliced, known, mix
 from irexplorer.ir import AffineMap, Constant, Op, SymbolRef, TypedAttr, Value
+from irexplorer.ir.dense import DenseElements
 from irexplorer.views.highlight import shorten
 from irexplorer.views.notation import (
     ELLIPSIS,
@@ -90,7 +91,9 @@ def formula(op: Op, names: Mapping[Value, str]) -> Formula:
 
     def say(value: Value) -> Formula:
         producer = value.producer
-        return _spell(producer, say) if producer and is_inlined(producer) else name_of(value, names)
+        if producer and is_inlined(producer) and not _is_named_array(producer):
+            return _spell(producer, say)
+        return name_of(value, names)
 
     return _spell(op, say)
 
@@ -103,6 +106,18 @@ def is_inlined(op: Op) -> bool:
     """Whether the op is written inside its users. One constant shared by many would tangle a graph."""
     is_leaf = Constant in op.traits or (isinstance(op, tensor.Empty) and not op.operands)
     return is_leaf and bool(op.result.users)
+
+
+def _is_named_array(op: Op) -> bool:
+    """For weights, the name that the user gave says more than `[…]` does."""
+    elements = op.attributes.get("value")
+    name = op.result.name or ""
+    return (
+        isinstance(elements, DenseElements)
+        and elements.splat is None
+        and name[:1].isalpha()
+        and not name.startswith("cst")
+    )
 
 
 def has_scalar_body(op: Op) -> bool:

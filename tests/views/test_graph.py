@@ -138,3 +138,14 @@ def test_dot_has_clusters_and_keeps_names_as_text():
     assert source.count("subgraph cluster_") == 2
     assert "lhead=cluster_" in source
     assert r'label="@\"<b>\\22&amp;lt;\"\nfunc.func"' in source
+
+
+def test_a_constant_array_goes_by_the_name_that_the_user_gave_it():
+    source = """func.func @main() -> tensor<2xf32> {
+      %weights = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+      %cst = arith.constant dense<[3.0, 4.0]> : tensor<2xf32>
+      %sum = arith.addf %weights, %cst : tensor<2xf32>
+      return %sum : tensor<2xf32>
+    }"""
+    nodes = graph_of(trace_of(source, "cse")[0].diff).walk()
+    assert "%sum = %weights + [3, 4]" in ["".join(token.text for token in node.title) for node in nodes]
