@@ -163,9 +163,9 @@ def test_the_selection_follows_an_op_through_its_history_and_back_to_the_source(
     stages = explorer.locator(".history button")
     expect(stages.first).to_contain_text("stablehlo.add")
     stages.filter(has_text="elementwise-op-fusion").first.click()
-    expect(explorer.locator(".node.selected > .title")).to_contain_text("max(")
+    expect(explorer.locator(".node.selected > .title")).to_contain_text(["max("])
     stages.last.click()
-    expect(explorer.locator(".node.selected > .caption")).to_contain_text("vm.rodata")
+    expect(explorer.locator(".node.selected > .caption")).to_contain_text(["vm.rodata"])
 
     explorer.get_by_role("tab", name="Source").click()
     expect(explorer.locator(".line.selected")).to_contain_text("%2 = stablehlo.add %0, %1")
@@ -173,7 +173,7 @@ def test_the_selection_follows_an_op_through_its_history_and_back_to_the_source(
     expect(explorer.locator(".line.selected")).to_contain_text("%0 = stablehlo.dot_general")
     stages.first.click()
     explorer.get_by_role("tab", name="Graph").click()
-    expect(explorer.locator(".node.selected > .title")).to_have_text("%0 = %x @ %w")
+    expect(explorer.locator(".node.selected > .title")).to_have_text(["%0 = %x @ %w"])
 
 
 def test_a_pass_is_stepped_through_one_rewrite_at_a_time(notebook):
@@ -181,16 +181,16 @@ def test_a_pass_is_stepped_through_one_rewrite_at_a_time(notebook):
     notebook.python('compiled.step = "iree-stablehlo-to-iree-input"')
     explorer.locator(".depth button", has_text="rewrites").click()
     expect(explorer.locator("output")).to_contain_text("1 of")
-    expect(explorer.locator(".note")).to_have_text("was stablehlo.dot_general")
+    expect(explorer.locator(".note")).to_have_text(["was stablehlo.dot_general"])
     about = explorer.locator(".about-rewrite")
     expect(about.locator("pre.wrapped")).to_contain_text(["stablehlo.dot_general", "linalg.generic"])
     about.get_by_text("The rule's code").click()
     expect(about.locator("details pre")).to_contain_text(f"def {about.locator('h2').inner_text()}(")
 
     keyboard.press("ArrowRight")
-    expect(explorer.locator(".note")).to_have_text("was stablehlo.broadcast_in_dim")
+    expect(explorer.locator(".note")).to_have_text(["was stablehlo.broadcast_in_dim"])
     explorer.get_by_role("slider").fill("2")
-    expect(explorer.locator(".note")).to_have_text("was stablehlo.add")
+    expect(explorer.locator(".note")).to_have_text(["was stablehlo.add"])
     keyboard.press("ArrowUp")
     expect(explorer.locator(".note")).to_have_count(4)
 
@@ -215,7 +215,7 @@ def test_search_finds_an_op_and_the_graph_narrows_to_what_is_related(notebook):
     expect(explorer.locator(".search")).to_have_text("2 found")
     for title in "%0 = %x + %y", "%again = %x + %y":
         keyboard.press("Enter")
-        expect(explorer.locator(".node.selected > .title")).to_have_text(title)
+        expect(explorer.locator(".node.selected > .title")).to_have_text([title])
     keyboard.press("Escape")
 
     explorer.get_by_text("Only related").click()
