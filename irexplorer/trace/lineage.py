@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from irexplorer.dialects import tensor
+from irexplorer.dialects import linalg, tensor
 from irexplorer.ir import Constant, Op
 from irexplorer.rewrite import edits
 from irexplorer.trace.steps import Trace
@@ -112,7 +112,7 @@ class Lineage:
                 reached |= fresh
                 waiting += fresh
             if found := {each for each in reached if self.exists(each, goal)}:
-                # Constants are soon shared with unrelated ops, so they count only if there is nothing else.
+                # Constants and fills are soon shared with unrelated ops, so they count only by themselves.
                 return {each for each in found if each == op or not self._is_leaf(each)} or found
         parent = self.parent(op)
         return (
@@ -120,7 +120,7 @@ class Lineage:
         )
 
     def _is_leaf(self, op: int) -> bool:
-        return Constant in self.kinds[op].traits or self.kinds[op] is tensor.Empty
+        return Constant in self.kinds[op].traits or self.kinds[op] in (tensor.Empty, linalg.Fill)
 
     def _read_input(self, module: Op) -> None:
         for op in module.walk():

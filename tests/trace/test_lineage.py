@@ -53,6 +53,7 @@ def test_an_inlined_op_is_followed_to_each_copy_and_a_dead_one_to_nothing():
 def test_an_op_is_followed_into_its_kernel_and_not_into_the_host_program(compiled):
     (product,) = named(compiled[0], "stablehlo.dot_general")
     assert names(compiled["iree-hal-serialize-all-executables"], product) == ["hal.executable.binary"]
+    assert "linalg.fill" not in names(compiled["iree-stablehlo-to-iree-input"], product)
     history = Lineage(compiled).history(product, [step.position for step in compiled])
     assert all(history)
 
