@@ -22,17 +22,34 @@ export interface StepOutline {
   phase: string;
   changed: boolean;
   summary: string;
+  rewrites: number;
+}
+
+export interface Paragraph {
+  text: string;
+  is_example: boolean;
 }
 
 export interface StepDetails {
-  description: { text: string; is_example: boolean }[];
+  description: Paragraph[];
   why: string;
   seconds: number;
   operations: number;
   added: number;
   removed: number;
   changed: number;
-  rules: { name: string; explanation: string; count: number }[];
+  rules: { name: string; explanation: string; rewrites: number[] }[];
+  rewrite: RewriteDetails | null;
+}
+
+export interface RewriteDetails {
+  rule: string;
+  description: Paragraph[];
+  matched: Token[][];
+  made: Token[][];
+  erased: string;
+  file: string;
+  source: Token[][];
 }
 
 export interface OpDetails {
@@ -43,6 +60,19 @@ export interface OpDetails {
   replaces: string;
   before: Token[][];
   after: Token[][];
+}
+
+export interface Provenance {
+  name: string;
+  ops: number[];
+  subject: number | null;
+  source_ops: number[];
+  history: Stage[];
+}
+
+export interface Stage {
+  step: number;
+  ops: string;
 }
 
 export interface Graph {
@@ -62,6 +92,7 @@ export interface Node {
   note: string;
   contents: { operations: number; changes: number } | null;
   body: Graph | null;
+  lit: boolean;
 }
 
 export interface Edge {
@@ -89,12 +120,24 @@ export type Language = "llvm" | "assembly";
 /** The boxes that the reader has opened (true) or folded (false), by node id. */
 export type Folds = Record<string, boolean>;
 
+/** What is on show: a pass, one rewrite inside it, or all that changed since an earlier step. */
+export interface Moment {
+  step: number;
+  rewrite?: number;
+  since?: number;
+}
+
 export interface Requests {
   outline: (query: Record<string, never>) => Outline;
-  step_details: (query: { step: number }) => StepDetails;
-  op_details: (query: { step: number; op: number }) => OpDetails | null;
-  graph: (query: { step: number; folds: Folds }) => Graph;
-  diff: (query: { step: number; gap?: Gap }) => Row[];
+  step_details: (query: Moment) => StepDetails;
+  op_details: (query: Moment & { op: number }) => OpDetails | null;
+  provenance: (query: Moment & { selection: number }) => Provenance | null;
+  graph: (
+    query: Moment & { folds: Folds; selection: number | null; focus: number | null; only?: number },
+  ) => Graph;
+  search: (query: Moment & { text: string }) => number[];
+  diff: (query: Moment & { gap?: Gap; selection?: number | null }) => Row[];
+  source: (query: { gap?: Gap; selection?: number | null }) => Row[];
   units: (query: Record<string, never>) => string[];
   code: (query: { unit: number; language: Language; gap?: Gap }) => Row[];
 }
@@ -105,7 +148,7 @@ export type Answer<Name extends keyof Requests> = ReturnType<Requests[Name]>;
 /** Where the explorer gets its facts. */
 export type Ask = <Name extends keyof Requests>(name: Name, query: Query<Name>) => Promise<Answer<Name>>;
 
-export type Tab = "graph" | "text" | Language;
+export type Tab = "graph" | "text" | "source" | Language;
 
 /** The state that Python can read and set. */
 export interface Traits {

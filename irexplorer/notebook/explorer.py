@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import threading
 from functools import cache
-from importlib.resources import files
 from typing import Any, Final
 
 import anywidget
@@ -17,8 +16,9 @@ from irexplorer import views
 from irexplorer.errors import Error
 from irexplorer.trace import Step, Trace
 from irexplorer.views.answers import Answers
+from irexplorer.views.bundle import built
 
-TABS: Final = ("graph", "text", "llvm", "assembly")
+TABS: Final = ("graph", "text", "source", "llvm", "assembly")
 
 
 class Explorer(anywidget.AnyWidget):
@@ -31,7 +31,7 @@ class Explorer(anywidget.AnyWidget):
         sync=True
     )
     tab = traitlets.Enum(TABS, "graph", help="The view on show.").tag(sync=True)
-    selection = traitlets.Int(None, allow_none=True, help="The id of the selected op.").tag(sync=True)
+    selection = traitlets.Int(None, allow_none=True, help="The id of the op that is followed.").tag(sync=True)
     _esm = traitlets.Unicode().tag(sync=True)
     _bundle_version = traitlets.Unicode().tag(sync=True)
 
@@ -45,7 +45,7 @@ class Explorer(anywidget.AnyWidget):
         self._lock = threading.Lock()
         first = trace[(-1 if trace.error else 0) if step is None else step]
         super().__init__(
-            step=first.index, tab=tab, _esm=_built("loader.js"), _bundle_version=_bundle_version()
+            step=first.index, tab=tab, _esm=built("loader.js"), _bundle_version=_bundle_version()
         )
         self.on_msg(self._reply)
 
@@ -72,15 +72,16 @@ class Explorer(anywidget.AnyWidget):
 
     def _answer(self, name: str, query: dict[str, Any]) -> Any:
         with self._lock:
-            return _built("explorer.js") if name == "bundle" else self._answers.answer(name, query)
+            return built("explorer.js") if name == "bundle" else self._answers.answer(name, query)
 
     def _ipython_display_(self) -> None:
-        """Show the widget, and a summary that outlives the kernel.
+        """Show the widget, and a picture that outlives the kernel.
 
         They are two outputs, because JupyterLab never falls back from a dead widget to HTML beside it.
         """
-        summary: Any = {"text/html": views.saved_summary_html(self.trace)}, {}
-        for data, metadata in filter(None, [self._repr_mimebundle_(), summary]):
+        with self._lock:
+            picture: Any = {"text/html": views.saved_picture_html(self.trace[self.step])}, {}
+        for data, metadata in filter(None, [self._repr_mimebundle_(), picture]):
             publish_display_data(data, metadata)  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:
@@ -88,17 +89,5 @@ class Explorer(anywidget.AnyWidget):
 
 
 @cache
-def _built(name: str) -> str:
-    path = files(__package__) / "static" / name
-    if not path.is_file():
-        raise Error(
-            "the explorer's front end has not been built",
-            cause="irexplorer is running from a checkout that was not installed",
-            remedy="run `make lab` or `pip install .` in the checkout",
-        )
-    return path.read_text("utf-8")
-
-
-@cache
 def _bundle_version() -> str:
-    return hashlib.sha256(_built("explorer.js").encode()).hexdigest()[:16]
+    return hashlib.sha256(built("explorer.js").encode()).hexdigest()[:16]

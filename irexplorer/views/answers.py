@@ -9,9 +9,12 @@ from typing import Any, Literal
 
 from irexplorer.errors import Error
 from irexplorer.trace import CodeUnit, Trace, code_units
+from irexplorer.trace.cone import cone
+from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.views.details import op_details, outline, step_details
-from irexplorer.views.graph import graph_of
+from irexplorer.views.graph import Graph, graph_of, search
 from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
+from irexplorer.views.provenance import Follower, Provenance
 
 
 class Answers:
@@ -19,12 +22,16 @@ class Answers:
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
+        self.follower = Follower(trace)
         self._questions: dict[str, Callable[..., object]] = {
             "outline": lambda: outline(trace),
-            "step_details": lambda step: step_details(trace[step]),
-            "op_details": lambda step, op: op_details(trace[step].diff, op),
-            "graph": lambda step, folds: graph_of(trace[step].diff, folds),
-            "diff": lambda step, gap=None: diff_rows(trace[step].diff, gap and Gap(**gap)),
+            "step_details": lambda **at: step_details(self._moment(at)),
+            "op_details": lambda op, **at: op_details(self._moment(at).diff, op),
+            "provenance": self._provenance,
+            "graph": self._graph,
+            "search": lambda text, **at: search(self._moment(at).diff, text),
+            "diff": self._diff,
+            "source": self._source,
             "units": lambda: [unit.name for unit in self._units],
             "code": self._code,
         }
@@ -32,7 +39,35 @@ class Answers:
     def answer(self, name: str, query: Mapping[str, Any]) -> Any:
         if name not in self._questions:
             raise Error(f"the explorer cannot answer '{name}'", remedy="reload the page")
-        return _plain(self._questions[name](**query))
+        return plain(self._questions[name](**query))
+
+    def _moment(self, at: Mapping[str, Any]) -> Moment:
+        return moment_of(self._trace, **at)
+
+    def _provenance(self, selection: int, **at: Any) -> Provenance | None:
+        moment = self._moment(at)
+        return self.follower.provenance(selection, moment.diff, moment.position)
+
+    def _graph(
+        self,
+        folds: Mapping[str, bool],
+        selection: int | None = None,
+        focus: int | None = None,
+        only: int | None = None,
+        **at: Any,
+    ) -> Graph:
+        moment = self._moment(at)
+        lit, focused = (self.follower.ops_at(op, moment.position) for op in (selection, focus))
+        ops = moment.diff.after.ops
+        centre = [ops[op] for op in self.follower.ops_at(only, moment.position) if op in ops]
+        return graph_of(moment.diff, folds, lit=lit, focus=focused, only=cone(centre) if centre else None)
+
+    def _diff(self, gap: Any = None, selection: int | None = None, **at: Any) -> list[Row]:
+        moment = self._moment(at)
+        return diff_rows(moment.diff, gap and Gap(**gap), self.follower.ops_at(selection, moment.position))
+
+    def _source(self, gap: Any = None, selection: int | None = None) -> list[Row]:
+        return self.follower.source.rows(gap and Gap(**gap), self.follower.ops_at(selection, 0))
 
     @cached_property
     def _units(self) -> list[CodeUnit]:
@@ -44,8 +79,11 @@ class Answers:
         return text_rows(text.expandtabs().splitlines(), language, gap and Gap(**gap))
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """Dataclasses and tuples as JSON's types."""
     # `dataclasses.asdict` copies every leaf deeply, which takes longer than making the answer did.
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return {name: _plain(item) for name, item in vars(value).items()} if is_dataclass(value) else value
+        return [plain(item) for item in value]
+    return {name: plain(item) for name, item in vars(value).items()} if is_dataclass(value) else value

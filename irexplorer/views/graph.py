@@ -10,8 +10,8 @@ until a budget of nodes is spent, and a long block is cut into groups that fold 
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Final, Literal
@@ -56,6 +56,8 @@ class Node:
     note: str = ""
     contents: Contents | None = None
     body: Graph | None = None
+    lit: bool = False
+    """Whether it stands for the selection, or hides an op that does."""
 
 
 @dataclass
@@ -73,9 +75,62 @@ class Graph:
                 yield from node.body.walk()
 
 
-def graph_of(diff: Diff, folds: Mapping[str, bool] | None = None) -> Graph:
-    """The IR after `diff`. `folds` says which boxes, by node id, the reader has opened or folded."""
-    return _Drawer(diff, folds or {}).draw()
+def graph_of(
+    diff: Diff,
+    folds: Mapping[str, bool] | None = None,
+    budget: int = NODE_BUDGET,
+    lit: Collection[int] = (),
+    focus: Collection[int] = (),
+    only: Collection[int] | None = None,
+) -> Graph:
+    """The IR after `diff`. `folds` says which boxes, by node id, the reader has opened or folded.
+
+    The ops in `lit` are marked as selected, and boxes around those in `focus` are opened first.
+    With `only`, no other ops are drawn.
+    """
+    return _Drawer(diff, folds or {}, lit, focus, only).draw(budget)
+
+
+def search(diff: Diff, text: str) -> list[int]:
+    """The ops, folded away or not, whose nodes would show `text`, in any case."""
+    names, wanted = diff.after.names, text.lower()
+
+    def words(op: Op) -> str:
+        return f"{''.join(token.text for token in labels.title(op, names))} {labels.caption(op)}".lower()
+
+    return [op.id for op in list(diff.after.ops.values())[1:] if _is_drawn(op) and wanted in words(op)]
+
+
+@dataclass
+class Unfolded:
+    """A graph with what its folded boxes hold, for a reader who has no kernel to ask."""
+
+    graph: Graph
+    insides: dict[str, Graph]
+    """By the id of a folded box."""
+    hidden: dict[str, list[int]]
+    """The ops inside each node that cannot be opened, by its id."""
+
+
+def unfold(diff: Diff, budget: int) -> Unfolded:
+    """The usual graph, and about `budget` more nodes: changed boxes first, and then outer ones."""
+    drawer = _Drawer(diff, {}, (), (), None)
+    unfolded = Unfolded(drawer.draw(NODE_BUDGET), {}, {})
+    waiting = deque(drawer.folded)
+    while waiting:
+        box = waiting.popleft()
+        if budget <= 0:
+            unfolded.hidden[box.node.id] = [inner.id for op in box.ops for inner in op.walk()]
+            continue
+        level = box.inside()
+        unfolded.insides[box.node.id] = level.graph
+        budget -= len(level.graph.nodes)
+        waiting.extendleft(reversed([each for each in level.boxes if _has_changes(each.node)]))
+        waiting.extend(each for each in level.boxes if not _has_changes(each.node))
+    for node in (node for graph in (unfolded.graph, *unfolded.insides.values()) for node in graph.walk()):
+        if node.op in diff.after.ops and has_scalar_body(op := diff.after.ops[node.op]):
+            unfolded.hidden[node.id] = [inner.id for inner in op.children()]
+    return unfolded
 
 
 @dataclass
@@ -90,6 +145,7 @@ class _Level:
 class _Box:
     node: Node
     inside: Callable[[], _Level]
+    ops: Sequence[Op]
     opens_unchanged: bool = True
     """Whether it is worth opening even if the pass changed nothing in it."""
     is_monotonous: bool = False
@@ -97,9 +153,21 @@ class _Box:
 
 
 class _Drawer:
-    def __init__(self, diff: Diff, folds: Mapping[str, bool]) -> None:
+    def __init__(
+        self,
+        diff: Diff,
+        folds: Mapping[str, bool],
+        lit: Collection[int],
+        focus: Collection[int],
+        only: Collection[int] | None,
+    ) -> None:
         self.diff = diff
         self.folds = folds
+        self.folded: list[_Box] = []
+        self.only = only
+        self.lit = lit
+        self.around_lit = self._around(lit)
+        self.around_focus = self._around(focus)
         self.replaced: dict[int, list[Op]] = defaultdict(list)
         self.ghosts: dict[int, list[Op]] = defaultdict(list)
         """The vanished ops to draw after an op that stayed, or at the start of a block, by its id."""
@@ -109,23 +177,26 @@ class _Drawer:
         for id_ in {*diff.added, *diff.changed, *self.replaced}:
             self._count_change(diff.after.ops[id_])
 
-    def draw(self) -> Graph:
+    def draw(self, budget: int) -> Graph:
         level = self._inside_op(self.diff.after.root)
-        self._open(level, NODE_BUDGET - len(level.graph.nodes))
+        self._open(level, budget - len(level.graph.nodes))
         shows_change = any(node.mark or node.note or _has_changes(node) for node in level.graph.nodes)
-        if self.diff and not shows_change:
+        if self.diff and self.only is None and not shows_change:
             level.graph.remark = "This pass changed only what is not drawn, such as constants. See the text."
         return level.graph
 
     def _open(self, level: _Level, budget: int) -> int:
         """Open what the budget allows, and give what is left of it."""
         first_group = True
-        for box in sorted(level.boxes, key=lambda box: (not _has_changes(box.node), box.is_monotonous)):
+        for box in sorted(level.boxes, key=self._priority):
+            box.node.lit = any(op.id in self.around_lit for op in box.ops)
             choice = self.folds.get(box.node.id)
             is_run = box.node.id.startswith("run")
-            wanted = (box.opens_unchanged or _has_changes(box.node)) and (first_group or not is_run)
+            matters = box.opens_unchanged or _has_changes(box.node) or self._holds_focus(box)
+            wanted = matters and (first_group or not is_run)
             first_group = first_group and not is_run
             if choice is False or not (choice or (wanted and budget > 0)):
+                self.folded.append(box)
                 continue
             inner = box.inside()
             size = len(inner.graph.nodes)
@@ -134,9 +205,21 @@ class _Drawer:
             elif size <= budget:
                 budget = self._open(inner, budget - size)
             else:
+                self.folded.append(box)
                 continue
-            box.node.body = inner.graph
+            box.node.body, box.node.lit = inner.graph, box.node.op in self.lit
         return budget
+
+    def _priority(self, box: _Box) -> tuple[bool, ...]:
+        return not self._holds_focus(box), not _has_changes(box.node), box.is_monotonous
+
+    def _holds_focus(self, box: _Box) -> bool:
+        return any(op.id in self.around_focus for op in box.ops)
+
+    def _around(self, ids: Collection[int]) -> set[int]:
+        """The ops, and all that they are inside."""
+        ops = self.diff.after.ops
+        return {outer.id for id_ in ids if id_ in ops for outer in ops[id_].ancestors()}
 
     def _place_removed_ops(self) -> None:
         after = self.diff.after.ops
@@ -175,8 +258,9 @@ class _Drawer:
             insides = [partial(self._inside_block, block) for block in blocks]
         boxes = []
         for id_, name, part, inside in zip(ids, names, parts, insides, strict=True):
-            contents = self._contents([op for block in part for op in self._shown_ops(block)])
-            boxes.append(_Box(Node(id_, "group", [Token(name, "irx-symbol")], contents=contents), inside))
+            ops = [op for block in part for op in self._shown_ops(block)]
+            node = Node(id_, "group", [Token(name, "irx-symbol")], contents=self._contents(ops))
+            boxes.append(_Box(node, inside, ops))
         edges = branch_edges(dict(zip(ids, parts, strict=True)))
         return _Level(Graph([box.node for box in boxes], edges), boxes)
 
@@ -185,13 +269,16 @@ class _Drawer:
         for op in block.ops:
             ops += [op] if _is_drawn(op) else []
             ops += self.ghosts.get(op.id, ())
-        return ops
+        return list(filter(self._is_kept, ops))
+
+    def _is_kept(self, op: Op) -> bool:
+        return self.only is None or op.id in self.only
 
     def _inside_block(self, block: Block) -> _Level:
         ops = self._shown_ops(block)
         if block.parent and SymbolTable in block.parent.traits:
             ops.sort(key=lambda op: not (isinstance(op, FunctionLike) and op.is_public))
-        arguments = [argument for argument in block.arguments if argument.users]
+        arguments = [argument for argument in block.arguments if any(map(self._is_kept, argument.users))]
         # A crowd of arguments would make the box wide. Formulas name them in any case.
         most = _MOST_ARGUMENTS if isinstance(block.parent, FunctionLike) else _MOST_INNER_ARGUMENTS
         return self._run(ops, arguments if len(arguments) <= most else [], first=1)
@@ -212,9 +299,9 @@ class _Drawer:
             if len(part) > 1:
                 node = self._group(part, first + start)
                 inside = partial(self._run, part, [], first + start)
-                boxes.append(_Box(node, inside, is_monotonous=len({op.name for op in part}) == 1))
+                boxes.append(_Box(node, inside, part, is_monotonous=len({op.name for op in part}) == 1))
             elif (node := self._node(part[0])).contents:
-                boxes.append(_Box(node, partial(self._inside_op, part[0]), not _is_executable(part[0])))
+                boxes.append(_Box(node, partial(self._inside_op, part[0]), part, not _is_executable(part[0])))
             nodes.append(node)
             members[node.id] = part
         return _Level(Graph(nodes, edges_among(inputs, members, self.diff)), boxes)
@@ -232,6 +319,7 @@ class _Drawer:
         )
         if mark == "removed":
             return node
+        node.lit = op.id in self.around_lit
         node.note = labels.ancestry_note(op, self.replaced.get(op.id, ()))
         if mark == "changed":
             node.note = node.note or labels.change_note(self.diff.changed[op.id])

@@ -1,15 +1,17 @@
-"""Split lines of MLIR, LLVM IR and assembly into coloured tokens."""
+"""Split lines of MLIR, LLVM IR, assembly and Python into coloured tokens."""
 
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import ClassVar, Final, Literal, NamedTuple
 
 from pygments.lexer import Lexer, RegexLexer
 from pygments.lexers.asm import GasLexer, LlvmLexer
+from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
-Language = Literal["mlir", "llvm", "assembly"]
+Language = Literal["mlir", "llvm", "assembly", "python"]
 
 LONGEST_LINE: Final = 1000
 
@@ -42,7 +44,12 @@ class MlirLexer(RegexLexer):
     }
 
 
-LEXERS: Final[dict[Language, Lexer]] = {"mlir": MlirLexer(), "llvm": LlvmLexer(), "assembly": GasLexer()}
+LEXERS: Final[dict[Language, Lexer]] = {
+    "mlir": MlirLexer(),
+    "llvm": LlvmLexer(),
+    "assembly": GasLexer(),
+    "python": PythonLexer(),
+}
 
 # The first match wins, so a kind comes before its parent.
 STYLES: Final = (
@@ -60,7 +67,24 @@ STYLES: Final = (
 
 def highlight(line: str, language: Language = "mlir") -> list[Token]:
     """The tokens of one line, which is cut short if it is too long to read."""
-    return merge(_lex(line, language))
+    return list(_highlighted(shorten(line, LONGEST_LINE), language))
+
+
+@lru_cache(maxsize=4096)
+def _highlighted(line: str, language: Language) -> tuple[Token, ...]:
+    """Most lines are the same from one step to the next."""
+    return tuple(merge(_lex(line, language)))
+
+
+def highlight_python(lines: Iterable[str]) -> list[list[Token]]:
+    """The tokens of each line of some Python, whose strings may run over several lines."""
+    rows: list[list[Token]] = [[]]
+    code = "".join(f"{shorten(line, LONGEST_LINE)}\n" for line in lines)
+    for _, kind, text in LEXERS["python"].get_tokens_unprocessed(code):
+        first, *rest = (Token(part, _style(kind)) for part in text.split("\n"))
+        rows[-1].append(first)
+        rows += [[token] for token in rest]
+    return [merge(row) for row in rows[:-1]]
 
 
 def highlight_change(before: str, after: str) -> tuple[list[Token], list[Token]]:
@@ -88,8 +112,12 @@ def shorten(text: str, limit: int) -> str:
 def _lex(line: str, language: Language) -> Iterator[Token]:
     # Pygments' lexers expect each line to end with a line break.
     for _, kind, text in LEXERS[language].get_tokens_unprocessed(shorten(line, LONGEST_LINE) + "\n"):
-        style = next((style for parent, style in STYLES if kind[: len(parent)] == parent), "")
-        yield Token(text.removesuffix("\n"), style)
+        yield Token(text.removesuffix("\n"), _style(kind))
+
+
+@cache
+def _style(kind: tuple[str, ...]) -> str:
+    return next((style for parent, style in STYLES if kind[: len(parent)] == parent), "")
 
 
 def _without_names(tokens: list[Token]) -> list[str]:

@@ -157,6 +157,74 @@ def test_a_failure_is_shown_and_names_stay_text(notebook):
     expect(explorer.locator(".empty")).to_contain_text("before any machine code")
 
 
+def test_the_selection_follows_an_op_through_its_history_and_back_to_the_source(notebook):
+    explorer = notebook.explorer(COMPILED)
+    node(explorer, "%2 = %0 + %1").click()
+    stages = explorer.locator(".history button")
+    expect(stages.first).to_contain_text("stablehlo.add")
+    stages.filter(has_text="elementwise-op-fusion").first.click()
+    expect(explorer.locator(".node.selected > .title")).to_contain_text(["max("])
+    stages.last.click()
+    expect(explorer.locator(".node.selected > .caption")).to_contain_text(["vm.rodata"])
+
+    explorer.get_by_role("tab", name="Source").click()
+    expect(explorer.locator(".line.selected")).to_contain_text("%2 = stablehlo.add %0, %1")
+    explorer.locator(".line", has_text="stablehlo.dot_general").click()
+    expect(explorer.locator(".line.selected")).to_contain_text("%0 = stablehlo.dot_general")
+    stages.first.click()
+    explorer.get_by_role("tab", name="Graph").click()
+    expect(explorer.locator(".node.selected > .title")).to_have_text(["%0 = %x @ %w"])
+
+
+def test_a_pass_is_stepped_through_one_rewrite_at_a_time(notebook):
+    explorer, keyboard = notebook.explorer(COMPILED), notebook.page.keyboard
+    notebook.python('compiled.step = "iree-stablehlo-to-iree-input"')
+    explorer.locator(".depth button", has_text="rewrites").click()
+    expect(explorer.locator("output")).to_contain_text("1 of")
+    expect(explorer.locator(".note")).to_have_text(["was stablehlo.dot_general"])
+    about = explorer.locator(".about-rewrite")
+    expect(about.locator("pre.wrapped")).to_contain_text(["stablehlo.dot_general", "linalg.generic"])
+    about.get_by_text("The rule's code").click()
+    expect(about.locator("details pre")).to_contain_text(f"def {about.locator('h2').inner_text()}(")
+
+    keyboard.press("ArrowRight")
+    expect(explorer.locator(".note")).to_have_text(["was stablehlo.broadcast_in_dim"])
+    explorer.get_by_role("slider").fill("2")
+    expect(explorer.locator(".note")).to_have_text(["was stablehlo.add"])
+    keyboard.press("ArrowUp")
+    expect(explorer.locator(".note")).to_have_count(4)
+
+
+def test_play_runs_to_the_end_and_any_two_steps_compare(notebook):
+    explorer = notebook.explorer(SMALL)
+    explorer.get_by_label("Play").click()
+    expect(explorer.locator("h1")).to_have_text("lower")
+    expect(explorer.get_by_label("Play")).to_be_visible()
+
+    explorer.get_by_role("tab", name="Passes").click()
+    explorer.get_by_label("Compare with").select_option("0")
+    expect(explorer.locator(".counts")).to_have_text("+2−2Δ17 ops")
+    explorer.get_by_text("Stop comparing").click()
+    expect(explorer.locator(".counts")).to_have_text("+2−17 ops")
+
+
+def test_search_finds_an_op_and_the_graph_narrows_to_what_is_related(notebook):
+    explorer, keyboard = notebook.explorer(SMALL), notebook.page.keyboard
+    explorer.locator(".sentence").click()
+    keyboard.type("/ADDF")
+    expect(explorer.locator(".search")).to_have_text("2 found")
+    for title in "%0 = %x + %y", "%again = %x + %y":
+        keyboard.press("Enter")
+        expect(explorer.locator(".node.selected > .title")).to_have_text([title])
+    keyboard.press("Escape")
+
+    explorer.get_by_text("Only related").click()
+    expect(node(explorer, "%x - %y")).to_have_count(0)
+    expect(node(explorer, "%product =")).to_have_count(1)
+    explorer.get_by_text("Show all").click()
+    expect(node(explorer, "%x - %y")).to_have_count(1)
+
+
 def test_explorers_share_one_layout_worker(notebook):
     notebook.explorer(SMALL)
     notebook.explorer(COMPILED)
@@ -171,11 +239,20 @@ def test_it_follows_the_theme(notebook):
     expect(frame).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
-def test_the_saved_notebook_is_small_and_has_a_summary(notebook):
+def test_the_saved_notebook_is_small_and_shows_pictures_to_a_stranger(notebook, lab, browser):
     notebook.command("docmanager:save")
-    saved = notebook.path.read_text()
-    assert len(saved) < 50_000
-    assert "dispatch-creation" in "".join(json.loads(saved)["cells"][2]["outputs"][1]["data"]["text/html"])
+    saved = json.loads(notebook.path.read_text())
+    assert max(len(json.dumps(cell)) for cell in saved["cells"]) < 200_000
+    # Any edit breaks the signature, so Jupyter no longer trusts the outputs.
+    saved["cells"][0]["source"] = "# From someone else"
+    copy = lab.folder / "stranger.ipynb"
+    copy.write_text(json.dumps(saved))
+    stranger = lab.open(browser, copy)
+    pictures = stranger.page.locator(".irx-saved img")
+    expect(pictures).to_have_count(4)
+    for picture in pictures.all():
+        assert picture.evaluate("async (image) => (await image.decode(), image.naturalWidth)") > 100
+    stranger.close()
 
 
 def test_the_step_survives_a_reload_and_the_picture_a_restart(lab, browser):
@@ -196,7 +273,9 @@ def test_the_step_survives_a_reload_and_the_picture_a_restart(lab, browser):
 
     expect(notebook.page.locator(".irx-saved")).to_be_hidden()
     notebook.page.reload()
-    expect(notebook.page.locator(".irx-saved")).to_be_visible()
+    expect(notebook.page.locator(".irx-saved img")).to_be_visible()
+    expect(notebook.page.locator(".irx-saved")).to_contain_text("run this cell again")
+    expect(notebook.page.get_by_text("model not found")).to_be_hidden()
     notebook.close()
 
 

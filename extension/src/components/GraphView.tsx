@@ -2,13 +2,14 @@
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Camera } from "../camera";
-import { useLoaded } from "../hooks";
+import { useFocus, useLoaded } from "../hooks";
 import { boxesAround, everyNode, layOut, type Scene } from "../layout/scene";
 import type { Point } from "../layout/arrange";
 import type { Folds, Node } from "../protocol";
 import { Drawing } from "./Drawing";
-import type { Props } from "./Explorer";
+import type { ViewProps } from "./Explorer";
 import { IconButton, Notice } from "./parts";
+import { Search } from "./Search";
 
 const STACKED = "Graphviz could not lay all of this out in time, so some ops are simply stacked.";
 const PAN_KEYS: Record<string, [number, number]> = {
@@ -18,12 +19,18 @@ const PAN_KEYS: Record<string, [number, number]> = {
   ArrowRight: [-80, 0],
 };
 
-export function GraphView({ ask, traits: { step, selection }, update }: Props) {
+export function GraphView(props: ViewProps) {
+  const { ask, traits, update, stepper, live } = props;
+  const [{ selection }, { moment }] = [traits, stepper];
+  const [only, setOnly] = useState<number>();
   const [{ folds, toggled }, setFolding] = useState<{ folds: Folds; toggled?: string }>({ folds: {} });
-  const { value, fresh, trouble } = useLoaded(JSON.stringify({ step, folds }), async () => {
-    const graph = await ask("graph", { step, folds });
+  const when = JSON.stringify({ moment, only });
+  const { select, focus } = useFocus(selection, when, update);
+  const query = { ...moment, folds, selection, focus, only };
+  const { value, fresh, trouble } = useLoaded(JSON.stringify(query), async () => {
+    const graph = await ask("graph", query);
     const scene = await layOut(graph);
-    return { step, scene, remark: scene.stacked ? STACKED : graph.remark };
+    return { when, focus, scene, remark: scene.stacked ? STACKED : graph.remark };
   });
   const scene = value?.scene;
 
@@ -58,15 +65,14 @@ export function GraphView({ ask, traits: { step, selection }, update }: Props) {
   useLayoutEffect(() => {
     if (!camera || !value || shown.current === value) return;
     const place = (within: Scene) => [...everyNode(within)].find(({ node }) => node.id === toggled);
-    const before = shown.current?.step === value.step ? place(shown.current.scene) : undefined;
-    const after = before && place(value.scene);
+    const last = shown.current;
     shown.current = value;
+    if (last?.when !== value.when || last.focus !== value.focus) return camera.open(value.scene);
+    const [before, after] = [place(last.scene), place(value.scene)];
     if (before && after) camera.follow(before, after);
-    else camera.open(value.scene, selection);
-  }, [camera, value, toggled, selection]);
+  }, [camera, value, toggled]);
 
   const toggle = ({ id, body }: Node) => setFolding({ folds: { ...folds, [id]: !body }, toggled: id });
-  const select = (op: number | null) => update({ selection: op });
   const onKeyDown = (event: KeyboardEvent) => {
     const pan = PAN_KEYS[event.key];
     if (!pan || !event.shiftKey) return;
@@ -103,6 +109,23 @@ export function GraphView({ ask, traits: { step, selection }, update }: Props) {
       </div>
       <div class="footer">
         {scene && <Legend scene={scene} />}
+        {only !== undefined ? (
+          <button class="link" onClick={() => setOnly(undefined)}>
+            Show all
+          </button>
+        ) : (
+          live &&
+          selection !== null && (
+            <button
+              class="link"
+              title="Show only what feeds or uses the selection"
+              onClick={() => setOnly(selection)}
+            >
+              Only related
+            </button>
+          )
+        )}
+        <Search {...props} />
         <IconButton icon="minus" label="Zoom out (Ctrl+wheel)" onClick={() => camera?.zoomBy(0.8)} />
         <IconButton icon="plus" label="Zoom in (Ctrl+wheel)" onClick={() => camera?.zoomBy(1.25)} />
         <IconButton icon="fit" label="Fit the whole graph" onClick={() => scene && camera?.fit(scene)} />

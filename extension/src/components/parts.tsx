@@ -8,6 +8,17 @@ export function Tokens({ tokens }: { tokens: Token[] }) {
   return <>{tokens.map(([text, style]) => (style ? <span class={style}>{text}</span> : text))}</>;
 }
 
+export function Snippet({ lines, wrap = true }: { lines: Token[][]; wrap?: boolean }) {
+  if (lines.length === 0) return null;
+  return (
+    <pre class={wrap ? "wrapped" : ""}>
+      {lines.map((tokens) => (
+        <div>{tokens.length > 0 ? <Tokens tokens={tokens} /> : " "}</div>
+      ))}
+    </pre>
+  );
+}
+
 /** A sentence from a docstring, where backticks mark code. */
 export function Prose({ text }: { text: string }) {
   return <>{text.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
@@ -25,6 +36,8 @@ export function Notice({ text }: { text: string | null }) {
 const ICONS = {
   previous: "M10 3.5 5.5 8 10 12.5",
   next: "M6 3.5 10.5 8 6 12.5",
+  play: "M5.5 3.5v9l7-4.5z",
+  pause: "M5.5 3.5v9M10.5 3.5v9",
   plus: "M8 3.5v9M3.5 8h9",
   minus: "M3.5 8h9",
   fit: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
@@ -67,12 +80,11 @@ export function Tabs<Name extends string>({ titles, current, choose }: TabsProps
   );
 }
 
-/** Scrolls `pane` alone to bring `target` into view; `scrollIntoView` would move the notebook too. */
+/** Scrolls `pane` alone to show a match, if none shows; `scrollIntoView` would move the notebook too. */
 export function reveal(pane: HTMLElement | null, selector: string): void {
-  const target = pane?.querySelector(selector);
-  if (!pane || !target) return;
-  const [outer, inner] = [pane.getBoundingClientRect(), target.getBoundingClientRect()];
-  if (inner.top < outer.top + 24 || inner.bottom > outer.bottom - 24) {
-    pane.scrollTop += inner.top - outer.top - outer.height / 3;
-  }
+  if (!pane) return;
+  const outer = pane.getBoundingClientRect();
+  const targets = [...pane.querySelectorAll(selector)].map((target) => target.getBoundingClientRect());
+  const shows = ({ top, bottom }: DOMRect) => top >= outer.top + 24 && bottom <= outer.bottom - 24;
+  if (targets[0] && !targets.some(shows)) pane.scrollTop += targets[0].top - outer.top - outer.height / 3;
 }
