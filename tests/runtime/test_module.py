@@ -5,6 +5,7 @@ import copy
 import gc
 import inspect
 import pickle
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -277,6 +278,15 @@ def test_a_window_may_reach_the_last_element_and_an_empty_loop_reads_nothing(loa
     assert loaded.functions["correlate"]([], [], [7, 7, 7]).tolist() == [7, 7, 7]
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job inherits an ignored SIGINT, and then nothing would end the loop."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_an_endless_loop_yields_to_an_interrupt(loaded):
     with pytest.raises(KeyboardInterrupt):  # noqa: PT012
         threading.Timer(0.05, _thread.interrupt_main).start()
