@@ -29,7 +29,7 @@ export function archiveAsk(parts: Parts): Ask {
   const opsAt = async (op: number | null, step: number) =>
     new Set(op === null ? [] : follow(await part<Lineage>("lineage"), op)[step]);
 
-  const questions: { [Name in keyof Requests]: (query: Query<Name>) => Promise<Answer<Name>> } = {
+  const questions: { [Name in keyof Requests]?: (query: Query<Name>) => Promise<Answer<Name>> } = {
     outline: () => part("outline"),
     step_details: ({ step }) => part(`details ${step}`),
     op_details: async ({ step, op }) => (await stepAt(step)).ops[op] ?? null,
@@ -45,7 +45,7 @@ export function archiveAsk(parts: Parts): Ask {
     units: () => part("units"),
     code: async ({ unit, language, gap }) => page(await part(`${language} ${unit}`), gap),
   };
-  return (name, query) => questions[name](query);
+  return (name, query) => questions[name]?.(query) ?? Promise.reject(new Error(LEFT_OUT));
 }
 
 async function unpack(packed: string): Promise<unknown> {

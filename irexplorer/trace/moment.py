@@ -15,15 +15,21 @@ class Moment(NamedTuple):
     position: int
     """How many of the journal's edits lead to the IR after `diff`."""
     rewrite: Rewrite | None = None
+    within: int | None = None
+    """The id of the one function or executable to show."""
 
 
-def moment_of(trace: Trace, step: int, rewrite: int | None = None, since: int | None = None) -> Moment:
+def moment_of(
+    trace: Trace, step: int, rewrite: int | None = None, since: int | None = None, within: int | None = None
+) -> Moment:
     """`rewrite` counts within the pass. The IR between two rewrites need not verify."""
     whole = trace[step]
     if rewrite is None:
-        return Moment(whole, whole.diff if since is None else trace.diff(since, step), whole.position)
+        return Moment(
+            whole, whole.diff if since is None else trace.diff(since, step), whole.position, None, within
+        )
     rewrites = whole.record.rewrites if whole.record else []
     if not 0 <= rewrite < len(rewrites):
         raise NoSuchStep(f"step {whole.index} has no rewrite {rewrite}")
     one = rewrites[rewrite]
-    return Moment(whole, trace._diff_between(one.start, one.end), one.end, one)
+    return Moment(whole, trace._diff_between(one.start, one.end), one.end, one, within)

@@ -1,4 +1,4 @@
-"""What the explorer's front end may ask about a trace. `extension/src/protocol.ts` has the types."""
+"""What the explorer's front end may ask about a trace. `extension/src/protocol/` has the types."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from irexplorer.errors import Error
 from irexplorer.trace import CodeUnit, Trace, code_units
 from irexplorer.trace.cone import cone
 from irexplorer.trace.moment import Moment, moment_of
+from irexplorer.views.answers.graphs import GraphAnswers
+from irexplorer.views.answers.listings import ListingAnswers
 from irexplorer.views.details import op_details, outline, step_details
 from irexplorer.views.graph import Graph, graph_of, search
 from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
@@ -28,13 +30,10 @@ class Answers:
             "step_details": lambda **at: step_details(self._moment(at)),
             "op_details": lambda op, **at: op_details(self._moment(at).diff, op),
             "provenance": self._provenance,
-            "graph": self._graph,
-            "search": lambda text, **at: search(self._moment(at).diff, text),
-            "diff": self._diff,
-            "source": self._source,
-            "units": lambda: [unit.name for unit in self._units],
-            "code": self._code,
         }
+        for topic in GraphAnswers(trace, self.follower), ListingAnswers(trace, self.follower):
+            # Each public method answers the question of its name.
+            self._questions |= {name: getattr(topic, name) for name in dir(topic) if name[0] != "_"}
 
     def answer(self, name: str, query: Mapping[str, Any]) -> Any:
         if name not in self._questions:
@@ -47,36 +46,6 @@ class Answers:
     def _provenance(self, selection: int, **at: Any) -> Provenance | None:
         moment = self._moment(at)
         return self.follower.provenance(selection, moment.diff, moment.position)
-
-    def _graph(
-        self,
-        folds: Mapping[str, bool],
-        selection: int | None = None,
-        focus: int | None = None,
-        only: int | None = None,
-        **at: Any,
-    ) -> Graph:
-        moment = self._moment(at)
-        lit, focused = (self.follower.ops_at(op, moment.position) for op in (selection, focus))
-        ops = moment.diff.after.ops
-        centre = [ops[op] for op in self.follower.ops_at(only, moment.position) if op in ops]
-        return graph_of(moment.diff, folds, lit=lit, focus=focused, only=cone(centre) if centre else None)
-
-    def _diff(self, gap: Any = None, selection: int | None = None, **at: Any) -> list[Row]:
-        moment = self._moment(at)
-        return diff_rows(moment.diff, gap and Gap(**gap), self.follower.ops_at(selection, moment.position))
-
-    def _source(self, gap: Any = None, selection: int | None = None) -> list[Row]:
-        return self.follower.source.rows(gap and Gap(**gap), self.follower.ops_at(selection, 0))
-
-    @cached_property
-    def _units(self) -> list[CodeUnit]:
-        return code_units(self._trace)
-
-    def _code(self, unit: int, language: Literal["llvm", "assembly"], gap: Any = None) -> list[Row]:
-        code = self._units[unit]
-        text = code.llvm_ir if language == "llvm" else code.assembly
-        return text_rows(text.expandtabs().splitlines(), language, gap and Gap(**gap))
 
 
 def plain(value: Any) -> Any:

@@ -1,6 +1,12 @@
 // What the kernel tells the explorer. Each type mirrors the dataclass of that name in `irexplorer.views`.
 // The kernel owns the facts; nothing here is derived again in the browser.
 
+import type { GraphRequests } from "./graph";
+import type { Language, ListingRequests } from "./listing";
+
+export type * from "./graph";
+export type * from "./listing";
+
 /** A piece of text and the highlighting class that it takes, or "" for none. */
 export type Token = [text: string, style: string];
 export type Mark = "added" | "removed" | "changed";
@@ -75,71 +81,20 @@ export interface Stage {
   ops: string;
 }
 
-export interface Graph {
-  nodes: Node[];
-  edges: Edge[];
-  remark: string;
-}
-
-export interface Node {
-  id: string;
-  kind: "op" | "argument" | "group";
-  op: number | null;
-  title: Token[];
-  caption: string;
-  family: string;
-  mark: Mark | null;
-  note: string;
-  contents: { operations: number; changes: number } | null;
-  body: Graph | null;
-  lit: boolean;
-}
-
-export interface Edge {
-  source: string;
-  target: string;
-  kind: "data" | "order" | "control" | "removed";
-}
-
-export interface Line {
-  number: number | null;
-  tokens: Token[];
-  mark: "added" | "removed" | null;
-  op: number | null;
-}
-
-/** Rows that were not sent, to be asked for by their range. */
-export interface Gap {
-  start: number;
-  stop: number;
-}
-
-export type Row = Line | Gap;
-export type Language = "llvm" | "assembly";
-
-/** The boxes that the reader has opened (true) or folded (false), by node id. */
-export type Folds = Record<string, boolean>;
-
 /** What is on show: a pass, one rewrite inside it, or all that changed since an earlier step. */
 export interface Moment {
   step: number;
   rewrite?: number;
   since?: number;
+  /** The id of the one function or executable to show. */
+  within?: number;
 }
 
-export interface Requests {
+export interface Requests extends GraphRequests, ListingRequests {
   outline: (query: Record<string, never>) => Outline;
   step_details: (query: Moment) => StepDetails;
   op_details: (query: Moment & { op: number }) => OpDetails | null;
   provenance: (query: Moment & { selection: number }) => Provenance | null;
-  graph: (
-    query: Moment & { folds: Folds; selection: number | null; focus: number | null; only?: number },
-  ) => Graph;
-  search: (query: Moment & { text: string }) => number[];
-  diff: (query: Moment & { gap?: Gap; selection?: number | null }) => Row[];
-  source: (query: { gap?: Gap; selection?: number | null }) => Row[];
-  units: (query: Record<string, never>) => string[];
-  code: (query: { unit: number; language: Language; gap?: Gap }) => Row[];
 }
 
 export type Query<Name extends keyof Requests> = Parameters<Requests[Name]>[0];

@@ -1,0 +1,26 @@
+// Text, a page at a time: the IR, the source and the final code.
+
+import type { Moment, Token } from ".";
+
+export interface Line {
+  number: number | null;
+  tokens: Token[];
+  mark: "added" | "removed" | null;
+  op: number | null;
+}
+
+/** Rows that were not sent, to be asked for by their range. */
+export interface Gap {
+  start: number;
+  stop: number;
+}
+
+export type Row = Line | Gap;
+export type Language = "llvm" | "assembly";
+
+export interface ListingRequests {
+  diff: (query: Moment & { gap?: Gap; selection?: number | null }) => Row[];
+  source: (query: { gap?: Gap; selection?: number | null }) => Row[];
+  units: (query: Record<string, never>) => string[];
+  code: (query: { unit: number; language: Language; gap?: Gap }) => Row[];
+}
