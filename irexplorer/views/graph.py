@@ -58,6 +58,12 @@ class Node:
     body: Graph | None = None
     lit: bool = False
     """Whether it stands for the selection, or hides an op that does."""
+    was: list[str] = field(default_factory=list)
+    changes: list[dict[str, str]] = field(default_factory=list)
+    repeats: int = 1
+    hint: str = ""
+    heat: float | None = None
+    heat_label: str = ""
 
 
 @dataclass

@@ -15,17 +15,28 @@ export interface Node {
   title: Token[];
   caption: string;
   family: string;
-  mark: Mark | null;
+  /** A "replaced" op took over from ops that the pass removed. */
+  mark: Mark | "replaced" | null;
   note: string;
   contents: { operations: number; changes: number } | null;
   body: Graph | null;
   lit: boolean;
+  /** The nodes, in the graph of the step before, that it takes over from. */
+  was: string[];
+  changes: { name: string; old: string; new: string }[];
+  /** How many like stretches of ops it stands for; 1 unless repeated. */
+  repeats: number;
+  /** What it is, in plain words. */
+  hint: string;
+  /** Its share of the time of the slowest node beside it, from 0 to 1. */
+  heat: number | null;
+  heat_label: string;
 }
 
 export interface Edge {
   source: string;
   target: string;
-  kind: "data" | "order" | "control" | "removed";
+  kind: "data" | "memory" | "order" | "control" | "removed";
 }
 
 /** The boxes that the reader has opened (true) or folded (false), by node id. */
@@ -33,7 +44,15 @@ export type Folds = Record<string, boolean>;
 
 export interface GraphRequests {
   graph: (
-    query: Moment & { folds: Folds; selection: number | null; focus: number | null; only?: number },
+    query: Moment & {
+      folds: Folds;
+      selection: number | null;
+      focus: number | null;
+      only?: number;
+      /** One half of a side-by-side view. */
+      side?: "before" | "after";
+      heat?: boolean;
+    },
   ) => Graph;
   search: (query: Moment & { text: string }) => number[];
 }

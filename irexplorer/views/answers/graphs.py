@@ -23,6 +23,8 @@ class GraphAnswers:
         selection: int | None = None,
         focus: int | None = None,
         only: int | None = None,
+        side: str | None = None,
+        heat: bool = False,
         **at: Any,
     ) -> Graph:
         moment = moment_of(self._trace, **at)
