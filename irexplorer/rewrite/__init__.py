@@ -5,6 +5,7 @@ from irexplorer.rewrite.journal import Journal, PassRecord, Refusal, Rewrite, re
 from irexplorer.rewrite.passes import Pass, module_pass, op_pass, registered_passes
 from irexplorer.rewrite.pipeline import POSITION, Pipeline, Step, nested, run_pipeline
 from irexplorer.rewrite.pipeline_text import parse_pipeline
+from irexplorer.rewrite.progress import Progress, reporting_progress
 from irexplorer.rewrite.rules import Declined, Outcome, Rule, canonical, canonical_rules, rule
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Pass",
     "PassRecord",
     "Pipeline",
+    "Progress",
     "Refusal",
     "Rewrite",
     "Rule",
@@ -27,6 +29,7 @@ __all__ = [
     "op_pass",
     "parse_pipeline",
     "registered_passes",
+    "reporting_progress",
     "require_none",
     "rewriting",
     "rule",

@@ -16,6 +16,7 @@ from irexplorer.ir.observer import observed_by
 from irexplorer.rewrite.edits import Derived, Replaced
 from irexplorer.rewrite.journal import Journal, PassRecord
 from irexplorer.rewrite.passes import Pass
+from irexplorer.rewrite.progress import Progress, report
 
 POSITION = "irexplorer.after"
 """The module attribute that names the last step run, so that compiling the text carries on from there."""
@@ -109,7 +110,8 @@ def run_pipeline(
 ) -> None:
     """Run the steps on `module`, in place."""
     with _collector_paused():
-        for step in steps:
+        for done, step in enumerate(steps):
+            report(Progress(step.name, step.phase, done, len(steps)))
             with _recorded(step, module, journal), own_faults_reported(f"running the pass '{step.name}'"):
                 step.run(module)
                 if verify_each:
