@@ -7,21 +7,11 @@ from dataclasses import is_dataclass
 from typing import Any
 
 from irexplorer.errors import Error
-from irexplorer.trace import CodeUnit as CodeUnit
 from irexplorer.trace import Trace
-from irexplorer.trace import code_units as code_units
-from irexplorer.trace.cone import cone as cone
 from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.views.answers.graphs import GraphAnswers
 from irexplorer.views.answers.listings import ListingAnswers
 from irexplorer.views.details import op_details, outline, step_details
-from irexplorer.views.graph import Graph as Graph
-from irexplorer.views.graph import graph_of as graph_of
-from irexplorer.views.graph import search as search
-from irexplorer.views.listing import Gap as Gap
-from irexplorer.views.listing import Row as Row
-from irexplorer.views.listing import diff_rows as diff_rows
-from irexplorer.views.listing import text_rows as text_rows
 from irexplorer.views.provenance import Follower, Provenance
 
 
