@@ -278,7 +278,7 @@ class Op:
 
     def error(self, message: str, *, cause: str | None = None, remedy: str | None = None) -> Diagnostic:
         """A diagnostic at this op, for the caller to raise."""
-        return Diagnostic(self.location, message, cause=cause, remedy=remedy)
+        return Diagnostic(self.location, message, cause=cause, remedy=remedy, op=self.id)
 
     # Editing.
 

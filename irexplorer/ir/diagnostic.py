@@ -18,10 +18,18 @@ class Diagnostic(Error):
     """An error at a location."""
 
     def __init__(
-        self, at: Location, message: str, *, cause: str | None = None, remedy: str | None = None
+        self,
+        at: Location,
+        message: str,
+        *,
+        cause: str | None = None,
+        remedy: str | None = None,
+        op: int | None = None,
     ) -> None:
         super().__init__(message, cause=cause, remedy=remedy)
         self.location = at
+        self.op = op
+        """The id of the op at fault, if there is one."""
 
     def headline(self) -> list[str]:
         match innermost(self.location):

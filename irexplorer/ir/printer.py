@@ -226,8 +226,11 @@ class Printer:
             first = op.results[0]
             hint = (first.name if len(op.results) == 1 else None) or op.result_name()
             name = f"%{names.claim(hint) if hint else next(names.numbers)}"
-            for result in op.results:
-                self._name(result, name if len(op.results) == 1 else f"{name}#{result.index}")
+            if len(op.results) == 1:
+                self._name(first, name)
+            else:
+                for result in op.results:
+                    self._name(result, f"{name}#{result.index}")
         for region in op.regions:
             inner = _Names() if IsolatedFromAbove in op.traits else names
             for position, block in enumerate(region.blocks):

@@ -1,5 +1,6 @@
 """Changing the IR: rules and their driver, passes and their manager, and the journal of all that they do."""
 
+from irexplorer.rewrite.collector import collector_paused
 from irexplorer.rewrite.driver import apply_rules, require_none
 from irexplorer.rewrite.journal import Journal, PassRecord, Refusal, Rewrite, rewriting
 from irexplorer.rewrite.passes import Pass, module_pass, op_pass, registered_passes
@@ -24,6 +25,7 @@ __all__ = [
     "apply_rules",
     "canonical",
     "canonical_rules",
+    "collector_paused",
     "module_pass",
     "nested",
     "op_pass",

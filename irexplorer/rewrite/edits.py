@@ -7,20 +7,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from irexplorer.ir import Block, Location, Op, Type
-
-Objects = dict[int, Any]
-"""The ops, blocks and values of one copy of the IR, by id."""
-Ids = tuple[int, ...]
-Definitions = tuple[tuple[int, Type, str | None], ...]
-"""The id, type and name of each result or block argument."""
-
-
-def _adopt(made: Op | Block, id_: int, definitions: Definitions, objects: Objects) -> None:
-    made.id, objects[id_] = id_, made
-    values = made.results if isinstance(made, Op) else made.arguments
-    for value, (value_id, _, name) in zip(values, definitions, strict=True):
-        value.id, value.name, objects[value_id] = value_id, name, value
+from irexplorer.ir import Location, Op, Type
+from irexplorer.ir.frozen import Definitions, Ids, Objects, connect, new_block, new_op
+from irexplorer.ir.location import UNKNOWN
 
 
 class CreateOp(NamedTuple):
@@ -34,15 +23,10 @@ class CreateOp(NamedTuple):
     segments: tuple[int, ...] | None
 
     def replay(self, objects: Objects) -> None:
-        op = self.kind.assemble(
-            [objects[value] for value in self.operands],
-            [type_ for _, type_, _ in self.results],
-            self.attributes,
-            [[objects[block] for block in region] for region in self.regions],
-            [objects[block] for block in self.successors],
-            self.segments,
-        )
-        _adopt(op, self.op, self.results, objects)
+        id_, kind, operands, results, attributes, regions, successors, segments = self
+        op = new_op(id_, kind, results, attributes, regions, successors, segments, objects)
+        op.location = UNKNOWN
+        connect(op, operands, objects)
 
 
 class PlaceOp(NamedTuple):
@@ -52,8 +36,10 @@ class PlaceOp(NamedTuple):
     location: Location
 
     def replay(self, objects: Objects) -> None:
-        objects[self.op].location = self.location
-        objects[self.op].place(objects[self.block], self.before and objects[self.before])
+        id_, block, before, location = self
+        op = objects[id_]
+        op.location = location
+        op.place(objects[block], before and objects[before])
 
 
 class Erase(NamedTuple):
@@ -104,7 +90,7 @@ class CreateBlock(NamedTuple):
     arguments: Definitions
 
     def replay(self, objects: Objects) -> None:
-        _adopt(Block(type_ for _, type_, _ in self.arguments), self.block, self.arguments, objects)
+        new_block(self.block, self.arguments, objects)
 
 
 class PlaceBlock(NamedTuple):

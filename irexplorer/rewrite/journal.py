@@ -1,25 +1,29 @@
 """The record of a compilation: the input, then every edit, grouped by rewrite and by pass.
 
-No intermediate IR is stored. `Journal.module_at` rebuilds any of it from the nearest of a few
-checkpoints, with the ids that the ops had at the time.
+`Journal.module_at` rebuilds the IR as of any edit, with the ids that the ops had at the time, from the
+checkpoint before it. A checkpoint is taken whenever the edits since the last outnumber the ops. So the
+checkpoints take no more room than the edits, and any moment costs about two copies of the IR, near or far.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, cast
 
-from irexplorer.ir import Block, Module, Op, Substitution, Value, clone
+from irexplorer.ir import Block, Module, Op, Value
+from irexplorer.ir.frozen import Frozen, definitions, freeze, ids, thaw
 from irexplorer.ir.observer import Observer, observed_by, observers
 from irexplorer.rewrite import edits
-from irexplorer.rewrite.edits import Edit, Objects
+from irexplorer.rewrite.collector import collector_paused
+from irexplorer.rewrite.edits import Edit
 
 if TYPE_CHECKING:
     from irexplorer.rewrite.pipeline import Step
 
-_CHECKPOINTS = 4
+_FEWEST_EDITS_BETWEEN_CHECKPOINTS: Final = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,38 +62,50 @@ class PassRecord:
     """What the pass raised, if it did not finish."""
 
 
+class _Checkpoint(NamedTuple):
+    position: int
+    module: Frozen
+    ends_pass: bool
+
+
 class Journal(Observer):
     """Give one to `run_pipeline`. It outlives a pass that fails."""
 
     def __init__(self, module: Module) -> None:
         self.edits: list[Edit] = []
         self.passes: list[PassRecord] = []
-        self._input = _copy(module)[0]
-        self._checkpoints: dict[int, Module] = {}
+        self.input = freeze(module)
+        self.recording: Module | None = None
+        """The IR that a pass is working on."""
+        self._checkpoints = [_Checkpoint(0, self.input, ends_pass=True)]
 
     def module_at(self, position: int) -> Module:
         """A fresh copy of the IR as it stood after the first `position` edits."""
-        # Inside a pass there may be detached ops, which a checkpoint would lose.
-        boundary = max((r.end for r in self.passes if r.end <= position and not r.error), default=0)
-        start = max((at for at in self._checkpoints if at <= boundary), default=0)
-        with observed_by(None):
-            module, objects = _copy(self._checkpoints.get(start, self._input))
-            for edit in self.edits[start:boundary]:
-                edit.replay(objects)
-            if boundary > start:
-                self._keep(boundary, module)
-            for edit in self.edits[boundary:position]:
-                edit.replay(objects)
-        return module
+        count = bisect_right(self._checkpoints, position, key=lambda each: each.position)
+        with observed_by(None), collector_paused():
+            for checkpoint in self._checkpoints[count - 1 : 0 : -1]:
+                # A checkpoint lacks the ops that a pass held detached. If they are needed, start earlier.
+                with suppress(KeyError):
+                    return self._replay(checkpoint, position)
+            return self._replay(self._checkpoints[0], position)
 
-    def _keep(self, position: int, module: Module) -> None:
-        if len(self._checkpoints) == _CHECKPOINTS:
-            del self._checkpoints[next(iter(self._checkpoints))]
-        self._checkpoints[position] = _copy(module)[0]
+    def _replay(self, start: _Checkpoint, end: int) -> Module:
+        module, objects = thaw(start.module)
+        for edit in self.edits[start.position : end]:
+            edit.replay(objects)
+        return cast(Module, module)
+
+    def offer_checkpoint(self, module: Op, position: int, *, ends_pass: bool = False) -> None:
+        """Keep the IR as it stands after `position` edits, if that saves enough replaying."""
+        last = self._checkpoints[-1]
+        is_due = position - last.position > max(len(last.module.ops), _FEWEST_EDITS_BETWEEN_CHECKPOINTS)
+        # Later passes should not depend on a checkpoint that may lack something.
+        if is_due or (ends_pass and not last.ends_pass):
+            self._checkpoints.append(_Checkpoint(position, freeze(module, last.module), ends_pass))
 
     def op_created(self, op: Op) -> None:
-        regions = tuple([_ids(region.blocks) for region in op.regions])
-        parts = _ids(op.operands), _definitions(op.results), op.attributes, regions, _ids(op.successors)
+        regions = tuple([ids(region.blocks) for region in op.regions])
+        parts = ids(op.operands), definitions(op.results), op.attributes, regions, ids(op.successors)
         self.edits.append(edits.CreateOp(op.id, type(op), *parts, op.segments))
 
     def op_placed(self, op: Op) -> None:
@@ -99,19 +115,19 @@ class Journal(Observer):
         self.edits.append(edits.Erase(op.id))
 
     def operands_set(self, op: Op, previous: tuple[Value, ...]) -> None:
-        self.edits.append(edits.SetOperands(op.id, _ids(op.operands), op.segments))
+        self.edits.append(edits.SetOperands(op.id, ids(op.operands), op.segments))
 
     def attribute_set(self, op: Op, name: str) -> None:
         self.edits.append(edits.SetAttribute(op.id, name, op.attributes.get(name)))
 
     def successors_set(self, op: Op) -> None:
-        self.edits.append(edits.SetSuccessors(op.id, _ids(op.successors)))
+        self.edits.append(edits.SetSuccessors(op.id, ids(op.successors)))
 
     def type_set(self, value: Value) -> None:
         self.edits.append(edits.SetType(value.id, value.type))
 
     def block_created(self, block: Block) -> None:
-        self.edits.append(edits.CreateBlock(block.id, _definitions(block.arguments)))
+        self.edits.append(edits.CreateBlock(block.id, definitions(block.arguments)))
 
     def block_placed(self, block: Block) -> None:
         region = block.region
@@ -141,6 +157,8 @@ class Journal(Observer):
             while rewrites and rewrites[-1].start >= start:
                 rewrites.pop()
             rewrites.append(Rewrite(rule, root.id, start, len(self.edits)))
+            if self.recording is not None:
+                self.offer_checkpoint(self.recording, len(self.edits))
 
     def note_refusal(self, rule: Callable[..., Any], root: Op, reason: str) -> None:
         self.passes[-1].refusals[rule, root.id] = Refusal(rule, root.id, reason)
@@ -162,24 +180,3 @@ def rewriting(rule: Callable[..., Any], root: Op) -> Iterator[None]:
     yield
     if journal:
         journal.note_rewrite(rule, root, start)
-
-
-def _ids(things: Iterable[Value | Block]) -> edits.Ids:
-    return tuple([thing.id for thing in things])
-
-
-def _definitions(values: Iterable[Value]) -> edits.Definitions:
-    return tuple([(value.id, value.type, value.name) for value in values])
-
-
-def _copy(module: Module) -> tuple[Module, Objects]:
-    """A copy with the same ids and names."""
-    copies: Substitution = {}
-    with observed_by(None):
-        copy = clone(module, copies)
-    copies.update(zip(module.walk(), copy.walk(), strict=True))
-    for original, twin in copies.items():
-        twin.id = original.id
-        if isinstance(original, Value):
-            twin.name = original.name
-    return copy, {twin.id: twin for twin in copies.values()}

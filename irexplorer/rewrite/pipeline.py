@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,6 +12,7 @@ from typing import Any
 from irexplorer.errors import Error, did_you_mean, own_faults_reported
 from irexplorer.ir import Module, Op, verify
 from irexplorer.ir.observer import observed_by
+from irexplorer.rewrite.collector import collector_paused
 from irexplorer.rewrite.edits import Derived, Replaced
 from irexplorer.rewrite.journal import Journal, PassRecord
 from irexplorer.rewrite.passes import Pass
@@ -109,7 +109,7 @@ def run_pipeline(
     after_step: Callable[[Step, Module], None] | None = None,
 ) -> None:
     """Run the steps on `module`, in place."""
-    with _collector_paused():
+    with collector_paused():
         for done, step in enumerate(steps):
             report(Progress(step.name, step.phase, done, len(steps)))
             with _recorded(step, module, journal), own_faults_reported(f"running the pass '{step.name}'"):
@@ -128,6 +128,7 @@ def _recorded(step: Step, module: Module, journal: Journal | None) -> Iterator[N
         return
     record = PassRecord(step, start=len(journal.edits), end=len(journal.edits))
     journal.passes.append(record)
+    journal.recording = module
     began = time.perf_counter()
     with observed_by(journal):
         try:
@@ -136,10 +137,12 @@ def _recorded(step: Step, module: Module, journal: Journal | None) -> Iterator[N
             record.error = error
             raise
         finally:
+            journal.recording = None
             record.seconds, record.end = time.perf_counter() - began, len(journal.edits)
             record.changed = any(not isinstance(e, Derived | Replaced) for e in journal.edits[record.start :])
         _mark_position(module, step)
         record.end = len(journal.edits)
+    journal.offer_checkpoint(module, record.end, ends_pass=True)
 
 
 def _stamp(step: Step) -> str:
@@ -149,16 +152,3 @@ def _stamp(step: Step) -> str:
 def _mark_position(module: Module, step: Step) -> None:
     if step.position:
         module.set_attribute(POSITION, _stamp(step))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    # The IR is a large graph of long-lived objects, which Python's cycle collector would scan again and
-    # again.
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

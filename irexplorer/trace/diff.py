@@ -11,8 +11,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from irexplorer.ir import Op, Value
-from irexplorer.rewrite.edits import Derived, Edit, PlaceOp, Replaced
+from irexplorer.ir import Block, Op, Value
+from irexplorer.rewrite.edits import (
+    Derived,
+    Edit,
+    PlaceOp,
+    Replaced,
+    SetAttribute,
+    SetOperands,
+    SetSuccessors,
+    SetType,
+)
 from irexplorer.trace.snapshot import Snapshot
 from irexplorer.trace.text_diff import DiffLine, align, unified
 
@@ -35,6 +44,7 @@ class Diff:
         self.before = before
         self.after = after
         self._edits = edits
+        self._depths: dict[Block, int] = {}
 
     @cached_property
     def added(self) -> dict[int, Op]:
@@ -48,8 +58,10 @@ class Diff:
     def changed(self) -> dict[int, list[Change]]:
         if self.before is self.after:
             return {}
-        kept = ((old, self.after.ops[id_]) for id_, old in self.before.ops.items() if id_ in self.after.ops)
-        return {old.id: changes for old, new in kept if (changes := list(self._changes(old, new)))}
+        after = self.after.ops
+        kept = ((old, after[id_]) for id_, old in self.before.ops.items() if id_ in after)
+        suspects = ((old, new) for old, new in kept if self._may_differ(old))
+        return {old.id: changes for old, new in suspects if (changes := list(self._changes(old, new)))}
 
     def mark(self, op_id: int) -> Mark | None:
         if op_id in self.added:
@@ -62,18 +74,23 @@ class Diff:
     def successors(self) -> dict[int, list[Op]]:
         """For each removed op, the ops that do its work now. The last is the one that gives its result."""
         derived = defaultdict(list)
-        for edit in self._edits:
-            if isinstance(edit, Derived):
-                derived[edit.origin].append(edit.op)
+        for op, origin in self._by_kind[Derived]:
+            derived[origin].append(op)
+        after, replacements = self.after.ops, self._replacements
         producers = {result.id: op for op in self.added.values() for result in op.results}
         successors = {}
-        for id_, op in self.removed.items():
-            made = [self.after.ops[each] for each in sorted(_reach(derived, id_)) if each in self.after.ops]
-            values = [value for result in op.results[:1] for value in _reach(self._replacements, result.id)]
+        for id_, old in self.removed.items():
+            made = (
+                [after[each] for each in sorted(_reach(derived, id_)) if each in after]
+                if id_ in derived
+                else []
+            )
+            values = _reach(replacements, old.results[0].id) if old.results and producers else ()
             heirs = [producers[value] for value in sorted(values) if value in producers]
-            # Inner ops go first, so that without a result the last is still an outermost one.
-            made.sort(key=lambda each: -sum(1 for _ in each.ancestors()))
-            successors[id_] = [*(each for each in made if each not in heirs), *heirs]
+            if len(made) > 1:
+                # Inner ops go first, so that without a result the last is still an outermost one.
+                made.sort(key=self._depth, reverse=True)
+            successors[id_] = [each for each in made if each not in heirs] + heirs
         return successors
 
     @cached_property
@@ -100,10 +117,22 @@ class Diff:
     def __repr__(self) -> str:
         return f"<Diff: {len(self.added)} added, {len(self.removed)} removed, {len(self.changed)} changed>"
 
+    def _may_differ(self, op: Op) -> bool:
+        """Whether an edit touched the op, or could have touched it by way of a block or a type."""
+        if op.id in self._edited or op.regions:
+            return True
+        return bool(self._retyped) and any(value.id in self._retyped for value in op.operands + op.results)
+
+    def _depth(self, op: Op) -> int:
+        block = op.block
+        if block not in self._depths:
+            self._depths[block] = sum(1 for _ in op.ancestors())
+        return self._depths[block]
+
     def _changes(self, old: Op, new: Op) -> Iterator[Change]:
         if old.id in self._placed and _place(old) != _place(new):
             yield Change("place")
-        if old.attributes is not new.attributes:
+        if old.attributes != new.attributes:
             for name in sorted(old.attributes.keys() | new.attributes.keys()):
                 if old.attributes.get(name) != new.attributes.get(name):
                     yield Change("attribute", name, old.attributes.get(name), new.attributes.get(name))
@@ -124,20 +153,37 @@ class Diff:
         return new.id not in self._old_values and new.id in _reach(self._replacements, old.id)
 
     @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        edits = defaultdict(list)
+        for edit in self._edits:
+            edits[type(edit)].append(edit)
+        return edits
+
+    @cached_property
     def _replacements(self) -> dict[int, list[int]]:
         replacements = defaultdict(list)
-        for edit in self._edits:
-            if isinstance(edit, Replaced):
-                replacements[edit.old].append(edit.new)
+        for old, new in self._by_kind[Replaced]:
+            replacements[old].append(new)
         return replacements
 
     @cached_property
     def _placed(self) -> set[int]:
-        return {edit.op for edit in self._edits if isinstance(edit, PlaceOp)}
+        return {edit.op for edit in self._by_kind[PlaceOp]}
+
+    @cached_property
+    def _edited(self) -> set[int]:
+        kinds = SetOperands, SetAttribute, SetSuccessors
+        return self._placed | {edit.op for kind in kinds for edit in self._by_kind[kind]}
+
+    @cached_property
+    def _retyped(self) -> set[int]:
+        return {edit.value for edit in self._by_kind[SetType]}
 
     @cached_property
     def _old_values(self) -> set[int]:
-        return {value.id for op in self.before.ops.values() for value in _defined(op)}
+        ops = self.before.ops.values()
+        results = {value.id for op in ops for value in op.results}
+        return results | {value.id for op in ops if op.regions for value in _defined(op)}
 
 
 def _defined(op: Op) -> list[Value]:
@@ -159,7 +205,8 @@ def _reach(edges: Mapping[int, list[int]], start: int) -> set[int]:
     found: set[int] = set()
     waiting = [start]
     while waiting:
-        fresh = [each for each in edges.get(waiting.pop(), ()) if each not in found]
-        found.update(fresh)
-        waiting += fresh
+        for each in edges.get(waiting.pop(), ()):
+            if each not in found:
+                found.add(each)
+                waiting.append(each)
     return found

@@ -10,42 +10,23 @@ or its parent.
 from __future__ import annotations
 
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from irexplorer.dialects import linalg, tensor
-from irexplorer.ir import Constant, Op
-from irexplorer.rewrite import edits
+from irexplorer.ir import Constant
 from irexplorer.trace.steps import Trace
-
-
-class _Link(NamedTuple):
-    """A note in the journal, at `position`, that leads to `op`."""
-
-    position: int
-    op: int
-    is_derivation: bool
 
 
 class Lineage:
     """The life of every op of a trace. Ops go by id, and moments by their position in the journal."""
 
     def __init__(self, trace: Trace) -> None:
-        self.kinds: dict[int, type[Op]] = {}
-        self._stops = sorted({step.position for step in trace})
-        self._born: dict[int, int] = {}
-        self._erased: dict[int, int] = {}
-        self._producers: dict[int, int] = {}
-        self._holders: dict[int, int] = {}
-        """The block that an op was last in, and the op that a block was last in."""
-        self._held: dict[int, set[int]] = defaultdict(set)
-        self._later: dict[int, list[_Link]] = defaultdict(list)
-        self._earlier: dict[int, list[_Link]] = defaultdict(list)
-        self._read_input(trace[0].module)
-        for position, edit in enumerate(trace.journal.edits[: self._stops[-1]]):
-            self._read(position, edit)
+        lives = trace.lives
+        self.kinds = lives.kinds
+        self._born, self._erased, self._holders = lives.born, lives.erased, lives.holders
+        self._later, self._earlier = lives.later, lives.earlier
+        self._stops = sorted({step.position for step in trace if step.changed or step.index == 0})
 
     def exists(self, op: int, position: int) -> bool:
         return self._born.get(op, sys.maxsize) < position <= self._erased.get(op, sys.maxsize)
@@ -121,46 +102,3 @@ class Lineage:
 
     def _is_leaf(self, op: int) -> bool:
         return Constant in self.kinds[op].traits or self.kinds[op] in (tensor.Empty, linalg.Fill)
-
-    def _read_input(self, module: Op) -> None:
-        for op in module.walk():
-            self.kinds[op.id], self._born[op.id] = type(op), -1
-            self._producers.update((result.id, op.id) for result in op.results)
-            for block in (block for region in op.regions for block in region.blocks):
-                self._put(block.id, op.id)
-                for inner in block.ops:
-                    self._put(inner.id, block.id)
-
-    def _read(self, position: int, edit: edits.Edit) -> None:
-        if isinstance(edit, edits.CreateOp):
-            self.kinds[edit.op], self._born[edit.op] = edit.kind, position
-            for value, _, _ in edit.results:
-                self._producers[value] = edit.op
-            for block in (block for region in edit.regions for block in region):
-                self._put(block, edit.op)
-        elif isinstance(edit, edits.PlaceOp):
-            self._put(edit.op, edit.block)
-        elif isinstance(edit, edits.PlaceBlock):
-            self._put(edit.block, edit.op)
-        elif isinstance(edit, edits.Erase):
-            self._erase(edit.target, position)
-        elif isinstance(edit, edits.Derived):
-            self._link(position, edit.origin, edit.op, is_derivation=True)
-        elif isinstance(edit, edits.Replaced) and {edit.old, edit.new} <= self._producers.keys():
-            self._link(position, self._producers[edit.old], self._producers[edit.new], is_derivation=False)
-
-    def _put(self, thing: int, holder: int) -> None:
-        if thing in self._holders:
-            self._held[self._holders[thing]].discard(thing)
-        self._holders[thing] = holder
-        self._held[holder].add(thing)
-
-    def _erase(self, thing: int, position: int) -> None:
-        self._erased.setdefault(thing, position)
-        for inner in self._held.pop(thing, ()):
-            self._erase(inner, position)
-
-    def _link(self, position: int, old: int, new: int, *, is_derivation: bool) -> None:
-        if old in self.kinds and new in self.kinds:
-            self._later[old].append(_Link(position, new, is_derivation))
-            self._earlier[new].append(_Link(position, old, is_derivation))

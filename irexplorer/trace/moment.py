@@ -6,17 +6,24 @@ from typing import NamedTuple
 
 from irexplorer.rewrite.journal import Rewrite
 from irexplorer.trace.diff import Diff
+from irexplorer.trace.rule_text import RuleText, rule_text
 from irexplorer.trace.steps import NoSuchStep, Step, Trace
 
 
 class Moment(NamedTuple):
     step: Step
     diff: Diff
+    """Hold it, or one of its snapshots, for as long as any of their ops."""
     position: int
     """How many of the journal's edits lead to the IR after `diff`."""
     rewrite: Rewrite | None = None
     within: int | None = None
     """The id of the one function or executable to show."""
+
+    @property
+    def rule(self) -> RuleText | None:
+        """The words and the code of the rule that made `rewrite`."""
+        return rule_text(self.rewrite.rule) if self.rewrite else None
 
 
 def moment_of(
@@ -25,9 +32,8 @@ def moment_of(
     """`rewrite` counts within the pass. The IR between two rewrites need not verify."""
     whole = trace[step]
     if rewrite is None:
-        return Moment(
-            whole, whole.diff if since is None else trace.diff(since, step), whole.position, None, within
-        )
+        diff = trace._diff_of_steps(max(whole.index - 1, 0) if since is None else since, step)
+        return Moment(whole, diff, whole.position, None, within)
     rewrites = whole.record.rewrites if whole.record else []
     if not 0 <= rewrite < len(rewrites):
         raise NoSuchStep(f"step {whole.index} has no rewrite {rewrite}")

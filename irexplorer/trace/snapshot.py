@@ -1,19 +1,40 @@
-"""The IR at one moment, for reading."""
+"""The IR at one moment, for reading. Each thing is worked out when it is asked for, and only that."""
 
-from collections import defaultdict
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Final
+from typing import Any, Final
 
-from irexplorer.ir import Listing, Op, Printer, Value
+from irexplorer.ir import Block, IsolatedFromAbove, Listing, Op, Printer, Region, Value
+from irexplorer.ir.attributes import Attribute
+from irexplorer.ir.frozen import dismantle
 
 LARGEST_SHOWN_CONSTANT: Final = 16
+_LARGEST_SHOWN_REGION: Final = 200
 
 
 class Snapshot:
     """Some IR that will not change, with what views look up in it."""
 
-    def __init__(self, root: Op) -> None:
+    def __init__(self, root: Op, *, owns_root: bool = False) -> None:
+        """If it owns the root, its ops last only as long as it does, unless it is told to `keep` them.
+
+        A stepper drops thousands of ops at each step. Left to the cycle collector, they would pile up and
+        then cost a pause of several steps' length.
+        """
         self.root = root
+        self._release = weakref.finalize(self, dismantle, root) if owns_root else None
+        if self._release:
+            self._release.atexit = False
+        self.names: Mapping[Value, str] = _Names(root)
+        """Each value's name in the text. A graph needs no more, and this is far quicker than printing."""
+
+    def keep(self) -> None:
+        """Leave the ops whole for whoever may hold one."""
+        if self._release:
+            self._release.detach()
 
     @cached_property
     def ops(self) -> dict[int, Op]:
@@ -21,25 +42,69 @@ class Snapshot:
         return {op.id: op for op in self.root.walk()}
 
     @cached_property
-    def names(self) -> dict[Value, str]:
-        """Each value's name in the text. A graph needs no more, and this is far quicker than printing."""
-        return Printer().names(self.root)
-
-    @cached_property
     def listing(self) -> Listing:
         """The text, without the elements of large constants."""
         return Printer(elide_above=LARGEST_SHOWN_CONSTANT).listing(self.root)
 
-    @cached_property
-    def _own_lines(self) -> dict[Op | None, list[int]]:
-        numbers = defaultdict(list)
-        for number, owner in enumerate(self.listing.owners):
-            numbers[owner].append(number)
-        return numbers
-
     def lines_of(self, op: Op) -> list[str]:
-        """The lines of one op and of all inside it, without the indentation that they share."""
-        own = self._own_lines.get(op)
-        lines = self.listing.lines[own[0] : own[-1] + 1] if own else []
-        indent = min((len(line) - len(line.lstrip()) for line in lines), default=0)
-        return [line[indent:] for line in lines]
+        """The text of one op, to be read by itself: aliases are spelled out, and a long region is counted."""
+        return _Excerpt(elide_above=LARGEST_SHOWN_CONSTANT, name_of=self.names.get).listing(op).lines
+
+
+class _Names(Mapping[Value, str]):
+    """Names the values of one function when the first of them is looked up."""
+
+    def __init__(self, root: Op) -> None:
+        self._root = root
+        self._known: dict[Value, str] = {}
+        self._named: set[Op] = set()
+
+    def __getitem__(self, value: Value) -> str:
+        if value not in self._known:
+            self._name(self._scope_of(value))
+        return self._known[value]
+
+    def __iter__(self) -> Iterator[Value]:
+        self._name(self._root)
+        return iter(self._known)
+
+    def __len__(self) -> int:
+        self._name(self._root)
+        return len(self._known)
+
+    def _scope_of(self, value: Value) -> Op:
+        holder = value.owner.parent
+        around = list(holder.ancestors()) if holder else []
+        if self._root not in around:
+            return self._root
+        return next(op for op in around if op is self._root or IsolatedFromAbove in op.traits)
+
+    def _name(self, scope: Op) -> None:
+        if scope not in self._named:
+            self._named.add(scope)
+            names = Printer().names(scope)
+            # An op's results take their names from the scope around it.
+            for result in scope.results if scope is not self._root else ():
+                del names[result]
+            self._known |= names
+
+
+class _Excerpt(Printer):
+    def attribute(self, attribute: Any) -> str:
+        if isinstance(attribute, Attribute) and attribute.alias is not None:
+            return attribute.format(self.attribute)
+        return super().attribute(attribute)
+
+    def label(self, block: Block) -> str:
+        return f"^bb{block.region.blocks.index(block)}" if block.region else super().label(block)
+
+    def region(self, region: Region, **options: bool) -> None:
+        size = sum(len(op.walk()) for block in region.blocks for op in block.ops)
+        if size <= _LARGEST_SHOWN_REGION:
+            super().region(region, **options)
+            return
+        self.write("{")
+        self.newline(extra_indent=1)
+        self.write(f"// {size:,} ops")
+        self.newline()
+        self.write("}")

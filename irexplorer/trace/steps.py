@@ -13,6 +13,7 @@ from irexplorer.errors import Error, did_you_mean
 from irexplorer.ir import Module, format_ir
 from irexplorer.ir.observer import observed_by
 from irexplorer.trace.diff import Diff
+from irexplorer.trace.lives import Lives
 from irexplorer.trace.snapshot import Snapshot
 
 _INPUT_DESCRIPTION: Final = "The program as it was given, before any pass has run."
@@ -35,14 +36,21 @@ class Trace(Sequence["Step"]):
 
     def __init__(self, module: Module, steps: Sequence[rewrite.Step]) -> None:
         """Run `steps` on `module`, in place. If a pass fails, keep the steps before it, and its `error`."""
-        self.journal = rewrite.Journal(module)
-        self.error: Error | None = None
-        try:
-            rewrite.run_pipeline(module, steps, journal=self.journal)
-        except Error as error:
-            self.error = error
-        finished = [record for record in self.journal.passes if record.error is None]
+        journal, failure = rewrite.Journal(module), None
+        with rewrite.collector_paused():
+            try:
+                rewrite.run_pipeline(module, steps, journal=journal)
+            except Error as error:
+                failure = error
+            self._open(journal, failure)
+
+    def _open(self, journal: rewrite.Journal, error: Error | None) -> None:
+        self.journal = journal
+        self.error = error
+        finished = [record for record in journal.passes if record.error is None]
         self._steps = [Step(self, index, record) for index, record in enumerate([None, *finished])]
+        # Made now, when it adds a fiftieth to the wait, so that the first selection is quick.
+        self.lives = Lives(journal, self._steps[-1].position)
         # Enough for a reader who goes back and forth between neighbouring steps.
         self._snapshot_at = lru_cache(maxsize=4)(self._snapshot_at)  # type: ignore[method-assign]
         self._diff_between = lru_cache(maxsize=2)(self._diff_between)  # type: ignore[method-assign]
@@ -68,6 +76,12 @@ class Trace(Sequence["Step"]):
 
     def diff(self, first: int | str = 0, last: int | str = -1) -> Diff:
         """All that changed from one step to a later one."""
+        diff = self._diff_of_steps(first, last)
+        diff.before.keep()
+        diff.after.keep()
+        return diff
+
+    def _diff_of_steps(self, first: int | str, last: int | str) -> Diff:
         start, end = self[first], self[last]
         if start.index > end.index:
             raise Error(
@@ -96,7 +110,7 @@ class Trace(Sequence["Step"]):
         # The note of where to resume differs at every step, and would be in every diff.
         with observed_by(None):
             module.set_attribute(rewrite.POSITION, None)
-        return Snapshot(module)
+        return Snapshot(module, owns_root=True)
 
     def _diff_between(self, start: int, end: int) -> Diff:
         return Diff(self._snapshot_at(start), self._snapshot_at(end), self.journal.edits[start:end])
