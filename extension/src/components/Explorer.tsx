@@ -121,7 +121,7 @@ function Workspace({ outline, ...props }: Props & { outline: Outline }) {
           ) : traits.tab === "source" ? (
             <SourceView {...view} />
           ) : (
-            <CodeView ask={ask} language={traits.tab} />
+            <CodeView {...view} language={traits.tab} />
           )}
         </div>
         {inspecting && <Inspector {...view} outline={outline} details={details.value} />}
