@@ -34,3 +34,18 @@ export function request<Answer>(model: AnyModel, name: string, query: object): P
     if (!trySend(model, { id, name, query })) listen({ id, error: KERNEL_GONE });
   });
 }
+
+interface Kernel {
+  status: string;
+  statusChanged?: Record<"connect" | "disconnect", (listener: () => void) => void>;
+}
+
+/** Only JupyterLab and Notebook tell of a restart. Elsewhere it shows when the next message fails. */
+export function watchKernel(model: AnyModel, onGone: () => void, signal: AbortSignal): void {
+  const kernel = (model.widget_manager as { kernel?: Kernel } | undefined)?.kernel;
+  const listen = () => {
+    if (/restarting|dead/.test(kernel?.status ?? "")) onGone();
+  };
+  kernel?.statusChanged?.connect(listen);
+  signal.addEventListener("abort", () => kernel?.statusChanged?.disconnect(listen));
+}

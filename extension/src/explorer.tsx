@@ -3,15 +3,27 @@
 
 import type { AnyModel } from "@anywidget/types";
 import { render } from "preact";
+import { Answers } from "./answers";
 import { archiveAsk, type Parts } from "./archive";
-import { KERNEL_GONE, request, trySend } from "./channel";
+import { KERNEL_GONE, request, trySend, watchKernel } from "./channel";
 import { Explorer } from "./components/Explorer";
-import type { Ask, Traits } from "./protocol";
+import type { Outline, Traits } from "./protocol";
 
 declare const STYLES: string;
 
 const styles = new CSSStyleSheet();
 styles.replaceSync(STYLES);
+
+const DEFAULTS: Traits = {
+  step: 0,
+  depth: "passes",
+  rewrite: null,
+  since: null,
+  within: null,
+  tab: "graph",
+  selection: null,
+  runs: 0,
+};
 
 function attach(parent: HTMLElement): ShadowRoot {
   const host = document.createElement("div");
@@ -25,30 +37,50 @@ function attach(parent: HTMLElement): ShadowRoot {
   return root;
 }
 
-export function mount(parent: HTMLElement, model: AnyModel<Traits>, signal: AbortSignal): void {
+function traitsOf(model: AnyModel): Traits {
+  const traits = Object.keys(DEFAULTS).map((name) => [name, model.get(name) as unknown]);
+  return { ...(Object.fromEntries(traits) as Traits), runs: model.get("_runs") as number };
+}
+
+export function mount(parent: HTMLElement, model: AnyModel, outline: Outline, signal: AbortSignal): void {
   const root = attach(parent);
-  const ask: Ask = (name, query) => request(model, name, query);
+  const answers = new Answers((name, query) => request(model, name, query));
   let notice: string | null = null;
+  let isVisible = false;
+  let isUpdating = false;
+
+  const draw = () => {
+    if (!isVisible || isUpdating) return;
+    render(<Explorer {...{ answers, outline, update, notice }} traits={traitsOf(model)} live />, root);
+  };
+  const loseKernel = () => {
+    notice = KERNEL_GONE;
+    draw();
+  };
   const update = (changes: Partial<Traits>) => {
     // Without a kernel no other step can be drawn, so the explorer stays on the picture that it has.
-    if (!trySend(model, {})) {
-      notice = KERNEL_GONE;
-      return draw();
-    }
-    for (const [name, value] of Object.entries(changes)) model.set(name as keyof Traits, value);
+    if (!trySend(model, {})) return loseKernel();
+    // The model reports each trait by itself, and a half-made move must not be drawn.
+    isUpdating = true;
+    for (const [name, value] of Object.entries(changes)) model.set(name, value);
+    isUpdating = false;
+    draw();
     model.save_changes();
   };
-  const draw = () => {
-    const traits = { step: model.get("step"), tab: model.get("tab"), selection: model.get("selection") };
-    render(<Explorer ask={ask} traits={traits} update={update} notice={notice} live />, root);
-  };
 
+  const observer = new IntersectionObserver((entries) => {
+    isVisible = entries.at(-1)?.isIntersecting ?? false;
+    draw();
+  });
+  render(<div class="explorer" aria-busy />, root);
+  observer.observe(root.host);
   model.on("change", draw);
+  watchKernel(model, loseKernel, signal);
   signal.addEventListener("abort", () => {
+    observer.disconnect();
     model.off("change", draw);
     render(null, root);
   });
-  draw();
 }
 
 /** Fills a page of its own, and takes the keys at once. */
@@ -56,11 +88,12 @@ export async function mountPage(parent: HTMLElement, parts: Parts): Promise<void
   const root = attach(parent);
   root.host.classList.add("page");
   const ask = archiveAsk(parts);
-  const { steps, error } = await ask("outline", {});
-  let traits: Traits = { step: error ? steps.length - 1 : 0, tab: "graph", selection: null };
+  const answers = new Answers((name, query) => ask(name, query as never));
+  const outline = await ask("outline", {});
+  let traits = DEFAULTS;
   const update = (changes: Partial<Traits>) => {
     traits = { ...traits, ...changes };
-    render(<Explorer ask={ask} traits={traits} update={update} notice={null} live={false} />, root);
+    render(<Explorer {...{ answers, outline, traits, update }} notice={null} live={false} />, root);
   };
-  update({});
+  update(outline.opening);
 }

@@ -1,6 +1,6 @@
 // Asking the kernel from a component.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Answer, Ask, Query, Requests, Traits } from "./protocol";
 
 const SLOW_MS = 4000;
@@ -23,7 +23,8 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>): Loade
   const [slow, setSlow] = useState(false);
   const running = useRef(false);
 
-  useEffect(() => {
+  // A plain effect would wait for the next frame. Children go first, so the picture is asked for first.
+  useLayoutEffect(() => {
     if (running.current || done.key === key) return;
     running.current = true;
     const timer = setTimeout(() => setSlow(true), SLOW_MS);

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, Final
 
@@ -14,51 +16,121 @@ from IPython.display import publish_display_data
 
 from irexplorer import views
 from irexplorer.errors import Error
+from irexplorer.notebook import lifetime
 from irexplorer.trace import Step, Trace
+from irexplorer.trace.moment import moment_of
 from irexplorer.views.answers import Answers
 from irexplorer.views.bundle import built
+from irexplorer.views.details import opening
+from irexplorer.views.milestones import Milestone, milestones
 
-TABS: Final = ("graph", "text", "source", "llvm", "assembly")
+TABS: Final = ("graph", "text", "source", "llvm", "assembly", "memory", "timeline")
+DEPTHS: Final = ("milestones", "passes", "rewrites")
+
+
+def _optional_int(help: str) -> Any:
+    return traitlets.Int(None, allow_none=True, help=help).tag(sync=True)
 
 
 class Explorer(anywidget.AnyWidget):
     """Step through a trace, with each pass as a graph and as a text diff.
 
-    `step`, `tab` and `selection` are traits: Python can read them, set them and link them to other widgets.
+    `step`, `depth`, `rewrite`, `since`, `within`, `tab` and `selection` are traits: Python can read them,
+    set them and link them to other widgets.
     """
 
     step = traitlets.Any(0, help="The index of the step on show. A pass's name can be assigned too.").tag(
         sync=True
     )
+    depth = traitlets.Enum(DEPTHS, "passes", help="What the arrows step through.").tag(sync=True)
+    rewrite = _optional_int("The index, within the pass, of the one rewrite on show.")
+    since = traitlets.Any(None, help="An earlier step to compare each pass with.").tag(sync=True)
+    within = _optional_int("The id of the one function or executable on show.")
     tab = traitlets.Enum(TABS, "graph", help="The view on show.").tag(sync=True)
-    selection = traitlets.Int(None, allow_none=True, help="The id of the op that is followed.").tag(sync=True)
+    selection = _optional_int("The id of the op that is followed.")
+    _runs = traitlets.Int(0).tag(sync=True)
     _esm = traitlets.Unicode().tag(sync=True)
     _bundle_version = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, trace: Trace, step: int | str | None = None, tab: str = "graph") -> None:
-        """Open on `step`, a number or a name: by default the input, or the last step before a failure."""
+        """Open on `step`, a number or a name: by default the input, or the op at which a pass failed."""
         if tab not in TABS:
             raise Error(f"the explorer has no tab named {tab!r}", remedy=f"choose from {', '.join(TABS)}")
         self.trace = trace
         self._answers = Answers(trace)
         # The kernel may deliver messages on more than one thread.
         self._lock = threading.Lock()
-        first = trace[(-1 if trace.error else 0) if step is None else step]
-        super().__init__(
-            step=first.index, tab=tab, _esm=built("loader.js"), _bundle_version=_bundle_version()
-        )
+        self._is_moving = True
+        place = vars(opening(trace)) if step is None else {"step": trace[step].index}
+        super().__init__(**place, tab=tab, _esm=built("loader.js"), _bundle_version=_bundle_version())
+        self._is_moving = False
         self.on_msg(self._reply)
+        lifetime.hold_weakly(self)
 
     def to_graphviz(self) -> graphviz.Digraph:
         """The graph of the step on show."""
-        return views.to_graphviz(views.graph_of(self.trace[self.step].diff))
+        since = self.since if self.since is not None and self.since < self.step else None
+        if self.depth == "milestones":
+            since = self._milestone().since
+        return views.to_graphviz(views.graph_of(moment_of(self.trace, self.step, self.rewrite, since).diff))
 
-    @traitlets.validate("step")
-    def _existing_step(self, proposal: Any) -> int:
+    def close(self) -> None:
+        """Remove the explorer from the page, and let go of it."""
+        if self.comm is not None:
+            # The layout is a widget too, which ipywidgets would keep.
+            self.layout.close()
+            lifetime.release(self)
+        super().close()
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        # The page sends a whole place at once, which needs no putting right.
+        with self._moving():
+            super().set_state(sync_data)
+
+    @traitlets.validate("step", "since")
+    def _existing_step(self, proposal: Any) -> int | None:
+        if proposal.value is None and proposal.trait.name == "since":
+            return None
         step: Step = self.trace[proposal.value]
         return step.index
 
+    @traitlets.validate("rewrite", "depth")
+    def _existing_rewrite(self, proposal: Any) -> Any:
+        index = 0 if proposal.value == "rewrites" else proposal.value
+        if isinstance(index, int) and not 0 <= index < (count := len(self.trace[self.step].rewrites)):
+            raise Error(f"step {self.step} has no rewrite {index}", cause=f"its pass made {count}")
+        return proposal.value
+
+    @traitlets.observe("step", "depth", "rewrite", "since")
+    def _keep_place_whole(self, change: Any) -> None:
+        """When Python sets one part of the place, the others follow."""
+        if self._is_moving:
+            return
+        with self._moving(), self.hold_sync():
+            if change.name == "rewrite" and change.new is not None:
+                self.depth = "rewrites"
+            elif change.name != "depth":
+                self.depth, self.rewrite = "passes", None
+            else:
+                self.rewrite = 0 if change.new == "rewrites" else None
+                if change.new == "milestones":
+                    self.step = self._milestone().step
+
+    @contextmanager
+    def _moving(self) -> Iterator[None]:
+        was_moving, self._is_moving = self._is_moving, True
+        try:
+            yield
+        finally:
+            self._is_moving = was_moving
+
+    def _milestone(self) -> Milestone:
+        stops = milestones(self.trace)
+        return next((stop for stop in stops if stop.step >= self.step), stops[-1])
+
     def _reply(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        if message.get("name") == "unshown":
+            lifetime.release(self)
         if "query" not in message:
             return
         try:
@@ -79,10 +151,13 @@ class Explorer(anywidget.AnyWidget):
 
         They are two outputs, because JupyterLab never falls back from a dead widget to HTML beside it.
         """
+        if self.comm is not None:
+            lifetime.keep_while_shown(self)
+            publish_display_data(*self._repr_mimebundle_() or ({},))  # type: ignore[no-untyped-call]
+        # The widget went first, so the page sets it up while the picture is being drawn.
         with self._lock:
-            picture: Any = {"text/html": views.saved_picture_html(self.trace[self.step])}, {}
-        for data, metadata in filter(None, [self._repr_mimebundle_(), picture]):
-            publish_display_data(data, metadata)  # type: ignore[no-untyped-call]
+            picture = views.saved_picture_html(self.trace[self.step])
+        publish_display_data({"text/html": picture})  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:
         return f"Explorer({self.trace!r})"

@@ -9,45 +9,46 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 from irexplorer.ir import Op, Span
-from irexplorer.ir.diagnostic import innermost
+from irexplorer.ir.diagnostic import Diagnostic, innermost
 from irexplorer.ir.location import FileLocation
 from irexplorer.trace import Diff, Snapshot, Trace
 from irexplorer.trace.diff import Mark
 from irexplorer.trace.moment import Moment
 from irexplorer.views import labels
+from irexplorer.views.glossary import Term, glossary
 from irexplorer.views.highlight import Token, highlight, highlight_python, shorten
+from irexplorer.views.milestones import Milestone, milestones
+from irexplorer.views.parts import Part, parts
 
 _LONGEST_SNIPPET: Final = 16
 _LONGEST_RULE: Final = 80
 _MOST_MADE: Final = 6
 _LONGEST_ERROR: Final = 2000
 
-# A title short enough for the phase strip, and one sentence.
 _PHASES: Final = {
-    "start": ("source", "The program as it was given."),
-    "input": ("input", "Turn the model's operations into loop nests over tensors."),
-    "abi": ("abi", "Decide how arguments and results pass in and out."),
-    "preprocessing": ("devices", "Decide which devices the program runs on."),
-    "global-optimization": ("optimise", "Simplify the program as a whole."),
-    "dispatch-creation": ("dispatch", "Fuse ops into dispatches, each of which will be one kernel launch."),
-    "flow": ("flow", "Move each dispatch's code into an executable, and merge equal ones."),
-    "stream": ("stream", "Give each tensor its memory, and schedule the work."),
-    "executable-sources": ("interface", "Fix how each kernel receives its buffers."),
-    "executable-configurations": ("schedule", "Choose tile sizes for each kernel."),
-    "executable-targets": ("kernels", "Tile, vectorise and bufferise each kernel."),
-    "hal": ("hal", "Record the work as commands for a device, and compile the kernels."),
-    "vm": ("vm", "Turn what is left into the host program."),
-    "": ("passes", "Passes run by themselves, outside any phase."),
+    "start": "The program as it was given.",
+    "input": "Turn the model's operations into loop nests over tensors.",
+    "abi": "Decide how arguments and results pass in and out.",
+    "preprocessing": "Decide which devices the program runs on.",
+    "global-optimization": "Simplify the program as a whole.",
+    "dispatch-creation": "Fuse ops into dispatches, each of which will be one kernel launch.",
+    "flow": "Move each dispatch's code into an executable, and merge equal ones.",
+    "stream": "Give each tensor its memory, and schedule the work.",
+    "executable-sources": "Fix how each kernel receives its buffers.",
+    "executable-configurations": "Choose tile sizes for each kernel.",
+    "executable-targets": "Tile, vectorise and bufferise each kernel.",
+    "hal": "Record the work as commands for a device, and compile the kernels.",
+    "vm": "Turn what is left into the host program.",
+    "": "Passes run by themselves, outside any phase.",
 }
 
 
 @dataclass(frozen=True)
 class PhaseOutline:
     name: str
-    title: str
     summary: str
 
 
@@ -58,6 +59,16 @@ class StepOutline:
     changed: bool
     summary: str
     rewrites: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Where an explorer starts. After a failure, `selection` is the op at fault, if the step has it."""
+
+    step: int
+    depth: Literal["milestones", "passes"]
+    selection: int | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,9 @@ class Outline:
     phases: list[PhaseOutline]
     steps: list[StepOutline]
     error: str | None
+    milestones: list[Milestone]
+    opening: Opening
+    glossary: list[Term]
 
 
 @dataclass(frozen=True)
@@ -104,6 +118,9 @@ class StepDetails:
     changed: int
     rules: list[RuleGroup]
     rewrite: RewriteDetails | None
+    parts: list[Part]
+    within: int | None
+    """The part that is picked, as this step knows it."""
 
 
 @dataclass(frozen=True)
@@ -126,12 +143,34 @@ def outline(trace: Trace) -> Outline:
             step.changed,
             _summary(step.description),
             len(step.record.rewrites) if step.record else 0,
+            step.seconds,
         )
         for step in trace
     ]
     names = dict.fromkeys(step.phase for step in steps)
-    phases = [PhaseOutline(name, *_PHASES.get(name, (name, ""))) for name in names]
-    return Outline(phases, steps, shorten(str(trace.error), _LONGEST_ERROR) if trace.error else None)
+    phases = [PhaseOutline(name, _PHASES.get(name, "")) for name in names]
+    error = shorten(str(trace.error), _LONGEST_ERROR) if trace.error else None
+    return Outline(phases, steps, error, milestones(trace), opening(trace), glossary())
+
+
+def opening(trace: Trace) -> Opening:
+    if trace.error:
+        return Opening(trace[-1].index, "passes", _op_at_fault(trace))
+    # One stop beyond the input is no story.
+    return Opening(0, "milestones" if len(milestones(trace)) > 2 else "passes")
+
+
+def _op_at_fault(trace: Trace) -> int | None:
+    """An op that the failed pass made is in no step, but it has the location of the op that it came from."""
+    if not isinstance(error := trace.error, Diagnostic):
+        return None
+    ops = trace[-1].diff.after.ops
+    if (named := getattr(error, "op", None)) in ops:
+        return named
+    place = innermost(error.location)
+    if not isinstance(place, Span | FileLocation):
+        return None
+    return next((op.id for op in ops.values() if op.parent and innermost(op.location) == place), None)
 
 
 def step_details(moment: Moment) -> StepDetails:
@@ -145,7 +184,8 @@ def step_details(moment: Moment) -> StepDetails:
     ]
     counts = len(diff.after.ops) - 1, len(diff.added), len(diff.removed), len(diff.changed)
     rewrite = _rewrite_details(moment.rewrite.rule, moment.rewrite.root, diff) if moment.rewrite else None
-    return StepDetails(_paragraphs(step.description), step.why, step.seconds, *counts, rules, rewrite)
+    words = _paragraphs(step.description), step.why
+    return StepDetails(*words, step.seconds, *counts, rules, rewrite, parts(diff), moment.within)
 
 
 def _rewrite_details(rule: Callable[..., Any], root: int, diff: Diff) -> RewriteDetails:

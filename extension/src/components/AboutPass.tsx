@@ -1,8 +1,8 @@
-// What the inspector says of the pass on show, and of one rewrite inside it.
+// What the inspector says of the milestone or the pass on show, and of one rewrite.
 
-import type { Paragraph, RewriteDetails, StepDetails } from "../protocol";
+import type { Milestone, Outline, Paragraph, RewriteDetails, StepDetails } from "../protocol";
 import type { Stepper } from "../stepping";
-import { Prose, Snippet } from "./parts";
+import { milliseconds, Prose, Snippet } from "./parts";
 
 interface Props {
   name?: string;
@@ -12,7 +12,7 @@ interface Props {
 
 export function AboutPass({ name, details, stepper: { moment, enter, count } }: Props) {
   const nextOf = (rewrites: number[]) =>
-    rewrites.find((index) => index > (moment.rewrite ?? -1)) ?? rewrites[0];
+    rewrites.find((index) => index > (moment.rewrite ?? -1)) ?? rewrites[0] ?? 0;
   return (
     <section class="about-pass">
       <h2>{name}</h2>
@@ -41,7 +41,30 @@ export function AboutPass({ name, details, stepper: { moment, enter, count } }: 
           <Prose text={explanation} />
         </p>
       ))}
-      {details.seconds > 0 && <p class="muted">Took {(details.seconds * 1000).toFixed(1)} ms.</p>}
+      {details.seconds > 0 && <p class="muted">Took {milliseconds(details.seconds)}.</p>}
+    </section>
+  );
+}
+
+export function AboutMilestone(props: { outline: Outline; milestone: Milestone; stepper: Stepper }) {
+  const { outline, milestone, stepper } = props;
+  const passes = stepper.stops.filter((index) => index > (milestone.since ?? 0) && index <= milestone.step);
+  return (
+    <section class="about-milestone">
+      <h2>{milestone.title}</h2>
+      <p>
+        <Prose text={milestone.summary} />
+      </p>
+      {passes.length > 0 && <h3>How it got here</h3>}
+      {passes.map((index) => (
+        <p key={index}>
+          <button class="link" onClick={() => stepper.go(index)}>
+            {outline.steps[index]?.name}
+          </button>
+          <br />
+          <Prose text={outline.steps[index]?.summary ?? ""} />
+        </p>
+      ))}
     </section>
   );
 }

@@ -1,132 +1,149 @@
-// The whole explorer: a phase strip, one sentence, one view, and an inspector beside it.
+// The whole explorer: a phase strip, one sentence and one view, with an inspector beside it on demand.
 
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Answers } from "../answers";
 import { useAnswer, useLoaded } from "../hooks";
-import type { Ask, Outline, Provenance, Tab, Traits } from "../protocol";
+import type { Ask, Outline, Provenance, Traits } from "../protocol";
 import { type Stepper, usePlay, useStepper } from "../stepping";
 import { GraphView } from "./GraphView";
 import { Inspector } from "./Inspector";
 import { CodeView, DiffView, SourceView } from "./Listing";
 import { Headline, PhaseStrip } from "./Navigation";
-import { IconButton, Notice, Tabs } from "./parts";
+import { Notice } from "./parts";
+import { Glossary, GlossaryContext, Hint } from "./Prose";
+import { isLanguage, toggleFullScreen, Toolbar } from "./Toolbar";
 
-export interface Props {
-  ask: Ask;
+interface Shared {
+  outline: Outline;
   traits: Traits;
   update: (changes: Partial<Traits>) => void;
   notice: string | null;
-  /** Whether a kernel answers. A saved page has whole passes only: no single rewrites, no comparisons. */
+  /** Whether a kernel answers. A saved page has no single rewrites, and no comparisons of its reader's. */
   live: boolean;
 }
 
 /** What each view of a step is given. */
-export interface ViewProps extends Props {
+export interface ViewProps extends Shared {
+  ask: Ask;
   stepper: Stepper;
   /** What stands for the selection in this step. */
   provenance: Provenance | null;
 }
 
-const TABS: [Tab, string][] = [
-  ["graph", "Graph"],
-  ["text", "Text"],
-  ["source", "Source"],
-  ["llvm", "LLVM IR"],
-  ["assembly", "Assembly"],
-];
+const VIEWS = { graph: GraphView, text: DiffView, source: SourceView, memory: SourceView, timeline: SourceView };
 
-export function Explorer(props: Props) {
-  const { value: outline, trouble } = useAnswer(props.ask, "outline", {});
-  if (outline) return <Workspace {...props} outline={outline} />;
-  return (
-    <div class="explorer">
-      <Notice text={trouble} />
-    </div>
-  );
-}
-
-function Workspace({ outline, ...props }: Props & { outline: Outline }) {
-  const { ask, traits, update, live } = props;
-  const [inspecting, setInspecting] = useState(true);
-  const stepper = useStepper(outline, traits.step, live, (step) => update({ step }));
-  const { moment, moves } = stepper;
+export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
+  const { outline, traits, update, live } = props;
+  const [{ ask }, { selection, tab }] = [answers, traits];
+  const stepper = useStepper(outline, traits, live, update);
+  const { moment, upcoming, depth } = stepper;
+  const glossary = useMemo(() => new Glossary(outline.glossary), [outline]);
   const frame = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     if (!live) frame.current?.focus();
   }, [live]);
   usePlay(stepper, () => Boolean(frame.current?.querySelector("[aria-busy=true]")));
+  useEffect(() => {
+    answers.expect(moment, upcoming);
+    return () => answers.expect();
+  });
 
   const details = useAnswer(ask, "step_details", moment);
-  const { selection } = traits;
   const followed = useLoaded(JSON.stringify({ moment, selection }), async () =>
     selection === null ? null : ask("provenance", { ...moment, selection }),
   );
-  const view = { ...props, stepper, provenance: followed.value ?? null };
+  const view = { ...props, ask, stepper, provenance: followed.value ?? null };
+  const [inspecting, setInspecting] = useInspecting(selection, depth === "rewrites");
 
-  const actions: Record<string, () => unknown> = {
-    ArrowLeft: () => moves.previous?.(),
-    ArrowRight: () => moves.next?.(),
-    ArrowDown: () => stepper.enter(moment.rewrite ?? 0),
-    ArrowUp: () => stepper.enter(),
-    Home: () => moves.first?.(),
-    End: () => moves.last?.(),
-    p: () => stepper.setPlaying(!stepper.playing),
+  const actions = {
+    ...steppingKeys(stepper),
+    i: () => setInspecting(!inspecting),
+    f: () => toggleFullScreen(frame.current),
     "/": () => frame.current?.querySelector<HTMLElement>(".search input")?.focus(),
     Escape: () => update({ selection: null }),
   };
-  const onKeyDown = (event: KeyboardEvent) => {
-    const action = actions[event.key];
-    if (!action || event.altKey || event.ctrlKey || event.metaKey || (event.shiftKey && event.key !== "/"))
-      return;
-    if (event.target instanceof HTMLSelectElement) return;
-    event.preventDefault();
-    event.stopPropagation();
-    // The step may take the focused element away with it.
-    (event.currentTarget as HTMLElement).focus({ preventScroll: true });
-    action();
-  };
-  // A button may vanish when it is pressed, and the keys would then go to the notebook.
-  const keepFocus = ({ target }: MouseEvent) => {
-    if (target instanceof Element && target.closest(".depth button, .footer .link, .history button")) {
-      frame.current?.focus({ preventScroll: true });
-    }
-  };
-
+  const isAtFault = selection !== null && selection === outline.opening.selection;
+  const View = isLanguage(tab) ? undefined : VIEWS[tab];
   return (
-    <div
-      class="explorer"
-      onClick={keepFocus}
-      ref={frame}
-      role="group"
-      aria-label="IR explorer"
-      tabIndex={0}
-      onKeyDown={onKeyDown}
-    >
-      <PhaseStrip outline={outline} stepper={stepper} />
-      <Headline {...{ outline, details, stepper }} />
-      {outline.error && <pre class="failure">{outline.error}</pre>}
-      <div class="body" aria-busy={!followed.fresh}>
-        <div class="main">
-          <div class="bar">
-            <Tabs titles={TABS} current={traits.tab} choose={(tab) => update({ tab })} />
-            <IconButton
-              icon="panel"
-              label="Show or hide the inspector"
-              onClick={() => setInspecting(!inspecting)}
-            />
+    <GlossaryContext value={glossary}>
+      <div
+        class={isAtFault ? "explorer at-fault" : "explorer"}
+        ref={frame}
+        role="group"
+        aria-label="IR explorer"
+        tabIndex={0}
+        onClick={keepFocus}
+        onKeyDown={(event) => act(event, actions)}
+      >
+        <PhaseStrip {...{ outline, stepper, live }} />
+        <Headline {...{ outline, details, stepper }} />
+        {outline.error && <Failure {...view} />}
+        <div class="body" aria-busy={!followed.fresh}>
+          <div class="main">
+            <Toolbar {...view} {...{ frame, inspecting, setInspecting }} details={details.value} />
+            {View ? <View {...view} /> : isLanguage(tab) && <CodeView {...view} language={tab} />}
           </div>
-          {traits.tab === "graph" ? (
-            <GraphView {...view} />
-          ) : traits.tab === "text" ? (
-            <DiffView {...view} />
-          ) : traits.tab === "source" ? (
-            <SourceView {...view} />
-          ) : (
-            <CodeView {...view} language={traits.tab} />
-          )}
+          {inspecting && <Inspector {...view} details={details.value} />}
+          <Notice text={props.notice} />
         </div>
-        {inspecting && <Inspector {...view} outline={outline} details={details.value} />}
-        <Notice text={props.notice} />
+        <Hint frame={frame} />
       </div>
+    </GlossaryContext>
+  );
+}
+
+/** The inspector is open while there is a selection or a rewrite to explain, until the reader decides. */
+function useInspecting(selection: number | null, isInsidePass: boolean) {
+  const [chosen, choose] = useState<boolean>();
+  const isWanted = selection !== null || isInsidePass;
+  // Having closed it once, the reader still gets it for the next thing that needs it.
+  useEffect(() => choose((now) => now || undefined), [isWanted]);
+  return [chosen ?? isWanted, choose] as const;
+}
+
+function Failure({ outline: { error, opening }, traits, update }: ViewProps) {
+  const isThere = traits.step === opening.step && traits.selection === opening.selection;
+  return (
+    <div class="failure" role="alert">
+      <pre>{error}</pre>
+      {!isThere && (
+        <button class="link" onClick={() => update({ ...opening, rewrite: null })}>
+          Show where
+        </button>
+      )}
     </div>
   );
+}
+
+type Actions = Record<string, (() => unknown) | undefined>;
+
+function steppingKeys({ moves, depth, depths, visit, playing, setPlaying }: Stepper): Actions {
+  return {
+    ArrowLeft: () => moves.previous?.(),
+    ArrowRight: () => moves.next?.(),
+    ArrowDown: () => visit(depth === "milestones" ? depths.passes : depths.rewrites),
+    ArrowUp: () => visit(depth === "rewrites" ? depths.passes : depths.milestones),
+    Home: () => moves.first?.(),
+    End: () => moves.last?.(),
+    p: () => setPlaying(!playing),
+  };
+}
+
+function act(event: KeyboardEvent, actions: Actions): void {
+  const action = actions[event.key];
+  const isModified = event.altKey || event.ctrlKey || event.metaKey || (event.shiftKey && event.key !== "/");
+  if (!action || isModified || event.target instanceof HTMLSelectElement) return;
+  event.preventDefault();
+  event.stopPropagation();
+  // The step may take the focused element away with it. The controls at the top always stay.
+  const stays = event.target instanceof Element && event.target.closest(".strip, .transport, .slider");
+  if (!stays) (event.currentTarget as HTMLElement).focus({ preventScroll: true });
+  action();
+}
+
+/** A button may vanish when it is pressed, and the keys would then go to the notebook. */
+function keepFocus({ target, currentTarget }: MouseEvent): void {
+  if (target instanceof Element && (!target.isConnected || target.closest(".link, .history button"))) {
+    (currentTarget as HTMLElement).focus({ preventScroll: true });
+  }
 }

@@ -4,28 +4,21 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { useAnswer } from "../hooks";
 import type { Outline, Provenance, StepDetails } from "../protocol";
 import type { Stepper } from "../stepping";
-import { AboutPass, AboutRewrite } from "./AboutPass";
+import { AboutMilestone, AboutPass, AboutRewrite } from "./AboutPass";
 import type { ViewProps } from "./Explorer";
-import { Prose, reveal, Snippet, Tabs } from "./parts";
+import { milliseconds, Prose, reveal, Snippet, Tabs } from "./parts";
 
 type Page = "passes" | "details";
 
 const PAGES: [Page, string][] = [
-  ["passes", "Passes"],
   ["details", "Details"],
+  ["passes", "All passes"],
 ];
 
-export function Inspector({
-  outline,
-  details,
-  ...props
-}: ViewProps & { outline: Outline; details?: StepDetails }) {
-  const {
-    traits: { selection },
-    provenance,
-    stepper,
-  } = props;
-  const [page, setPage] = useState<Page>("passes");
+export function Inspector({ details, ...props }: ViewProps & { details?: StepDetails }) {
+  const { outline, traits, provenance, stepper } = props;
+  const { selection } = traits;
+  const [page, setPage] = useState<Page>("details");
   useEffect(() => {
     if (selection !== null) setPage("details");
   }, [selection]);
@@ -34,18 +27,20 @@ export function Inspector({
     if (isInside) setPage("details");
   }, [isInside]);
   return (
-    <aside class="inspector">
+    <aside class="inspector" aria-label="Inspector">
       <div class="bar">
-        <Tabs titles={PAGES} current={page} choose={setPage} />
+        <Tabs label="Inspector" titles={PAGES} current={page} choose={setPage} />
       </div>
       {page === "passes" ? (
-        <PassList {...props} outline={outline} />
+        <PassList {...props} />
       ) : (
         <div class="details">
           {isInside && details?.rewrite && <AboutRewrite rewrite={details.rewrite} />}
-          {provenance && <AboutSelection {...props} {...{ outline, provenance }} />}
-          {details && (
-            <AboutPass details={details} stepper={stepper} name={outline.steps[props.traits.step]?.name} />
+          {provenance && <AboutSelection {...props} provenance={provenance} />}
+          {stepper.depth === "milestones" && stepper.milestone ? (
+            <AboutMilestone {...{ outline, stepper }} milestone={stepper.milestone} />
+          ) : (
+            details && <AboutPass {...{ details, stepper }} name={outline.steps[traits.step]?.name} />
           )}
         </div>
       )}
@@ -53,7 +48,7 @@ export function Inspector({
   );
 }
 
-function PassList({ outline, traits, stepper, live }: ViewProps & { outline: Outline }) {
+function PassList({ outline, traits, stepper, live }: ViewProps) {
   const [showIdle, setShowIdle] = useState(false);
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => reveal(list.current, "[aria-current=true]"), [traits.step, showIdle]);
@@ -80,6 +75,7 @@ function PassList({ outline, traits, stepper, live }: ViewProps & { outline: Out
                 >
                   <span class="index">{step.index}</span>
                   <span>{step.name}</span>
+                  {step.index > 0 && <span class="time">{milliseconds(step.seconds)}</span>}
                 </button>
               ))}
             </section>
@@ -97,11 +93,8 @@ function PassList({ outline, traits, stepper, live }: ViewProps & { outline: Out
 }
 
 function Comparison({ outline, stepper }: { outline: Outline; stepper: Stepper }) {
-  const { moment, stops, compare, enter } = stepper;
-  const choose = (value: string) => {
-    enter();
-    compare(value === "" ? undefined : Number(value));
-  };
+  const { moment, stops, compare } = stepper;
+  const choose = (value: string) => compare(value === "" ? null : Number(value));
   return (
     <label class="footer comparison">
       Compare with
@@ -119,8 +112,8 @@ function Comparison({ outline, stepper }: { outline: Outline; stepper: Stepper }
   );
 }
 
-function AboutSelection({ outline, ...props }: ViewProps & { outline: Outline; provenance: Provenance }) {
-  const { traits, stepper, provenance } = props;
+function AboutSelection(props: ViewProps & { provenance: Provenance }) {
+  const { outline, traits, stepper, provenance } = props;
   const { name, ops, subject, history } = provenance;
   const current = history.filter(({ step }) => step <= traits.step).at(-1);
   const list = useRef<HTMLDivElement>(null);
@@ -154,7 +147,7 @@ function AboutOp({ ask, stepper, op }: ViewProps & { op: number }) {
   return (
     <section class="about-op">
       <h2>
-        {details.name} {details.mark && <span class={`pill ${details.mark}`}>{details.mark}</span>}
+        <Prose text={details.name} /> {details.mark && <span class={`pill ${details.mark}`}>{details.mark}</span>}
       </h2>
       <p>
         <Prose text={details.description} />

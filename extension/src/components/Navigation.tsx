@@ -1,70 +1,129 @@
 // Where the reader is in the pipeline: the phase strip, and the sentence under it.
 
 import type { Loaded } from "../hooks";
-import type { Outline, StepDetails } from "../protocol";
-import type { Stepper } from "../stepping";
-import { IconButton, Prose, SIGNS } from "./parts";
+import type { Depth, Milestone, Outline, StepDetails } from "../protocol";
+import { atMilestone, type Stepper } from "../stepping";
+import { counted, IconButton, milliseconds, Prose, SIGNS, Switch } from "./parts";
 
 interface Props {
   outline: Outline;
   stepper: Stepper;
 }
 
-/** One segment a phase, with a tick for each pass in it that changed something. */
-export function PhaseStrip({ outline, stepper: { moment, stops, go } }: Props) {
-  const { step, since = step } = moment;
+const DEPTHS: [Depth, string, string][] = [
+  ["milestones", "Milestones", "The whole story, in a few stops (↑)"],
+  ["passes", "Passes", "Every pass that changed something"],
+  ["rewrites", "Rewrites", "One rule at a time, inside a pass (↓)"],
+];
+const UNITS: Record<Depth, string> = { milestones: "milestone", passes: "pass", rewrites: "rewrite" };
+
+/** One segment a milestone, and the choice of how finely to step along them. */
+export function PhaseStrip({ outline, stepper, live }: Props & { live: boolean }) {
+  const { depth, depths, visit } = stepper;
+  const titles = DEPTHS.filter(([name]) => live || name !== "rewrites");
   return (
-    <nav class="strip" aria-label="Phases">
-      {outline.phases.map(({ name, title, summary }) => {
-        const ticks = stops.filter((index) => outline.steps[index]?.phase === name);
-        const first = ticks[0] ?? outline.steps.findIndex(({ phase }) => phase === name);
-        const current = outline.steps[step]?.phase === name;
-        return (
-          <div key={name} class="phase" style={{ flexGrow: ticks.length }} aria-current={current}>
-            <button title={`${name}: ${summary}`} onClick={() => go(first)}>
-              {title}
-            </button>
-            <div class="ticks">
-              {ticks.map((index) => (
-                <span
-                  key={index}
-                  class={
-                    index === step || (since < index && index < step) ? "current" : index < step ? "past" : ""
-                  }
-                  title={outline.steps[index]?.name}
-                  onClick={() => go(index)}
-                />
-              ))}
-            </div>
-          </div>
-        );
-      })}
-    </nav>
+    <div class="strip">
+      <nav aria-label="Phases">
+        {outline.milestones.map((milestone) => (
+          <Segment key={milestone.step} {...{ outline, stepper, milestone, live }} />
+        ))}
+      </nav>
+      <Switch
+        label="Step by"
+        titles={titles}
+        current={depth}
+        choose={(name) => visit(depths[name])}
+        unavailable={titles.map(([name]) => name).filter((name) => !depths[name])}
+      />
+    </div>
   );
 }
 
-export function Headline({ outline, stepper, ...props }: Props & { details: Loaded<StepDetails> }) {
-  const { value: details, fresh } = props.details;
-  const { moment, moves, playing } = stepper;
-  const step = outline.steps[moment.step];
-  const marks = (["added", "removed", "changed"] as const).filter((mark) => details?.[mark]);
-  const rewrite = moment.rewrite === undefined ? undefined : details?.rewrite;
-  const unit = moment.rewrite === undefined ? "pass" : "rewrite";
-  const summary =
-    moment.since === undefined
-      ? (rewrite?.description[0]?.text ?? step?.summary ?? "")
-      : `All that changed since step ${moment.since}, ${outline.steps[moment.since]?.name}.`;
+/** Below the depth of milestones, its bar splits into a tick for each pass that changed something. */
+function Segment({ outline, stepper, milestone, live }: Props & { milestone: Milestone; live: boolean }) {
+  const { moment, stops, depth, go, visit, compare } = stepper;
+  const { step, since = step } = moment;
+  const passes = stops.filter((index) => index > (milestone.since ?? -1) && index <= milestone.step);
+  const open = () => (depth === "milestones" ? visit(atMilestone(milestone)) : go(passes[0] ?? 0));
+  const stateOf = (index: number) =>
+    index === step || (since < index && index < step) ? "current" : index < step ? "past" : "";
+  const tick = (index: number) => (
+    <span
+      key={index}
+      class={stateOf(index)}
+      title={`${outline.steps[index]?.phase} › ${outline.steps[index]?.name}`}
+      onClick={({ shiftKey }) => (shiftKey && live && index < step ? compare(index) : go(index))}
+    />
+  );
+  return (
+    <div class="phase" style={{ flexGrow: passes.length }} aria-current={milestone === stepper.milestone}>
+      <button title={milestone.summary} onClick={open}>
+        {milestone.title}
+      </button>
+      <div class="ticks" aria-hidden>
+        {depth === "milestones" ? <span class={stateOf(milestone.step)} onClick={open} /> : passes.map(tick)}
+      </div>
+    </div>
+  );
+}
+
+export function Headline({ outline, stepper, details }: Props & { details: Loaded<StepDetails> }) {
+  const { title, aside, summary } = wordsFor(outline, stepper, details.value);
+  const isComparing = stepper.depth === "passes" && stepper.moment.since !== undefined;
   return (
     <div class="headline">
+      <Transport stepper={stepper} />
+      <div class="sentence" aria-live="polite">
+        <header>
+          <h1 title={title}>{title}</h1>
+          <span>{aside}</span>
+        </header>
+        <p>
+          <Prose text={summary} />{" "}
+          {isComparing && (
+            <button class="link" onClick={() => stepper.compare(null)}>
+              Stop comparing
+            </button>
+          )}
+        </p>
+      </div>
+      <div class="facts">
+        <Counts details={details} isBrief={stepper.depth === "milestones"} />
+        <Slider stepper={stepper} />
+      </div>
+    </div>
+  );
+}
+
+function wordsFor({ steps }: Outline, { depth, moment, milestone }: Stepper, details?: StepDetails) {
+  const { name = "", phase, summary = "", seconds = 0 } = steps[moment.step] ?? {};
+  if (depth === "milestones" && milestone) return { ...milestone, aside: "" };
+  if (depth === "rewrites" && details?.rewrite) {
+    const { rule, description } = details.rewrite;
+    const group = details.rules.find(({ rewrites }) => rewrites.includes(moment.rewrite ?? 0));
+    const times = group && group.rewrites.length > 1 ? `×${group.rewrites.length.toLocaleString("en")} ` : "";
+    return { title: rule, aside: `${times}in ${name}`, summary: description[0]?.text || summary };
+  }
+  if (moment.since !== undefined) {
+    const base = `step ${moment.since}, \`${steps[moment.since]?.name}\``;
+    return { title: name, aside: "", summary: `All that changed since ${base}.` };
+  }
+  const aside = moment.step > 0 ? [milliseconds(seconds), phase].filter(Boolean).join(" · ") : "";
+  return { title: name, aside, summary };
+}
+
+function Transport({ stepper: { depth, moves, playing, setPlaying } }: { stepper: Stepper }) {
+  return (
+    <div class="transport">
       <IconButton
         icon="previous"
-        label={`Previous ${unit} (←)`}
+        label={`Previous ${UNITS[depth]} (←)`}
         inactive={!moves.previous}
         onClick={() => moves.previous?.()}
       />
       <IconButton
         icon="next"
-        label={`Next ${unit} (→)`}
+        label={`Next ${UNITS[depth]} (→)`}
         inactive={!moves.next}
         onClick={() => moves.next?.()}
       />
@@ -72,71 +131,46 @@ export function Headline({ outline, stepper, ...props }: Props & { details: Load
         icon={playing ? "pause" : "play"}
         label={playing ? "Pause (P)" : "Play (P)"}
         inactive={!moves.next}
-        onClick={() => stepper.setPlaying(!playing)}
+        onClick={() => setPlaying(!playing)}
       />
-      <div class="sentence" aria-live="polite">
-        <h1>
-          {step?.name}
-          {rewrite && ` › ${rewrite.rule}`}
-        </h1>
-        <p title={summary}>
-          <Prose text={summary} />
-        </p>
-      </div>
-      <div class="facts">
-        {details && (
-          <div class="counts" aria-busy={!fresh}>
-            {marks.map((mark) => (
-              <span key={mark} class={mark} title={`Ops ${mark} here`}>
-                {SIGNS[mark]}
-                {details[mark].toLocaleString("en")}
-              </span>
-            ))}
-            <span class="total">{details.operations.toLocaleString("en")} ops</span>
-          </div>
-        )}
-        <Depth stepper={stepper} />
-      </div>
     </div>
   );
 }
 
-/** The way into a pass's rewrites, along them, and out again; or the way out of a comparison. */
-function Depth({ stepper: { moment, enter, compare, count } }: { stepper: Stepper }) {
-  const total = count.toLocaleString("en");
-  if (moment.since !== undefined) {
-    return (
-      <div class="depth">
-        <button onClick={() => compare()}>Stop comparing</button>
-      </div>
-    );
-  }
-  if (moment.rewrite === undefined) {
-    return (
-      <div class="depth">
-        {count > 0 && (
-          <button title="Step through them one at a time (↓)" onClick={() => enter(0)}>
-            {total} rewrite{count > 1 && "s"}
-          </button>
-        )}
-      </div>
-    );
-  }
+function Counts({ details: { value, fresh }, isBrief }: { details: Loaded<StepDetails>; isBrief: boolean }) {
+  const marks = (["added", "removed", "changed"] as const).filter((mark) => !isBrief && value?.[mark]);
+  const before = value ? value.operations - value.added + value.removed : 0;
   return (
-    <div class="depth">
+    <div class="counts" aria-busy={!fresh}>
+      {marks.map((mark) => (
+        <span key={mark} class={mark} title={`Ops ${mark} here`}>
+          {SIGNS[mark]}
+          {value?.[mark].toLocaleString("en")}
+        </span>
+      ))}
+      {value && (
+        <span class="total">
+          {isBrief && before !== value.operations && `${before.toLocaleString("en")} → `}
+          {counted(value.operations, "op")}
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Slider({ stepper: { depth, track } }: { stepper: Stepper }) {
+  const place = `${(track.index + 1).toLocaleString("en")} of ${track.length.toLocaleString("en")}`;
+  return (
+    <div class="slider">
       <input
         type="range"
-        aria-label="Rewrite"
-        max={count - 1}
-        value={moment.rewrite}
-        onInput={(event) => enter(event.currentTarget.valueAsNumber)}
+        aria-label="Position"
+        aria-valuetext={`${UNITS[depth]} ${place}`}
+        max={track.length - 1}
+        value={track.index}
+        onInput={(event) => track.seek(event.currentTarget.valueAsNumber)}
       />
-      <output>
-        {(moment.rewrite + 1).toLocaleString("en")} of {total}
-      </output>
-      <button title="Show the whole pass again (↑)" onClick={() => enter()}>
-        Whole pass
-      </button>
+      <output aria-hidden>{place}</output>
     </div>
   );
 }

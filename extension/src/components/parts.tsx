@@ -2,6 +2,8 @@
 
 import type { Mark, Token } from "../protocol";
 
+export { Prose } from "./Prose";
+
 export const SIGNS: Record<Mark, string> = { added: "+", removed: "−", changed: "Δ" };
 
 export function Tokens({ tokens }: { tokens: Token[] }) {
@@ -17,11 +19,6 @@ export function Snippet({ lines, wrap = true }: { lines: Token[][]; wrap?: boole
       ))}
     </pre>
   );
-}
-
-/** A sentence from a docstring, where backticks mark code. */
-export function Prose({ text }: { text: string }) {
-  return <>{text.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
 }
 
 export function Notice({ text }: { text: string | null }) {
@@ -42,6 +39,8 @@ const ICONS = {
   minus: "M3.5 8h9",
   fit: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
   panel: "M2.5 3.5h11v9h-11zM9.5 3.5v9",
+  expand: "M9.5 3H13v3.5M13 3 9.2 6.8M6.5 13H3V9.5M3 13l3.8-3.8",
+  shrink: "M13 6.8H9.2V3M9.2 6.8 13 3M3 9.2h3.8V13M6.8 9.2 3 13",
 };
 
 interface ButtonProps {
@@ -50,11 +49,12 @@ interface ButtonProps {
   onClick: () => void;
   /** Looks disabled but keeps the focus, and with it the arrow keys. */
   inactive?: boolean;
+  pressed?: boolean;
 }
 
-export function IconButton({ icon, label, onClick, inactive }: ButtonProps) {
+export function IconButton({ icon, label, onClick, inactive, pressed }: ButtonProps) {
   return (
-    <button class="icon" title={label} aria-label={label} aria-disabled={inactive} onClick={onClick}>
+    <button class="icon" title={label} aria-label={label} aria-disabled={inactive} aria-pressed={pressed} onClick={onClick}>
       <svg viewBox="0 0 16 16" aria-hidden="true">
         <path d={ICONS[icon]} />
       </svg>
@@ -62,22 +62,51 @@ export function IconButton({ icon, label, onClick, inactive }: ButtonProps) {
   );
 }
 
-interface TabsProps<Name> {
-  titles: [Name, string][];
+interface ChoiceProps<Name> {
+  label: string;
+  titles: [name: Name, title: string, hint?: string][];
   current: Name;
   choose: (name: Name) => void;
+  unavailable?: Name[];
 }
 
-export function Tabs<Name extends string>({ titles, current, choose }: TabsProps<Name>) {
+export function Tabs<Name extends string>({ label, titles, current, choose }: ChoiceProps<Name>) {
   return (
-    <div class="tabs" role="tablist">
-      {titles.map(([name, title]) => (
-        <button key={name} role="tab" aria-selected={name === current} onClick={() => choose(name)}>
+    <div class="tabs" role="tablist" aria-label={label}>
+      {titles.map(([name, title, hint]) => (
+        <button key={name} role="tab" title={hint} aria-selected={name === current} onClick={() => choose(name)}>
           {title}
         </button>
       ))}
     </div>
   );
+}
+
+/** A few choices side by side, of which one is on. */
+export function Switch<Name extends string>({ label, titles, current, choose, unavailable }: ChoiceProps<Name>) {
+  return (
+    <div class="switch" role="radiogroup" aria-label={label}>
+      {titles.map(([name, title, hint]) => (
+        <button
+          key={name}
+          role="radio"
+          title={hint}
+          aria-checked={name === current}
+          aria-disabled={unavailable?.includes(name)}
+          onClick={() => choose(name)}
+        >
+          {title}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export const counted = (count: number, noun: string, plural = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+
+export function milliseconds(seconds: number): string {
+  return `${(seconds * 1000).toLocaleString("en", { maximumFractionDigits: seconds < 0.01 ? 1 : 0 })} ms`;
 }
 
 /** Scrolls `pane` alone to show a match, if none shows; `scrollIntoView` would move the notebook too. */

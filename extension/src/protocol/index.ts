@@ -15,11 +15,25 @@ export interface Outline {
   phases: PhaseOutline[];
   steps: StepOutline[];
   error: string | null;
+  milestones: Milestone[];
+  opening: Pick<Traits, "step" | "depth" | "selection">;
+  glossary: Term[];
+}
+
+export interface Milestone {
+  title: string;
+  summary: string;
+  step: number;
+  since: number | null;
+}
+
+export interface Term {
+  spellings: string[];
+  meaning: string;
 }
 
 export interface PhaseOutline {
   name: string;
-  title: string;
   summary: string;
 }
 
@@ -29,6 +43,7 @@ export interface StepOutline {
   changed: boolean;
   summary: string;
   rewrites: number;
+  seconds: number;
 }
 
 export interface Paragraph {
@@ -46,6 +61,14 @@ export interface StepDetails {
   changed: number;
   rules: { name: string; explanation: string; rewrites: number[] }[];
   rewrite: RewriteDetails | null;
+  parts: Part[];
+  within: number | null;
+}
+
+export interface Part {
+  op: number;
+  name: string;
+  changed: boolean;
 }
 
 export interface RewriteDetails {
@@ -103,11 +126,19 @@ export type Answer<Name extends keyof Requests> = ReturnType<Requests[Name]>;
 /** Where the explorer gets its facts. */
 export type Ask = <Name extends keyof Requests>(name: Name, query: Query<Name>) => Promise<Answer<Name>>;
 
-export type Tab = "graph" | "text" | "source" | Language;
+export type Tab = "graph" | "text" | "source" | Language | "memory" | "timeline";
+export type Depth = "milestones" | "passes" | "rewrites";
 
 /** The state that Python can read and set. */
 export interface Traits {
   step: number;
+  depth: Depth;
+  rewrite: number | null;
+  /** The step that each pass is compared with, in place of the one before. */
+  since: number | null;
+  within: number | null;
   tab: Tab;
   selection: number | null;
+  /** How often the program has been profiled. What shows a run is loaded again when this changes. */
+  runs: number;
 }

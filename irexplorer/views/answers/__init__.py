@@ -12,6 +12,7 @@ from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.views.answers.graphs import GraphAnswers
 from irexplorer.views.answers.listings import ListingAnswers
 from irexplorer.views.details import op_details, outline, step_details
+from irexplorer.views.parts import is_part
 from irexplorer.views.provenance import Follower, Provenance
 
 
@@ -34,7 +35,16 @@ class Answers:
     def answer(self, name: str, query: Mapping[str, Any]) -> Any:
         if name not in self._questions:
             raise Error(f"the explorer cannot answer '{name}'", remedy="reload the page")
+        if query.get("within") is not None:
+            query = {**query, "within": self._part_at(query)}
         return plain(self._questions[name](**query))
+
+    def _part_at(self, query: Mapping[str, Any]) -> int | None:
+        """What stands for the picked function or executable, which each lowering replaces by a new op."""
+        moment = self._moment({name: query.get(name) for name in ("step", "rewrite", "since")})
+        ops, picked = moment.diff.after.ops, query["within"]
+        heirs = [picked] if picked in ops else sorted(self.follower.ops_at(picked, moment.position))
+        return next((op for op in heirs if op in ops and is_part(ops[op])), None)
 
     def _moment(self, at: Mapping[str, Any]) -> Moment:
         return moment_of(self._trace, **at)

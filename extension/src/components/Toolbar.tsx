@@ -1,0 +1,98 @@
+// The row above the view: its tabs, the choices that belong to the tab, and the frame's own buttons.
+
+import { useEffect, useState } from "preact/hooks";
+import type { Language, StepDetails, Tab } from "../protocol";
+import type { ViewProps } from "./Explorer";
+import { IconButton, Switch, Tabs } from "./parts";
+
+const LANGUAGES: [Language, string][] = [
+  ["llvm", "LLVM IR"],
+  ["assembly", "Assembly"],
+];
+
+export const isLanguage = (tab: Tab): tab is Language => LANGUAGES.some(([language]) => language === tab);
+
+interface Props extends ViewProps {
+  details?: StepDetails;
+  frame: { current: HTMLElement | null };
+  inspecting: boolean;
+  setInspecting: (inspecting: boolean) => void;
+}
+
+export function Toolbar({ traits: { tab }, update, live, details, frame, inspecting, setInspecting }: Props) {
+  const choose = (tab: Tab) => update({ tab });
+  const tabs: [Tab, string, string][] = [
+    ["graph", "Graph", "This step as a picture"],
+    ["text", "Text", "This step as text, with what changed"],
+    ["source", "Source", "What you wrote"],
+    [isLanguage(tab) ? tab : "llvm", "Code", "The machine code that comes out at the end"],
+    ["memory", "Memory", "Where each array is kept, and for how long"],
+    ["timeline", "Timeline", "Where the time goes in a run"],
+  ];
+  return (
+    <div class="bar">
+      <Tabs label="View" titles={tabs} current={tab} choose={choose} />
+      {isLanguage(tab) && <Switch label="Language" titles={LANGUAGES} current={tab} choose={choose} />}
+      {live && details && (tab === "graph" || tab === "text") && <Picker {...{ details, update }} />}
+      <IconButton
+        icon="panel"
+        label="Show or hide the inspector (I)"
+        pressed={inspecting}
+        onClick={() => setInspecting(!inspecting)}
+      />
+      {document.fullscreenEnabled && <FullScreen frame={frame} />}
+    </div>
+  );
+}
+
+/** Narrows the view to one function or executable, and tells which of them this step changed. */
+function Picker({ details: { parts, within }, update }: Pick<Props, "update"> & { details: StepDetails }) {
+  if (parts.length < 2) return null;
+  const changed = parts.filter((part) => part.changed);
+  const groups = { Changed: changed, Unchanged: parts.filter((part) => !part.changed) };
+  return (
+    <select
+      class="picker"
+      aria-label="Function or executable"
+      value={within ?? ""}
+      onChange={({ currentTarget: { value } }) => update({ within: value ? Number(value) : null })}
+    >
+      <option value="">
+        Whole program{changed.length > 0 && ` · ${changed.length} of ${parts.length} parts changed`}
+      </option>
+      {Object.entries(groups)
+        .filter(([, members]) => members.length > 0)
+        .map(([label, members]) => (
+          <optgroup key={label} label={label}>
+            {members.map(({ op, name }) => (
+              <option key={op} value={op}>
+                @{name}
+              </option>
+            ))}
+          </optgroup>
+        ))}
+    </select>
+  );
+}
+
+function FullScreen({ frame }: Pick<Props, "frame">) {
+  const [isFull, setFull] = useState(false);
+  useEffect(() => {
+    const element = frame.current;
+    const listen = () => setFull(element?.matches(":fullscreen") ?? false);
+    element?.addEventListener("fullscreenchange", listen);
+    return () => element?.removeEventListener("fullscreenchange", listen);
+  }, [frame]);
+  return (
+    <IconButton
+      icon={isFull ? "shrink" : "expand"}
+      label={isFull ? "Leave full screen (F)" : "Full screen (F)"}
+      onClick={() => toggleFullScreen(frame.current)}
+    />
+  );
+}
+
+export function toggleFullScreen(element: HTMLElement | null): void {
+  if (!document.fullscreenEnabled) return;
+  void (element?.matches(":fullscreen") ? document.exitFullscreen() : element?.requestFullscreen());
+}
