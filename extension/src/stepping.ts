@@ -107,7 +107,8 @@ class Route {
 
   /** Python changes one trait at a time, so for an instant they may name no place. The pass stands in. */
   settle({ step, depth, rewrite }: Place): Place {
-    if (depth === "milestones" && this.milestoneOf(step)?.step === step) return { step, depth, rewrite: null };
+    if (depth === "milestones" && this.milestoneOf(step)?.step === step)
+      return { step, depth, rewrite: null };
     const isInside = depth === "rewrites" && rewrite !== null && rewrite < this.rewritesOf(step);
     return isInside ? atRewrite(step, rewrite) : atPass(step);
   }

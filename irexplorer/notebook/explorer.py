@@ -17,6 +17,7 @@ from IPython.display import publish_display_data
 from irexplorer import views
 from irexplorer.errors import Error
 from irexplorer.notebook import lifetime
+from irexplorer.rewrite import collector_paused
 from irexplorer.trace import Step, Trace
 from irexplorer.trace.moment import moment_of
 from irexplorer.views.answers import Answers
@@ -134,7 +135,8 @@ class Explorer(anywidget.AnyWidget):
         if "query" not in message:
             return
         try:
-            self.send({"id": message["id"], "answer": self._answer(message["name"], message["query"])})
+            with collector_paused():
+                self.send({"id": message["id"], "answer": self._answer(message["name"], message["query"])})
         except Error as error:
             self.send({"id": message["id"], "error": str(error)})
         except Exception as error:

@@ -6,10 +6,8 @@ import inspect
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Final, Literal
+from typing import Final, Literal
 
 from irexplorer.ir import Op, Span
 from irexplorer.ir.diagnostic import Diagnostic, innermost
@@ -17,6 +15,7 @@ from irexplorer.ir.location import FileLocation
 from irexplorer.trace import Diff, Snapshot, Trace
 from irexplorer.trace.diff import Mark
 from irexplorer.trace.moment import Moment
+from irexplorer.trace.rule_text import RuleText
 from irexplorer.views import labels
 from irexplorer.views.glossary import Term, glossary
 from irexplorer.views.highlight import Token, highlight, highlight_python, shorten
@@ -165,8 +164,8 @@ def _op_at_fault(trace: Trace) -> int | None:
     if not isinstance(error := trace.error, Diagnostic):
         return None
     ops = trace[-1].diff.after.ops
-    if (named := getattr(error, "op", None)) in ops:
-        return named
+    if error.op in ops:
+        return error.op
     place = innermost(error.location)
     if not isinstance(place, Span | FileLocation):
         return None
@@ -183,20 +182,21 @@ def step_details(moment: Moment) -> StepDetails:
         RuleGroup(name.lstrip("_"), _summary(text), indices) for (name, text), indices in firings.items()
     ]
     counts = len(diff.after.ops) - 1, len(diff.added), len(diff.removed), len(diff.changed)
-    rewrite = _rewrite_details(moment.rewrite.rule, moment.rewrite.root, diff) if moment.rewrite else None
+    rule = moment.rule
+    rewrite = _rewrite_details(rule, moment.rewrite.root, diff) if rule and moment.rewrite else None
     words = _paragraphs(step.description), step.why
     return StepDetails(*words, step.seconds, *counts, rules, rewrite, parts(diff), moment.within)
 
 
-def _rewrite_details(rule: Callable[..., Any], root: int, diff: Diff) -> RewriteDetails:
+def _rewrite_details(rule: RuleText, root: int, diff: Diff) -> RewriteDetails:
     outermost = [id_ for id_, op in diff.added.items() if op.parent and op.parent.id not in diff.added]
     made = outermost or list(diff.changed)
     lines = [line for id_ in made[:_MOST_MADE] for line in _snippet(diff.after, id_)]
     if len(made) > _MOST_MADE:
         lines.append(highlight(f"// and {len(made) - _MOST_MADE:,} more"))
     return RewriteDetails(
-        rule.__name__.lstrip("_"),
-        _paragraphs(inspect.getdoc(rule) or ""),
+        rule.name.lstrip("_"),
+        _paragraphs(rule.explanation),
         _snippet(diff.before, root) if root in diff.before.ops else [],
         lines,
         labels.tally((op.name for op in diff.removed.values()), most=4),
@@ -204,16 +204,14 @@ def _rewrite_details(rule: Callable[..., Any], root: int, diff: Diff) -> Rewrite
     )
 
 
-def _source_of(rule: Callable[..., Any]) -> tuple[str, list[list[Token]]]:
+def _source_of(rule: RuleText) -> tuple[str, list[list[Token]]]:
     """Where a rule is written, and its code. One typed at a bare prompt has neither."""
-    try:
-        lines, first = inspect.getsourcelines(rule)
-    except (OSError, TypeError):
+    code = rule.source.splitlines()
+    if not code:
         return "", []
-    code = textwrap.dedent("".join(lines)).splitlines()
     if len(code) > _LONGEST_RULE:
         code[_LONGEST_RULE:] = [f"# {len(code) - _LONGEST_RULE:,} more lines"]
-    return f"{Path(inspect.getfile(rule)).name}, line {first}", highlight_python(code)
+    return f"{rule.file}, line {rule.line}", highlight_python(code)
 
 
 def op_details(diff: Diff, op_id: int) -> OpDetails | None:

@@ -29,7 +29,7 @@ def parts(diff: Diff) -> list[Part]:
     found = [
         Part(op.id, shorten(op.sym_name, _LONGEST_NAME), op.id in changed)
         for region in diff.after.root.regions
-        for op in region.entry
+        for op in region.entry.ops
         if isinstance(op, Symbol) and is_part(op)
     ]
     if len(found) > _MOST_PARTS:

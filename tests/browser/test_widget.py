@@ -13,6 +13,10 @@ from irexplorer.notebook.explorer import Explorer
 from support.traces import *
 
 hostile = REDUNDANT.replace("@main", {f'@"{HOSTILE}"'!r})
+
+def reset(explorer):
+    explorer.set_state(dict(step=0, depth="passes", rewrite=None, since=None, within=None))
+    explorer.tab, explorer.selection = "graph", None
 """
 CELLS = [
     SET_UP,
@@ -34,7 +38,7 @@ def opened(lab, browser):
 
 @pytest.fixture
 def notebook(opened):
-    opened.python('for each in small, compiled: each.step, each.tab, each.selection = 0, "graph", None')
+    opened.python("reset(small); reset(compiled)")
     opened.errors.clear()
     yield opened
     assert opened.errors == []

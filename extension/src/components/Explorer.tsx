@@ -30,7 +30,13 @@ export interface ViewProps extends Shared {
   provenance: Provenance | null;
 }
 
-const VIEWS = { graph: GraphView, text: DiffView, source: SourceView, memory: SourceView, timeline: SourceView };
+const VIEWS = {
+  graph: GraphView,
+  text: DiffView,
+  source: SourceView,
+  memory: SourceView,
+  timeline: SourceView,
+};
 
 export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
   const { outline, traits, update, live } = props;

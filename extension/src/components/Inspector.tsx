@@ -147,7 +147,8 @@ function AboutOp({ ask, stepper, op }: ViewProps & { op: number }) {
   return (
     <section class="about-op">
       <h2>
-        <Prose text={details.name} /> {details.mark && <span class={`pill ${details.mark}`}>{details.mark}</span>}
+        <Prose text={details.name} />{" "}
+        {details.mark && <span class={`pill ${details.mark}`}>{details.mark}</span>}
       </h2>
       <p>
         <Prose text={details.description} />

@@ -63,7 +63,9 @@ export function Hint({ frame }: { frame: { current: HTMLElement | null } }) {
   const [word, outer] = [term.getBoundingClientRect(), frame.current.getBoundingClientRect()];
   const left = Math.max(4, Math.min(word.left - outer.left, outer.width - HINT_WIDTH - 8));
   const isLow = outer.bottom - word.bottom < 90;
-  const side = isLow ? { bottom: `${outer.bottom - word.top + 4}px` } : { top: `${word.bottom - outer.top + 4}px` };
+  const side = isLow
+    ? { bottom: `${outer.bottom - word.top + 4}px` }
+    : { top: `${word.bottom - outer.top + 4}px` };
   return (
     <div class="term-hint" role="tooltip" style={{ left: `${left}px`, maxWidth: `${HINT_WIDTH}px`, ...side }}>
       {term.getAttribute("aria-description")}

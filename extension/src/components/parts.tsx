@@ -54,7 +54,14 @@ interface ButtonProps {
 
 export function IconButton({ icon, label, onClick, inactive, pressed }: ButtonProps) {
   return (
-    <button class="icon" title={label} aria-label={label} aria-disabled={inactive} aria-pressed={pressed} onClick={onClick}>
+    <button
+      class="icon"
+      title={label}
+      aria-label={label}
+      aria-disabled={inactive}
+      aria-pressed={pressed}
+      onClick={onClick}
+    >
       <svg viewBox="0 0 16 16" aria-hidden="true">
         <path d={ICONS[icon]} />
       </svg>
@@ -74,7 +81,13 @@ export function Tabs<Name extends string>({ label, titles, current, choose }: Ch
   return (
     <div class="tabs" role="tablist" aria-label={label}>
       {titles.map(([name, title, hint]) => (
-        <button key={name} role="tab" title={hint} aria-selected={name === current} onClick={() => choose(name)}>
+        <button
+          key={name}
+          role="tab"
+          title={hint}
+          aria-selected={name === current}
+          onClick={() => choose(name)}
+        >
           {title}
         </button>
       ))}
@@ -83,7 +96,13 @@ export function Tabs<Name extends string>({ label, titles, current, choose }: Ch
 }
 
 /** A few choices side by side, of which one is on. */
-export function Switch<Name extends string>({ label, titles, current, choose, unavailable }: ChoiceProps<Name>) {
+export function Switch<Name extends string>({
+  label,
+  titles,
+  current,
+  choose,
+  unavailable,
+}: ChoiceProps<Name>) {
   return (
     <div class="switch" role="radiogroup" aria-label={label}>
       {titles.map(([name, title, hint]) => (
