@@ -101,9 +101,7 @@ def iree_dump(path: Path) -> None:
     command += ["--iree-llvmcpu-target-cpu=host", "--mlir-print-ir-after-all", "--mlir-print-ir-after-change"]
     with tempfile.TemporaryFile() as dump:
         seconds, _ = timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, stderr=dump))
-        print(
-            f"  IREE's dump: {dump.tell() / MEGABYTE:.1f} MB, in {seconds:.1f} s"
-        )
+        print(f"  IREE's dump: {dump.tell() / MEGABYTE:.1f} MB, in {seconds:.1f} s")
 
 
 def in_browser(path: Path, open_notebook: Callable[[list[str]], Any]) -> None:
@@ -149,9 +147,7 @@ def many_runs(open_notebook: Callable[[list[str]], Any]) -> None:
             heap = tools.send("Runtime.getHeapUsage")["usedSize"] / MEGABYTE
             probe = "gc.collect(); p = psutil.Process(); print([p.memory_info().rss, p.num_threads()])"
             resident, threads = json.loads(notebook.python(probe))
-            print(
-                f"{run} runs: kernel {resident / MEGABYTE:.0f} MB, {threads} threads; page {heap:.1f} MB"
-            )
+            print(f"{run} runs: kernel {resident / MEGABYTE:.0f} MB, {threads} threads; page {heap:.1f} MB")
     notebook.close()
 
 

@@ -2,7 +2,7 @@
 // writes the parts. Only what depends on the reader's choices is worked out here: folds and the selection.
 
 import { follow, type Lineage, provenanceOf } from "./lineage";
-import type { Answer, Ask, Folds, Gap, Graph, Node, OpDetails, Query, Requests, Row } from "./protocol";
+import type { Answer, Ask, Folds, Gap, Graph, Node, OpDetails, Query, Requests, Row, Unit } from "./protocol";
 
 /** Gzipped JSON in base 64, by name. */
 export type Parts = Record<string, string>;
@@ -14,6 +14,11 @@ interface SavedStep {
   hidden: Record<string, number[]>;
   text: Pages;
   ops: Record<number, OpDetails>;
+}
+
+interface SavedUnit extends Unit {
+  step: number;
+  ops: number[];
 }
 
 const LEFT_OUT = "That was left out to keep this file small. The explorer in a notebook has all of it.";
@@ -42,7 +47,13 @@ export function archiveAsk(parts: Parts): Ask {
     search: async ({ step, text }) => search(await stepAt(step), text.toLowerCase()),
     diff: async ({ step, gap }) => page((await stepAt(step)).text, gap),
     source: async ({ gap }) => (gap ? page({}, gap) : unrolled(await part("source"))),
-    units: () => part("units"),
+    units: async ({ selection }) => {
+      const found = selection === null ? [] : follow(await part<Lineage>("lineage"), selection);
+      return (await part<SavedUnit[]>("units")).map(({ step, ops, ...unit }) => ({
+        ...unit,
+        lit: found[step]?.filter((op) => ops.includes(op)) ?? [],
+      }));
+    },
     code: async ({ unit, language, gap }) => page(await part(`${language} ${unit}`), gap),
   };
   return (name, query) => questions[name]?.(query) ?? Promise.reject(new Error(LEFT_OUT));

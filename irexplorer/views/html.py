@@ -9,6 +9,7 @@ from html import escape
 from importlib.resources import files
 from itertools import groupby
 
+from irexplorer.backends.code import CodeLine
 from irexplorer.ir import Op
 from irexplorer.trace import Diff, Snapshot, Step, Trace
 from irexplorer.views.details import outline
@@ -23,7 +24,7 @@ _SIGNS = {"added": "+ ", "removed": "- ", None: "  "}
 
 def ir_html(op: Op) -> str:
     """The start of an op's text, highlighted."""
-    return _code(text_rows(Snapshot(op).listing.lines, "mlir"), signs=False)
+    return _code(text_rows([*map(CodeLine, Snapshot(op).listing.lines)], "mlir"), signs=False)
 
 
 def ir_summary(op: Op) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal
 
+from irexplorer.backends.code import CodeLine
 from irexplorer.trace import Diff, DiffLine
 from irexplorer.trace.text_diff import near_changes
 from irexplorer.views.highlight import Language, Token, highlight, highlight_change
@@ -35,9 +36,11 @@ class Gap:
 Row = Line | Gap
 
 
-def diff_rows(diff: Diff, gap: Gap | None = None, lit: Collection[int] = ()) -> list[Row]:
+def diff_rows(
+    diff: Diff, gap: Gap | None = None, lit: Collection[int] = (), within: int | None = None
+) -> list[Row]:
     """The changes and `lit` ops in context; or the whole text, if nothing changed; or the lines of a gap."""
-    lines = diff.lines
+    lines = diff.lines if within is None else _lines_of(diff.lines, within)
     partners = _partners(lines, diff)
 
     def line_at(at: int) -> Line:
@@ -53,14 +56,22 @@ def diff_rows(diff: Diff, gap: Gap | None = None, lit: Collection[int] = ()) -> 
     whole = range(gap.start, gap.stop) if gap else range(len(lines))
     if gap:
         return page_around(whole, [whole], line_at, None)
+    changed = any(line.mark for line in lines)
     first_lit = next((at for at, line in enumerate(lines) if line.op in lit), None)
-    return page_around(whole, near_changes(lines, lit) if diff else [whole], line_at, first_lit)
+    return page_around(whole, near_changes(lines, lit) if changed else [whole], line_at, first_lit)
 
 
-def text_rows(lines: Sequence[str], language: Language, gap: Gap | None = None) -> list[Row]:
-    """The start of a text, or of a gap in it."""
+def text_rows(
+    lines: Sequence[CodeLine], language: Language, gap: Gap | None = None, lit: Collection[int] = ()
+) -> list[Row]:
+    """A page of code with the first line of a `lit` op, or else its start; or the lines of a gap."""
+
+    def line_at(at: int) -> Line:
+        return Line(at + 1, highlight(lines[at].text, language), op=lines[at].op)
+
     whole = range(gap.start, gap.stop) if gap else range(len(lines))
-    return list(_page(whole, [whole], lambda at: Line(at + 1, highlight(lines[at], language))))
+    first_lit = None if gap else next((at for at, line in enumerate(lines) if line.op in lit), None)
+    return page_around(whole, [whole], line_at, first_lit)
 
 
 def page_around(
@@ -89,6 +100,12 @@ def _page(whole: range, wanted: Sequence[range], line_at: Callable[[int], Line])
         position, room = stop, room - (stop - position)
     if position < whole.stop:
         yield Gap(position, whole.stop)
+
+
+def _lines_of(lines: Sequence[DiffLine], op: int) -> Sequence[DiffLine]:
+    """The lines of an op and of all inside it; or all lines, at a step that does not have it."""
+    own = [at for at, line in enumerate(lines) if line.op == op]
+    return lines[own[0] : own[-1] + 1] if own else lines
 
 
 def _partners(lines: Sequence[DiffLine], diff: Diff) -> dict[int, int]:

@@ -17,7 +17,7 @@ from string import Template
 from typing import Any, Final
 
 from irexplorer.rewrite.edits import CreateOp
-from irexplorer.trace import Step, Trace
+from irexplorer.trace import Step, Trace, code_units
 from irexplorer.views.answers import Answers, plain
 from irexplorer.views.bundle import built
 from irexplorer.views.details import op_details
@@ -71,7 +71,8 @@ def _parts(trace: Trace) -> Iterator[tuple[str, Any]]:
             yield f"step {step.index}", _step(answers, step)
     yield "lineage", _lineage(answers.follower, trace)
     units = answers.answer("units", {})
-    yield "units", units
+    owners = [{"step": unit.step.index, "ops": sorted(unit.ops)} for unit in code_units(trace)]
+    yield "units", [unit | more for unit, more in zip(units, owners, strict=True)]
     for unit in range(len(units)):
         budget = min(_LINES_PER_LISTING, max(1, _LINES_OF_CODE // (2 * len(units))))
         for language in "llvm", "assembly":

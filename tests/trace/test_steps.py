@@ -74,12 +74,16 @@ def test_steps_rebuilt_in_any_order_are_what_the_compiler_saw(compiled):
 
 def test_the_code_of_kernels_and_host_is_at_hand(compiled):
     kernel, host = code_units(compiled)
-    assert kernel.name in kernel.assembly
-    assert "x float>" in kernel.llvm_ir
+    assert kernel.name in text_of(kernel, "assembly")
+    assert "x float>" in text_of(kernel, "llvm")
     assert host.name == "the host program"
-    assert "define" in host.llvm_ir
-    assert "ret" in host.assembly
+    assert "define" in text_of(host, "llvm")
+    assert "ret" in text_of(host, "assembly")
 
 
 def test_passes_that_stop_early_make_no_code():
     assert code_units(trace_of(REDUNDANT, "cse")) == []
+
+
+def text_of(unit, language):
+    return "\n".join(line.text for line in unit.listings[language]())

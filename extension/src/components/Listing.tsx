@@ -1,9 +1,9 @@
-// Lines of code: a step's text with its diff, the user's source, and the final LLVM IR and assembly.
+// Lines of code: a step's text with its diff, the user's source, and the final code.
 // The kernel sends a few hundred lines at a time, with gaps that open on a click.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAnswer, useFocus } from "../hooks";
-import type { Ask, Gap, Language, Line, Row } from "../protocol";
+import type { Gap, Language, Line, Row, Unit } from "../protocol";
 import type { ViewProps } from "./Explorer";
 import { Notice, reveal, SIGNS, Tokens } from "./parts";
 
@@ -47,33 +47,66 @@ export function SourceView({ ask, traits: { selection }, update, provenance }: V
   );
 }
 
-export function CodeView({ ask, language }: { ask: Ask; language: Language }) {
-  const { value: units, fresh, trouble } = useAnswer(ask, "units", {});
-  if (units?.length) return <UnitView ask={ask} language={language} units={units} />;
+type CodeProps = Pick<ViewProps, "ask" | "traits" | "update"> & { language: Language };
+
+export function CodeView(props: CodeProps) {
+  const { ask, language, traits } = props;
+  const { value: units, fresh, trouble } = useAnswer(ask, "units", { selection: traits.selection });
+  if (units?.some(({ languages }) => languages.includes(language)))
+    return <UnitView {...props} units={units} busy={!fresh} />;
   return (
     <div class="view" aria-busy={!fresh}>
-      {units && <p class="empty">These passes stop before any machine code is made.</p>}
+      {units && <p class="empty">These passes make no code of this kind.</p>}
       <Notice text={trouble} />
     </div>
   );
 }
 
-function UnitView({ ask, language, units }: { ask: Ask; language: Language; units: string[] }) {
-  const [unit, setUnit] = useState(0);
-  const { value: rows, fresh, trouble } = useAnswer(ask, "code", { unit, language });
+function UnitView({
+  ask,
+  language,
+  traits,
+  update,
+  units,
+  busy,
+}: CodeProps & { units: Unit[]; busy: boolean }) {
+  const { selection } = traits;
+  const offered = [...units.entries()].filter(([, { languages }]) => languages.includes(language));
+  const holders = offered.filter(([, { lit }]) => lit.length > 0).map(([index]) => index);
+  // The view follows the selection to its kernel, unless the reader has picked another since.
+  const [picked, setPicked] = useState<{ unit: number; selection: number | null }>();
+  const kept = picked && offered.some(([index]) => index === picked.unit) ? picked.unit : undefined;
+  const stays = kept !== undefined && (picked?.selection === selection || holders.includes(kept));
+  const unit = (stays ? kept : (holders[0] ?? kept ?? offered[0]?.[0])) ?? 0;
+
+  const { select, focus } = useFocus(selection, `${unit} ${language}`, update);
+  const { value: rows, fresh, trouble } = useAnswer(ask, "code", { unit, language, selection: focus });
+  const lit = units[unit]?.lit ?? [];
   return (
-    <div class="view" aria-busy={!fresh}>
+    <div class="view" aria-busy={busy || !fresh}>
       <label class="picker">
         Final code of
-        <select value={unit} onChange={(event) => setUnit(event.currentTarget.selectedIndex)}>
-          {units.map((name, index) => (
+        <select value={unit} onChange={(event) => setPicked({ unit: +event.currentTarget.value, selection })}>
+          {offered.map(([index, { name }]) => (
             <option key={index} value={index}>
               {name}
+              {holders.includes(index) && " ●"}
             </option>
           ))}
         </select>
+        {holders.length > 1 && <span>● holds the selection</span>}
       </label>
-      {rows && <Listing first={rows} fill={(gap) => ask("code", { unit, language, gap })} />}
+      {rows && (
+        <Listing
+          first={rows}
+          fill={(gap) => ask("code", { unit, language, gap })}
+          lit={lit}
+          select={(op) => {
+            setPicked({ unit, selection: op });
+            select(op);
+          }}
+        />
+      )}
       <Notice text={trouble} />
     </div>
   );

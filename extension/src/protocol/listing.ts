@@ -18,9 +18,17 @@ export interface Gap {
 export type Row = Line | Gap;
 export type Language = "llvm" | "assembly";
 
+/** An executable or the host program. */
+export interface Unit {
+  name: string;
+  languages: Language[];
+  /** Its ops that stand for the selection. */
+  lit: number[];
+}
+
 export interface ListingRequests {
   diff: (query: Moment & { gap?: Gap; selection?: number | null }) => Row[];
   source: (query: { gap?: Gap; selection?: number | null }) => Row[];
-  units: (query: Record<string, never>) => string[];
-  code: (query: { unit: number; language: Language; gap?: Gap }) => Row[];
+  units: (query: { selection: number | null }) => Unit[];
+  code: (query: { unit: number; language: Language; gap?: Gap; selection?: number | null }) => Row[];
 }

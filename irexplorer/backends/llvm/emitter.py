@@ -34,6 +34,9 @@ from irexplorer.ir.dominance import reverse_postorder
 
 EmitterFunction = TypeVar("EmitterFunction", bound=Callable[..., Any])
 
+OWNER_MARK = " ; op "
+"""Ends an instruction, before the id of the op that it was written for."""
+
 _emitters: dict[type, Callable[..., Any]] = {}
 # bfloat16 is only ever moved: a pass has turned its arithmetic into float32's.
 _FLOATS = {"f16": "half", "bf16": "i16", "f32": "float", "f64": "double"}
@@ -142,6 +145,7 @@ class Emitter:
         self._counter = itertools.count()
         self.entry = self.current = self.label("entry")
         self._labels = [self.entry]
+        self._owner = ""
 
     def __getitem__(self, value: Value | int) -> Any:
         return str(value) if isinstance(value, int) else self.values[value]
@@ -161,12 +165,12 @@ class Emitter:
 
     def do(self, instruction: str) -> None:
         """Write an instruction that has no result."""
-        self.current.lines.append(instruction)
+        self.current.lines.append(instruction + self._owner)
 
     def let(self, instruction: str) -> str:
         """Write an instruction, and give the name of its result."""
         name = f"%v{next(self._counter)}"
-        self.current.lines.append(f"{name} = {instruction}")
+        self.current.lines.append(f"{name} = {instruction}{self._owner}")
         return name
 
     def stack_slot(self, type_: str) -> str:
@@ -226,7 +230,9 @@ class Emitter:
             raise op.error(
                 f"{op.name} cannot be compiled here", cause="the LLVM back end has no instruction for it"
             )
+        outer, self._owner = self._owner, f"{OWNER_MARK}{op.id}"
         made = emitter(op, self)
+        self._owner = outer
         if op.results:
             single = len(op.results) == 1 and not op.schema.results[0].variadic
             self.values.update(zip(op.results, [made] if single else made, strict=True))

@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from irexplorer.trace import CodeUnit, Trace, code_units
+from irexplorer.trace.machine_code import CodeLanguage
 from irexplorer.trace.moment import moment_of
 from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
 from irexplorer.views.provenance import Follower
+
+
+@dataclass(frozen=True)
+class Unit:
+    """An executable or the host program, as the picker of final code lists it."""
+
+    name: str
+    languages: list[CodeLanguage]
+    lit: list[int]
+    """Its ops that stand for the selection."""
 
 
 class ListingAnswers:
@@ -18,19 +30,27 @@ class ListingAnswers:
 
     def diff(self, gap: Any = None, selection: int | None = None, **at: Any) -> list[Row]:
         moment = moment_of(self._trace, **at)
-        return diff_rows(moment.diff, gap and Gap(**gap), self._follower.ops_at(selection, moment.position))
+        lit = self._follower.ops_at(selection, moment.position)
+        return diff_rows(moment.diff, gap and Gap(**gap), lit, moment.within)
 
     def source(self, gap: Any = None, selection: int | None = None) -> list[Row]:
         return self._follower.source.rows(gap and Gap(**gap), self._follower.ops_at(selection, 0))
+
+    def units(self, selection: int | None = None) -> list[Unit]:
+        return [
+            Unit(unit.name, list(unit.listings), sorted(self._lit(unit, selection))) for unit in self._units
+        ]
+
+    def code(
+        self, unit: int, language: CodeLanguage, gap: Any = None, selection: int | None = None
+    ) -> list[Row]:
+        code = self._units[unit]
+        return text_rows(code.listings[language](), language, gap and Gap(**gap), self._lit(code, selection))
 
     @cached_property
     def _units(self) -> list[CodeUnit]:
         return code_units(self._trace)
 
-    def code(self, unit: int, language: Literal["llvm", "assembly"], gap: Any = None) -> list[Row]:
-        code = self._units[unit]
-        text = code.llvm_ir if language == "llvm" else code.assembly
-        return text_rows(text.expandtabs().splitlines(), language, gap and Gap(**gap))
-
-    def units(self) -> list[str]:
-        return [unit.name for unit in self._units]
+    def _lit(self, unit: CodeUnit, selection: int | None) -> set[int]:
+        ops = self._follower.ops_at(selection, unit.step.position)
+        return ops and ops & unit.ops

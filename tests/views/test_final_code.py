@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import irexplorer as ix
+from irexplorer.backends.llvm import toolchain
+from irexplorer.backends.llvm.executable import variant_source
+from irexplorer.dialects import hal
+from irexplorer.trace import code_units
+from irexplorer.views.answers import Answers
+
+
+def two_kernels(x, w):
+    return np.sqrt(x @ w) - np.max(x, axis=0, keepdims=True)
+
+
+def traced(**options):
+    return ix.trace(two_kernels, np.ones((16, 16), "f4"), np.ones((16, 16), "f4"), **options)
+
+
+def op_named(trace, name):
+    return next(op.id for op in trace[0].module.walk() if op.name == name)
+
+
+def lit_text(answers, selection, language):
+    """The lines that the explorer lights in the kernels."""
+    return "\n".join(
+        "".join(text for text, _ in row["tokens"])
+        for index, unit in enumerate(answers.answer("units", {"selection": selection})[:-1])
+        for row in answers.answer("code", {"unit": index, "language": language, "selection": selection})
+        if row.get("op") in unit["lit"]
+    )
+
+
+@pytest.mark.parametrize(("cpu", "multiply_add"), [("x86-64-v3", "vfmadd"), ("apple-m1", "fmla")])
+def test_a_selection_lights_its_own_instructions(cpu, multiply_add):
+    trace = traced(cpu=cpu)
+    answers = Answers(trace)
+    product, root = op_named(trace, "stablehlo.dot_general"), op_named(trace, "stablehlo.sqrt")
+    for language, instruction in ("llvm", "@llvm.fm"), ("assembly", multiply_add):
+        assert instruction in lit_text(answers, product, language)
+        assert "sqrt" not in lit_text(answers, product, language)
+        assert "sqrt" in lit_text(answers, root, language)
+        assert instruction not in lit_text(answers, root, language)
+
+
+def test_the_assembly_on_show_is_the_code_that_runs():
+    unit = code_units(traced())[0]
+    source, cpu = variant_source(unit.step.module.walk(hal.ExecutableVariant)[0])
+    shown = [line.text for line in unit.listings["assembly"]()]
+    assert shown == toolchain.assembly(source, cpu).expandtabs().splitlines()
+    assert not any("; op" in line.text for line in unit.listings["llvm"]())
+
+
+def test_a_line_of_assembly_leads_back_to_the_source():
+    trace = traced()
+    lines = [line for unit in code_units(trace) for line in unit.listings["assembly"]()]
+    owner = next(line.op for line in lines if "sqrt" in line.text and line.op)
+    provenance = Answers(trace).answer("provenance", {"step": 0, "selection": owner})
+    assert op_named(trace, "stablehlo.sqrt") in provenance["ops"]
