@@ -1,86 +1,169 @@
-// Pans and zooms a drawing, and decides where to look.
+// Pans and zooms a drawing, or two side by side as one, and decides where to look.
 
 import { select } from "d3-selection";
-import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
-import type { Point } from "./layout/arrange";
-import { bestCentre } from "./layout/focus";
+import { type D3ZoomEvent, zoom, zoomIdentity, type ZoomTransform } from "d3-zoom";
+import { bestView, isGoodEnough } from "./layout/focus";
+import { clamp, type Point, type Rectangle, type Size } from "./layout/geometry";
 import type { Scene } from "./layout/scene";
+import { animate } from "./motion";
 
-const MARGIN = 18;
+const MARGIN = 14;
+const SCALES: [number, number] = [0.02, 3];
 /** Below this scale text is hard to read, so the camera would rather show a part than go there. */
-const LEGIBLE = 0.8;
+const LEGIBLE = 0.85;
 /** Still worth it, if that shows everything. */
 const NEARLY_LEGIBLE = 0.7;
 
 export class Camera {
   private readonly behaviour = zoom<SVGSVGElement, unknown>()
-    .scaleExtent([0.02, 3])
+    .scaleExtent(SCALES)
     .clickDistance(4)
-    // A plain wheel scrolls the notebook. A pinch arrives as a wheel event with Ctrl down.
-    .filter((event: MouseEvent) => (event.type === "wheel" ? event.ctrlKey || event.metaKey : !event.button))
+    .filter(isForCamera)
     .wheelDelta(
       (event: WheelEvent) => -Math.sign(event.deltaY) * Math.min(0.25, Math.abs(event.deltaY) / 50),
     );
+  /** Each holds its drawing as its last child. */
+  private frames: SVGSVGElement[] = [];
+  private size: Size = { width: 0, height: 0 };
+  private transform = zoomIdentity;
+  /** Whether the reader chose the scale, which later steps then keep. */
+  private isZoomed = false;
+  private glides: (Animation | undefined)[] = [];
 
-  constructor(
-    private readonly frame: SVGSVGElement,
-    drawing: SVGGElement,
-    onMove: (centre: Point) => void,
-  ) {
-    this.behaviour.on("zoom", ({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) => {
-      drawing.setAttribute("transform", transform.toString());
-      const [x, y] = transform.invert([frame.clientWidth / 2, frame.clientHeight / 2]);
-      onMove({ x, y });
+  constructor(private readonly onMove: (view: Rectangle) => void) {
+    this.behaviour.on("zoom", ({ transform, sourceEvent }: D3ZoomEvent<SVGSVGElement, unknown>) => {
+      if (sourceEvent && transform.k !== this.transform.k) this.isZoomed = true;
+      this.moveTo(transform);
     });
-    select(frame).call(this.behaviour).on("dblclick.zoom", null);
+  }
+
+  /** The part of the scene that is on screen. */
+  get view(): Rectangle {
+    const { x, y, k } = this.transform;
+    return { x: -x / k, y: -y / k, width: this.size.width / k, height: this.size.height / k };
+  }
+
+  /** Takes over frames of one size, and keeps in their middle what was there before. */
+  attach(frames: SVGSVGElement[], size: Size): void {
+    for (const frame of frames) select(frame).call(this.behaviour).on("dblclick.zoom", null);
+    const across = (size.width - this.size.width) / 2;
+    [this.frames, this.size] = [frames, size];
+    this.moveTo(this.transform.translate(across / this.transform.k, 0));
+  }
+
+  /** Where a point of the scene is in its frame. */
+  onScreen({ x, y }: Point): Point {
+    return { x: this.transform.applyX(x), y: this.transform.applyY(y) };
   }
 
   zoomBy(factor: number): void {
-    this.behaviour.scaleBy(select(this.frame), factor);
+    const { x, y, width, height } = this.view;
+    const scale = clamp(this.transform.k * factor, ...SCALES);
+    this.isZoomed = true;
+    this.glideTo(
+      zoomIdentity
+        .translate(this.size.width / 2, this.size.height / 2)
+        .scale(scale)
+        .translate(-x - width / 2, -y - height / 2),
+    );
   }
 
   /** Shows the whole scene, however small that makes it. */
-  fit(scene: Scene): void {
-    this.lookAt(scene, { x: scene.width / 2, y: scene.height / 2 }, this.scaleToFit(scene));
+  fit(scene: Size): void {
+    this.isZoomed = false;
+    this.glideTo(this.lookingAt(scene, { x: 0, y: 0 }, this.scaleToFit(scene)));
   }
 
   /** Shows as much as is legible, around the selected op, or else where the first changes are. */
   open(scene: Scene): void {
-    const whole = this.scaleToFit(scene);
-    const scale = whole >= NEARLY_LEGIBLE ? whole : LEGIBLE;
-    const { clientWidth, clientHeight } = this.frame;
-    const window = { width: (clientWidth - 2 * MARGIN) / scale, height: (clientHeight - 2 * MARGIN) / scale };
-    this.lookAt(scene, bestCentre(scene, window), scale);
+    const scale = this.scaleFor(scene);
+    this.moveTo(this.lookingAt(scene, bestView(scene, this.windowAt(scale)), scale));
   }
 
-  /** Moves the drawing so that what was at `before` and is now at `after` stays put on screen. */
-  follow(before: Point, after: Point): void {
-    this.behaviour.translateBy(select(this.frame), before.x - after.x, before.y - after.y);
+  /** Like `open`, but stays still if what matters is in view already. */
+  attend(scene: Scene): void {
+    const { k } = this.transform;
+    const scale = this.scaleFor(scene);
+    const best = bestView(scene, this.windowAt(scale));
+    const couldShowAll = !this.isZoomed && scale <= this.scaleToFit(scene);
+    const isContent = couldShowAll
+      ? this.shows({ x: 0, y: 0, width: scene.width, height: scene.height })
+      : isGoodEnough(scene, this.view, best);
+    if (!isContent || k < scale * 0.8) this.glideTo(this.lookingAt(scene, best, scale));
+  }
+
+  /** Pans as little as will bring `area` into view. */
+  reveal(area: Rectangle): void {
+    const { x, y, width, height } = this.view;
+    const past = (start: number, extent: number, room: number) =>
+      Math.min(start - MARGIN, Math.max(0, start + extent + MARGIN - room));
+    const [across, down] = [past(area.x - x, area.width, width), past(area.y - y, area.height, height)];
+    if (across || down) this.glideTo(this.transform.translate(-across, -down));
+  }
+
+  /** Keeps up with a scene whose contents have moved by so much, so that on screen they have not. */
+  follow({ x, y }: Point): void {
+    if (x || y) this.moveTo(this.transform.translate(-x, -y));
   }
 
   /** Pans by a number of pixels on screen. */
   panBy(x: number, y: number): void {
-    const { k } = zoomTransform(this.frame);
-    this.behaviour.translateBy(select(this.frame), x / k, y / k);
+    this.glideTo(this.transform.translate(x / this.transform.k, y / this.transform.k));
   }
 
-  private scaleToFit({ width, height }: Scene): number {
-    const { clientWidth, clientHeight } = this.frame;
-    return Math.max(
-      0.02,
-      Math.min(1, (clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height),
+  private shows(area: Rectangle): boolean {
+    const { x, y, width, height } = this.view;
+    return (
+      area.x >= x && area.y >= y && area.x + area.width <= x + width && area.y + area.height <= y + height
     );
   }
 
-  /** Centres `point`, as nearly as can be done without showing empty space beside the scene. */
-  private lookAt(scene: Scene, point: Point, scale: number): void {
-    const offset = (frame: number, extent: number, centre: number) => {
-      const slack = frame - extent * scale;
-      if (slack >= 2 * MARGIN) return slack / 2;
-      return Math.min(MARGIN, Math.max(slack - MARGIN, frame / 2 - centre * scale));
-    };
-    const x = offset(this.frame.clientWidth, scene.width, point.x);
-    const y = offset(this.frame.clientHeight, scene.height, point.y);
-    this.behaviour.transform(select(this.frame), zoomIdentity.translate(x, y).scale(scale));
+  private moveTo(transform: ZoomTransform): void {
+    this.transform = transform;
+    for (const glide of this.glides.splice(0)) glide?.cancel();
+    for (const frame of this.frames) {
+      // d3 starts each gesture from the transform that it keeps on the element.
+      select(frame).property("__zoom", transform);
+      frame.lastElementChild?.setAttribute("transform", transform.toString());
+    }
+    this.onMove(this.view);
   }
+
+  private glideTo(transform: ZoomTransform): void {
+    const keyframes = [this.transform, transform].map(({ x, y, k }) => ({
+      transform: `translate(${x}px, ${y}px) scale(${k})`,
+    }));
+    this.moveTo(transform);
+    this.glides = this.frames.map((frame) => animate(frame.lastElementChild as Element, keyframes));
+  }
+
+  private windowAt(scale: number): Size {
+    return { width: (this.size.width - 2 * MARGIN) / scale, height: (this.size.height - 2 * MARGIN) / scale };
+  }
+
+  private scaleToFit({ width, height }: Size): number {
+    const window = this.windowAt(1);
+    return clamp(Math.min(window.width / width, window.height / height), SCALES[0], 1);
+  }
+
+  private scaleFor(scene: Size): number {
+    const whole = this.scaleToFit(scene);
+    return this.isZoomed ? this.transform.k : whole >= NEARLY_LEGIBLE ? whole : LEGIBLE;
+  }
+
+  /** Puts `corner` at the top left, as nearly as can be done without showing empty space beside the scene. */
+  private lookingAt(scene: Size, corner: Point, scale: number): ZoomTransform {
+    const offset = (frame: number, extent: number, start: number) => {
+      const slack = frame - extent * scale;
+      return slack >= 2 * MARGIN ? slack / 2 : clamp(MARGIN - start * scale, slack - MARGIN, MARGIN);
+    };
+    const x = offset(this.size.width, scene.width, corner.x);
+    const y = offset(this.size.height, scene.height, corner.y);
+    return zoomIdentity.translate(x, y).scale(scale);
+  }
+}
+
+/** A plain wheel scrolls the notebook. A pinch arrives as a wheel event with Ctrl down. */
+function isForCamera(event: MouseEvent): boolean {
+  return event.type === "wheel" ? event.ctrlKey || event.metaKey : !event.button;
 }

@@ -1,114 +1,79 @@
-// The graph of one step, with its camera and its legend.
+// The graph of one step: what to ask for, and the controls under the picture.
 
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Camera } from "../camera";
+import { save } from "../download";
+import { standaloneSvg } from "../exportSvg";
 import { useFocus, useLoaded } from "../hooks";
-import { boxesAround, everyNode, layOut, type Scene } from "../layout/scene";
-import type { Point } from "../layout/arrange";
+import { overlap, type Rectangle } from "../layout/geometry";
+import { Pictures } from "../layout/pictures";
+import type { Scene } from "../layout/scene";
 import type { Folds, Node } from "../protocol";
-import { Drawing } from "./Drawing";
+import type { Actions } from "./Drawing";
 import type { ViewProps } from "./Explorer";
+import { Legend } from "./Legend";
 import { IconButton, Notice } from "./parts";
 import { Search } from "./Search";
+import { Stage } from "./Stage";
 
-const STACKED = "Graphviz could not lay all of this out in time, so some ops are simply stacked.";
-const PAN_KEYS: Record<string, [number, number]> = {
-  ArrowUp: [0, 80],
-  ArrowDown: [0, -80],
-  ArrowLeft: [80, 0],
-  ArrowRight: [-80, 0],
-};
+const ROUGH = "Graphviz could not lay all of this out in time, so more edges may cross than need to.";
 
 export function GraphView(props: ViewProps) {
   const { ask, traits, update, stepper, live } = props;
-  const [{ selection }, { moment }] = [traits, stepper];
+  const [{ selection, runs }, { moment }] = [traits, stepper];
   const [only, setOnly] = useState<number>();
+  const [wantsBoth, setWantsBoth] = useState(false);
+  const [heat, setHeat] = useState(false);
   const [{ folds, toggled }, setFolding] = useState<{ folds: Folds; toggled?: string }>({ folds: {} });
+  const [pictures] = useState(() => new Pictures());
+  const canCompare = live && moment.step > 0;
+  const both = wantsBoth && canCompare;
+
   const when = JSON.stringify({ moment, only });
   const { select, focus } = useFocus(selection, when, update);
-  const query = { ...moment, folds, selection, focus, only };
-  const { value, fresh, trouble } = useLoaded(JSON.stringify(query), async () => {
-    const graph = await ask("graph", query);
-    const scene = await layOut(graph);
-    return { when, focus, scene, remark: scene.stacked ? STACKED : graph.remark };
+  const query = { ...moment, folds, selection, focus, only, heat: heat || undefined };
+  const { value, fresh, trouble } = useLoaded(JSON.stringify([query, both, heat && runs]), async () => {
+    const [graph, earlier] = await Promise.all([
+      ask("graph", both ? { ...query, side: "after" } : query),
+      both ? ask("graph", { ...query, side: "before" }) : undefined,
+    ]);
+    const picture = await pictures.next(when, graph, earlier);
+    const isRough = [...picture.scene.arrangements.values()].some(({ isRough }) => isRough);
+    const subject = JSON.stringify([when, focus, heat]);
+    return { ...picture, subject, toggled, heat, remark: isRough ? ROUGH : graph.remark };
   });
-  const scene = value?.scene;
 
-  const frame = useRef<SVGSVGElement>(null);
-  const drawing = useRef<SVGGElement>(null);
+  const view = useRef<HTMLDivElement>(null);
   const trail = useRef<HTMLElement>(null);
-  const shown = useRef<typeof value>(undefined);
-  const [camera, setCamera] = useState<Camera>();
-  useEffect(() => {
-    // A notebook may build a widget off screen, where there is no size to fit a graph to.
-    const [svg, group] = [frame.current, drawing.current];
-    if (!svg || !group) return;
-    const observer = new ResizeObserver(() => {
-      if (svg.clientWidth === 0) return;
-      observer.disconnect();
-      // Written straight to the page: drawing the graph again for each frame of a drag would be slow.
-      const showTrail = (centre: Point) => {
-        const boxes = shown.current ? boxesAround(shown.current.scene, centre) : [];
-        trail.current?.replaceChildren(
-          boxes
-            .map(shortName)
-            .filter((name) => name !== "builtin.module")
-            .join(" › "),
-        );
-      };
-      setCamera(new Camera(svg, group, showTrail));
-    });
-    observer.observe(svg);
-    return () => observer.disconnect();
-  }, []);
-
+  const latest = useRef({ select, scene: value?.scene });
+  // Written straight to the page: rendering for each frame of a drag would be slow.
+  const [camera] = useState(
+    () => new Camera((seen) => trail.current?.replaceChildren(trailOf(latest.current.scene, seen))),
+  );
   useLayoutEffect(() => {
-    if (!camera || !value || shown.current === value) return;
-    const place = (within: Scene) => [...everyNode(within)].find(({ node }) => node.id === toggled);
-    const last = shown.current;
-    shown.current = value;
-    if (last?.when !== value.when || last.focus !== value.focus) return camera.open(value.scene);
-    const [before, after] = [place(last.scene), place(value.scene)];
-    if (before && after) camera.follow(before, after);
-  }, [camera, value, toggled]);
-
-  const toggle = ({ id, body }: Node) => setFolding({ folds: { ...folds, [id]: !body }, toggled: id });
-  const onKeyDown = (event: KeyboardEvent) => {
-    const pan = PAN_KEYS[event.key];
-    if (!pan || !event.shiftKey) return;
-    event.preventDefault();
-    camera?.panBy(...pan);
-  };
+    latest.current = { select, scene: value?.scene };
+    trail.current?.replaceChildren(trailOf(value?.scene, camera.view));
+  });
+  const actions = useMemo((): Actions => {
+    const set = (id: string, more: (folds: Folds) => Folds) =>
+      setFolding(({ folds }) => ({ folds: { ...folds, ...more(folds) }, toggled: id }));
+    const unstack = ({ id }: Node) =>
+      set(id, (folds) => ({ [id]: true, [`each:${id}`]: !folds[`each:${id}`] }));
+    return {
+      select: (op) => latest.current.select(op),
+      toggle: ({ id, body }) => set(id, () => ({ [id]: !body })),
+      unstack: live ? unstack : undefined,
+    };
+  }, [live]);
 
   return (
-    <div class="view" aria-busy={!fresh || !camera}>
-      <svg
-        class="graph"
-        ref={frame}
-        tabindex={0}
-        aria-label="Graph"
-        onClick={() => select(null)}
-        onKeyDown={onKeyDown}
-      >
-        <marker
-          id="arrow"
-          viewBox="0 0 6 6"
-          refX="0.5"
-          refY="3"
-          markerWidth="6"
-          markerHeight="6"
-          markerUnits="userSpaceOnUse"
-          orient="auto"
-        >
-          <path d="M0 .3 6 3 0 5.7z" />
-        </marker>
-        <g ref={drawing}>{scene && <Drawing scene={scene} {...{ selection, select, toggle }} />}</g>
-      </svg>
+    <div class={`view ${value?.heat ? "heated" : ""}`} ref={view} aria-busy={!fresh}>
+      <Stage showing={value} {...{ camera, selection, actions }} />
       <div class="trail">
         <bdi dir="ltr" ref={trail} />
       </div>
       <div class="footer">
-        {scene && <Legend scene={scene} />}
+        <Legend scenes={[value?.before ?? [], value?.scene ?? []].flat()} heat={Boolean(value?.heat)} />
         {only !== undefined ? (
           <button class="link" onClick={() => setOnly(undefined)}>
             Show all
@@ -125,43 +90,70 @@ export function GraphView(props: ViewProps) {
             </button>
           )
         )}
+        {live && Boolean(runs) && (
+          <Switch text="Heat" title="Colour each op by its time in the last run" on={heat} set={setHeat} />
+        )}
+        {canCompare && (
+          <Switch
+            text="Side by side"
+            title="Show the graph before the step too"
+            on={both}
+            set={setWantsBoth}
+          />
+        )}
         <Search {...props} />
-        <IconButton icon="minus" label="Zoom out (Ctrl+wheel)" onClick={() => camera?.zoomBy(0.8)} />
-        <IconButton icon="plus" label="Zoom in (Ctrl+wheel)" onClick={() => camera?.zoomBy(1.25)} />
-        <IconButton icon="fit" label="Fit the whole graph" onClick={() => scene && camera?.fit(scene)} />
+        <IconButton icon="minus" label="Zoom out (Ctrl+wheel)" onClick={() => camera.zoomBy(0.8)} />
+        <IconButton icon="plus" label="Zoom in (Ctrl+wheel)" onClick={() => camera.zoomBy(1.25)} />
+        <IconButton icon="fit" label="Fit the whole graph" onClick={() => value && camera.fit(value.scene)} />
+        <button
+          class="option"
+          title="Save the picture as SVG"
+          onClick={() => saveSvg(view.current, moment.step)}
+        >
+          SVG
+        </button>
       </div>
       <Notice text={trouble ?? value?.remark ?? null} />
     </div>
   );
 }
 
-/** A symbol or a group goes by its title, and any other op by its name. */
-function shortName({ kind, title, caption }: Node): string | undefined {
-  const [text = "", style] = title[0] ?? [];
-  return kind === "group" || style === "irx-symbol" ? text : caption.split(" ")[0];
+function Switch({
+  text,
+  title,
+  on,
+  set,
+}: {
+  text: string;
+  title: string;
+  on: boolean;
+  set: (on: boolean) => void;
+}) {
+  return (
+    <button class="option" title={title} aria-pressed={on} onClick={() => set(!on)}>
+      {text}
+    </button>
+  );
 }
 
-/** Explains the colours that are on screen, and no others. */
-function Legend({ scene }: { scene: Scene }) {
-  const nodes = [...everyNode(scene)].map(({ node }) => node);
-  const families = new Set(
-    nodes.flatMap(({ family, mark }) => (family && mark !== "removed" ? [family] : [])),
-  );
-  const marks = (["added", "changed", "removed"] as const).filter((mark) =>
-    nodes.some((node) => node.mark === mark),
-  );
-  return (
-    <div class="legend">
-      {[...families].sort().map((family) => (
-        <span key={family} data-family={family}>
-          {family}
-        </span>
-      ))}
-      {marks.map((mark) => (
-        <span key={mark} class={mark}>
-          {mark}
-        </span>
-      ))}
-    </div>
-  );
+function saveSvg(view: HTMLElement | null, step: number): void {
+  const drawings = [...(view?.querySelectorAll<SVGGElement>(".drawing") ?? [])];
+  const stage = view?.querySelector(".stage");
+  if (!stage || drawings.length === 0) return;
+  save(`step-${step}.svg`, "image/svg+xml", standaloneSvg(drawings, getComputedStyle(stage).backgroundColor));
+}
+
+/** The boxes around the middle of the view whose titles are out of sight. */
+function trailOf(scene: Scene | undefined, view: Rectangle): string {
+  const middle = { x: view.x + view.width / 2, y: view.y + view.height / 2, width: 0, height: 0 };
+  const boxes = scene?.nodes.filter((box) => box.node.body && box.y < view.y && overlap(box, middle)) ?? [];
+  const names = boxes.map(({ node }) => shortName(node));
+  return names.filter((name) => name !== "builtin.module").join(" › ");
+}
+
+/** A symbol or a group goes by its title, and any other op by its name. */
+function shortName({ kind, title, caption, repeats }: Node): string {
+  const [text = "", style] = title[0] ?? [];
+  const name = kind === "group" || style === "irx-symbol" ? text : (caption.split(" ")[0] ?? "");
+  return repeats > 1 ? `${name} ×${repeats}` : name;
 }

@@ -1,137 +1,99 @@
-// Places rectangles joined by links. Graphviz sees only sizes and numbers, never the program's text.
+// Arranges the contents of one box: rectangles, and the links between them.
 
-import { runGraphviz } from "./graphviz";
+import { type Point, type Size, sum } from "./geometry";
+import { place, type Places } from "./placement";
+import { type Frame, type Route, routesOf } from "./routes";
+import { type Cell, type Grid, gridOf, type Link } from "./rows";
 
-export interface Size {
-  width: number;
-  height: number;
+export interface Item extends Size {
+  /** How much of its height is a note that the next step will not have. That hangs into the gap below. */
+  overhang: number;
+  /** Where its centre was in the last picture, across. */
+  oldX?: number;
+  /** Likewise the lanes of its edges, from the top down. */
+  oldLanes?: number[];
 }
-
-export interface Point {
-  x: number;
-  y: number;
-}
-
-export type Link = [source: number, target: number];
 
 export interface Arrangement extends Size {
   /** The top left corner of each rectangle. */
   corners: Point[];
-  /** Each link as an SVG path, which stops short of its target to leave room for an arrowhead. */
-  paths: string[];
-  /** Whether Graphviz gave up, and the rectangles were stacked instead. */
-  stacked: boolean;
+  /** The lanes that hang from each rectangle. */
+  lanes: number[][];
+  routes: Route[];
+  /** Whether it was made without Graphviz, which failed. */
+  isRough: boolean;
 }
 
-const POINTS_PER_INCH = 72;
 const GAP = 16;
-const RANK_GAP = 20;
-const ARROW_LENGTH = 5;
+const ROW_GAP = 29;
 const COLUMN_HEIGHT = 360;
 
-export async function arrange(sizes: Size[], links: Link[]): Promise<Arrangement> {
-  if (links.length === 0) return inColumns(sizes);
-  const plain = await runGraphviz(toDot(sizes, links));
-  return plain === null ? inOneStack(sizes, links) : fromPlain(plain, sizes, links);
-}
-
-function toDot(sizes: Size[], links: Link[]): string {
-  const inches = (points: number) => (points / POINTS_PER_INCH).toFixed(3);
-  // An edge aims at a rectangle's centre, which for a tall one would bring it in from the side.
-  const isTall = (size?: Size) => size !== undefined && size.height > 0.8 * size.width;
-  const edge = ([source, target]: Link) => {
-    const port = (end: number, side: string) => (source < target && isTall(sizes[end]) ? side : "");
-    return `${source}${port(source, ":s")} -> ${target}${port(target, ":n")}`;
+export async function arrange(items: Item[], links: Link[]): Promise<Arrangement> {
+  if (links.length === 0) return inColumns(items);
+  const grid = gridOf(
+    items.map(({ width }) => width),
+    links,
+  );
+  const { places, isRough } = await place(grid, oldPlaces(grid, items));
+  const frames = framesOf(grid, items, places);
+  const frameOf = (cell: Cell) => frames.get(cell) as Frame;
+  const lanes = items.map((): number[] => []);
+  for (const cell of grid.rows.flat()) if (cell.isLane) lanes[cell.node]?.push(frameOf(cell).x);
+  return {
+    width: [...frames.values()].reduce((most, { x, width }) => Math.max(most, x + width), 0),
+    height: [...frames.values()].reduce((most, { rowBottom }) => Math.max(most, rowBottom), 0),
+    corners: grid.cells.slice(0, items.length).map(frameOf),
+    lanes,
+    routes: routesOf(grid, frameOf),
+    isRough,
   };
-  const spine = longestChain(links);
-  return [
-    "digraph {",
-    `nodesep=${inches(GAP)} ranksep=${inches(RANK_GAP)} nslimit=10 mclimit=1`,
-    'node [shape=box fixedsize=true label=""] edge [arrowsize=0.45]',
-    ...sizes.map(({ width, height }, index) => `${index} [width=${inches(width)} height=${inches(height)}]`),
-    // Graphviz keeps a group in a straight line. Without one, a chain of layers drifts sideways.
-    ...spine.map((index) => `${index} [group=spine]`),
-    ...links.map(edge),
-    "}",
-  ].join("\n");
 }
 
-/** The rectangles on the longest path that follows the order of the program. */
-function longestChain(links: Link[]): number[] {
-  const chains = new Map<number, number[]>();
-  let longest: number[] = [];
-  for (const [source, target] of links.filter(([a, b]) => a < b).sort(([a], [b]) => a - b)) {
-    const chain = [...(chains.get(source) ?? [source]), target];
-    if (chain.length > (chains.get(target)?.length ?? 0)) chains.set(target, chain);
-    if (chain.length > longest.length) longest = chain;
+function oldPlaces({ cells }: Grid, items: Item[]): Places {
+  const places: Places = new Map();
+  for (const cell of cells) {
+    const { oldX, oldLanes = [] } = items[cell.node] ?? {};
+    const depth = cell.row - (cells[cell.node]?.row ?? 0) - 1;
+    const x = cell.isLane ? (oldLanes[depth] ?? oldLanes.at(-1)) : oldX;
+    if (x !== undefined) places.set(cell, x);
   }
-  return longest;
+  return places;
 }
 
-/** Reads https://graphviz.org/docs/outputs/plain/, where lengths are inches and y points up. */
-function fromPlain(plain: string, sizes: Size[], links: Link[]): Arrangement {
-  const rows = plain
-    .replaceAll("\\\n", "")
-    .split("\n")
-    .map((line) => line.split(" "));
-  const points = (field?: string) => Math.round(Number(field) * POINTS_PER_INCH * 10) / 10;
-  const [width, height] = [points(rows[0]?.[2]), points(rows[0]?.[3])];
-  const point = (row: string[], at: number) => ({ x: points(row[at]), y: height - points(row[at + 1]) });
-
-  const centres = new Map<number, Point>();
-  const curves = new Map<string, Point[]>();
+function framesOf({ cells, rows }: Grid, items: Item[], places: Places): Map<Cell, Frame> {
+  const leftOf = (cell: Cell) => Math.round((places.get(cell) ?? 0) - cell.width / 2);
+  const left = cells.reduce((least, cell) => Math.min(least, leftOf(cell)), Infinity);
+  const itemOf = (cell: Cell) => (cell.isLane ? undefined : items[cell.node]) ?? { height: 0, overhang: 0 };
+  const frames = new Map<Cell, Frame>();
+  let rowTop = 0;
   for (const row of rows) {
-    if (row[0] === "node") centres.set(Number(row[1]), point(row, 2));
-    if (row[0] === "edge") {
-      const controls = Array.from({ length: Number(row[3]) }, (_, index) => point(row, 4 + 2 * index));
-      curves.set(`${row[1]},${row[2]}`, controls);
+    const depth = Math.max(...row.map(itemOf).map(({ height, overhang }) => height - overhang));
+    const rowBottom = rowTop + Math.max(...row.map((cell) => itemOf(cell).height));
+    for (const cell of row) {
+      const { height, overhang } = itemOf(cell);
+      // An input sits at the foot of its row, near to its user.
+      const y = rowTop + (cell.above.length === 0 ? depth - height + overhang : 0);
+      const foot = Math.max(rowBottom, y + height);
+      frames.set(cell, { x: leftOf(cell) - left, y, width: cell.width, height, rowTop, rowBottom: foot });
     }
+    rowTop += depth + ROW_GAP;
   }
-  const corners = sizes.map((size, index) => {
-    const { x, y } = centres.get(index) ?? { x: 0, y: 0 };
-    return { x: x - size.width / 2, y: y - size.height / 2 };
-  });
-  const paths = links.map((link) => bezier(curves.get(link.join()) ?? []));
-  return { width, height, corners, paths, stacked: false };
-}
-
-function bezier(controls: Point[]): string {
-  const [start, ...rest] = controls.map(({ x, y }) => `${x.toFixed(1)},${y.toFixed(1)}`);
-  return start ? `M${start}C${rest.join(" ")}` : "";
+  return frames;
 }
 
 /** Unconnected things, such as a module's functions, fill columns in the order of the text. */
-function inColumns(sizes: Size[]): Arrangement {
-  const area = sizes.reduce((sum, size) => sum + (size.width + GAP) * (size.height + GAP), 0);
-  const limit = Math.max(COLUMN_HEIGHT, Math.sqrt(area / 2));
+function inColumns(items: Item[]): Arrangement {
+  const area = sum(items.map(({ width, height }) => (width + GAP) * (height + GAP)));
+  // The limit goes up by doubling, so that a little growth seldom moves anything to another column.
+  const limit = COLUMN_HEIGHT * 2 ** Math.max(0, Math.floor(Math.log2(Math.sqrt(area) / COLUMN_HEIGHT)));
   let [x, y, width, height] = [0, 0, 0, 0];
-  const corners = sizes.map((size) => {
-    if (y > 0 && y + size.height > limit) [x, y] = [width + GAP, 0];
+  const corners = items.map((item) => {
+    if (y > 0 && y + item.height > limit) [x, y] = [width + GAP, 0];
     const corner = { x, y };
-    width = Math.max(width, x + size.width);
-    height = Math.max(height, y + size.height);
-    y += size.height + GAP;
+    width = Math.max(width, x + item.width);
+    height = Math.max(height, y + item.height);
+    y += item.height + GAP;
     return corner;
   });
-  return { width, height, corners, paths: [], stacked: false };
-}
-
-/** The layout that cannot fail: one column in program order, with links as arcs to its left. */
-function inOneStack(sizes: Size[], links: Link[]): Arrangement {
-  const margin = 120;
-  let height = 0;
-  const middles: number[] = [];
-  const corners = sizes.map((size) => {
-    const corner = { x: margin, y: height };
-    middles.push(height + Math.min(size.height, 40) / 2);
-    height += size.height + GAP;
-    return corner;
-  });
-  const paths = links.map(([source, target]) => {
-    const [from = 0, to = 0] = [middles[source], middles[target]];
-    const bulge = Math.max(0, margin - 24 - 6 * Math.abs(target - source));
-    return `M${margin},${from}C${bulge},${from} ${bulge},${to} ${margin - ARROW_LENGTH},${to}`;
-  });
-  const width = margin + Math.max(...sizes.map((size) => size.width));
-  return { width, height: height - GAP, corners, paths, stacked: true };
+  return { width, height, corners, lanes: [], routes: [], isRough: false };
 }

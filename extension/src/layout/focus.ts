@@ -1,45 +1,70 @@
 // Chooses the part of a scene on which a step opens.
 
-import type { Point, Size } from "./arrange";
-import { everyNode, type Placed, type Rectangle, type Scene } from "./scene";
+import { groupBy, median, overlap, type Point, type Rectangle, type Size, sum } from "./geometry";
+import { counterparts, face, type Placed, type Scene } from "./scene";
 
 /** How many of the first changes are tried as the anchor of the view. */
 const ANCHORS = 8;
 /** How far to either side of an anchor the view may be, as a share of its width; and how far below. */
 const SHIFTS_ACROSS = [0, -0.12, 0.12, -0.24, 0.24, -0.36, 0.36];
 const SHIFTS_DOWN = [0.2, 0.3, 0.4, 0.1, 0];
+/** The reader's own view is left alone if it shows this share of what the best one would. */
+const GOOD_ENOUGH = 0.6;
 
-/** The centre of the window that shows the most: the selection if there is one, changes before the rest. */
-export function bestCentre(scene: Scene, window: Size): Point {
-  const sights = [...everyNode(scene)].map((placed) => ({ area: label(placed), worth: worthOf(placed) }));
-  const anchors = anchorsOf(scene).slice(0, ANCHORS).map(label);
+/** The window that shows the most: the selection if there is one, changes before the rest. */
+export function bestView(scene: Scene, window: Size): Rectangle {
   const start = { x: 0, y: 0, ...window };
   let best = { score: -1, view: start };
-  anchors.forEach((anchor, rank) => {
+  for (const [rank, anchor] of anchorsOf(scene).slice(0, ANCHORS).map(face).entries()) {
     for (const view of [start, ...viewsAround(anchor, window, scene)].filter((view) => holds(view, anchor))) {
-      const worth = sights.reduce((sum, { area, worth }) => sum + (holds(view, area) ? worth : 0), 0);
       // People read from the start, so a view further on must be clearly better to win.
-      const score = worth * (view.y === 0 ? 1.4 : 1) * (view.x === 0 ? 1.2 : 1) * 0.93 ** rank;
+      const score = worthIn(scene, view) * (view.y === 0 ? 1.4 : 1) * (view.x === 0 ? 1.2 : 1) * 0.93 ** rank;
       if (score > best.score) best = { score, view };
     }
-  });
-  return { x: best.view.x + window.width / 2, y: best.view.y + window.height / 2 };
+  }
+  return best.view;
+}
+
+/** Whether `view` shows enough of what matters that moving to `best` would only be a disturbance. */
+export function isGoodEnough(scene: Scene, view: Rectangle, best: Rectangle): boolean {
+  const kind = kindsOf(scene).find((kind) => scene.nodes.some(kind));
+  const showsOne = scene.nodes.some((placed) => kind?.(placed) && holds(view, face(placed)));
+  return showsOne && worthIn(scene, view) >= GOOD_ENOUGH * worthIn(scene, best);
+}
+
+/** How far things have moved from one scene to the next, going by those that were in `view` if any were. */
+export function drift(last: Scene, scene: Scene, view?: Rectangle): Point | undefined {
+  const formerly = counterparts(last);
+  const pairs = scene.nodes.flatMap((now) => formerly(now.node).map((then) => ({ then, now })));
+  const seen = pairs.filter(({ then }) => !view || overlap(view, face(then)));
+  const ops = seen.filter(({ then, now }) => !then.node.body && !now.node.body);
+  const unchanged = ops.filter(({ then, now }) => then.node.id === now.node.id && !now.node.mark);
+  const witnesses = [unchanged, ops, seen, pairs].find(({ length }) => length > 0) ?? [];
+  const x = median(witnesses.map(({ then, now }) => now.x + now.width / 2 - then.x - then.width / 2));
+  const y = median(witnesses.map(({ then, now }) => now.y - then.y));
+  return x === undefined || y === undefined ? undefined : { x, y };
+}
+
+/** What a view should show, from the most pressing to the least. */
+function kindsOf({ nodes }: Scene): ((placed: Placed) => boolean)[] {
+  const hottest = nodes.reduce((most, { node }) => Math.max(most, node.body ? 0 : (node.heat ?? 0)), 0);
+  return [
+    ({ node }) => node.lit && !node.body,
+    ({ node }) => node.lit,
+    ({ node }) => hottest > 0 && node.heat === hottest && !node.body,
+    isMarked,
+    hidesChanges,
+    ({ node }) => node.kind === "op" && !node.body,
+    () => true,
+  ];
 }
 
 /** The nodes of which the view must show at least one. */
 function anchorsOf(scene: Scene): Placed[] {
   // Staying in the first function or executable that changed follows one kernel from step to step.
-  const parts = scene.nodes.map((placed) => [...everyNode({ ...scene, nodes: [placed] })]);
-  const kinds: ((placed: Placed) => boolean)[] = [
-    ({ node, inner }) => node.lit && !inner,
-    ({ node }) => node.lit,
-    isMarked,
-    hidesChanges,
-    ({ node, inner }) => node.kind === "op" && !inner,
-  ];
-  return (
-    kinds.flatMap((kind) => parts.map((part) => part.filter(kind))).find(({ length }) => length > 0) ?? []
-  );
+  const parts = [...groupBy(scene.nodes, ({ boxes, node }) => boxes[0] ?? node).values()];
+  const candidates = kindsOf(scene).flatMap((kind) => parts.map((part) => part.filter(kind)));
+  return candidates.find(({ length }) => length > 0) ?? [];
 }
 
 function viewsAround(anchor: Rectangle, window: Size, scene: Size): Rectangle[] {
@@ -53,6 +78,10 @@ function viewsAround(anchor: Rectangle, window: Size, scene: Size): Rectangle[] 
   );
 }
 
+function worthIn({ nodes }: Scene, view: Rectangle): number {
+  return sum(nodes.filter((placed) => holds(view, face(placed))).map(worthOf));
+}
+
 function worthOf(placed: Placed): number {
   return placed.node.lit ? 12 : isMarked(placed) ? 6 : hidesChanges(placed) ? 2 : 1;
 }
@@ -61,13 +90,8 @@ function isMarked({ node }: Placed): boolean {
   return node.mark !== null || node.note !== "";
 }
 
-function hidesChanges({ node, inner }: Placed): boolean {
-  return !inner && Boolean(node.contents?.changes);
-}
-
-/** The part of a node that says what it is: all of it, or the title of an open box. */
-function label({ x, y, width, height, inner }: Placed): Rectangle {
-  return inner ? { x, y, width: Math.min(width, 240), height: inner.y } : { x, y, width, height };
+function hidesChanges({ node }: Placed): boolean {
+  return !node.body && Boolean(node.contents?.changes);
 }
 
 function holds(outer: Rectangle, inner: Rectangle): boolean {

@@ -4,8 +4,8 @@
 declare const WORKER_SOURCE: string;
 
 const START_LIMIT_MS = 20_000;
-const LAYOUT_LIMIT_MS = 3000;
-const CACHE_SIZE = 500;
+const LAYOUT_LIMIT_MS = 2000;
+const CACHE_SIZE = 300;
 
 /** Most boxes are the same from one step to the next, and so is their DOT. */
 const cache = new Map<string, Promise<string | null>>();
@@ -51,3 +51,6 @@ function nextMessage(from: Worker, limit: number): Promise<string> {
     };
   }).finally(() => clearTimeout(timer));
 }
+
+// Graphviz loads, and warms up, while the kernel is making the first graph.
+void runGraphviz("digraph { 0 -> 1 }");

@@ -1,94 +1,129 @@
 // Turns a nested graph into a scene: a rectangle for each node and a path for each edge.
 //
-// Each open box is arranged on its own, innermost first, and is then one rectangle to its parent.
-// So no layout is large, and a box whose contents did not change keeps its arrangement.
+// Each open box is arranged on its own, innermost first, and is then one rectangle to its parent, so no
+// layout is large. A scene is made with the last one in view: a box whose contents have the same shape keeps
+// its arrangement, and in any other each node asks for the place that it, or what it replaces, had there.
 
 import type { Edge, Graph, Node } from "../protocol";
-import { arrange, type Link, type Point, type Size } from "./arrange";
-
-export type Rectangle = Point & Size;
+import { arrange, type Arrangement, type Item } from "./arrange";
+import { groupBy, median, type Point, type Rectangle, type Size, sum } from "./geometry";
+import { type Label, labelOf, PADDING } from "./label";
+import type { Route } from "./routes";
+import type { Link } from "./rows";
 
 export interface Placed extends Rectangle {
   node: Node;
-  /** The contents of an open box, and where they start within it. */
-  inner: (Scene & Point) | null;
+  label: Label;
+  /** The open boxes around it, outermost first. */
+  boxes: Node[];
+  lanes: number[];
 }
+
+/** An edge, whose route is relative to the point. */
+export type Wire = Edge & Route & Point;
 
 export interface Scene extends Size {
+  /** In the order of the program, so each box comes before its contents. */
   nodes: Placed[];
-  edges: (Edge & { path: string })[];
-  stacked: boolean;
+  byId: Map<string, Placed>;
+  wires: Wire[];
+  /** By the sizes and links that they were made for. */
+  arrangements: Map<string, Arrangement>;
 }
 
-export const MONO = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
-export const SANS = '-apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
-export const FONTS = { title: `12px ${MONO}`, caption: `11px ${SANS}` };
-export const PADDING = 10;
-export const LINE_HEIGHT = 15;
-/** The room that the fold control takes, to the left of a box's title. */
-export const TOGGLE_WIDTH = 16;
-
-const ruler = new OffscreenCanvas(0, 0).getContext("2d");
-
-function textWidth(text: string, font: string): number {
-  if (!ruler) return 8 * text.length;
-  ruler.font = font;
-  return ruler.measureText(text).width;
+/** The inside of a box, before it is known where the box goes. */
+interface Level {
+  graph: Graph;
+  members: Member[];
+  arrangement: Arrangement;
 }
 
-export function caption({ caption, contents, body }: Node): string {
-  if (!contents || body) return caption;
-  const operations = `${contents.operations.toLocaleString("en")} op${contents.operations === 1 ? "" : "s"}`;
-  return [caption, `${operations} folded`].filter(Boolean).join(" · ");
+type Member = Item & { node: Node; label: Label; inner?: Level };
+
+/** How far the sheets of a stack stick out, to the right and below. */
+export const STACK_DEPTH = 6;
+
+export async function layOut(graph: Graph, last?: Scene): Promise<Scene> {
+  const arrangements = new Map<string, Arrangement>();
+  const formerly = counterparts(last);
+
+  const measure = async (node: Node): Promise<Member> => {
+    const former = formerly(node);
+    const centres = former.map(({ x, width }) => x + width / 2);
+    const old = {
+      oldX: former.length ? sum(centres) / former.length : undefined,
+      oldLanes: former[0]?.lanes,
+    };
+    if (!node.body) {
+      const label = labelOf(node, node.kind === "argument" ? Infinity : 0);
+      return { node, label, width: label.width, height: label.height, overhang: label.overhang, ...old };
+    }
+    const inner = await level(node.body);
+    const label = labelOf(node, inner.arrangement.width + 2 * PADDING);
+    const width = Math.max(label.width, inner.arrangement.width + 2 * PADDING);
+    const height = label.height + 2 + inner.arrangement.height + PADDING;
+    return { node, label, inner, width, height, overhang: 0, ...old, oldX: oldCentre(inner) ?? old.oldX };
+  };
+  const level = async (graph: Graph): Promise<Level> => {
+    const members = await Promise.all(graph.nodes.map(measure));
+    const indices = new Map(graph.nodes.map((node, index) => [node.id, index]));
+    const links = graph.edges.map(({ source, target }) => [indices.get(source), indices.get(target)] as Link);
+    const shape = `${members.map(({ width, height, overhang }) => [width, height, overhang]).join()} ${links.join()}`;
+    const arrangement = last?.arrangements.get(shape) ?? (await arrange(members, links));
+    arrangements.set(shape, arrangement);
+    return { graph, members, arrangement };
+  };
+
+  const root = await level(graph);
+  const { width, height } = root.arrangement;
+  const scene: Scene = { width, height, nodes: [], byId: new Map(), wires: [], arrangements };
+  flatten(root, { x: 0, y: 0 }, [], scene);
+  return scene;
 }
 
-function labelSize(node: Node): Size {
-  const title = textWidth(node.title.map(([text]) => text).join(""), FONTS.title);
-  const captions = [caption(node), node.note].filter(Boolean).map((text) => textWidth(text, FONTS.caption));
-  if (node.kind === "argument") {
-    return { width: Math.ceil(title + (captions[0] ?? 0)) + 2 * PADDING + 6, height: 22 };
-  }
-  return {
-    width: Math.ceil(Math.max(title, ...captions)) + 2 * PADDING + (node.contents ? TOGGLE_WIDTH : 0),
-    height: LINE_HEIGHT * (1 + captions.length) + 9,
+/**
+ * Finds what a node corresponds to in another scene: itself, or else what it replaced,
+ * or else, when that scene is of a later step, what replaced it.
+ */
+export function counterparts(other?: Scene): (node: Node) => Placed[] {
+  const claims = other?.nodes.flatMap((heir) => heir.node.was.map((id) => ({ id, heir }))) ?? [];
+  const heirs = groupBy(claims, ({ id }) => id);
+  return ({ id, was }) => {
+    const itself = other?.byId.get(id);
+    if (itself) return [itself];
+    const replaced = was.flatMap((each) => other?.byId.get(each) ?? []);
+    return replaced.length > 0 ? replaced : (heirs.get(id)?.map(({ heir }) => heir) ?? []);
   };
 }
 
-async function measure(node: Node): Promise<Omit<Placed, "x" | "y">> {
-  const label = labelSize(node);
-  if (!node.body) return { node, ...label, inner: null };
-  const scene = await layOut(node.body);
-  const width = Math.max(label.width, scene.width + 2 * PADDING);
-  const inner = { ...scene, x: (width - scene.width) / 2, y: label.height + 4 };
-  return { node, width, height: inner.y + scene.height + PADDING, inner };
+/** Where the centre of a box should be for its contents to stay where they were. */
+function oldCentre({ members, arrangement: { corners, width } }: Level): number | undefined {
+  return median(
+    members.flatMap((member, index) =>
+      member.oldX === undefined ? [] : member.oldX - (corners[index]?.x ?? 0) + (width - member.width) / 2,
+    ),
+  );
 }
 
-export async function layOut(graph: Graph): Promise<Scene> {
-  const sized = await Promise.all(graph.nodes.map(measure));
-  const indices = new Map(graph.nodes.map((node, index) => [node.id, index]));
-  const links = graph.edges.map(({ source, target }) => [indices.get(source), indices.get(target)] as Link);
-  const { width, height, corners, paths, stacked } = await arrange(sized, links);
-  return {
-    width,
-    height,
-    nodes: sized.map((item, index) => ({ ...item, x: 0, y: 0, ...corners[index] })),
-    edges: graph.edges.map((edge, index) => ({ ...edge, path: paths[index] ?? "" })),
-    stacked: stacked || sized.some(({ inner }) => inner?.stacked),
-  };
+function flatten({ graph, members, arrangement }: Level, origin: Point, boxes: Node[], scene: Scene): void {
+  members.forEach(({ node, label, inner, width, height }, index) => {
+    const corner = arrangement.corners[index] as Point;
+    const [x, y] = [origin.x + corner.x, origin.y + corner.y];
+    const lanes = arrangement.lanes[index]?.map((lane) => origin.x + lane) ?? [];
+    const placed = { node, label, boxes, lanes, x, y, width, height };
+    scene.nodes.push(placed);
+    scene.byId.set(node.id, placed);
+    if (!inner) return;
+    const start = { x: x + (width - inner.arrangement.width) / 2, y: y + label.height + 2 };
+    flatten(inner, start, [...boxes, node], scene);
+  });
+  graph.edges.forEach((edge, index) => {
+    scene.wires.push({ ...edge, ...(arrangement.routes[index] as Route), ...origin });
+  });
 }
 
-/** The open boxes around a point, outermost first. */
-export function boxesAround(scene: Scene, { x, y }: Point): Node[] {
-  const holdsPoint = (box: Placed) =>
-    x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + box.height;
-  return [...everyNode(scene)].filter((placed) => placed.inner && holdsPoint(placed)).map(({ node }) => node);
-}
-
-/** Every node of a scene, outermost first, in the coordinates of the whole. */
-export function* everyNode(scene: Scene, origin: Point = { x: 0, y: 0 }): Generator<Placed> {
-  for (const placed of scene.nodes) {
-    const [x, y] = [origin.x + placed.x, origin.y + placed.y];
-    yield { ...placed, x, y };
-    if (placed.inner) yield* everyNode(placed.inner, { x: x + placed.inner.x, y: y + placed.inner.y });
-  }
+/** The part of a node that says what it is: all of it, or the title of an open box. */
+export function face(placed: Placed): Rectangle {
+  const { x, y, label, node } = placed;
+  return node.body ? { x, y, width: Math.min(label.width, 240), height: label.height } : placed;
 }

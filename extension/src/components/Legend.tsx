@@ -1,0 +1,35 @@
+// Explains the colours and lines that are in the picture, and no others.
+
+import type { Scene } from "../layout/scene";
+
+const MARKS = { replaced: "became", added: "added", changed: "changed", removed: "removed" };
+const EDGES = { memory: "needs its data", order: "runs after", control: "branch" };
+
+export function Legend({ scenes, heat }: { scenes: Scene[]; heat: boolean }) {
+  const nodes = scenes.flatMap((scene) => scene.nodes.map(({ node }) => node));
+  const families = new Set(nodes.flatMap(({ family, mark }) => (family && mark !== "removed" ? family : [])));
+  const present = new Set<string | null>([
+    ...nodes.map(({ mark }) => mark),
+    ...scenes.flatMap((scene) => scene.wires.map(({ kind }) => kind)),
+  ]);
+  const entries = (kind: string, words: Record<string, string>) =>
+    Object.entries(words)
+      .filter(([name]) => present.has(name))
+      .map(([name, text]) => (
+        <span key={name} class={`${kind} ${name}`}>
+          {text}
+        </span>
+      ));
+  return (
+    <div class="legend">
+      {heat && <span class="scale">time: little to most</span>}
+      {entries("outline", MARKS)}
+      {[...(heat ? [] : families)].sort().map((family) => (
+        <span key={family} data-family={family}>
+          {family}
+        </span>
+      ))}
+      {entries("stroke", EDGES)}
+    </div>
+  );
+}

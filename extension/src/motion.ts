@@ -1,0 +1,80 @@
+// Animates one scene into the next. The page already holds the new scene; this only eases the eye into it.
+
+import type { Point } from "./layout/geometry";
+import { counterparts, type Placed, type Scene } from "./layout/scene";
+
+const TIMING = { duration: 320, easing: "cubic-bezier(0.3, 0, 0.15, 1)" };
+const APPEAR = [{ opacity: 0 }, { opacity: 0, offset: 0.6 }, { opacity: 1 }];
+
+export function animate(element: Element, keyframes: Keyframe[]): Animation | undefined {
+  return isStill() ? undefined : element.animate(keyframes, TIMING);
+}
+
+function isStill(): boolean {
+  return matchMedia("(prefers-reduced-motion: reduce)").matches;
+}
+
+/** `shift` takes a point of `last` to the point of `scene` that is now at the same place on screen. */
+export function morph(
+  drawing: Element,
+  last: Scene,
+  scene: Scene,
+  shift: Point,
+  matters: (placed: Placed) => boolean,
+) {
+  if (isStill()) return;
+  const [nodes, wires, leaving] = [".nodes", ".wires", ".leaving"].map((name) => drawing.querySelector(name));
+  const shifted = (placed: Placed) => ({ ...placed, x: placed.x + shift.x, y: placed.y + shift.y });
+  const formerly = counterparts(last);
+  const moved = new Set<string>();
+  scene.nodes.forEach((now, index) => {
+    const [element, former] = [nodes?.children[index], formerly(now.node).at(-1)];
+    const then = former && shifted(former);
+    if (!element || (then && isSamePlace(then, now))) return;
+    if (!matters(now) && !(then && matters(then))) return;
+    moved.add(now.node.id);
+    if (then) slide(element, then, now);
+    else animate(element, APPEAR);
+  });
+  const old = new Set(last.wires.map(({ source, target }) => `${source} ${target}`));
+  scene.wires.forEach(({ source, target }, index) => {
+    const element = wires?.children[index];
+    const isSeen = [source, target].some((id) => matters(scene.byId.get(id) as Placed));
+    const isNew = moved.has(source) || moved.has(target) || !old.has(`${source} ${target}`);
+    if (element && isSeen && isNew) animate(element, APPEAR);
+  });
+  const heirs = counterparts(scene);
+  leaving?.replaceChildren();
+  for (const then of last.nodes.filter(({ node }) => !scene.byId.has(node.id) && !node.body).map(shifted)) {
+    if (leaving && matters(then)) leave(leaving, then, heirs(then.node)[0] ?? then);
+  }
+}
+
+function isSamePlace(a: Placed, b: Placed): boolean {
+  return Math.hypot(a.x - b.x, a.y - b.y, a.width - b.width, a.height - b.height) < 0.5;
+}
+
+function position({ x, y }: Point): Keyframe {
+  return { transform: `translate(${x}px, ${y}px)` };
+}
+
+function extent({ width, height }: Placed): Keyframe {
+  return { width: `${width}px`, height: `${height}px` };
+}
+
+function slide(element: Element, then: Placed, now: Placed): void {
+  animate(element, [position(then), position(now)]);
+  if (then.width === now.width && then.height === now.height) return;
+  for (const rect of element.querySelectorAll(":scope > rect")) animate(rect, [extent(then), extent(now)]);
+  // Words would stick out of a node that is still growing.
+  if (then.width < now.width - 20) for (const text of element.querySelectorAll("text")) animate(text, APPEAR);
+}
+
+/** The outline of a node that has gone sinks into its heir, or fades where it was. */
+function leave(layer: Element, then: Placed, heir: Placed): void {
+  const rect = layer.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "rect"));
+  rect.setAttribute("rx", "6");
+  rect.dataset.family = then.node.family;
+  const frame = (placed: Placed, opacity: number) => ({ ...position(placed), ...extent(placed), opacity });
+  animate(rect, [frame(then, 1), frame(heir, 0)])?.addEventListener("finish", () => rect.remove());
+}
