@@ -59,10 +59,11 @@ def build(module: Module, options: Options) -> Program:
     with own_faults_reported("loading the program"):
         if options.target == "interpreter":
             return Program(InterpretedModule(module), options.target)
-        return Program(_load(compile_host(module), options.cpu), options.target)
+        return Program(load_image(compile_host(module), options.cpu), options.target)
 
 
-def _load(image: ProgramImage, cpu: str) -> LoadedModule:
+def load_image(image: ProgramImage, cpu: str) -> LoadedModule:
+    """Load a compiled program, which was compiled for the processor `cpu`."""
     try:
         return LoadedModule(image)
     except Error as error:

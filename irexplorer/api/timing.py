@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from irexplorer.trace.units import duration
+
 _FEWEST_CALLS = 3
-_UNITS = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,8 @@ class Timing:
     def __repr__(self) -> str:
         low, _, high = statistics.quantiles(self.seconds, method="inclusive")
         return (
-            f"{_duration(self.median)} a call (median of {len(self.seconds):,}; "
-            f"the middle half took {_duration(low)} to {_duration(high)})"
+            f"{duration(self.median)} a call (median of {len(self.seconds):,}; "
+            f"the middle half took {duration(low)} to {duration(high)})"
         )
 
 
@@ -38,8 +39,3 @@ def measure(call: Callable[[], object], budget: float = 0.5) -> Timing:
         call()
         seconds.append(time.perf_counter() - start)
     return Timing(tuple(seconds))
-
-
-def _duration(seconds: float) -> str:
-    unit, scale = next((each for each in _UNITS if seconds >= 0.9995 * each[1]), _UNITS[-1])
-    return f"{seconds / scale:.3g} {unit}"

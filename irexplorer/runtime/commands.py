@@ -17,6 +17,7 @@ from irexplorer.runtime.native import WORD, Array, native, size_of
 from irexplorer.runtime.native.language import store32
 from irexplorer.runtime.native.system import calloc, free
 from irexplorer.runtime.objects import create, release, retain
+from irexplorer.runtime.recording import note
 
 MAXIMUM_WORKGROUPS = (1 << 31) - 1
 
@@ -109,6 +110,7 @@ def record_dispatch(
         store32(command.constants + 4 * index, constants[index])
     for index in range(command.binding_count):
         bind(context, command, index, Buffer(ranges[3 * index]), ranges[3 * index + 1], ranges[3 * index + 2])
+    note(context, command)
 
 
 @native
@@ -126,6 +128,7 @@ def record_copy(
         command = append(commands, CommandKind.COPY, 2, 0)
         bind(context, command, 0, source, source_offset, length)
         bind(context, command, 1, target, target_offset, length)
+        note(context, command)
 
 
 @native
@@ -148,6 +151,7 @@ def record_fill(
             pattern |= pattern << bits
             bits *= 2
         command.pattern = pattern
+        note(context, command)
 
 
 @native

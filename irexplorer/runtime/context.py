@@ -51,6 +51,7 @@ class Context(Struct):
     stack_top: int
     fresh_bytes: int  # how much this call has taken from the system, not from a cache
     workspace: int  # a `cpu.pool.Workspace`, kept from call to call
+    log: int  # a `recording.Log` if this call is timed, or else null
 
 
 @native

@@ -32,6 +32,8 @@ class Device(Object):
     wait: Callable[[Context, Device, int], None]
     # Gives up what is kept for later calls, because none will come.
     trim: Callable[[Device], None]
+    # Not the driver's: the latest ticket of a timed call, for which the runtime waits when that call ends.
+    timed_ticket: int
 
 
 class Storage(Object):
@@ -65,6 +67,17 @@ class Binding(Struct):
     length: int
 
 
+class Interval(Struct):
+    """When a command ran, in the nanoseconds of `native.system.nanoseconds`. Both start out as zero.
+
+    A driver writes them at any time before `wait` returns for the command's ticket, or before `submit`
+    returns FINISHED. The memory outlives the command, so a driver may keep the address until then.
+    """
+
+    start: int
+    end: int
+
+
 class Command(Struct):
     """One recorded command. Its arrays lie behind it in the same allocation."""
 
@@ -81,6 +94,7 @@ class Command(Struct):
     binding_count: int
     bindings: Array[Binding]
     addresses: Array[int]  # where the host sees each binding
+    interval: Interval  # null, unless the driver is asked to time this command
 
 
 class CommandBuffer(Object):

@@ -7,7 +7,7 @@ address. It returns a word, and reports failure through the context's status.
 from collections.abc import Callable, Mapping
 from typing import Any, Final
 
-from irexplorer.runtime import buffers, commands, context, objects, queues, vm
+from irexplorer.runtime import buffers, commands, context, objects, queues, recording, vm
 
 IMPORTS: Final[Mapping[str, Callable[..., Any]]] = {
     "hal.allocator.allocate": buffers.allocate,
@@ -42,8 +42,9 @@ SUPPORT: Final[Mapping[str, Callable[..., Any]]] = {
     "vm.enter": vm.enter,
     "vm.fail": vm.fail_with,
     "vm.leave": vm.leave,
+    recording.MARK_SITE: recording.mark_site,
     "vm.move": vm.move,
     "vm.poll": context.poll,
     "vm.retain": objects.retain,
 }
-"""What the back end calls by itself, to keep frames. These take just the parameters that they declare."""
+"""What the back end calls by itself, to keep frames and to time calls. These take what they declare."""

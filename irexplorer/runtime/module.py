@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from irexplorer.runtime import contexts, vm
+from irexplorer.runtime import contexts, recording, vm
 from irexplorer.runtime.array import DeviceArray, borrow
 from irexplorer.runtime.buffers import Buffer
 from irexplorer.runtime.context import Context, take_error
@@ -157,6 +157,16 @@ class Function:
             contexts.idle.append(context)
         values = tuple(map(_result, results, signature.results))
         return values[0] if len(values) == 1 else values or None
+
+    def record(self, arguments: Sequence[object], site_count: int) -> recording.Recording:
+        """Make one call with its commands timed. No other thread may call the function meanwhile."""
+        with recording.new_log(site_count) as log:
+            self._export.log = log
+            try:
+                self(*arguments)
+            finally:
+                self._export.log = recording.Log(0)
+            return recording.read(log)
 
     def _run(self, context: Context, arguments: bytes, results: object) -> int:
         if lock := self._instance.lock:  # calls that change globals take turns

@@ -72,6 +72,8 @@ def execute(context: Context, device: Device, after: Fence, signal: Fence, comma
     if context.status or not present(context, device) or not present(context, commands):
         return
     ticket = device.submit(context, device, commands)
+    if context.log:
+        device.timed_ticket = max(device.timed_ticket, ticket)
     if signal:
         signal.device = device
         signal.ticket = ticket

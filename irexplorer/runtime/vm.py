@@ -12,11 +12,12 @@ from collections.abc import Callable
 from irexplorer.runtime import buffers, commands, queues
 from irexplorer.runtime.buffers import Buffer, present
 from irexplorer.runtime.context import Context, Status, clear_failure, fail, poll
-from irexplorer.runtime.device import UNKNOWN_KEY, CommandBuffer, Device, Executable
+from irexplorer.runtime.device import FINISHED, UNKNOWN_KEY, CommandBuffer, Device, Executable
 from irexplorer.runtime.native import WORD, Array, Struct, native
 from irexplorer.runtime.native.language import stack
-from irexplorer.runtime.native.system import acquire_gil, memset, microseconds_since, release_gil
+from irexplorer.runtime.native.system import acquire_gil, memset, microseconds_since, nanoseconds, release_gil
 from irexplorer.runtime.objects import Bytes, Object, release, retain
+from irexplorer.runtime.recording import Log
 
 STACK_BYTES = 1 << 20
 
@@ -40,6 +41,7 @@ class Export(Struct):
     function: HostFunction
     result_count: int
     is_view: Array[bool]  # for each result
+    log: Log  # null, unless its calls are timed
 
 
 @native
@@ -121,6 +123,7 @@ def begin(context: Context) -> None:
 @native
 def end(context: Context) -> int:
     """Go back to Python, with the call's status."""
+    context.log = 0
     acquire_gil(context.thread_state)
     return context.status
 
@@ -130,6 +133,9 @@ def invoke(context: Context, export: Export, arguments: Array[int], results: Arr
     """Call an export. `results` starts out zeroed; on success, the caller owns the views in it."""
     begin(context)
     context.module = export.module
+    if export.log:
+        context.log = export.log
+        export.log.start = nanoseconds()
     export.function(context, arguments, Array[int](results))
     for index in range(export.result_count):
         view = results[index]
@@ -139,7 +145,20 @@ def invoke(context: Context, export: Export, arguments: Array[int], results: Arr
     for index in range(export.result_count):
         if export.is_view[index] and context.status:
             release(results[index])
+    if export.log:
+        wait_for_times(context, export.module)
+        export.log.end = nanoseconds()
     return end(context)
+
+
+@native
+def wait_for_times(context: Context, module: ModuleState) -> None:
+    """Let every driver fill in its intervals, even for work that no result depends on."""
+    for index in range(module.device_count):
+        device = module.devices[index]
+        if device.timed_ticket != FINISHED:
+            device.wait(context, device, device.timed_ticket)
+            device.timed_ticket = FINISHED
 
 
 @native

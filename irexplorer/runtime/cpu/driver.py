@@ -15,7 +15,7 @@ from irexplorer.runtime.device import FINISHED, UNKNOWN_KEY, Command, CommandBuf
 from irexplorer.runtime.native import WORD, Array, native, size_of
 from irexplorer.runtime.native.jit import callback
 from irexplorer.runtime.native.language import stack
-from irexplorer.runtime.native.system import free, memmove, memset
+from irexplorer.runtime.native.system import free, memmove, memset, nanoseconds
 from irexplorer.runtime.objects import Bytes, create, read_text
 
 DEVICE_ID = "local"
@@ -79,10 +79,14 @@ def submit(context: Context, device: Device, commands: CommandBuffer) -> int:
     """Run the commands one after another, which satisfies every barrier."""
     command = commands.first
     while command and not context.status:
+        if command.interval:
+            command.interval.start = nanoseconds()
         if command.kind == CommandKind.DISPATCH:
             dispatch(context, command)
         elif command.kind != CommandKind.BARRIER:
             transfer(context, command)
+        if command.interval:
+            command.interval.end = nanoseconds()
         command = command.next
     return FINISHED
 

@@ -91,11 +91,17 @@ def c_int(word: int) -> int:
 
 
 @native
-def microseconds_since(start: int) -> int:
-    """The time since `start`, an earlier `microseconds_since(0)`. A clock set back counts as time passed."""
+def nanoseconds() -> int:
+    """The host's clock, which is that of Python's `time.time_ns`."""
     time = stack(Time)
     timespec_get(time, TIME_UTC)
-    elapsed = time.seconds * 1_000_000 + c_int(time.nanoseconds) // 1000 - start
+    return time.seconds * 1_000_000_000 + c_int(time.nanoseconds)
+
+
+@native
+def microseconds_since(start: int) -> int:
+    """The time since `start`, an earlier `microseconds_since(0)`. A clock set back counts as time passed."""
+    elapsed = nanoseconds() // 1000 - start
     return max(elapsed, -elapsed)
 
 

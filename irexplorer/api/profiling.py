@@ -1,0 +1,151 @@
+"""Time a traced program, command by command.
+
+The kernels are the trace's own. The host program is compiled once more, with a call that names the site ahead
+of each command, and loaded apart from `trace.program`, which so stays as fast as ever and keeps its globals.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Final, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from irexplorer.api.program import Options, load_image
+from irexplorer.backends.llvm.host import compile_host
+from irexplorer.dialects import arith, vm
+from irexplorer.errors import Error, own_faults_reported
+from irexplorer.interpreter import choose_function
+from irexplorer.ir import Builder, FunctionType, Module, Op, Region, SymbolRef, index
+from irexplorer.runtime import Function, LoadedModule, ValueType
+from irexplorer.runtime.recording import MARK_SITE
+from irexplorer.trace import Trace
+from irexplorer.trace.lineage import Lineage
+from irexplorer.trace.profile import Profile
+from irexplorer.trace.runs import runs_of
+from irexplorer.trace.sites import Site, sites_of
+
+GENERATED_SIZE: Final = 64
+_MOST_CALLS: Final = 9
+_BUDGET_SECONDS: Final = 0.3
+_RECORDERS: Final = {
+    "hal.command_buffer.dispatch": "dispatch",
+    "hal.command_buffer.copy_buffer": "copy",
+    "hal.command_buffer.fill_buffer": "fill",
+}
+
+
+class _Timed(NamedTuple):
+    """A program that names its sites, by their positions in `sites`."""
+
+    loaded: LoadedModule
+    sites: list[Site]
+
+
+_timed: WeakKeyDictionary[Trace, _Timed] = WeakKeyDictionary()
+
+
+def profile(trace: Trace, options: Options, arguments: Sequence[object], function: str | None) -> Profile:
+    """Warm up, time a few calls and keep the median one."""
+    return _measure(trace, choose_function(_program(trace, options).loaded.functions, function), arguments)
+
+
+def profile_examples(trace: Trace, options: Options, examples: Sequence[object] | None) -> Profile:
+    """The same on the arguments that the program was traced with, or else on made-up ones."""
+    functions = _program(trace, options).loaded.functions
+    function = choose_function(functions, None if "main" in functions else next(iter(functions), None))
+    parameters = function.signature.parameters
+    if examples or not parameters:
+        return _measure(trace, function, examples or ())
+    random = np.random.default_rng(0)
+    remark = "The arguments were made up: small random floats, and zeros for integers."
+    if any(None in (each.shape or ()) for each in parameters):
+        remark += f" Each ? size is {GENERATED_SIZE}."
+    try:
+        return _measure(trace, function, [_generated(each, random) for each in parameters], remark)
+    except (Error, MemoryError) as error:
+        raise Error(
+            "the program does not run on made-up arguments",
+            cause=getattr(error, "message", "they do not fit in memory"),
+            remedy="give your own: explorer.trace.profile(x, ...)",
+        ) from None
+
+
+def _generated(parameter: ValueType, random: np.random.Generator) -> Any:
+    """Zero is an index that every axis has, and small positive floats seldom overflow or make a NaN."""
+    shape = [GENERATED_SIZE if size is None else size for size in parameter.shape or ()]
+    if parameter.dtype.kind in "iub":
+        return np.zeros(shape, parameter.dtype)
+    return np.asarray(random.random(shape, np.float32) / 16).astype(parameter.dtype, copy=False)
+
+
+def _measure(trace: Trace, function: Function, arguments: Sequence[object], remark: str = "") -> Profile:
+    sites = _timed[trace].sites
+    function(*arguments)
+    deadline = time.perf_counter() + _BUDGET_SECONDS
+    recordings = [function.record(arguments, len(sites))]
+    while len(recordings) < _MOST_CALLS and time.perf_counter() < deadline:
+        recordings.append(function.record(arguments, len(sites)))
+    recordings.sort(key=lambda each: each.nanoseconds)
+    result = Profile(function.signature.name, recordings[(len(recordings) - 1) // 2], sites, remark)
+    runs_of(trace).add(result)
+    return result
+
+
+def _program(trace: Trace, options: Options) -> _Timed:
+    if options.target == "interpreter":
+        raise Error("the interpreter runs no commands to time", remedy='trace with target="cpu"')
+    if trace not in _timed:
+        module = trace[-1].module
+        if steps := options.steps(module):
+            rest = Trace(module, steps)
+            if rest.error:
+                raise rest.error
+            module, known = rest[-1].module, _sites_by_call(rest, before=trace)
+        else:
+            known = _sites_by_call(trace)
+        sites = _mark_sites(module, known)
+        with own_faults_reported("loading the program"):
+            _timed[trace] = _Timed(load_image(compile_host(module), options.cpu), sites)
+    return _timed[trace]
+
+
+def _sites_by_call(trace: Trace, before: Trace | None = None) -> dict[int, Site]:
+    """If `trace` only finishes the work of `before`, the sites name the ops of `before`, which is on show."""
+    sites = sites_of(trace).values()
+    if before is None:
+        return {op: site for site in sites for op in site.ops}
+    lineage, positions = Lineage(before), sorted({step.position for step in before})
+    handed_over = {op.id for op in before[-1].module.walk()}
+
+    def restated(site: Site) -> Site:
+        last = site.ops & handed_over
+        ops = frozenset().union(*(each for op in last for each in lineage.history(op, positions)))
+        return replace(site, op=max(last, default=None), ops=ops, executables=site.executables & handed_over)
+
+    restated_sites = {site: restated(site) for site in sites}
+    return {op: restated_sites[site] for site in sites for op in site.ops}
+
+
+def _mark_sites(module: Module, known: dict[int, Site]) -> list[Site]:
+    """Put a call that gives the site's number ahead of each command."""
+    numbers = {Site("copy of a result", "movement"): 0}
+    calls = [op for op in module.walk() if isinstance(op, vm.Call | vm.VariadicCall)]
+    for call in calls:
+        if call.callee.leaf in _RECORDERS:
+            site = known.get(call.id) or _bare_site(call, _RECORDERS[call.callee.leaf])
+            build = Builder.before(call)
+            number = arith.constant(build, numbers.setdefault(site, len(numbers)))
+            build.add(vm.Call(SymbolRef.to(MARK_SITE), [number], []))
+    Builder(module.body.entry).add(vm.Import(MARK_SITE, FunctionType((index,), ()), Region()))
+    return list(numbers)
+
+
+def _bare_site(call: Op, name: str) -> Site:
+    """The trace began after the stream phase, so there is no kernel to read."""
+    if name == "dispatch" and isinstance(load := call.operands[1].owner, vm.GlobalLoad):
+        name = load.target.leaf
+    return Site(name, "movement" if name in _RECORDERS.values() else "elementwise", call.id, ops=frozenset([call.id]))
