@@ -112,9 +112,13 @@ def _read(whole: Value, sizes: Sizes) -> int:
             total += sizes.bytes(user.result) * _repeats(user, sizes)
         elif isinstance(user, tensor.Extract):
             total += whole.type.element.bytes * _repeats(user, sizes)
-        elif not (isinstance(user, tensor.Dim) or (isinstance(user, tensor.Update) and user.dest is whole)):
+        elif not _ignores_elements(user, whole):
             return sizes.bytes(whole)
     return min(total, sizes.bytes(whole))
+
+
+def _ignores_elements(user: Op, value: Value) -> bool:
+    return isinstance(user, tensor.Dim) or (isinstance(user, tensor.InsertSlice) and user.source is not value)
 
 
 def _repeats(op: Op, sizes: Sizes) -> int:

@@ -64,7 +64,7 @@ class Sizes:
             case util.Align() if inputs[1]:
                 return -(-inputs[0] // inputs[1]) * inputs[1]
             case affine.Apply() | affine.Min() | affine.Max():
-                results = op.map.evaluate(inputs)
+                results = op.evaluate(inputs)
                 return int(max(results) if isinstance(op, affine.Max) else min(results))
             case ScalarOp() if inputs:
                 pairs = zip(inputs, op.operands, strict=True)

@@ -19,7 +19,7 @@ from irexplorer.backends.llvm.host import compile_host
 from irexplorer.dialects import arith, vm
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.interpreter import choose_function
-from irexplorer.ir import Builder, FunctionType, Module, Op, Region, SymbolRef, index
+from irexplorer.ir import Builder, FunctionType, Module, Op, SymbolRef, index
 from irexplorer.runtime import Function, LoadedModule, ValueType
 from irexplorer.runtime.recording import MARK_SITE
 from irexplorer.trace import Trace
@@ -140,7 +140,7 @@ def _mark_sites(module: Module, known: dict[int, Site]) -> list[Site]:
             build = Builder.before(call)
             number = arith.constant(build, numbers.setdefault(site, len(numbers)))
             build.add(vm.Call(SymbolRef.to(MARK_SITE), [number], []))
-    Builder(module.body.entry).add(vm.Import(MARK_SITE, FunctionType((index,), ()), Region()))
+    Builder(module.body.entry).add(vm.Import(MARK_SITE, "private", FunctionType((index,), ())))
     return list(numbers)
 
 
@@ -148,4 +148,6 @@ def _bare_site(call: Op, name: str) -> Site:
     """The trace began after the stream phase, so there is no kernel to read."""
     if name == "dispatch" and isinstance(load := call.operands[1].owner, vm.GlobalLoad):
         name = load.target.leaf
-    return Site(name, "movement" if name in _RECORDERS.values() else "elementwise", call.id, ops=frozenset([call.id]))
+    return Site(
+        name, "movement" if name in _RECORDERS.values() else "elementwise", call.id, ops=frozenset([call.id])
+    )

@@ -134,4 +134,5 @@ def read(log: Log) -> Recording:
             commands.append(TimedCommand(entry.site, start, end, entry.length, tuple(constants)))
         entry = Entry(entry.next)
     counts = [Array[int](log.counts)[site] for site in range(log.site_count)]
-    return Recording(max(log.end - log.start, 0), sorted(commands[::-1], key=lambda each: each.start), counts)
+    commands.sort(key=lambda each: (each.start, each.end))
+    return Recording(max(log.end - log.start, 0), commands, counts)

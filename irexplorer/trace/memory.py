@@ -80,7 +80,9 @@ def memory_plan(trace: Trace, sites: Mapping[int, Site]) -> MemoryPlan | None:
         return None
     before = trace[step.index - 1].module
     planner = _Planner(step.module, sites)
-    regions = [planner.region(op) for function in host_code(before) for op in function.walk(stream.CmdExecute)]
+    regions = [
+        planner.region(op) for function in host_code(before) for op in function.walk(stream.CmdExecute)
+    ]
     held = {
         "Arguments": _held(before, stream.TensorImport),
         "Results": _held(before, stream.TensorExport),
@@ -89,7 +91,9 @@ def memory_plan(trace: Trace, sites: Mapping[int, Site]) -> MemoryPlan | None:
     return MemoryPlan(regions, held)
 
 
-def _held(module: Module, kind: type[stream.TensorImport | stream.TensorExport | stream.AsyncConstant]) -> Held:
+def _held(
+    module: Module, kind: type[stream.TensorImport | stream.TensorExport | stream.AsyncConstant]
+) -> Held:
     sizes = [arith.constant_int(op.size) for op in module.walk() if isinstance(op, kind)]
     return Held(len(sizes), sum(filter(None, sizes)), None in sizes)
 
@@ -107,13 +111,19 @@ class _Planner:
         arena = 0
         for resource in execute.resources:
             alloca = resource.owner
-            if isinstance(alloca, stream.ResourceAlloca) and isinstance(alloca.size.owner, stream.ResourcePack):
+            if isinstance(alloca, stream.ResourceAlloca) and isinstance(
+                alloca.size.owner, stream.ResourcePack
+            ):
                 arena = self._laid_out(alloca.size)
                 buffers |= self._slices(alloca.size.owner)
         for step, command in _numbered(steps):
             for use in self._uses(command):
                 resource = outside[use.resource]
-                if isinstance(resource.owner, stream.ResourceAlloc) and use.writes and resource not in buffers:
+                if (
+                    isinstance(resource.owner, stream.ResourceAlloc)
+                    and use.writes
+                    and resource not in buffers
+                ):
                     buffers[resource] = self._buffer(resource.owner.size, step, len(steps) - 1, None)
                 if buffer := buffers.get(resource) or buffers.get(_base(use.offset)):
                     (buffer.writers if use.writes else buffer.readers).append(command.id)
@@ -148,7 +158,9 @@ class _Planner:
         assert isinstance(command, stream.CmdDispatch)
         types = _binding_types(self._sites.get(command.id))
         return [
-            _Use(binding.resource, binding.offset, binding.access is not stream.Access.READ, types.get(number))
+            _Use(
+                binding.resource, binding.offset, binding.access is not stream.Access.READ, types.get(number)
+            )
             for number, binding in enumerate(command.bindings)
         ]
 

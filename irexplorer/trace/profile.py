@@ -71,7 +71,7 @@ class Profile:
         self.remarks = [remark] if remark else []
         if (total := sum(recording.counts)) > len(self.events):
             self.remarks.append(
-                f"Only {len(self.events):,} of {total:,} commands were timed; totals are scaled up from those."
+                f"Only {len(self.events):,} of {total:,} commands were timed; the totals are scaled up."
             )
 
     @cached_property

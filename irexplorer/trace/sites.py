@@ -71,7 +71,7 @@ def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
     for op in commands:
         history = lineage.history(op.id, positions)
         later = (each for each in set().union(*history[now:]) if lineage.kinds[each] in _LOWERED_COMMANDS)
-        export = symbols.lookup(op, op.entry_points[0]) if isinstance(op, stream.CmdDispatch) else None
+        export = symbols.find(op, op.entry_points[0]) if isinstance(op, stream.CmdDispatch) else None
         kernel = export.function if isinstance(export, stream.ExecutableExport) else None
         if (executable := export and export.parent) not in executables:
             assert executable is not None

@@ -190,7 +190,9 @@ def _remarks(plan: memory.MemoryPlan, drawn: int) -> list[str]:
     elif all(buffer.offset is None for buffer in buffers):
         remarks.append("No temporaries: every kernel writes straight into memory that outlives its region.")
     if any(buffer.is_dynamic for buffer in buffers):
-        remarks.append(f"Dashed buffers get their size at run time. Here each ? counts as {memory.ASSUMED_SIZE}.")
+        remarks.append(
+            f"Dashed buffers get their size at run time. Here each ? counts as {memory.ASSUMED_SIZE}."
+        )
     if drawn < len(buffers):
         remarks.append(f"Only the largest {drawn:,} of {len(buffers):,} buffers are drawn.")
     return remarks

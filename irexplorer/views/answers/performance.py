@@ -29,11 +29,11 @@ class PerformanceAnswers:
 
     def timeline(self) -> Timeline | None:
         latest = runs_of(self._trace).latest
-        return latest and timeline_view(latest)
+        return timeline_view(latest) if latest else None
 
     def perfetto(self) -> str | None:
         latest = runs_of(self._trace).latest
-        return latest and chrome_trace(latest)
+        return chrome_trace(latest) if latest else None
 
     def run(self) -> None:
         # Only the layer above knows how to load a program.
