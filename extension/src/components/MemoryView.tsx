@@ -85,14 +85,36 @@ function Plan({ memory: { buffers, commands, regions }, frame, touches }: PlanPr
     const width = Math.max(end - left - (end - left > 6 ? 1.5 : 0), 1);
     const writer = commands[buffer.writers[0] ?? -1];
     const words = [writer && (writer.computes || shortName(writer)), buffer.shape, size(buffer.size)];
-    const lines = height > 36 ? [words[0], words.slice(1).filter(Boolean).join(" · ")] : [words.filter(Boolean).join(" · ")];
-    const flags = { selected: touches(buffer.writers), read: touches(buffer.readers), dynamic: buffer.is_dynamic };
+    const lines =
+      height > 36
+        ? [words[0], words.slice(1).filter(Boolean).join(" · ")]
+        : [words.filter(Boolean).join(" · ")];
+    const flags = {
+      selected: touches(buffer.writers),
+      read: touches(buffer.readers),
+      dynamic: buffer.is_dynamic,
+    };
     return (
-      <g key={item} class={classes({ item: true, thin: Math.min(width, height) < 5, active: item === active, ...flags })} data-item={item} data-kind={writer?.kind ?? "movement"}>
-        <rect x={left} y={Math.min(upper, bottom - 2.5) + 0.5} width={width} height={height} rx={Math.min(3, width / 4, height / 4)} />
+      <g
+        key={item}
+        class={classes({ item: true, thin: Math.min(width, height) < 5, active: item === active, ...flags })}
+        data-item={item}
+        data-kind={writer?.kind ?? "movement"}
+      >
+        <rect
+          x={left}
+          y={Math.min(upper, bottom - 2.5) + 0.5}
+          width={width}
+          height={height}
+          rx={Math.min(3, width / 4, height / 4)}
+        />
         {height > 13 &&
           lines.map((line, index) => (
-            <text class={index ? "second" : ""} x={left + 6} y={upper + Math.min(height / 2 + 4.5, 15) + 15 * index}>
+            <text
+              class={index ? "second" : ""}
+              x={left + 6}
+              y={upper + Math.min(height / 2 + 4.5, 15) + 15 * index}
+            >
               {fitted(line ?? "", width)}
             </text>
           ))}
@@ -107,7 +129,9 @@ function Plan({ memory: { buffers, commands, regions }, frame, touches }: PlanPr
         return (
           end > left && (
             <g key={first}>
-              {index % 2 === 1 && <rect class="region" x={left} y={TOP} width={end - left} height={bottom - TOP} />}
+              {index % 2 === 1 && (
+                <rect class="region" x={left} y={TOP} width={end - left} height={bottom - TOP} />
+              )}
               <text class="caption" x={end - 6} y={TOP + 13} text-anchor="end">
                 {fitted(label, end - Math.max(left, LEFT + 230))}
               </text>
@@ -145,7 +169,10 @@ function Plan({ memory: { buffers, commands, regions }, frame, touches }: PlanPr
         <text x={LEFT - 8} y={bottom + 16} text-anchor="end">
           command
         </text>
-        {multiples({ start: span.start + 0.6, end: span.end + 0.4 }, Math.max(roundUp(((span.end - span.start) * 48) / (right - LEFT)), 1)).map((number) => (
+        {multiples(
+          { start: span.start + 0.6, end: span.end + 0.4 },
+          Math.max(roundUp(((span.end - span.start) * 48) / (right - LEFT)), 1),
+        ).map((number) => (
           <text key={number} x={x(number - 0.5)} y={bottom + 16} text-anchor="middle">
             {number}
           </text>

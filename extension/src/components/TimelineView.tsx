@@ -16,7 +16,10 @@ export function TimelineView(props: ViewProps) {
   const [running, setRunning] = useState(false);
   const [failure, setFailure] = useState<string | null>(null);
   const key = String(traits.runs);
-  const { value, fresh, trouble } = useLoaded(key, async () => ({ key, timeline: await ask("timeline", {}) }));
+  const { value, fresh, trouble } = useLoaded(key, async () => ({
+    key,
+    timeline: await ask("timeline", {}),
+  }));
   const timeline = value?.timeline;
 
   const report = (error: Error) => setFailure(error.message);
@@ -44,7 +47,11 @@ export function TimelineView(props: ViewProps) {
           <div class="chart-head">
             <Figures figures={figuresOf(timeline)} />
             {runButton("Run again")}
-            <button class="action" title="Save a file that ui.perfetto.dev opens" onClick={() => void download()}>
+            <button
+              class="action"
+              title="Save a file that ui.perfetto.dev opens"
+              onClick={() => void download()}
+            >
               Export for Perfetto
             </button>
           </div>
@@ -90,7 +97,11 @@ function Commands({ timeline, ...props }: ViewProps & { timeline: Timeline }) {
 function figuresOf(timeline: Timeline) {
   const count = timeline.kernels.reduce((sum, { runs }) => sum + runs, 0);
   return [
-    { label: "One call", value: duration(timeline.seconds), hint: `Of @${timeline.function}, after warming up` },
+    {
+      label: "One call",
+      value: duration(timeline.seconds),
+      hint: `Of @${timeline.function}, after warming up`,
+    },
     {
       label: "In commands",
       value: duration(timeline.busy_seconds),

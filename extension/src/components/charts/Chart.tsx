@@ -141,8 +141,18 @@ export function Chart({ label, length, shortest, count, spanOf, lit, ...props }:
       </div>
       <div class="chart-foot">
         {props.children}
-        <IconButton icon="minus" label="Zoom out" inactive={shown >= length} onClick={() => zoom(1 / ZOOM, pivot)} />
-        <IconButton icon="plus" label="Zoom in" inactive={shown <= shortest} onClick={() => zoom(ZOOM, pivot)} />
+        <IconButton
+          icon="minus"
+          label="Zoom out"
+          inactive={shown >= length}
+          onClick={() => zoom(1 / ZOOM, pivot)}
+        />
+        <IconButton
+          icon="plus"
+          label="Zoom in"
+          inactive={shown <= shortest}
+          onClick={() => zoom(ZOOM, pivot)}
+        />
         <IconButton icon="fit" label="Fit" inactive={shown >= length} onClick={() => show(0, length)} />
       </div>
     </div>

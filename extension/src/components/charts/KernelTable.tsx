@@ -10,8 +10,16 @@ const COLUMNS: { title: string; hint: string; key: (kernel: Kernel) => number | 
   { title: "Kernel", hint: "Equal kernels are compiled once and shared", key: ({ name }) => name },
   { title: "Runs", hint: "How often it was dispatched", key: ({ runs }) => runs },
   { title: "Time", hint: "Of all its runs together", key: ({ rates }) => rates[0] },
-  { title: "GFLOP/s", hint: "Billions of floating-point operations a second", key: ({ rates }) => rates[1] ?? -1 },
-  { title: "GB/s", hint: "Billions of bytes a second, each counted once", key: ({ rates }) => rates[2] ?? -1 },
+  {
+    title: "GFLOP/s",
+    hint: "Billions of floating-point operations a second",
+    key: ({ rates }) => rates[1] ?? -1,
+  },
+  {
+    title: "GB/s",
+    hint: "Billions of bytes a second, each counted once",
+    key: ({ rates }) => rates[2] ?? -1,
+  },
 ];
 const BY_TIME = 2;
 const names = new Intl.Collator("en", { numeric: true });
@@ -37,7 +45,12 @@ export function KernelTable({ timeline: { kernels, commands, busy_seconds }, lit
     const first = commands[users[0] ?? -1];
     const share = busy_seconds && (100 * seconds) / busy_seconds;
     return (
-      <tr key={name} class={current < 0 ? "" : "selected"} data-kind={first?.kind} onClick={() => select(users[(current + 1) % users.length] ?? null)}>
+      <tr
+        key={name}
+        class={current < 0 ? "" : "selected"}
+        data-kind={first?.kind}
+        onClick={() => select(users[(current + 1) % users.length] ?? null)}
+      >
         <td>
           <button title={name}>
             <i />
@@ -64,7 +77,10 @@ export function KernelTable({ timeline: { kernels, commands, busy_seconds }, lit
         <thead>
           <tr>
             {COLUMNS.map(({ title, hint }, column) => (
-              <th key={title} aria-sort={column !== order.column ? "none" : order.rising ? "ascending" : "descending"}>
+              <th
+                key={title}
+                aria-sort={column !== order.column ? "none" : order.rising ? "ascending" : "descending"}
+              >
                 <button title={hint} onClick={() => sortBy(column)}>
                   {title}
                 </button>

@@ -75,7 +75,9 @@ function Lanes({ timeline: { events, commands, lanes }, frame, lit, ceilings }: 
         )}
         {RATES.map(({ of }, index) => {
           const tall = of(event) && Math.max(((track - GAP) * of(event)) / (ceilings[index] ?? 1), 1);
-          return tall > 0 && <rect class="rate" x={left} y={floorOf(index) - tall} width={width} height={tall} />;
+          return (
+            tall > 0 && <rect class="rate" x={left} y={floorOf(index) - tall} width={width} height={tall} />
+          );
         })}
       </g>
     );
@@ -128,7 +130,10 @@ function worthDrawing(events: TimedEvent[], { span, x, active }: Frame, lit: Set
 function About({ event, timeline }: { event: TimedEvent; timeline: Timeline }) {
   const [position, , start, seconds, gigaflops, gigabytes] = event;
   const command = timeline.commands[position];
-  const rates = [gigaflops !== 0 && `${rate(gigaflops)} GFLOP/s`, gigabytes !== 0 && `${rate(gigabytes)} GB/s`];
+  const rates = [
+    gigaflops !== 0 && `${rate(gigaflops)} GFLOP/s`,
+    gigabytes !== 0 && `${rate(gigabytes)} GB/s`,
+  ];
   return (
     <>
       <b>{command?.computes || command?.name}</b>

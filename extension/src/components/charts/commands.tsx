@@ -11,7 +11,10 @@ const KINDS: Record<Kind, [label: string, hint: string]> = {
 };
 
 /** The positions of the commands that the selected op has a part in. */
-export function litCommands(commands: Command[], { traits: { selection }, provenance }: ViewProps): Set<number> {
+export function litCommands(
+  commands: Command[],
+  { traits: { selection }, provenance }: ViewProps,
+): Set<number> {
   const having = (ops: Set<number>) =>
     commands.flatMap((command, index) => (command.ops.some((op) => ops.has(op)) ? [index] : []));
   if (selection === null) return new Set();

@@ -38,7 +38,10 @@ export function roundUp(least: number): number {
 
 export function multiples({ start, end }: Span, step: number): number[] {
   const first = Math.ceil(start / step);
-  return Array.from({ length: Math.max(Math.floor(end / step) - first + 1, 0) }, (_, i) => (first + i) * step);
+  return Array.from(
+    { length: Math.max(Math.floor(end / step) - first + 1, 0) },
+    (_, i) => (first + i) * step,
+  );
 }
 
 /** As much of `text` as fits in `width` pixels, or nothing if that is too little to read. */
