@@ -22,6 +22,8 @@ OpRow = tuple[
 ]
 """An op's id, class, operands, results, attributes, regions, successors, segments, block and location."""
 
+_allocate = object.__new__
+
 
 class Frozen(NamedTuple):
     blocks: list[tuple[int, Definitions]]
@@ -93,18 +95,18 @@ def thaw(frozen: Frozen) -> tuple[Op, Objects]:
     return ops[0], objects
 
 
-def dismantle(root: Op) -> None:
+def dismantle(objects: Objects) -> None:
     """Break the cycles of IR that nobody will read again, so that it is freed without the cycle collector."""
-    for op in root.walk():
-        for region in op.regions:
-            for block in region.blocks:
-                block.arguments, block.region = (), None
-        op.operands = op.results = op.regions = op.successors = ()
-        op._block = op.previous = op.next = None
+    for thing in objects.values():
+        if type(thing) is Block:
+            thing.arguments, thing.region = (), None
+        elif type(thing) is not Value:
+            thing.operands = thing.results = thing.regions = thing.successors = ()
+            thing._block = thing.previous = thing.next = None
 
 
 def new_block(id_: int, arguments: Definitions, objects: Objects) -> None:
-    block = objects[id_] = Block.__new__(Block)
+    block = objects[id_] = _allocate(Block)
     block.id = id_
     block.first = block.last = block.region = block._positions = None
     block.arguments = _new_values(arguments, block, objects)
@@ -121,28 +123,31 @@ def new_op(
     objects: Objects,
 ) -> Op:
     """A detached op that still lacks its operands and its location."""
-    op = objects[id_] = kind.__new__(kind)
+    op = objects[id_] = _allocate(kind)
     op.id = id_
     op.segments = segments
     op.attributes = attributes.copy()
     op.successors = tuple([objects[block] for block in successors]) if successors else ()
     op._block = op.previous = op.next = None
     op.regions = tuple([Region(op, [objects[b] for b in blocks]) for blocks in regions]) if regions else ()
-    op.results = _new_values(results, op, objects)
+    op.results = _new_values(results, op, objects) if results else ()
     return op
 
 
 def connect(op: Op, operands: Ids, objects: Objects) -> None:
     """Give a new op its operands."""
-    op.operands = tuple(map(objects.__getitem__, operands))
-    for value in op.operands:
+    values = []
+    for id_ in operands:
+        value = objects[id_]
         value.users[op] = None
+        values.append(value)
+    op.operands = tuple(values)
 
 
 def _new_values(wanted: Definitions, owner: Op | Block, objects: Objects) -> tuple[Value, ...]:
     values: list[Value] = []
     for id_, type_, name in wanted:
-        value = objects[id_] = Value.__new__(Value)
+        value = objects[id_] = _allocate(Value)
         value.id = id_
         value.type = type_
         value.name = name

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, cast
 
 from irexplorer.ir import Block, Module, Op, Value
-from irexplorer.ir.frozen import Frozen, definitions, freeze, ids, thaw
+from irexplorer.ir.frozen import Frozen, Objects, definitions, dismantle, freeze, ids, thaw
 from irexplorer.ir.observer import Observer, observed_by, observers
 from irexplorer.rewrite import edits
 from irexplorer.rewrite.collector import collector_paused
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from irexplorer.rewrite.pipeline import Step
 
 _FEWEST_EDITS_BETWEEN_CHECKPOINTS: Final = 1000
+_EDITS_PER_THAWED_OP: Final = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +63,27 @@ class PassRecord:
     """What the pass raised, if it did not finish."""
 
 
+class Replica(NamedTuple):
+    """A copy of the IR after `position` edits, on which more can be replayed."""
+
+    module: Module
+    objects: Objects
+    position: int
+
+
 class _Checkpoint(NamedTuple):
     position: int
     module: Frozen
     ends_pass: bool
+
+    @property
+    def break_even(self) -> int:
+        """The position from which replaying up to here takes as long as thawing."""
+        return self.position - _EDITS_PER_THAWED_OP * len(self.module.ops)
+
+    def thawed(self) -> Replica:
+        module, objects = thaw(self.module)
+        return Replica(cast(Module, module), objects, self.position)
 
 
 class Journal(Observer):
@@ -81,19 +99,28 @@ class Journal(Observer):
 
     def module_at(self, position: int) -> Module:
         """A fresh copy of the IR as it stood after the first `position` edits."""
+        return self.replica_at(position).module
+
+    def replica_at(self, position: int, spare: Replica | None = None) -> Replica:
+        """The same, made from a `spare` copy if that is quicker. The spare is used up in any case."""
         count = bisect_right(self._checkpoints, position, key=lambda each: each.position)
         with observed_by(None), collector_paused():
+            # A checkpoint lacks the ops that a pass held detached. If they are needed, start earlier.
+            if spare is not None:
+                if self._checkpoints[count - 1].break_even <= spare.position <= position:
+                    with suppress(KeyError):
+                        return self._advance(spare, position)
+                dismantle(spare.objects)
             for checkpoint in self._checkpoints[count - 1 : 0 : -1]:
-                # A checkpoint lacks the ops that a pass held detached. If they are needed, start earlier.
                 with suppress(KeyError):
-                    return self._replay(checkpoint, position)
-            return self._replay(self._checkpoints[0], position)
+                    return self._advance(checkpoint.thawed(), position)
+            return self._advance(self._checkpoints[0].thawed(), position)
 
-    def _replay(self, start: _Checkpoint, end: int) -> Module:
-        module, objects = thaw(start.module)
-        for edit in self.edits[start.position : end]:
+    def _advance(self, replica: Replica, position: int) -> Replica:
+        objects = replica.objects
+        for edit in self.edits[replica.position : position]:
             edit.replay(objects)
-        return cast(Module, module)
+        return replica._replace(position=position)
 
     def offer_checkpoint(self, module: Op, position: int, *, ends_pass: bool = False) -> None:
         """Keep the IR as it stands after `position` edits, if that saves enough replaying."""

@@ -7,14 +7,19 @@ guessing, and a value that was merely renumbered is no change.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from irexplorer.ir import Block, Op, Value
 from irexplorer.rewrite.edits import (
+    AddArgument,
+    CreateOp,
     Derived,
     Edit,
+    Erase,
+    EraseArgument,
+    PlaceBlock,
     PlaceOp,
     Replaced,
     SetAttribute,
@@ -73,24 +78,18 @@ class Diff:
     @cached_property
     def successors(self) -> dict[int, list[Op]]:
         """For each removed op, the ops that do its work now. The last is the one that gives its result."""
-        derived = defaultdict(list)
-        for op, origin in self._by_kind[Derived]:
-            derived[origin].append(op)
-        after, replacements = self.after.ops, self._replacements
+        after = self.after.ops
+        derived = _ends(self._by_kind[Derived], after)
         producers = {result.id: op for op in self.added.values() for result in op.results}
+        replaced = _ends([(new, old) for old, new in self._by_kind[Replaced]], producers)
+        # Inner ops go first, so that without a result the last is still an outermost one.
+        ranks = {id_: (-self._depth(after[id_]), id_) for id_ in set().union(*derived.values())}
         successors = {}
         for id_, old in self.removed.items():
-            made = (
-                [after[each] for each in sorted(_reach(derived, id_)) if each in after]
-                if id_ in derived
-                else []
-            )
-            values = _reach(replacements, old.results[0].id) if old.results and producers else ()
-            heirs = [producers[value] for value in sorted(values) if value in producers]
-            if len(made) > 1:
-                # Inner ops go first, so that without a result the last is still an outermost one.
-                made.sort(key=self._depth, reverse=True)
-            successors[id_] = [each for each in made if each not in heirs] + heirs
+            values = replaced.get(old.results[0].id, ()) if old.results else ()
+            heirs = [producers[value] for value in sorted(values)]
+            made = [after[each] for each in sorted(derived.get(id_, ()), key=ranks.__getitem__)]
+            successors[id_] = [each for each in made if each not in heirs] + heirs if made else heirs
         return successors
 
     @cached_property
@@ -119,9 +118,14 @@ class Diff:
 
     def _may_differ(self, op: Op) -> bool:
         """Whether an edit touched the op, or could have touched it by way of a block or a type."""
-        if op.id in self._edited or op.regions:
+        touched = self._touched
+        if op.id in touched:
             return True
-        return bool(self._retyped) and any(value.id in self._retyped for value in op.operands + op.results)
+        for region in op.regions:
+            for block in region.blocks:
+                if block.id in touched or not touched.isdisjoint([each.id for each in block.arguments]):
+                    return True
+        return SetType in self._by_kind and any(value.id in touched for value in op.operands + op.results)
 
     def _depth(self, op: Op) -> int:
         block = op.block
@@ -150,7 +154,7 @@ class Diff:
             return False
         if old.id == new.id or (old.constant is not None and old.constant == new.constant):
             return True
-        return new.id not in self._old_values and new.id in _reach(self._replacements, old.id)
+        return self._is_new(new) and new.id in _reach(self._replacements, old.id)
 
     @cached_property
     def _by_kind(self) -> dict[type, list[Any]]:
@@ -171,33 +175,51 @@ class Diff:
         return {edit.op for edit in self._by_kind[PlaceOp]}
 
     @cached_property
-    def _edited(self) -> set[int]:
-        kinds = SetOperands, SetAttribute, SetSuccessors
-        return self._placed | {edit.op for kind in kinds for edit in self._by_kind[kind]}
+    def _touched(self) -> set[int]:
+        """The ops, blocks and values that were edited."""
+        edits = self._by_kind
+        kinds = SetOperands, SetAttribute, SetSuccessors, SetType, EraseArgument, PlaceBlock, Erase
+        touched = {edit[0] for kind in kinds for edit in edits.get(kind, ())}
+        touched.update(edit.block for edit in edits[AddArgument])
+        touched.update(edit.op for edit in edits[PlaceBlock])
+        touched.update(block for edit in edits[CreateOp] for region in edit.regions for block in region)
+        return touched | self._placed
+
+    def _is_new(self, value: Value) -> bool:
+        if isinstance(value.owner, Op):
+            return value.owner.id not in self.before.ops
+        return value.id not in self._old_arguments
 
     @cached_property
-    def _retyped(self) -> set[int]:
-        return {edit.value for edit in self._by_kind[SetType]}
-
-    @cached_property
-    def _old_values(self) -> set[int]:
-        ops = self.before.ops.values()
-        results = {value.id for op in ops for value in op.results}
-        return results | {value.id for op in ops if op.regions for value in _defined(op)}
-
-
-def _defined(op: Op) -> list[Value]:
-    """An op's results, and the arguments of its entry blocks."""
-    entries = [region.entry for region in op.regions if region.blocks]
-    return [*op.results, *(argument for block in entries for argument in block.arguments)]
+    def _old_arguments(self) -> set[int]:
+        entries = [each.entry for op in self.before.ops.values() for each in op.regions if each.blocks]
+        return {value.id for block in entries for value in block.arguments}
 
 
 def _defined_types(op: Op) -> list[Any]:
-    return [value.type for value in _defined(op)]
+    """Those of an op's results, and of the arguments of its entry blocks."""
+    types = op.result_types
+    for region in op.regions:
+        types += [argument.type for argument in region.arguments] if region.blocks else []
+    return types
 
 
 def _place(op: Op) -> tuple[int, int | None]:
     return op.block.id, op.next.id if op.next else None
+
+
+def _ends(links: Sequence[tuple[int, int]], wanted: Container[int]) -> dict[int, set[int]]:
+    """Which of the `wanted` each id leads to, by links that are given as (to, from) in the order made.
+
+    Going backwards visits each link once, where a search from each id would walk a long chain many times.
+    """
+    ends: dict[int, set[int]] = {}
+    for target, source in reversed(links):
+        if target in wanted:
+            ends.setdefault(source, set()).add(target)
+        if target in ends:
+            ends.setdefault(source, set()).update(ends[target])
+    return ends
 
 
 def _reach(edges: Mapping[int, list[int]], start: int) -> set[int]:

@@ -38,4 +38,4 @@ def moment_of(
     if not 0 <= rewrite < len(rewrites):
         raise NoSuchStep(f"step {whole.index} has no rewrite {rewrite}")
     one = rewrites[rewrite]
-    return Moment(whole, trace._diff_between(one.start, one.end), one.end, one, within)
+    return Moment(whole, trace._diffs.between(one.start, one.end), one.end, one, within)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Final
 
 from irexplorer.ir import Block, IsolatedFromAbove, Listing, Op, Printer, Region, Value
 from irexplorer.ir.attributes import Attribute
-from irexplorer.ir.frozen import dismantle
 
 LARGEST_SHOWN_CONSTANT: Final = 16
 _LARGEST_SHOWN_REGION: Final = 200
@@ -18,16 +17,10 @@ _LARGEST_SHOWN_REGION: Final = 200
 class Snapshot:
     """Some IR that will not change, with what views look up in it."""
 
-    def __init__(self, root: Op, *, owns_root: bool = False) -> None:
-        """If it owns the root, its ops last only as long as it does, unless it is told to `keep` them.
-
-        A stepper drops thousands of ops at each step. Left to the cycle collector, they would pile up and
-        then cost a pause of several steps' length.
-        """
+    def __init__(self, root: Op, release: Callable[[], None] | None = None) -> None:
+        """`release` takes the ops back when the snapshot is dropped, unless it is told to `keep` them."""
         self.root = root
-        self._release = weakref.finalize(self, dismantle, root) if owns_root else None
-        if self._release:
-            self._release.atexit = False
+        self._release = weakref.finalize(self, release) if release else None
         self.names: Mapping[Value, str] = _Names(root)
         """Each value's name in the text. A graph needs no more, and this is far quicker than printing."""
 

@@ -5,16 +5,14 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Final, NamedTuple, overload
 
 from irexplorer import interpreter, rewrite
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.ir import Module, format_ir
-from irexplorer.ir.observer import observed_by
 from irexplorer.trace.diff import Diff
 from irexplorer.trace.lives import Lives
-from irexplorer.trace.snapshot import Snapshot
+from irexplorer.trace.recent import RecentDiffs
 
 _INPUT_DESCRIPTION: Final = "The program as it was given, before any pass has run."
 
@@ -51,9 +49,7 @@ class Trace(Sequence["Step"]):
         self._steps = [Step(self, index, record) for index, record in enumerate([None, *finished])]
         # Made now, when it adds a fiftieth to the wait, so that the first selection is quick.
         self.lives = Lives(journal, self._steps[-1].position)
-        # Enough for a reader who goes back and forth between neighbouring steps.
-        self._snapshot_at = lru_cache(maxsize=4)(self._snapshot_at)  # type: ignore[method-assign]
-        self._diff_between = lru_cache(maxsize=2)(self._diff_between)  # type: ignore[method-assign]
+        self._diffs = RecentDiffs(journal)
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -87,7 +83,7 @@ class Trace(Sequence["Step"]):
             raise Error(
                 f"step {start.index} comes after step {end.index}", remedy="name the earlier one first"
             )
-        return self._diff_between(self._last_change(start).position, self._last_change(end).position)
+        return self._diffs.between(self._last_change(start).position, self._last_change(end).position)
 
     def __repr__(self) -> str:
         failure = ", then an error" if self.error else ""
@@ -104,16 +100,6 @@ class Trace(Sequence["Step"]):
     def _last_change(self, step: Step) -> Step:
         """Steps that changed nothing share the snapshot of the last that did."""
         return next((each for each in self._steps[step.index :: -1] if each.changed), self._steps[0])
-
-    def _snapshot_at(self, position: int) -> Snapshot:
-        module = self.journal.module_at(position)
-        # The note of where to resume differs at every step, and would be in every diff.
-        with observed_by(None):
-            module.set_attribute(rewrite.POSITION, None)
-        return Snapshot(module, owns_root=True)
-
-    def _diff_between(self, start: int, end: int) -> Diff:
-        return Diff(self._snapshot_at(start), self._snapshot_at(end), self.journal.edits[start:end])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
