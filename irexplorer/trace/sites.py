@@ -28,6 +28,7 @@ _LOWERED_COMMANDS: Final = (
     vm.VariadicCall,
 )
 _PLUMBING: Final = ("broadcast", "reshape", "empty", "_shape", "fill", "convert")
+_CONTROL: Final = ("call", "case", "for", "if", "while")
 _MOST_NAMES: Final = 4
 
 
@@ -103,6 +104,7 @@ def _is_executable(kind: type[Op]) -> bool:
 def _names(kinds: list[type[Op]]) -> str:
     """`dot_general, add, tanh`: those that do the work, or else whatever there is."""
     names = [kind.name.rpartition(".")[2] for kind in kinds if not kind.traits & {Constant, Terminator}]
+    names = [name for name in names if name not in _CONTROL]
     workers = [name for name in names if not any(word in name for word in _PLUMBING)]
     distinct = list(dict.fromkeys(workers or names))
     return ", ".join(distinct[:_MOST_NAMES] + ["…"] * (len(distinct) > _MOST_NAMES))
