@@ -78,7 +78,9 @@ def trace(
     from irexplorer.api.tracing import record
 
     options = Options(target, devices, cpu)
-    return record(load(source, example_args), options, passes)
+    recorded = record(load(source, example_args), options, passes)
+    recorded.example_arguments = example_args
+    return recorded
 
 
 def explore(

@@ -53,13 +53,14 @@ def profile(trace: Trace, options: Options, arguments: Sequence[object], functio
     return _measure(trace, choose_function(_program(trace, options).loaded.functions, function), arguments)
 
 
-def profile_examples(trace: Trace, options: Options, examples: Sequence[object] | None) -> Profile:
+def profile_examples(trace: Trace, options: Options, examples: Sequence[object]) -> Profile:
     """The same on the arguments that the program was traced with, or else on made-up ones."""
     functions = _program(trace, options).loaded.functions
     function = choose_function(functions, None if "main" in functions else next(iter(functions), None))
     parameters = function.signature.parameters
-    if examples or not parameters:
-        return _measure(trace, function, examples or ())
+    # An example may be no more than a shape and a dtype.
+    if len(examples) == len(parameters) and all(np.isscalar(x) or hasattr(x, "__array__") for x in examples):
+        return _measure(trace, function, examples)
     random = np.random.default_rng(0)
     remark = "The arguments were made up: small random floats, and zeros for integers."
     if any(None in (each.shape or ()) for each in parameters):

@@ -10,12 +10,14 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from irexplorer import passes as pass_library
+from irexplorer.api import profiling
 from irexplorer.api.displays import register_displays
 from irexplorer.api.program import Options, Program, build
 from irexplorer.errors import Error
 from irexplorer.ir import Module
 from irexplorer.rewrite import Pass, Step, parse_pipeline, registered_passes
 from irexplorer.trace import Trace
+from irexplorer.trace.profile import Profile
 
 
 class ProgramTrace(Trace):
@@ -24,11 +26,20 @@ class ProgramTrace(Trace):
     def __init__(self, module: Module, steps: Sequence[Step], options: Options) -> None:
         super().__init__(module, steps)
         self._options = options
+        self.example_arguments: Sequence[object] = ()
 
     @cached_property
     def program(self) -> Program:
         """The last step, taken through whatever is left of the pipeline, and loaded."""
         return build(self[-1].module, self._options)
+
+    def profile(self, *arguments: object, function: str | None = None) -> Profile:
+        """Warm up, then time a call command by command. An open explorer shows it in its Timeline tab."""
+        return profiling.profile(self, self._options, arguments, function)
+
+    def profile_examples(self) -> Profile:
+        """The same on the arguments that the program was traced with, or else on made-up ones."""
+        return profiling.profile_examples(self, self._options, self.example_arguments)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the explorer of this trace as one `.html` file, which needs no kernel and no network."""

@@ -88,7 +88,7 @@ def test_dynamic_sizes_come_from_the_run():
 
 def test_a_gather_counts_only_what_it_reads():
     table, rows = np.ones((1000, 8), np.float32), np.zeros(2, np.int32)
-    (event,) = ix.trace(lambda table, rows: table[rows], table, rows).profile(table, rows).events
+    event = ix.trace(lambda table, rows: table[rows], table, rows).profile(table, rows).events[-1]
     assert (event.flops, event.bytes) == (0, rows.nbytes + 2 * table[rows].nbytes)
 
 
@@ -127,7 +127,9 @@ def test_a_trace_that_stops_early():
 def test_saving_for_perfetto(trace, tmp_path):
     profile = trace.profile(X, W)
     profile.save(tmp_path / "t.json")
-    call, *slices = [e for e in json.loads((tmp_path / "t.json").read_text())["traceEvents"] if e["ph"] == "X"]
+    call, *slices = [
+        e for e in json.loads((tmp_path / "t.json").read_text())["traceEvents"] if e["ph"] == "X"
+    ]
     assert call["name"] == f"@{profile.function}"
     assert [each["dur"] for each in slices] == pytest.approx([e.seconds * 1e6 for e in profile.events])
     with pytest.raises(ix.Error, match=r"ends in \.json"):

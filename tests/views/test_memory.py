@@ -59,7 +59,9 @@ def test_buffers_alive_together_never_overlap():
     assert all(each["writers"] and each["readers"] for each in slices)
     for a, b in combinations(slices, 2):
         together = a["first"] <= b["last"] and b["first"] <= a["last"]
-        assert not (together and a["offset"] < b["offset"] + b["size"] and b["offset"] < a["offset"] + a["size"])
+        assert not (
+            together and a["offset"] < b["offset"] + b["size"] and b["offset"] < a["offset"] + a["size"]
+        )
 
 
 def test_loops_and_dynamic_sizes():
