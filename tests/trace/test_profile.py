@@ -87,7 +87,7 @@ def test_dynamic_sizes_come_from_the_run():
 
 
 def test_a_gather_counts_only_what_it_reads():
-    table, rows = np.ones((1000, 8), np.float32), np.zeros(2, np.int32)
+    table, rows = np.ones((1000, 8), np.float32), np.zeros(2, np.int64)
     event = ix.trace(lambda table, rows: table[rows], table, rows).profile(table, rows).events[-1]
     assert (event.flops, event.bytes) == (0, rows.nbytes + 2 * table[rows].nbytes)
 
