@@ -2,9 +2,10 @@ import json
 
 import pytest
 
+from irexplorer.dialects import arith
 from irexplorer.errors import Error
 from irexplorer.notebook.explorer import Explorer
-from support.traces import REDUNDANT, fail, lower, trace_of
+from support.traces import DENSE_LAYER, REDUNDANT, fail, lower, trace_of
 
 
 @pytest.fixture
@@ -17,8 +18,43 @@ def test_it_opens_on_the_input_or_on_a_named_step(trace):
     assert Explorer(trace, step="lower").step == 2
 
 
-def test_it_opens_on_the_last_step_before_a_failure():
-    assert Explorer(trace_of(REDUNDANT, "cse", fail)).step == 1
+def test_it_opens_on_the_op_at_which_a_pass_failed():
+    explorer = Explorer(trace_of(REDUNDANT, "cse", fail))
+    assert explorer.step == 1
+    assert explorer.trace[1].diff.after.ops[explorer.selection].name == "arith.divf"
+
+
+def test_an_op_that_the_failed_pass_made_leads_back_to_where_it_came_from():
+    def fail_late(module):
+        lower(module)
+        raise module.walk(arith.NegF)[0].error("no negation today")
+
+    explorer = Explorer(trace_of(REDUNDANT, fail_late))
+    assert explorer.trace[0].diff.after.ops[explorer.selection].name == "arith.subf"
+
+
+def test_setting_one_part_of_the_place_brings_the_others_along():
+    explorer = Explorer(trace_of(DENSE_LAYER))
+    assert explorer.depth == "milestones"
+    explorer.step = "iree-dispatch-creation-form-dispatch-regions"
+    assert explorer.depth == "passes"
+    explorer.depth = "milestones"
+    assert explorer.trace[explorer.step].phase == "flow"
+
+    explorer.step = "iree-stablehlo-to-iree-input"
+    explorer.rewrite = 2
+    assert explorer.depth == "rewrites"
+    assert explorer.to_graphviz().source.count("was stablehlo.") == 1
+    explorer.since = "input"
+    assert (explorer.depth, explorer.rewrite, explorer.since) == ("passes", None, 0)
+
+
+@pytest.mark.parametrize(("name", "value"), [("rewrite", 1), ("rewrite", -1), ("since", "nothing")])
+def test_a_place_that_does_not_exist_is_an_error(trace, name, value):
+    explorer = Explorer(trace, step="lower")
+    with pytest.raises(Error, match=r"no (rewrite|pass)"):
+        setattr(explorer, name, value)
+    assert getattr(explorer, name) is None
 
 
 def test_the_step_is_always_one_that_exists(trace):

@@ -52,7 +52,7 @@ function Picker({ details: { parts, within }, update }: Pick<Props, "update"> & 
   const groups = { Changed: changed, Unchanged: parts.filter((part) => !part.changed) };
   return (
     <select
-      class="picker"
+      class="parts"
       aria-label="Function or executable"
       value={within ?? ""}
       onChange={({ currentTarget: { value } }) => update({ within: value ? Number(value) : null })}
