@@ -98,7 +98,9 @@ class Explorer(anywidget.AnyWidget):
     @traitlets.validate("rewrite", "depth")
     def _existing_rewrite(self, proposal: Any) -> Any:
         index = 0 if proposal.value == "rewrites" else proposal.value
-        if isinstance(index, int) and not 0 <= index < (count := len(self.trace[self.step].rewrites)):
+        record = self.trace[self.step].record
+        count = len(record.rewrites) if record else 0
+        if isinstance(index, int) and not 0 <= index < count:
             raise Error(f"step {self.step} has no rewrite {index}", cause=f"its pass made {count}")
         return proposal.value
 

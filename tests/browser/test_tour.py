@@ -17,11 +17,11 @@ def test_the_tour_runs_and_its_explorer_steps_to_the_end(lab, browser):
     expect(page.locator(".irx-added").first).to_be_attached()
 
     explorer = notebook.explorer()
-    forward = explorer.get_by_label("Next pass")
+    forward = explorer.get_by_label("Next milestone")
     while forward.get_attribute("aria-disabled") != "true":
         forward.click()
         assert settled(explorer).locator(".node").count() > 0
         expect(explorer.locator(".notice", has_text="error")).to_have_count(0)
-    expect(explorer.locator(".phase[aria-current=true]")).to_have_text("vm")
+    expect(explorer.locator(".phase[aria-current=true]")).to_have_text("Ready to run")
     assert notebook.errors == []
     notebook.close()

@@ -25,6 +25,15 @@ CELLS = [
     'Explorer(trace_of(chain(3000), "cse"))',
     'Explorer(trace_of(hostile, "cse", fail))',
 ]
+THIRTY = """
+import gc, weakref
+
+explorers = weakref.WeakSet()
+for _ in range(30):
+    explorers.add(explorer := Explorer(trace_of(REDUNDANT, "cse")))
+    display(explorer)
+del explorer
+"""
 SMALL, COMPILED, LONG, FAILED = range(4)
 
 
@@ -71,14 +80,17 @@ def test_the_graph_marks_what_a_pass_did(notebook):
     expect(explorer.locator(".counts")).to_have_text("+2−17 ops")
 
 
-def test_the_list_of_passes_can_show_idle_ones(notebook):
+def test_the_inspector_opens_on_request_and_can_list_idle_passes(notebook):
     explorer = notebook.explorer(SMALL)
-    explorer.get_by_role("tab", name="Passes").click()
+    expect(explorer.get_by_label("Inspector", exact=True)).to_have_count(0)
+    explorer.get_by_label("Show or hide the inspector").click()
+    explorer.get_by_role("tab", name="All passes").click()
     expect(explorer.locator(".passes button")).to_have_count(3)
     explorer.get_by_role("checkbox").check()
     explorer.locator(".passes button.idle").click()
-    expect(explorer.locator(".passes [aria-current=true]")).to_have_text("2cse")
-    explorer.get_by_role("checkbox").uncheck()
+    expect(explorer.locator(".passes [aria-current=true]")).to_contain_text("2cse")
+    notebook.page.keyboard.press("i")
+    expect(explorer.get_by_label("Inspector", exact=True)).to_have_count(0)
 
 
 def test_graph_text_and_inspector_share_one_selection(notebook):
@@ -114,23 +126,59 @@ def test_only_ctrl_and_the_wheel_zoom_and_a_drag_pans(notebook):
     assert camera(explorer) != zoomed
 
 
-def test_every_phase_draws(notebook):
-    explorer = notebook.explorer(COMPILED)
-    phases = explorer.locator(".phase")
-    expect(phases).to_have_count(13)
-    for phase in phases.all():
-        phase.get_by_role("button").click()
-        expect(phase).to_have_attribute("aria-current", "true")
+def test_milestones_tell_the_story_and_open_into_passes(notebook):
+    explorer, keyboard = notebook.explorer(COMPILED), notebook.page.keyboard
+    explorer.get_by_role("radio", name="Milestones").click()
+    for title in "Loop nests", "Fused", "Kernels", "Scheduled", "Vector code", "Ready to run":
+        keyboard.press("ArrowRight")
+        expect(explorer.locator("h1")).to_have_text(title)
         assert settled(explorer).locator(".node").count() > 0
         expect(explorer.locator(".notice", has_text="error")).to_have_count(0)
+
+    explorer.get_by_role("slider").fill("3")
+    explorer.locator(".sentence dfn", has_text="dispatches").hover()
+    expect(explorer.get_by_role("tooltip")).to_contain_text("One launch of a kernel")
+    keyboard.press("ArrowDown")
+    expect(explorer.locator("h1")).to_have_text("iree-dispatch-creation-form-dispatch-regions")
+    expect(explorer.locator(".phase[aria-current=true]")).to_have_text("Kernels")
+    keyboard.press("ArrowUp")
+    expect(explorer.locator("h1")).to_have_text("Kernels")
+
+
+def test_the_picker_narrows_a_pass_to_one_part(notebook):
+    explorer = notebook.explorer(COMPILED)
+    notebook.python('compiled.step = "iree-codegen-generic-vectorization"')
+    picker = explorer.get_by_label("Function or executable")
+    expect(picker).to_contain_text("1 of 2 parts changed")
+    picker.select_option(label="@main")
+    expect(explorer.locator(".node", has_text="hal.executable")).to_have_count(0)
+    notebook.python('compiled.step = "iree-vm-conversion"')
+    expect(explorer.locator("h1")).to_have_text("iree-vm-conversion")
+    expect(settled(explorer).locator(".parts option:checked")).to_have_text("@main")
+
+
+def test_it_fits_700_pixels_and_fills_the_screen(notebook):
+    explorer = notebook.explorer(COMPILED)
+    frame = explorer.locator(".explorer")
+    notebook.python('compiled.step, compiled.tab, compiled.selection = -1, "llvm", 1')
+    explorer.evaluate("host => host.style.width = '700px'")
+    expect(explorer.get_by_role("radio", name="Assembly")).to_be_visible()
+    for row in settled(explorer).locator(".strip, .phase button, .headline, .bar").all():
+        assert row.evaluate("row => row.scrollWidth <= row.clientWidth"), row.inner_text()
+    explorer.evaluate("host => host.style.width = ''")
+
+    explorer.get_by_label("Full screen").click()
+    expect(frame).not_to_have_css("height", "520px")
+    notebook.page.keyboard.press("f")
+    expect(frame).to_have_css("height", "520px")
 
 
 def test_the_final_code_is_shown_for_kernels_and_host(notebook):
     explorer = notebook.explorer(COMPILED)
-    explorer.get_by_role("tab", name="LLVM IR").click()
+    explorer.get_by_role("tab", name="Code").click()
     expect(explorer.locator(".listing")).to_contain_text("x float>")
     kernel = explorer.locator("option").first.inner_text()
-    explorer.get_by_role("tab", name="Assembly").click()
+    explorer.get_by_role("radio", name="Assembly").click()
     expect(explorer.locator(".listing")).to_contain_text(f"{kernel}:")
     explorer.get_by_role("combobox").select_option(label="the host program")
     expect(explorer.locator(".listing")).not_to_contain_text(f"{kernel}:")
@@ -153,11 +201,12 @@ def test_a_failure_is_shown_and_names_stay_text(notebook):
     explorer = notebook.explorer(FAILED)
     expect(explorer.locator(".failure")).to_contain_text("no division today")
     expect(explorer.locator("h1")).to_have_text("cse")
+    expect(explorer.locator(".at-fault .node.selected > .title")).to_have_text("%2 = %product / %1")
     expect(node(explorer, "<img src=x")).to_have_count(1)
     explorer.get_by_role("tab", name="Text").click()
     expect(explorer.locator(".listing")).to_contain_text("<img src=x onerror=alert(1)>")
     expect(explorer.locator("img")).to_have_count(0)
-    explorer.get_by_role("tab", name="Assembly").click()
+    explorer.get_by_role("tab", name="Code").click()
     expect(explorer.locator(".empty")).to_contain_text("before any machine code")
 
 
@@ -183,7 +232,8 @@ def test_the_selection_follows_an_op_through_its_history_and_back_to_the_source(
 def test_a_pass_is_stepped_through_one_rewrite_at_a_time(notebook):
     explorer, keyboard = notebook.explorer(COMPILED), notebook.page.keyboard
     notebook.python('compiled.step = "iree-stablehlo-to-iree-input"')
-    explorer.locator(".depth button", has_text="rewrites").click()
+    expect(explorer.locator("h1")).to_have_text("iree-stablehlo-to-iree-input")
+    explorer.get_by_role("radio", name="Rewrites").click()
     expect(explorer.locator("output")).to_contain_text("1 of")
     expect(explorer.locator(".note")).to_have_text(["was stablehlo.dot_general"])
     about = explorer.locator(".about-rewrite")
@@ -205,8 +255,7 @@ def test_play_runs_to_the_end_and_any_two_steps_compare(notebook):
     expect(explorer.locator("h1")).to_have_text("lower")
     expect(explorer.get_by_label("Play")).to_be_visible()
 
-    explorer.get_by_role("tab", name="Passes").click()
-    explorer.get_by_label("Compare with").select_option("0")
+    explorer.locator(".ticks span").first.click(modifiers=["Shift"])
     expect(explorer.locator(".counts")).to_have_text("+2−2Δ17 ops")
     explorer.get_by_text("Stop comparing").click()
     expect(explorer.locator(".counts")).to_have_text("+2−17 ops")
@@ -227,12 +276,6 @@ def test_search_finds_an_op_and_the_graph_narrows_to_what_is_related(notebook):
     expect(node(explorer, "%product =")).to_have_count(1)
     explorer.get_by_text("Show all").click()
     expect(node(explorer, "%x - %y")).to_have_count(1)
-
-
-def test_explorers_share_one_layout_worker(notebook):
-    notebook.explorer(SMALL)
-    notebook.explorer(COMPILED)
-    assert len(notebook.page.workers) == 1
 
 
 def test_it_follows_the_theme(notebook):
@@ -259,27 +302,53 @@ def test_the_saved_notebook_is_small_and_shows_pictures_to_a_stranger(notebook, 
     stranger.close()
 
 
-def test_the_step_survives_a_reload_and_the_picture_a_restart(lab, browser):
+def test_the_place_survives_a_reload_and_the_picture_a_restart(lab, browser):
     notebook = lab.open(browser, CELLS[:2])
     notebook.run_all()
-    notebook.explorer().get_by_label("Next pass").click()
+    explorer = notebook.explorer()
+    node(explorer, "%x - %y").click()
+    for key in "End", "ArrowDown":
+        notebook.page.keyboard.press(key)
+    explorer.get_by_role("tab", name="Text").click()
+    expect(explorer.locator(".line.selected").first).to_be_visible()
     notebook.python("")
     notebook.command("docmanager:save")
     notebook.page.reload()
     explorer = notebook.explorer()
-    expect(explorer.locator("h1")).to_have_text("cse")
-    assert notebook.errors == []
+    expect(explorer.locator("h1")).to_have_text("subtract_by_adding")
+    expect(explorer.locator(".line.selected").last).to_contain_text("arith.addf")
 
     notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    explorer.get_by_label("Next pass").click()
     expect(explorer.locator(".notice")).to_contain_text("run this cell again")
-    expect(node(explorer, "%product =")).to_have_count(1)
+    explorer.get_by_role("tab", name="Graph").click()
+    expect(explorer.locator(".line.selected").last).to_contain_text("arith.addf")
+    assert notebook.errors == []
 
     expect(notebook.page.locator(".irx-saved")).to_be_hidden()
     notebook.page.reload()
     expect(notebook.page.locator(".irx-saved img")).to_be_visible()
     expect(notebook.page.locator(".irx-saved")).to_contain_text("run this cell again")
     expect(notebook.page.get_by_text("model not found")).to_be_hidden()
+    notebook.close()
+
+
+def test_explorers_draw_when_seen_and_are_released_with_their_output(lab, browser):
+    notebook = lab.open(browser, [SET_UP, THIRTY])
+    notebook.run_all()
+    frames = notebook.page.locator(".irexplorer")
+    expect(frames).to_have_count(30)
+    notebook.explorer(0)
+    expect(frames.nth(15).locator(".node")).to_have_count(0)
+    expect(notebook.explorer(15).locator(".node").first).to_be_visible()
+    assert len(notebook.page.workers) == 1
+
+    notebook.command("notebook:clear-all-cell-outputs")
+    for _ in range(60):
+        if (left := notebook.python("gc.collect(); print(len(explorers))")) == "0":
+            break
+        notebook.page.wait_for_timeout(500)
+    assert left == "0"
+    assert notebook.errors == []
     notebook.close()
 
 
