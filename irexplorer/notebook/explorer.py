@@ -20,6 +20,7 @@ from irexplorer.notebook import lifetime
 from irexplorer.rewrite import collector_paused
 from irexplorer.trace import Step, Trace
 from irexplorer.trace.moment import moment_of
+from irexplorer.trace.runs import runs_of
 from irexplorer.views.answers import Answers
 from irexplorer.views.bundle import built
 from irexplorer.views.details import opening
@@ -66,6 +67,8 @@ class Explorer(anywidget.AnyWidget):
         super().__init__(**place, tab=tab, _esm=built("loader.js"), _bundle_version=_bundle_version())
         self._is_moving = False
         self.on_msg(self._reply)
+        self._count_runs()
+        runs_of(trace).watch(self._count_runs)
         lifetime.hold_weakly(self)
 
     def to_graphviz(self) -> graphviz.Digraph:
@@ -126,6 +129,9 @@ class Explorer(anywidget.AnyWidget):
             yield
         finally:
             self._is_moving = was_moving
+
+    def _count_runs(self) -> None:
+        self._runs = runs_of(self.trace).count
 
     def _milestone(self) -> Milestone:
         stops = milestones(self.trace)

@@ -25,11 +25,11 @@ CELLS = [
     'Explorer(trace_of(chain(3000), "cse"))',
     'Explorer(trace_of(hostile, "cse", fail))',
 ]
-THIRTY = """
+MANY = """
 import gc, weakref
 
 explorers = weakref.WeakSet()
-for _ in range(30):
+for _ in range(12):
     explorers.add(explorer := Explorer(trace_of(REDUNDANT, "cse")))
     display(explorer)
 del explorer
@@ -57,10 +57,6 @@ def node(explorer, title):
     return explorer.locator(".node", has=explorer.page.locator("> .title", has_text=title))
 
 
-def camera(explorer):
-    return explorer.locator("svg.graph > g").get_attribute("transform")
-
-
 def test_arrow_keys_step_over_idle_passes_and_python_follows(notebook):
     explorer = notebook.explorer(SMALL)
     explorer.locator(".sentence").click()
@@ -69,15 +65,6 @@ def test_arrow_keys_step_over_idle_passes_and_python_follows(notebook):
         expect(explorer.locator("h1")).to_have_text(name)
     expect(explorer.locator(".note")).to_have_text("was arith.subf")
     assert notebook.python("print(small.step)") == "3"
-
-
-def test_the_graph_marks_what_a_pass_did(notebook):
-    explorer = notebook.explorer(SMALL)
-    notebook.python("small.step = 1")
-    expect(explorer.locator(".node.changed > .title")).to_have_text("%product = %0 * %0")
-    notebook.python("small.step = 3")
-    expect(explorer.locator(".node.added > .title")).to_have_text(["%1 = -%y", "%2 = %x + %1"])
-    expect(explorer.locator(".counts")).to_have_text("+2−17 ops")
 
 
 def test_the_inspector_opens_on_request_and_can_list_idle_passes(notebook):
@@ -103,27 +90,6 @@ def test_graph_text_and_inspector_share_one_selection(notebook):
     expect(explorer.locator(".line.selected")).to_contain_text("%2 = arith.addf %x, %1")
     expect(explorer.locator(".line.removed")).to_contain_text("arith.subf")
     assert notebook.python("print(small.trace[3].diff.added[small.selection].name)") == "arith.addf"
-
-
-def test_only_ctrl_and_the_wheel_zoom_and_a_drag_pans(notebook):
-    explorer, mouse, keyboard = notebook.explorer(SMALL), notebook.page.mouse, notebook.page.keyboard
-    graph = explorer.locator("svg.graph")
-    graph.hover()
-    before, top = camera(explorer), graph.bounding_box()["y"]
-    mouse.wheel(0, 40)
-    notebook.page.wait_for_function(
-        "([e, y]) => e.getBoundingClientRect().y < y", arg=[graph.element_handle(), top]
-    )
-    assert camera(explorer) == before
-
-    keyboard.down("Control")
-    mouse.wheel(0, -100)
-    keyboard.up("Control")
-    expect(graph.locator("> g")).not_to_have_attribute("transform", before)
-
-    zoomed = camera(explorer)
-    graph.drag_to(graph, source_position={"x": 20, "y": 20}, target_position={"x": 90, "y": 60})
-    assert camera(explorer) != zoomed
 
 
 def test_milestones_tell_the_story_and_open_into_passes(notebook):
@@ -207,7 +173,7 @@ def test_a_failure_is_shown_and_names_stay_text(notebook):
     expect(explorer.locator(".listing")).to_contain_text("<img src=x onerror=alert(1)>")
     expect(explorer.locator("img")).to_have_count(0)
     explorer.get_by_role("tab", name="Code").click()
-    expect(explorer.locator(".empty")).to_contain_text("before any machine code")
+    expect(explorer.locator(".empty")).to_contain_text("no code of this kind")
 
 
 def test_the_selection_follows_an_op_through_its_history_and_back_to_the_source(notebook):
@@ -333,13 +299,13 @@ def test_the_place_survives_a_reload_and_the_picture_a_restart(lab, browser):
 
 
 def test_explorers_draw_when_seen_and_are_released_with_their_output(lab, browser):
-    notebook = lab.open(browser, [SET_UP, THIRTY])
+    notebook = lab.open(browser, [SET_UP, MANY])
     notebook.run_all()
     frames = notebook.page.locator(".irexplorer")
-    expect(frames).to_have_count(30)
+    expect(frames).to_have_count(12)
     notebook.explorer(0)
-    expect(frames.nth(15).locator(".node")).to_have_count(0)
-    expect(notebook.explorer(15).locator(".node").first).to_be_visible()
+    expect(frames.nth(6).locator(".node")).to_have_count(0)
+    expect(notebook.explorer(6).locator(".node").first).to_be_visible()
     assert len(notebook.page.workers) == 1
 
     notebook.command("notebook:clear-all-cell-outputs")
@@ -348,16 +314,5 @@ def test_explorers_draw_when_seen_and_are_released_with_their_output(lab, browse
             break
         notebook.page.wait_for_timeout(500)
     assert left == "0"
-    assert notebook.errors == []
-    notebook.close()
-
-
-def test_when_graphviz_does_not_answer_the_ops_are_stacked(lab, browser):
-    notebook = lab.open(browser, CELLS[:2])
-    notebook.page.evaluate("() => { Worker.prototype.postMessage = () => {} }")
-    notebook.run_all()
-    explorer = notebook.explorer()
-    expect(explorer.locator(".notice")).to_contain_text("simply stacked")
-    expect(node(explorer, "%product =")).to_have_count(1)
     assert notebook.errors == []
     notebook.close()

@@ -8,9 +8,11 @@ import { type Stepper, usePlay, useStepper } from "../stepping";
 import { GraphView } from "./GraphView";
 import { Inspector } from "./Inspector";
 import { CodeView, DiffView, SourceView } from "./Listing";
+import { MemoryView } from "./MemoryView";
 import { Headline, PhaseStrip } from "./Navigation";
 import { Notice } from "./parts";
-import { Glossary, GlossaryContext, Hint } from "./Prose";
+import { Glossary, GlossaryContext, TermHint } from "./Prose";
+import { TimelineView } from "./TimelineView";
 import { isLanguage, toggleFullScreen, Toolbar } from "./Toolbar";
 
 interface Shared {
@@ -34,8 +36,8 @@ const VIEWS = {
   graph: GraphView,
   text: DiffView,
   source: SourceView,
-  memory: SourceView,
-  timeline: SourceView,
+  memory: MemoryView,
+  timeline: TimelineView,
 };
 
 export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
@@ -92,7 +94,7 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
           {inspecting && <Inspector {...view} details={details.value} />}
           <Notice text={props.notice} />
         </div>
-        <Hint frame={frame} />
+        <TermHint frame={frame} />
       </div>
     </GlossaryContext>
   );

@@ -45,8 +45,8 @@ export function Prose({ text }: { text: string }) {
   return <>{parts.map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
 }
 
-/** The one hover of an explorer. It belongs to the frame, since a pane that scrolls would clip it. */
-export function Hint({ frame }: { frame: { current: HTMLElement | null } }) {
+/** The hover of whichever term is pointed at. It belongs to the frame, since a pane that scrolls would clip it. */
+export function TermHint({ frame }: { frame: { current: HTMLElement | null } }) {
   const [term, setTerm] = useState<HTMLElement>();
   useEffect(() => {
     const listening = new AbortController();

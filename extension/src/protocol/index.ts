@@ -3,9 +3,11 @@
 
 import type { GraphRequests } from "./graph";
 import type { Language, ListingRequests } from "./listing";
+import type { PerformanceRequests } from "./performance";
 
 export type * from "./graph";
 export type * from "./listing";
+export type * from "./performance";
 
 /** A piece of text and the highlighting class that it takes, or "" for none. */
 export type Token = [text: string, style: string];
@@ -113,7 +115,7 @@ export interface Moment {
   within?: number;
 }
 
-export interface Requests extends GraphRequests, ListingRequests {
+export interface Requests extends GraphRequests, ListingRequests, PerformanceRequests {
   outline: (query: Record<string, never>) => Outline;
   step_details: (query: Moment) => StepDetails;
   op_details: (query: Moment & { op: number }) => OpDetails | null;

@@ -11,6 +11,7 @@ from irexplorer.trace import Trace
 from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.views.answers.graphs import GraphAnswers
 from irexplorer.views.answers.listings import ListingAnswers
+from irexplorer.views.answers.performance import PerformanceAnswers
 from irexplorer.views.details import op_details, outline, step_details
 from irexplorer.views.parts import is_part
 from irexplorer.views.provenance import Follower, Provenance
@@ -28,7 +29,8 @@ class Answers:
             "op_details": lambda op, **at: op_details(self._moment(at).diff, op),
             "provenance": self._provenance,
         }
-        for topic in GraphAnswers(trace, self.follower), ListingAnswers(trace, self.follower):
+        for kind in GraphAnswers, ListingAnswers, PerformanceAnswers:
+            topic = kind(trace, self.follower)
             # Each public method answers the question of its name.
             self._questions |= {name: getattr(topic, name) for name in dir(topic) if name[0] != "_"}
 
