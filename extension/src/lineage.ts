@@ -18,10 +18,16 @@ export interface Lineage {
 export function follow({ ops, heirs, origins }: Lineage, op: number): number[][] {
   const first = ops[op]?.[1];
   if (first === undefined) return [];
-  const found = heirs.map(() => [op]);
+  // A loop nest stands for all the arithmetic that is ever in its body.
+  const body = Object.keys(ops)
+    .map(Number)
+    .filter((each) => each !== op && ops[each]?.[2] === op);
+  const joining = (step: number) => body.filter((each) => ops[each]?.[1] === step);
+  const found = heirs.map(() => [op, ...joining(first)]);
   const across = (from: number, by?: Succession) =>
     [...new Set(found[from]?.flatMap((each) => by?.[each] ?? [each]))].sort((a, b) => a - b);
-  for (let step = first + 1; step < found.length; step++) found[step] = across(step - 1, heirs[step]);
+  for (let step = first + 1; step < found.length; step++)
+    found[step] = [...new Set([...across(step - 1, heirs[step]), ...joining(step)])];
   for (let step = first; step > 0; step--) found[step - 1] = across(step, origins[step]);
   return found;
 }

@@ -2,9 +2,9 @@
 
 The journal notes what each op derives from, but following every such note would soon reach the whole
 program: a dispatch region derives from all the ops put into it, and a command buffer from all dispatches.
-So an op is followed one pass at a time. While it lives it stands for itself and its copies. Only when a pass
-erases it does it hand over: to what that pass made from it, or failing that to whatever replaced its result
-or its parent.
+So an op is followed one pass at a time. While it lives it stands for itself, its copies and the dispatch
+that launches it. Only when a pass erases it does it hand over: to what that pass made from it, or failing
+that to whatever replaced its result or its parent.
 """
 
 from __future__ import annotations
@@ -13,9 +13,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from irexplorer.dialects import linalg, tensor
+from irexplorer.dialects import flow, hal, linalg, tensor
 from irexplorer.ir import Constant
 from irexplorer.trace.steps import Trace
+
+# Like constants, these are soon shared with unrelated ops, so they count only by themselves.
+_LEAVES = (tensor.Empty, linalg.Fill, hal.ExecutableLookup, hal.ExportOrdinal)
 
 
 class Lineage:
@@ -47,9 +50,11 @@ class Lineage:
         moments = {*positions, *(stop for stop in self._stops if positions[0] < stop or home < stop)}
         later = sorted(each for each in moments if home < each <= positions[-1])
         earlier = sorted((each for each in moments if each < home), reverse=True)
-        found = {home: {op}}
+        body = self._body(op)
+        found = {home: {op, *(each for each in body if self.exists(each, home))}}
         for start, end in pairwise([home, *later]):
             found[end] = {heir for each in found[start] for heir in self.heirs(each, start, end)}
+            found[end] |= {each for each in body if self.exists(each, end)}
         for end, start in pairwise([home, *earlier]):
             found[start] = {origin for each in found[end] for origin in self.origins(each, start, end)}
         return [found[position] for position in positions]
@@ -62,7 +67,7 @@ class Lineage:
                 if not start <= position < end:
                     continue
                 if self.exists(each, end):
-                    if is_derivation and self.kinds[heir] is self.kinds[each]:
+                    if is_derivation and self.kinds[heir] in (self.kinds[each], flow.Dispatch):
                         yield heir
                 elif is_derivation or loosely or self._born[heir] >= start:
                     yield heir
@@ -93,12 +98,19 @@ class Lineage:
                 reached |= fresh
                 waiting += fresh
             if found := {each for each in reached if self.exists(each, goal)}:
-                # Constants and fills are soon shared with unrelated ops, so they count only by themselves.
                 return {each for each in found if each == op or not self._is_leaf(each)} or found
         parent = self.parent(op)
         return (
             set() if parent is None or self.exists(parent, goal) else self._search(parent, goal, neighbours)
         )
 
+    def _body(self, op: int) -> set[int]:
+        """A loop nest's arithmetic is followed op by op, so that fused ops keep their own instructions."""
+        if not issubclass(self.kinds[op], linalg.Structured):
+            return set()
+        blocks = {block for block, holder in self._holders.items() if holder == op}
+        inside = (each for each, holder in self._holders.items() if holder in blocks)
+        return {each for each in inside if not self._is_leaf(each)}
+
     def _is_leaf(self, op: int) -> bool:
-        return Constant in self.kinds[op].traits or self.kinds[op] in (tensor.Empty, linalg.Fill)
+        return Constant in self.kinds[op].traits or self.kinds[op] in _LEAVES

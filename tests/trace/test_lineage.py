@@ -50,9 +50,12 @@ def test_an_inlined_op_is_followed_to_each_copy_and_a_dead_one_to_nothing():
     assert names(trace[-1], named(trace[0], "arith.mulf")[0]) == []
 
 
-def test_an_op_is_followed_into_its_kernel_and_not_into_the_host_program(compiled):
+def test_an_op_is_followed_into_its_kernel_and_to_its_launch_alone(compiled):
     (product,) = named(compiled[0], "stablehlo.dot_general")
-    assert names(compiled["iree-hal-serialize-all-executables"], product) == ["hal.executable.binary"]
+    assert names(compiled["iree-hal-serialize-all-executables"], product) == [
+        "hal.command_buffer.dispatch",
+        "hal.executable.binary",
+    ]
     assert "linalg.fill" not in names(compiled["iree-stablehlo-to-iree-input"], product)
     history = Lineage(compiled).history(product, [step.position for step in compiled])
     assert all(history)

@@ -4,7 +4,7 @@ import pytest
 import irexplorer as ix
 from irexplorer.backends.llvm import toolchain
 from irexplorer.backends.llvm.executable import variant_source
-from irexplorer.dialects import hal
+from irexplorer.dialects import hal, linalg
 from irexplorer.trace import code_units
 from irexplorer.views.answers import Answers
 
@@ -57,3 +57,23 @@ def test_a_line_of_assembly_leads_back_to_the_source():
     owner = next(line.op for line in lines if "sqrt" in line.text and line.op)
     provenance = Answers(trace).answer("provenance", {"step": 0, "selection": owner})
     assert op_named(trace, "stablehlo.sqrt") in provenance["ops"]
+
+
+def test_a_product_lights_its_launch_in_the_host_program():
+    trace = traced()
+    host = Answers(trace).answer("units", {"selection": op_named(trace, "stablehlo.dot_general")})[-1]
+    lit = [line.text for line in code_units(trace)[-1].listings["llvm"]() if line.op in host["lit"]]
+    assert any("@hal.command_buffer.dispatch" in text for text in lit)
+
+
+def test_fused_ops_keep_their_own_instructions():
+    trace = ix.trace(lambda x, y: np.sqrt(x) / y, np.ones(64, "f4"), np.ones(64, "f4"))
+    answers = Answers(trace)
+    root, quotient = (
+        lit_text(answers, op_named(trace, f"stablehlo.{name}"), "llvm") for name in ("sqrt", "divide")
+    )
+    assert ("sqrt" in root, "fdiv" in root) == (True, False)
+    assert ("sqrt" in quotient, "fdiv" in quotient) == (False, True)
+    fused = trace["iree-dispatch-creation-form-dispatch-regions"].module.walk(linalg.Generic)[0]
+    whole = lit_text(answers, fused.id, "llvm")
+    assert ("sqrt" in whole, "fdiv" in whole) == (True, True)

@@ -105,9 +105,9 @@ class _Vectorizer:
             operands = {
                 value: self._spread(self.new.get(value, value), self.shape) for value in inner.operands
             }
-            self.new[inner.result] = build(
-                clone(inner, operands, [VectorType(self.shape, inner.result.type)])
-            )
+            # It derives from the scalar op alone, so that each of the fused ops can be followed by itself.
+            widened = clone(inner, operands, [VectorType(self.shape, inner.result.type)])
+            self.new[inner.result] = Builder(build.block, build.anchor)(widened)
 
     def _in_first_lane(self, value: Value) -> Value:
         if value not in self.varying:

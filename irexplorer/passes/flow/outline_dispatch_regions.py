@@ -57,7 +57,10 @@ def outline(region: flow.DispatchRegion, name: str, function: Op) -> None:
     _take_sizes_on_host(region, build)
     updated = _updated_tensors(region)
     overwriting = {(use.op, use.position) for uses in updated.values() for use in uses}
-    inner = region.walk()[1:]
+    inner, work = (
+        region.walk()[1:],
+        [op for op in region.children() if op.regions or isinstance(op, DestinationStyle)],
+    )
     blocks = {op.block for op in inner}
     read = {
         value: None
@@ -89,6 +92,7 @@ def outline(region: flow.DispatchRegion, name: str, function: Op) -> None:
         workload=kernel.workload,
         attributes=region.attributes,
     )
+    dispatch.derives_from(*work)
     region.replace_with(build.add(dispatch).results)
 
 

@@ -57,9 +57,12 @@ def named_to_generic(op: linalg.Named | linalg.Map | linalg.Reduce, build: Build
     """Write out the indexing maps and the body that a named op stands for."""
     if not op.results or (isinstance(op, linalg.Fill) and op.inputs[0].type is op.result.type.element):
         return Declined("it is as simple as it gets")
-    return linalg.generic(
+    generic = linalg.generic(
         build, op.inputs, op.outputs, op.maps, lambda b, *args: b.clone_body(op.scalar_body, args)
     )
+    for inner in generic.children():
+        inner.derives_from(op)
+    return generic
 
 
 @rule
