@@ -8,8 +8,20 @@ import graphviz
 
 from irexplorer.views.graph import Graph, Node
 
-_OUTLINES: Final = {"added": "#1a9e55", "removed": "#e5484d", "changed": "#d48806", None: "#8a8f98"}
-_EDGE_STYLES: Final = {"data": "solid", "order": "dotted", "control": "bold", "removed": "dashed"}
+_OUTLINES: Final = {
+    "added": "#1a9e55",
+    "removed": "#e5484d",
+    "changed": "#d48806",
+    "replaced": "#3b82f6",
+    None: "#8a8f98",
+}
+_EDGE_STYLES: Final = {
+    "data": "solid",
+    "memory": "solid",
+    "order": "dotted",
+    "control": "bold",
+    "removed": "dashed",
+}
 
 
 def to_graphviz(graph: Graph) -> graphviz.Digraph:
@@ -24,6 +36,7 @@ def _add(graph: Graph, dot: graphviz.Digraph) -> None:
     for node in graph.nodes:
         style = "rounded,dashed" if node.mark == "removed" else "rounded"
         looks = {"label": _label(node), "color": _OUTLINES[node.mark], "style": style}
+        looks["tooltip"] = _text(node.hint.splitlines())
         if node.body and node.body.nodes:
             with dot.subgraph(name=f"cluster_{node.id}", graph_attr={"labeljust": "l", **looks}) as cluster:
                 _add(node.body, cluster)
@@ -43,7 +56,13 @@ def _corner(node: Node, end: int) -> str:
 
 
 def _label(node: Node) -> str:
-    lines = ["".join(token.text for token in node.title), node.caption, node.note]
+    count = f" ×{node.repeats:,}" if node.repeats > 1 else ""
+    title = "".join(token.text for token in node.title) + count
+    lines = [title, node.caption, node.note, *map(str, node.changes)]
+    return _text(lines)
+
+
+def _text(lines: list[str]) -> str:
     # Graphviz reads backslashes and HTML entities even in a quoted label.
     escaped = (graphviz.escape(line).replace("&", "&amp;") for line in lines if line)
     label: str = graphviz.nohtml("\\n".join(escaped))

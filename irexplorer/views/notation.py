@@ -35,6 +35,11 @@ class Formula(NamedTuple):
     def width(self) -> int:
         return sum(len(token.text) for token in self.tokens)
 
+    @property
+    def is_abridged(self) -> bool:
+        """Whether a part was left out for want of room."""
+        return ELLIPSIS.tokens[0] in self.tokens
+
 
 def word(text: str, style: str = "") -> Formula:
     return Formula((Token(text, style),))
@@ -44,8 +49,10 @@ ELLIPSIS: Final = word("…", "irx-comment")
 
 
 def joined(*parts: Formula | str, precedence: Precedence = Precedence.ATOM) -> Formula:
-    formulas = (word(part) if isinstance(part, str) else part for part in parts)
-    return Formula(tuple(token for formula in formulas for token in formula.tokens), precedence)
+    tokens: tuple[Token, ...] = ()
+    for part in parts:
+        tokens += (Token(part),) if isinstance(part, str) else part.tokens
+    return Formula(tokens, precedence)
 
 
 def listed(items: Iterable[Formula], room: int = WIDTH) -> Formula:
@@ -94,4 +101,12 @@ def literal(constant: TypedAttr) -> Formula:
     if constant.splat is not None:
         return number(constant.splat)
     is_short = constant.type.rank == 1 and constant.type.size <= _LONGEST_LITERAL
-    return joined("[", listed(map(number, constant.array)) if is_short else ELLIPSIS, "]")
+    return joined("[", listed(map(number, constant.array)) if is_short else "…", "]")
+
+
+def byte_count(count: int) -> str:
+    """Exact, and short where it can be: `384 KiB` for 393,216."""
+    for prefix, size in ("G", 1 << 30), ("M", 1 << 20), ("K", 1 << 10):
+        if count and count % size == 0:
+            return f"{count // size} {prefix}iB"
+    return f"{count:,} B"

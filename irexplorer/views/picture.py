@@ -44,11 +44,13 @@ def to_svg(graph: Graph) -> str:
 def _graph(graph: Graph) -> _Drawing:
     nodes = [_node(node) for node in graph.nodes]
     indices = {node.id: index for index, node in enumerate(graph.nodes)}
-    links = [(indices[edge.source], indices[edge.target]) for edge in graph.edges]
+    # This layout has no room for a branch from a block to itself. The branch's own node tells of it.
+    drawn = [edge for edge in graph.edges if edge.source != edge.target]
+    links = [(indices[edge.source], indices[edge.target]) for edge in drawn]
     size, corners, routes = lay_out([(node.width, node.height) for node in nodes], links)
     edges = [
         f'<path class="edge {edge.kind}" d="{_path(route)}"/>'
-        for edge, route in zip(graph.edges, routes, strict=True)
+        for edge, route in zip(drawn, routes, strict=True)
     ]
     boxes = [_moved(node.markup, corner) for node, corner in zip(nodes, corners, strict=True)]
     return _Drawing(*size, "".join(edges + boxes))
@@ -70,12 +72,19 @@ def _label(node: Node) -> _Drawing:
     title = "".join(f'<tspan class="{style}">{_text(text)}</tspan>' for text, style in node.title)
     width = _TITLE_LETTER * sum(len(token.text) for token in node.title)
     folded = f"{node.contents.operations:,} ops folded" if node.contents and not node.body else ""
-    captions = {"caption": " · ".join(filter(None, [node.caption, folded])), "note": node.note}
+    caption = " · ".join(filter(None, [node.caption, folded]))
+    if node.repeats > 1:
+        title += f'<tspan class="count" dx="6">×{node.repeats:,}</tspan>'
+        width += 6 + _TITLE_LETTER * len(f"×{node.repeats:,}")
     if node.kind == "argument":
-        title += f'<tspan class="caption" dx="6">{_text(captions.pop("caption"))}</tspan>'
-        width += 6 + _CAPTION_LETTER * len(node.caption)
+        title += f'<tspan class="caption" dx="6">{_text(caption)}</tspan>'
+        width, caption = width + 6 + _CAPTION_LETTER * len(caption), ""
     lines = [f'<text x="{_PADDING}" y="16">{title}</text>']
-    for role, text in captions.items():
+    for role, text in [
+        ("caption", caption),
+        ("note", node.note),
+        *(("note", str(each)) for each in node.changes),
+    ]:
         if text:
             y = 16 + _LINE_HEIGHT * len(lines)
             lines.append(f'<text class="{role}" x="{_PADDING}" y="{y}">{_text(text)}</text>')

@@ -59,8 +59,8 @@ def test_a_function_is_a_box_of_formulas_and_shapes():
 def test_a_replaced_op_lives_on_in_its_successor():
     marked = [node for node in graph_of(trace_of(REDUNDANT, lower)[1].diff).walk() if node.mark]
     assert [(title(node), node.mark, node.note) for node in marked] == [
-        ("%1 = -%y", "added", ""),
-        ("%2 = %x + %1", "added", "was arith.subf"),
+        ("%1 = -%y", "replaced", ""),
+        ("%2 = %x + %1", "replaced", "was arith.subf"),
     ]
 
 
@@ -111,7 +111,7 @@ def test_a_long_function_is_folded_around_its_change(length):
 
 def test_every_op_can_be_reached_by_unfolding():
     diff = trace_of(chain(3000), "cse")[0].diff
-    folds = {}
+    folds = {f"each:{node.id}": True for node in graph_of(diff).walk() if node.repeats > 1}
     while folded := [node.id for node in graph_of(diff, folds).walk() if node.contents and not node.body]:
         folds |= dict.fromkeys(folded, True)
     assert {node.op for node in graph_of(diff, folds).walk()} >= set(list(diff.after.ops)[3:])

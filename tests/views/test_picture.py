@@ -41,7 +41,7 @@ def test_every_picture_is_small():
 
 def test_a_picture_that_would_be_too_large_is_folded(monkeypatch):
     monkeypatch.setattr("irexplorer.views.html._LARGEST_PICTURE", 8000)
-    assert "func.func · 33 ops folded" in texts(views.saved_picture_html(trace_of(chain(30), "cse")[0]))
+    assert "func.func · 23 ops folded" in texts(views.saved_picture_html(trace_of(chain(20), "cse")[0]))
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -7,8 +7,10 @@ from typing import Any
 
 from irexplorer.trace import Trace
 from irexplorer.trace.cone import cone
-from irexplorer.trace.moment import moment_of
-from irexplorer.views.graph import Graph, graph_of, search
+from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.moment import Moment, moment_of
+from irexplorer.trace.runs import runs_of
+from irexplorer.views.graph import Graph, Side, graph_of, search
 from irexplorer.views.provenance import Follower
 
 
@@ -23,15 +25,45 @@ class GraphAnswers:
         selection: int | None = None,
         focus: int | None = None,
         only: int | None = None,
-        side: str | None = None,
+        side: Side | None = None,
         heat: bool = False,
         **at: Any,
     ) -> Graph:
         moment = moment_of(self._trace, **at)
-        lit, focused = (self._follower.ops_at(op, moment.position) for op in (selection, focus))
-        ops = moment.diff.after.ops
-        centre = [ops[op] for op in self._follower.ops_at(only, moment.position) if op in ops]
-        return graph_of(moment.diff, folds, lit=lit, focus=focused, only=cone(centre) if centre else None)
+        ops = (moment.diff.before if side == "before" else moment.diff.after).ops
+        centre = [ops[op] for op in self._standing_for(only, moment, side) if op in ops]
+        timing = runs_of(self._trace).latest if heat else None
+        graph = graph_of(
+            moment.diff,
+            folds,
+            lit=self._standing_for(selection, moment, side),
+            focus=self._standing_for(focus, moment, side),
+            only=cone(centre, Kernels(self._trace)) if centre else None,
+            trace=self._trace,
+            side=side,
+            within=_before(moment.within, moment) if side == "before" else moment.within,
+            timing=timing,
+        )
+        if heat and timing is None:
+            graph.remark = "Run the program to see where its time goes."
+        return graph
 
     def search(self, text: str, **at: Any) -> list[int]:
-        return search(moment_of(self._trace, **at).diff, text)
+        moment = moment_of(self._trace, **at)
+        return search(moment.diff, text, self._trace, moment.within)
+
+    def _standing_for(self, op: int | None, moment: Moment, side: Side | None) -> set[int]:
+        """The ops that stand for a chosen one, on that side of the moment's diff."""
+        ops = self._follower.ops_at(op, moment.position)
+        if side != "before" or op is None:
+            return ops
+        if op in moment.diff.before.ops:
+            return {op}
+        return ops | {old.id for each in ops for old in moment.diff.predecessors.get(each, ())}
+
+
+def _before(symbol: int | None, moment: Moment) -> int | None:
+    """What a function or executable was before the pass: the outermost of the ops that it replaced."""
+    forerunners = moment.diff.predecessors.get(symbol, ()) if symbol in moment.diff.added else ()
+    outermost = min(forerunners, key=lambda op: len(list(op.ancestors())), default=None)
+    return outermost.id if outermost else symbol

@@ -1,0 +1,147 @@
+"""Choose which boxes are open, and draw those.
+
+Boxes are opened until a budget of nodes is spent: first those around what the reader is looking for, then
+those that the pass changed. Only then is anything put into words, so a folded box costs little.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Final
+
+from irexplorer.ir import Op, SymbolTable
+from irexplorer.trace.kernels import Kernels
+from irexplorer.views.graph.edges import edges_among
+from irexplorer.views.graph.marks import Marks
+from irexplorer.views.graph.model import Graph, Node
+from irexplorer.views.graph.nodes import node_of
+from irexplorer.views.graph.outline import Outline, Part
+
+NODE_BUDGET: Final = 120
+"""How many nodes are shown unasked, and how many more each box that the reader opens may bring."""
+EACH: Final = "each:"
+"""Before the id of a repeat, the key of the fold that lays out all its instances."""
+
+
+class Drawer:
+    def __init__(
+        self,
+        marks: Marks,
+        kernels: Kernels,
+        folds: Mapping[str, bool],
+        lit: Collection[int] = (),
+        focus: Collection[int] = (),
+        only: Collection[int] | None = None,
+    ) -> None:
+        self.outline = Outline(marks, kernels, only)
+        self.parts: dict[str, Part] = {}
+        """Of the nodes drawn so far, by id."""
+        self._marks = marks
+        self._kernels = kernels
+        self._folds = folds
+        self._lit = lit
+        self._around_lit = self._around(lit)
+        self._around_focus = self._around(focus)
+        self._bodies: dict[Part, list[Part]] = {}
+        self._shown: dict[Part, int] = {}
+        """Which instance of a repeat stands for all."""
+
+    def open(self, parts: Sequence[Part], budget: int) -> int:
+        """Open what the budget allows, and give what is left of it."""
+        has_open_run = False
+        for box in sorted((part for part in parts if part.inside), key=self._priority):
+            choice = self._folds.get(box.id, self._folds.get(EACH + box.id) or None)
+            # A long block is easier to survey with one of its runs open than with as many as fit.
+            is_run = box.kind in ("run", "instance")
+            is_wanted = self._holds_focus(box) or (
+                self._is_worth_opening(box) and not (is_run and has_open_run)
+            )
+            if choice is False or not (choice or (is_wanted and budget > 0)):
+                continue
+            inside = self.inside(box)
+            if choice:
+                self.open(inside, NODE_BUDGET - len(inside))
+            elif len(inside) <= budget:
+                budget = self.open(inside, budget - len(inside))
+            else:
+                continue
+            self._bodies[box] = inside
+            has_open_run = has_open_run or (is_run and not choice)
+        return budget
+
+    def inside(self, box: Part) -> list[Part]:
+        assert box.inside
+        if box.kind != "repeat" or self._folds.get(EACH + box.id):
+            return box.inside()
+        self._shown[box] = self._instance_to_show(box)
+        return self.outline.instance(box, self._shown[box])
+
+    def draw(self, parts: Sequence[Part]) -> Graph:
+        return Graph(list(map(self._node, parts)), edges_among(parts, self._marks, self._kernels))
+
+    def _node(self, part: Part) -> Node:
+        self.parts[part.id] = part
+        node = node_of(part, self._marks, self._kernels)
+        body = self._bodies.get(part)
+        if body is None:
+            node.lit = _holds(part.ops, self._around_lit)
+            return node
+        node.body, node.lit = self.draw(body), node.op in self._lit
+        if part in self._shown:
+            self._describe_repeat(node, part.instances, self._shown[part])
+        return node
+
+    def _describe_repeat(self, node: Node, instances: Sequence[Sequence[Op]], shown: int) -> None:
+        """Say what the one instance on show cannot."""
+        node.caption = f"showing {shown + 1:,} of {len(instances):,}"
+        if len({self._types(ops) for ops in instances}) > 1:
+            node.caption += "; sizes differ"
+        others = [ops for index, ops in enumerate(instances) if index != shown]
+        node.lit = any(_holds(ops, self._around_lit) for ops in others)
+        if node.contents and node.contents.changes:
+            changed = sum(any(self._is_touched(op) for op in ops) for ops in instances)
+            node.note = "all changed" if changed == len(instances) else f"{changed:,} of them changed"
+
+    def _types(self, ops: Sequence[Op]) -> tuple[object, ...]:
+        living = [op for op in ops if not self._marks.is_ghost(op)]
+        kernels = filter(None, map(self._kernels.launched_by, living))
+        values = [value for op in living for value in op.results]
+        return tuple(value.type for value in [*values, *(v for kernel in kernels for v in kernel.bindings)])
+
+    def _instance_to_show(self, repeat: Part) -> int:
+        for wanted in self._around_focus, self._around_lit:
+            for index, ops in enumerate(repeat.instances if wanted else ()):
+                if _holds(ops, wanted):
+                    return index
+        return next((at for at, ops in enumerate(repeat.instances) if any(map(self._is_touched, ops))), 0)
+
+    def _is_touched(self, op: Op) -> bool:
+        return bool(self._marks.mark(op) or self._marks.inside(op))
+
+    def _has_changes(self, box: Part) -> bool:
+        return (
+            bool(self._marks.inside(box.ops[0])) if box.kind == "op" else any(map(self._is_touched, box.ops))
+        )
+
+    def _is_worth_opening(self, box: Part) -> bool:
+        is_library = box.kind == "symbols" or (box.kind == "op" and _is_executable(box.ops[0]))
+        return not is_library or self._has_changes(box)
+
+    def _priority(self, box: Part) -> tuple[bool, ...]:
+        return not self._holds_focus(box), not self._has_changes(box), box.kind != "repeat"
+
+    def _holds_focus(self, box: Part) -> bool:
+        return _holds(box.ops, self._around_focus)
+
+    def _around(self, ids: Collection[int]) -> set[int]:
+        """The ops, and all that they are inside."""
+        ops = self._marks.snapshot.ops
+        return {outer.id for id_ in ids if id_ in ops for outer in ops[id_].ancestors()}
+
+
+def _holds(ops: Sequence[Op], ids: Collection[int]) -> bool:
+    return bool(ids) and any(op.id in ids for op in ops)
+
+
+def _is_executable(op: Op) -> bool:
+    return SymbolTable in op.traits and op.parent is not None and op.parent.parent is None

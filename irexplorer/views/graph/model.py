@@ -1,0 +1,72 @@
+"""A graph as plain data. `extension/src/protocol/graph.ts` has the same types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from irexplorer.views.graph.differences import Difference
+from irexplorer.views.highlight import Token
+
+Mark = Literal["added", "removed", "changed", "replaced"]
+EdgeKind = Literal["data", "memory", "order", "control", "removed"]
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A value, bytes written and then read, a wait, a branch, or a use that the pass has removed."""
+
+    source: str
+    target: str
+    kind: EdgeKind
+
+
+@dataclass
+class Contents:
+    """What a box holds: how many ops, and how many of them the pass touched."""
+
+    operations: int
+    changes: int
+
+
+@dataclass
+class Node:
+    """An op, a block's argument, or a group of ops. A box has `contents`, and a `body` if it is open."""
+
+    id: str
+    kind: Literal["op", "argument", "group"]
+    title: list[Token]
+    caption: str = ""
+    op: int | None = None
+    family: str = ""
+    mark: Mark | None = None
+    note: str = ""
+    contents: Contents | None = None
+    body: Graph | None = None
+    lit: bool = False
+    """Whether it stands for the selection, or hides an op that does."""
+    was: list[str] = field(default_factory=list)
+    """The nodes of the step before that it takes over from."""
+    changes: list[Difference] = field(default_factory=list)
+    repeats: int = 1
+    """How many like stretches of ops it stands for."""
+    hint: str = ""
+    heat: float | None = None
+    """Its time in the last run, as a share of that of the slowest node that is not an open box."""
+    heat_label: str = ""
+
+
+@dataclass
+class Graph:
+    nodes: list[Node] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+    remark: str = ""
+    """What to tell a reader who would otherwise look for marks in vain."""
+
+    def walk(self) -> Iterator[Node]:
+        """Every node, those in open boxes included."""
+        for node in self.nodes:
+            yield node
+            if node.body:
+                yield from node.body.walk()

@@ -1,0 +1,109 @@
+"""Put the parts of an outline into words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from irexplorer.dialects.interfaces import FunctionLike
+from irexplorer.ir import Block, Op, Value
+from irexplorer.trace.kernels import Kernels
+from irexplorer.views import labels
+from irexplorer.views.formulas import name_of
+from irexplorer.views.formulas.control import label_of
+from irexplorer.views.graph.differences import differences, formula_differences
+from irexplorer.views.graph.marks import Marks, drawn_as
+from irexplorer.views.graph.model import Contents, Node
+from irexplorer.views.graph.outline import Part
+from irexplorer.views.highlight import Token
+
+_MOST_FORERUNNERS: Final = 8
+_MOST_NAMED: Final = 200
+
+_HINTS: Final = {
+    "blocks": "Ops that run in order, from the top. The last one says what runs next.",
+    "run": "Neighbouring ops, boxed only to keep the picture small.",
+    "symbols": "Definitions of one kind, which the rest of the program refers to by name.",
+    "repeat": "The same ops several times over, as in the layers of a model. They are drawn once.",
+    "instance": "One of several stretches that have the same ops.",
+}
+
+
+def node_of(part: Part, marks: Marks, kernels: Kernels) -> Node:
+    """The part's node, folded if it is a box."""
+    if part.argument:
+        return _argument(part.id, part.argument, marks)
+    if part.kind == "op":
+        node = _op(part.id, part.ops[0], marks, kernels)
+        if part.inside:
+            node.contents = Contents(len(part.ops[0].walk()) - 1, marks.inside(part.ops[0]))
+        return node
+    living = [op for op in part.ops if not marks.is_ghost(op)]
+    title, caption = _group_label(part, living, marks, kernels)
+    contents = Contents(len(living), marks.among(part.ops))
+    repeats = len(part.instances) or 1
+    return Node(
+        part.id, "group", [title], caption, contents=contents, repeats=repeats, hint=_HINTS[part.kind]
+    )
+
+
+def _argument(id_: str, value: Value, marks: Marks) -> Node:
+    parent = value.block.parent
+    is_input = isinstance(parent, FunctionLike) and value.block is parent.body.entry
+    hint = "An input of the function." if is_input else "A value that this block is given each time it runs."
+    title = list(name_of(value, marks.snapshot.names).tokens)
+    return Node(id_, "argument", title, labels.shape(value.type), hint=hint)
+
+
+def _op(id_: str, op: Op, marks: Marks, kernels: Kernels) -> Node:
+    diff = marks.diff
+    names = (diff.before if marks.is_ghost(op) else marks.snapshot).names
+    node = Node(id_, "op", labels.title(op, names, kernels), labels.caption(op, kernels), op.id)
+    node.family, node.mark, node.hint = labels.family(op), marks.mark(op), labels.hint(op, names, kernels)
+    counterparts = marks.counterparts(op)[-_MOST_NAMED:]
+    others = list(dict.fromkeys(filter(None, map(drawn_as, counterparts)))) or counterparts
+    if marks.looks_ahead:
+        node.note = labels.kin_note("becomes", op, others)
+    else:
+        node.was = [f"op{old.id}" for old in others[-_MOST_FORERUNNERS:]]
+        # Of several successors, the one that gives the result tells the story.
+        node.note = labels.kin_note("was", op, [old for old in others if _is_main_heir(op, old, marks)])
+    if node.mark and (changes := diff.changed.get(op.id)):
+        node.changes = differences(diff, op.id)
+        node.note = node.note or ("moved" if changes[0].aspect == "place" else "")
+    elif node.mark == "changed":
+        node.changes = formula_differences(diff, op.id)
+        node.note = "" if node.changes else "other body"
+    return node
+
+
+def _is_main_heir(op: Op, old: Op, marks: Marks) -> bool:
+    heirs = reversed(marks.diff.successors.get(old.id, ()))
+    return next(filter(None, map(drawn_as, heirs)), None) is op
+
+
+def _group_label(part: Part, living: Sequence[Op], marks: Marks, kernels: Kernels) -> tuple[Token, str]:
+    if part.kind == "blocks":
+        ends = dict.fromkeys([part.blocks[0], part.blocks[-1]])
+        return Token(" to ".join(map(_block_title, ends)), "irx-symbol"), ""
+    if part.kind == "symbols":
+        return Token(f"{len(living) or len(part.ops):,} × {part.ops[0].name}"), ""
+    if part.kind == "repeat":
+        one = [op for op in part.instances[0] if not marks.is_ghost(op)]
+        if len(one) == 1:
+            return Token(labels.name(one[0])), ""
+        return Token(f"the same {len(one):,} ops"), labels.highlights(one, kernels)
+    span = f"ops {part.first:,} to {part.first + len(part.ops) - 1:,}"
+    title = f"repeat {part.first:,}" if part.kind == "instance" else span
+    return Token(title), labels.highlights(part.ops, kernels)
+
+
+def _block_title(block: Block) -> str:
+    """A label in a control-flow graph, or else the name of the region that is this one block."""
+    region = block.region
+    assert region is not None
+    if len(region.blocks) > 1:
+        return label_of(block)
+    position, fields = region.parent.regions.index(region), region.parent.schema.regions
+    is_named = position < len(fields) and not fields[position].variadic
+    return fields[position].name.replace("_", " ") if is_named else f"region {position}"
