@@ -76,7 +76,9 @@ class Explorer(anywidget.AnyWidget):
         since = self.since if self.since is not None and self.since < self.step else None
         if self.depth == "milestones":
             since = self._milestone().since
-        return views.to_graphviz(views.graph_of(moment_of(self.trace, self.step, self.rewrite, since).diff))
+        return views.to_graphviz(
+            views.graph_of(moment_of(self.trace, self.step, self.rewrite, since).diff, trace=self.trace)
+        )
 
     def close(self) -> None:
         """Remove the explorer from the page, and let go of it."""

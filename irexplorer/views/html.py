@@ -65,13 +65,13 @@ def saved_picture_html(step: Step) -> str:
     heading = f"<summary><b>{name}</b>: a still picture. To explore it, run this cell again.</summary>"
     error = outline(step.trace).error
     failure = f"<pre>{escape(error)}</pre>" if error else ""
-    return f'{_style()}<details class="irx-saved" open>{heading}{failure}{_picture(step.diff)}</details>'
+    return f'{_style()}<details class="irx-saved" open>{heading}{failure}{_picture(step)}</details>'
 
 
-def _picture(diff: Diff) -> str:
+def _picture(step: Step) -> str:
     """An `img`, since Jupyter strips `svg` from a notebook that it does not trust."""
     for budget in NODE_BUDGET, NODE_BUDGET // 3, 0:
-        image = b64encode(to_svg(graph_of(diff, budget=budget)).encode()).decode()
+        image = b64encode(to_svg(graph_of(step.diff, budget=budget, trace=step.trace)).encode()).decode()
         if len(image) <= _LARGEST_PICTURE:
             return f'<div><img alt="The graph of this step" src="data:image/svg+xml;base64,{image}"></div>'
     return "<p>The graph is too large to keep in a notebook.</p>"

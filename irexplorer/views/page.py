@@ -81,7 +81,7 @@ def _parts(trace: Trace) -> Iterator[tuple[str, Any]]:
 
 
 def _step(answers: Answers, step: Step) -> dict[str, Any]:
-    unfolded = unfold(step.diff, _NODES_PER_STEP)
+    unfolded = unfold(step.diff, _NODES_PER_STEP, step.trace)
     nodes = [node for graph in (unfolded.graph, *unfolded.insides.values()) for node in graph.walk()]
     text = _listing(answers, "diff", {"step": step.index}, _LINES_PER_LISTING)
     ops = {node.op for node in nodes} | {row.get("op") for row in text[""]}

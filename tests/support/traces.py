@@ -1,5 +1,7 @@
 """Small programs and their traces, for the tests of traces, views and the explorer."""
 
+import random
+
 import irexplorer.dialects
 import irexplorer.passes.common  # noqa: F401  (registers the passes)
 from irexplorer import ir, rewrite
@@ -39,6 +41,13 @@ def chain(length):
         "func.func @main(%x: f32) -> f32 {\n  %two = arith.constant 2.0 : f32\n  %0 = arith.negf %x : f32\n"
     )
     return f"{head}{ops}  return %{length} : f32\n}}"
+
+
+def irregular_chain(length):
+    """The same, but with no pattern in its ops, so that a graph finds no repeats to fold."""
+    choose = random.Random(0).choice
+    first, *rest = chain(length).split("mulf")
+    return first + "".join(choose(["mulf", "addf", "divf", "maximumf", "minimumf"]) + each for each in rest)
 
 
 @rewrite.rule

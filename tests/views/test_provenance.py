@@ -43,7 +43,7 @@ def test_every_view_opens_on_a_selection_far_down_a_long_program():
     trace = trace_of(chain(1000), "cse")
     answers, op = Answers(trace), last_named(trace, "arith.mulf")
     query = {"step": 0, "folds": {}, "selection": op}
-    assert list(lit_titles(answers.answer("graph", query))) == ["ops 1,001 to 1,002"]
+    assert list(lit_titles(answers.answer("graph", query))) == ["%1000 = %999 * 2"]
     assert list(lit_titles(answers.answer("graph", {**query, "focus": op}))) == ["%1000 = %999 * 2"]
     assert len(lines_of(answers.answer("diff", {"step": 0, "selection": op}), [op])) == 1
     assert lines_of(answers.answer("source", {"selection": op}), [op])[0][0] == 1003
