@@ -40,7 +40,7 @@ def release(widget: Widget) -> None:
 
 
 def _shown_here() -> list[Widget]:
-    shell: Any = get_ipython()  # type: ignore[no-untyped-call]
+    shell: Any = get_ipython()
     if shell is None:
         return []
     if _before_cell not in shell.events.callbacks["pre_run_cell"]:
@@ -69,7 +69,7 @@ def _forget_cell(cell: str | None) -> None:
 
 def _drop_from_history(widget: Widget) -> None:
     """Take a widget out of `Out`, `_7`, `_`, `__` and `___`."""
-    shell: Any = get_ipython()  # type: ignore[no-untyped-call]
+    shell: Any = get_ipython()
     if shell is None:
         return
     values = shell.user_ns.get("_oh", {})
