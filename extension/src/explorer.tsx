@@ -80,6 +80,8 @@ export function mount(parent: HTMLElement, model: AnyModel, outline: Outline, si
     observer.disconnect();
     model.off("change", draw);
     render(null, root);
+    // JupyterLab keeps a closed widget's last view, and would keep all of this with it.
+    root.host.remove();
   });
 }
 
