@@ -16,13 +16,13 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from irexplorer.api import compile, explore, jit, trace
+from irexplorer.api import compile, explore, jit, load, trace
 from irexplorer.errors import Error
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-__all__ = ["Error", "compile", "explore", "jit", "trace"]
+__all__ = ["Error", "compile", "explore", "jit", "load", "trace"]
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -31,11 +32,11 @@ def compile(
     cpu:          the processor to compile for, such as "x86-64-v3".
     cache:        whether an earlier compilation may be reused. None is kept at present.
     """
+    from irexplorer.api import sources
     from irexplorer.api.program import Options, build
-    from irexplorer.api.sources import load
 
     options = Options(target, devices, cpu)
-    return build(load(source, example_args), options)
+    return build(sources.load(source, example_args), options)
 
 
 def jit(
@@ -73,14 +74,22 @@ def trace(
     `passes`, such as "inline, canonicalize", runs those in place of the whole pipeline. The other arguments
     are those of `compile`. If a pass fails, the error's `trace` holds the steps before it.
     """
+    from irexplorer.api import sources
     from irexplorer.api.program import Options
-    from irexplorer.api.sources import load
     from irexplorer.api.tracing import record
 
     options = Options(target, devices, cpu)
-    recorded = record(load(source, example_args), options, passes)
-    recorded.example_arguments = example_args
-    return recorded
+    return record(sources.load(source, example_args), options, passes, example_args)
+
+
+def load(path: str | os.PathLike[str]) -> ProgramTrace:
+    """Open a trace that `trace.save("t.irxtrace")` wrote, in this release or an earlier one.
+
+    Opening it runs nothing from the file. If a pass had failed, the trace's `error` says how.
+    """
+    from irexplorer.api.loading import load_file
+
+    return load_file(path)
 
 
 def explore(
@@ -92,9 +101,12 @@ def explore(
 ) -> Explorer:
     """A widget that steps through a trace, or through the compilation of a source with `trace`'s options.
 
+    A path may also be that of a saved trace. If a pass fails, the widget shows the steps before it.
     It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm" or
     "assembly".
     """
+    from irexplorer.api.loading import load_file, names_saved_trace
+    from irexplorer.api.tracing import PassFailed
     from irexplorer.errors import Error
     from irexplorer.notebook.explorer import Explorer
     from irexplorer.trace import Step, Trace
@@ -102,8 +114,14 @@ def explore(
     if isinstance(source, Step):
         step = source.index if step is None else step
         source = source.trace
+    if names_saved_trace(source):
+        source = load_file(source)
     if not isinstance(source, Trace):
-        source = trace(source, *example_args, **options)
+        try:
+            source = trace(source, *example_args, **options)
+        except PassFailed as failure:
+            # The step asked for may never have come.
+            return Explorer(failure.trace, None, tab)
     elif options:
         raise Error(f"'{next(iter(options))}' cannot change a finished trace", remedy="pass it to ix.trace")
     return Explorer(source, step, tab)

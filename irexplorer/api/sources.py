@@ -10,12 +10,14 @@ from pathlib import Path
 
 import irexplorer.dialects  # noqa: F401  (lets the parser find dialects)
 from irexplorer import ir
+from irexplorer.api.files import ARCHIVE_MAGIC
 from irexplorer.api.program import Program
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.trace import Step
 
 _BYTECODE_MAGIC = b"ML\xefR"
 _FILE_NAME = re.compile(r"[^\n{}%]*\.mlir(bc)?")
+_TRACE_NAME = re.compile(r"[^\n{}%]*\.irxtrace")
 
 
 class IR:
@@ -64,6 +66,10 @@ def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
             return read(read_file(Path(source)))
         case bytes():
             return read(decode(source, "<input>"))
+        case str() if _TRACE_NAME.fullmatch(source):
+            raise Error(
+                f"{source!r} is the name of a saved trace", remedy=f"open it with ix.load({source!r})"
+            )
         case str() if _FILE_NAME.fullmatch(source) and not source.startswith("//"):
             raise Error(
                 f"{source!r} is the name of a file, but a string is read as MLIR text",
@@ -121,6 +127,10 @@ def decode(data: bytes, name: str) -> ir.Source:
     """UTF-8, or the UTF-16 that PowerShell's `>` writes."""
     if data.startswith(_BYTECODE_MAGIC):
         raise Error(f"{name} is MLIR bytecode, not text", remedy="print it with mlir-opt or stablehlo-opt")
+    if data.startswith(ARCHIVE_MAGIC):
+        raise Error(
+            f"{name} is an archive, not MLIR text", remedy="open a saved trace with ix.load or irx explore"
+        )
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     try:
         return ir.Source(_tidy(data.decode(encoding)), name)

@@ -8,25 +8,32 @@ import pkgutil
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Final, Self
 
 from irexplorer import passes as pass_library
-from irexplorer.api import profiling
+from irexplorer.api import files, profiling
 from irexplorer.api.displays import register_displays
 from irexplorer.api.program import Options, Program, build
-from irexplorer.errors import Error
+from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Module
-from irexplorer.rewrite import Pass, Step, parse_pipeline, registered_passes
+from irexplorer.rewrite import Pass, Step, collector_paused, parse_pipeline, registered_passes
 from irexplorer.trace import Trace
 from irexplorer.trace.profile import Profile
+
+TRACE_FORMAT: Final = "irexplorer.trace"
+TRACE_SUFFIX: Final = ".irxtrace"
+TRACE_VERSION: Final = 1
+"""Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
 
 
 class ProgramTrace(Trace):
     """Every step of one compilation, by index or by pass name, and the program that it leads to."""
 
+    example_arguments: Sequence[object] = ()
+
     def __init__(self, module: Module, steps: Sequence[Step], options: Options) -> None:
         super().__init__(module, steps)
         self._options = options
-        self.example_arguments: Sequence[object] = ()
 
     @cached_property
     def program(self) -> Program:
@@ -42,26 +49,52 @@ class ProgramTrace(Trace):
         return profiling.profile_examples(self, self._options, self.example_arguments)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the explorer of this trace as one `.html` file, which needs no kernel and no network."""
+        """Write an `.irxtrace` file, for `ix.load`; or the explorer, as `.html` that works offline."""
+        file = trace_path(path)
+        with own_faults_reported(f"saving {file}"):
+            if file.suffix.lower() == TRACE_SUFFIX:
+                self._save_archive(file)
+            else:
+                self._save_page(file)
+
+    def _save_page(self, file: Path) -> None:
         from irexplorer.views.page import page_html
 
-        file = html_path(path)
-        page = page_html(self, file.stem)
-        try:
-            file.write_text(page, "utf-8", errors="replace")
-        except (OSError, ValueError) as error:
-            raise Error(
-                f"cannot write {file}", cause=getattr(error, "strerror", None) or str(error)
-            ) from None
+        page = page_html(self, file.stem).encode(errors="replace")
+        with files.replacing(file) as output:
+            output.write(page)
+
+    def _save_archive(self, file: Path) -> None:
+        from irexplorer.trace.stored import write_journal
+
+        target, devices, cpu = self._options.target, self._options.devices, self._options.cpu
+        options = {"target": target, "devices": None if devices is None else dict(devices), "cpu": cpu}
+        manifest = {"format": TRACE_FORMAT, "version": TRACE_VERSION, "options": options}
+        with collector_paused():
+            document, blobs = write_journal(self)
+            constants = {f"constants/{name}": data for name, data in blobs.items()}
+            files.write_archive(file, manifest, {"trace.json": document}, constants)
+
+    @classmethod
+    def from_archive(cls, archive: files.Archive) -> Self:
+        from irexplorer.trace.stored import read_journal
+
+        archive.check_version(TRACE_VERSION)
+        register_displays()
+        with collector_paused():
+            trace = cls.of_journal(
+                *read_journal(
+                    archive.document("trace.json"), lambda name: archive.members.read(f"constants/{name}")
+                )
+            )
+        options = archive.manifest["options"]
+        trace._options = Options(options["target"], options["devices"], options["cpu"])
+        return trace
 
 
-def html_path(path: object) -> Path:
-    """The place for a saved explorer, checked before the work of making one."""
-    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
-        raise Error(f"cannot save a trace as {str(path)!r}", remedy="give a file name that ends in .html")
-    if not Path(path).parent.is_dir():
-        raise Error(f"cannot write {path}", cause=f"there is no folder {Path(path).parent}")
-    return Path(path)
+def trace_path(path: object) -> Path:
+    """The place to save a trace, checked before the work of making one."""
+    return files.output_path(path, "a trace", (TRACE_SUFFIX, ".html", ".htm"))
 
 
 class PassFailed(Error):
@@ -76,10 +109,13 @@ class PassFailed(Error):
         return list(self._headline)
 
 
-def record(module: Module, options: Options, passes: str | Sequence[str] | None) -> ProgramTrace:
+def record(
+    module: Module, options: Options, passes: str | Sequence[str] | None, examples: Sequence[object] = ()
+) -> ProgramTrace:
     """Trace the named passes, or else the rest of the pipeline."""
     register_displays()
     trace = ProgramTrace(module, options.steps(module) if passes is None else named_steps(passes), options)
+    trace.example_arguments = examples
     if trace.error:
         raise PassFailed(trace.error, trace) from trace.error.__cause__
     return trace

@@ -3,10 +3,12 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from irexplorer.api.program import Options
 from irexplorer.api.sources import decode, read_file
+from irexplorer.cli import progress
 from irexplorer.errors import Error
 from irexplorer.ir import Module, Source, format_ir
 from irexplorer.rewrite import Step, run_pipeline
@@ -71,5 +73,6 @@ def transform(module: Module, steps: Sequence[Step], arguments: Namespace, *, ve
         )
 
     after_step = dump if arguments.mlir_print_ir_after_all else None
-    run_pipeline(module, steps, verify_each=verify_each, after_step=after_step)
+    with nullcontext() if after_step else progress.shown():
+        run_pipeline(module, steps, verify_each=verify_each, after_step=after_step)
     return text()

@@ -12,7 +12,7 @@ import numpy as np
 
 from irexplorer.api.program import build
 from irexplorer.api.sources import read
-from irexplorer.cli import common
+from irexplorer.cli import common, progress
 from irexplorer.cli.values import format_value, npy_bytes, parse_value
 from irexplorer.errors import Error
 from irexplorer.ir.strings import plural
@@ -30,7 +30,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     options = common.target_options(arguments)
-    function = build(read(common.read_input(arguments.file)), options)[arguments.function]
+    with progress.shown():
+        function = build(read(common.read_input(arguments.file)), options)[arguments.function]
     signature = function.signature
     signature.check_count(arguments.input)
     outputs = arguments.output or ["-"] * len(signature.results)

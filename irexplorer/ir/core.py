@@ -30,6 +30,13 @@ KindT = TypeVar("KindT")
 _next_id = itertools.count(1).__next__
 
 
+def reserve_ids(highest: int) -> None:
+    """Give out no more ids up to this one, which came from another process."""
+    global _next_id
+    if _next_id() <= highest:
+        _next_id = itertools.count(highest + 1).__next__
+
+
 class Value(Generic[TypeT_co]):
     """An op's result or a block's argument: defined once, used anywhere that its definition dominates."""
 

@@ -66,7 +66,7 @@ def _sharing(new: Frozen, old: Frozen) -> Frozen:
     blocks, ops = {row[0]: row for row in old.blocks}, {row[0]: row for row in old.ops}
     # Attributes must be the very same: equal ones may be spelled differently, as 1 and true are.
     return Frozen(
-        [known if (known := blocks.get(row[0], row)) == row else row for row in new.blocks],
+        [same if (same := blocks.get(block[0], block)) == block else block for block in new.blocks],
         [known if (known := ops.get(row[0], row))[4] is row[4] and known == row else row for row in new.ops],
     )
 

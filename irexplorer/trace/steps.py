@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, NamedTuple, overload
+from typing import Any, Final, NamedTuple, Self, overload
 
 from irexplorer import interpreter, rewrite
 from irexplorer.errors import Error, did_you_mean
@@ -41,6 +42,15 @@ class Trace(Sequence["Step"]):
             except Error as error:
                 failure = error
             self._open(journal, failure)
+            # The collector would otherwise scan the new journal twice over, in the midst of the first steps.
+            gc.collect(generation=1)
+
+    @classmethod
+    def of_journal(cls, journal: rewrite.Journal, error: Error | None) -> Self:
+        """The trace of a compilation that is over."""
+        trace = cls.__new__(cls)
+        trace._open(journal, error)
+        return trace
 
     def _open(self, journal: rewrite.Journal, error: Error | None) -> None:
         self.journal = journal
