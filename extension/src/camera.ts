@@ -1,7 +1,7 @@
 // Pans and zooms a drawing, or two side by side as one, and decides where to look.
 
 import { select } from "d3-selection";
-import { type D3ZoomEvent, zoom, zoomIdentity, type ZoomTransform } from "d3-zoom";
+import { type D3ZoomEvent, zoom, zoomIdentity, ZoomTransform } from "d3-zoom";
 import { bestView, isGoodEnough } from "./layout/focus";
 import { clamp, type Point, type Rectangle, type Size } from "./layout/geometry";
 import type { Scene } from "./layout/scene";
@@ -39,8 +39,7 @@ export class Camera {
 
   /** The part of the scene that is on screen. */
   get view(): Rectangle {
-    const { x, y, k } = this.transform;
-    return { x: -x / k, y: -y / k, width: this.size.width / k, height: this.size.height / k };
+    return this.viewFrom(this.transform);
   }
 
   /** Takes over frames of one size, and keeps in their middle what was there before. */
@@ -80,16 +79,19 @@ export class Camera {
     this.moveTo(this.lookingAt(scene, bestView(scene, this.windowAt(scale)), scale));
   }
 
-  /** Like `open`, but stays still if what matters is in view already. */
+  /** Like `open`, but moves along as few axes as will bring what matters into view. */
   attend(scene: Scene): void {
-    const { k } = this.transform;
     const scale = this.scaleFor(scene);
     const best = bestView(scene, this.windowAt(scale));
+    const [here, there] = [this.transform, this.lookingAt(scene, best, scale)];
     const couldShowAll = !this.isZoomed && scale <= this.scaleToFit(scene);
-    const isContent = couldShowAll
-      ? this.shows({ x: 0, y: 0, width: scene.width, height: scene.height })
-      : isGoodEnough(scene, this.view, best);
-    if (!isContent || k < scale * 0.8) this.glideTo(this.lookingAt(scene, best, scale));
+    const willDo = (transform: ZoomTransform) => {
+      const view = this.viewFrom(transform);
+      return couldShowAll ? showsAll(view, scene) : isGoodEnough(scene, view, best);
+    };
+    if (here.k >= scale * 0.8 && willDo(here)) return;
+    const nearer = [new ZoomTransform(scale, here.x, there.y), new ZoomTransform(scale, there.x, here.y)];
+    this.glideTo((here.k === scale && !couldShowAll && nearer.find(willDo)) || there);
   }
 
   /** Pans as little as will bring `area` into view. */
@@ -111,11 +113,8 @@ export class Camera {
     this.glideTo(this.transform.translate(x / this.transform.k, y / this.transform.k));
   }
 
-  private shows(area: Rectangle): boolean {
-    const { x, y, width, height } = this.view;
-    return (
-      area.x >= x && area.y >= y && area.x + area.width <= x + width && area.y + area.height <= y + height
-    );
+  private viewFrom({ x, y, k }: ZoomTransform): Rectangle {
+    return { x: -x / k, y: -y / k, width: this.size.width / k, height: this.size.height / k };
   }
 
   private moveTo(transform: ZoomTransform): void {
@@ -166,4 +165,8 @@ export class Camera {
 /** A plain wheel scrolls the notebook. A pinch arrives as a wheel event with Ctrl down. */
 function isForCamera(event: MouseEvent): boolean {
   return event.type === "wheel" ? event.ctrlKey || event.metaKey : !event.button;
+}
+
+function showsAll({ x, y, width, height }: Rectangle, scene: Size): boolean {
+  return x <= 0 && y <= 0 && x + width >= scene.width && y + height >= scene.height;
 }

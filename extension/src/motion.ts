@@ -6,12 +6,11 @@ import { counterparts, type Placed, type Scene } from "./layout/scene";
 const TIMING = { duration: 320, easing: "cubic-bezier(0.3, 0, 0.15, 1)" };
 const APPEAR = [{ opacity: 0 }, { opacity: 0, offset: 0.6 }, { opacity: 1 }];
 
-export function animate(element: Element, keyframes: Keyframe[]): Animation | undefined {
-  return isStill() ? undefined : element.animate(keyframes, TIMING);
-}
+const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+const catchUps = new WeakMap<Element, number>();
 
-function isStill(): boolean {
-  return matchMedia("(prefers-reduced-motion: reduce)").matches;
+export function animate(element: Element, keyframes: Keyframe[]): Animation | undefined {
+  return stillness.matches ? undefined : element.animate(keyframes, TIMING);
 }
 
 /** `shift` takes a point of `last` to the point of `scene` that is now at the same place on screen. */
@@ -20,9 +19,9 @@ export function morph(
   last: Scene,
   scene: Scene,
   shift: Point,
-  matters: (placed: Placed) => boolean,
+  isSeen: (placed: Placed) => boolean,
 ) {
-  if (isStill()) return;
+  if (stillness.matches) return;
   const [nodes, wires, leaving] = [".nodes", ".wires", ".leaving"].map((name) => drawing.querySelector(name));
   const shifted = (placed: Placed) => ({ ...placed, x: placed.x + shift.x, y: placed.y + shift.y });
   const formerly = counterparts(last);
@@ -31,7 +30,7 @@ export function morph(
     const [element, former] = [nodes?.children[index], formerly(now.node).at(-1)];
     const then = former && shifted(former);
     if (!element || (then && isSamePlace(then, now))) return;
-    if (!matters(now) && !(then && matters(then))) return;
+    if (!isSeen(now) && !(then && isSeen(then))) return;
     moved.add(now.node.id);
     if (then) slide(element, then, now);
     else animate(element, APPEAR);
@@ -39,15 +38,24 @@ export function morph(
   const old = new Set(last.wires.map(({ source, target }) => `${source} ${target}`));
   scene.wires.forEach(({ source, target }, index) => {
     const element = wires?.children[index];
-    const isSeen = [source, target].some((id) => matters(scene.byId.get(id) as Placed));
+    const isInSight = [source, target].some((id) => isSeen(scene.byId.get(id) as Placed));
     const isNew = moved.has(source) || moved.has(target) || !old.has(`${source} ${target}`);
-    if (element && isSeen && isNew) animate(element, APPEAR);
+    if (element && isInSight && isNew) animate(element, APPEAR);
   });
   const heirs = counterparts(scene);
   leaving?.replaceChildren();
   for (const then of last.nodes.filter(({ node }) => !scene.byId.has(node.id) && !node.body).map(shifted)) {
-    if (leaving && matters(then)) leave(leaving, then, heirs(then.node)[0] ?? then);
+    if (leaving && isSeen(then)) leave(leaving, then, heirs(then.node)[0] ?? then);
   }
+}
+
+/** Setting text is most of what a step costs the browser, so the words out of sight wait until all is at rest. */
+export function postponeWords(drawing: Element, scene: Scene, isSeen: (placed: Placed) => boolean): void {
+  const elements = [...(drawing.querySelector(".nodes")?.children ?? [])];
+  scene.nodes.forEach((placed, index) => elements[index]?.toggleAttribute("data-postponed", !isSeen(placed)));
+  const catchUp = () => elements.forEach((element) => element.removeAttribute("data-postponed"));
+  clearTimeout(catchUps.get(drawing));
+  catchUps.set(drawing, setTimeout(catchUp, TIMING.duration));
 }
 
 function isSamePlace(a: Placed, b: Placed): boolean {

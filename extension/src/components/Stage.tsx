@@ -7,7 +7,7 @@ import { drift } from "../layout/focus";
 import { overlap, type Point, type Size } from "../layout/geometry";
 import type { Picture } from "../layout/pictures";
 import type { Placed, Scene } from "../layout/scene";
-import { morph } from "../motion";
+import { morph, postponeWords } from "../motion";
 import type { Actions } from "./Drawing";
 import { Pane } from "./Pane";
 
@@ -60,18 +60,14 @@ function carryOver(last: Showing, next: Showing, camera: Camera, drawing: Elemen
   const isNewSubject = last.subject !== next.subject;
   const held = isNewSubject ? undefined : cornerShift(last.scene, next.scene, next.toggled);
   const shift = held ?? drift(last.scene, next.scene, camera.view);
-  if (!shift) return camera.open(next.scene);
-  camera.follow(shift);
+  if (shift) camera.follow(shift);
+  else camera.open(next.scene);
   const start = camera.view;
-  if (isNewSubject) camera.attend(next.scene);
+  if (shift && isNewSubject) camera.attend(next.scene);
   const end = camera.view;
-  morph(
-    drawing,
-    last.scene,
-    next.scene,
-    shift,
-    (placed: Placed) => overlap(start, placed) || overlap(end, placed),
-  );
+  const isSeen = (placed: Placed) => overlap(start, placed) || overlap(end, placed);
+  if (isNewSubject) postponeWords(drawing, next.scene, isSeen);
+  if (shift) morph(drawing, last.scene, next.scene, shift, isSeen);
 }
 
 function cornerShift(last: Scene, next: Scene, id = ""): Point | undefined {
