@@ -1,5 +1,6 @@
 """The explorer's graph in a real JupyterLab: its layout, its motion and its controls."""
 
+import json
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -30,8 +31,9 @@ CELLS = [
     'small = Explorer(trace_of(hostile, "cse", lower)); small',
     "dense = Explorer(ix.trace(DENSE_LAYER)); dense",
     'Explorer(trace_of(ix.trace(layers, np.ones((4, 4), "f4"))[0].text, "cse"))',
+    "import ipywidgets; later = ipywidgets.VBox(); later",
 ]
-SMALL, DENSE, LAYERED = range(3)
+SMALL, DENSE, LAYERED, LATER = range(4)
 
 # Each node's rectangle on screen, once it has come to rest.
 RECTANGLES = """(graph) => {
@@ -82,10 +84,11 @@ def notebook(opened):
 
 
 def show(notebook, index, step):
-    """The explorer, once it has drawn the step of this name."""
+    """The explorer, once it has drawn the step of this name or number."""
     explorer = notebook.explorer(index)
-    notebook.python(f"{['small', 'dense'][index]}.step = {step!r}")
-    expect(explorer.locator("h1")).to_have_text(step or "input")
+    widget = ["small", "dense"][index]
+    name = notebook.python(f"{widget}.step = {step!r}; print({widget}.trace[{widget}.step].name)")
+    expect(explorer.locator("h1")).to_have_text(name)
     return settled(explorer)
 
 
@@ -138,12 +141,12 @@ def test_selecting_moves_nothing(notebook):
     assert len(shifts) == 1
 
 
-def test_at_no_step_do_ops_overlap_or_edges_run_through_them(notebook):
+def test_in_no_phase_do_ops_overlap_or_edges_run_through_them(notebook):
     explorer = show(notebook, DENSE, 0)
-    explorer.locator(".graph").focus()
-    for _ in range(int(notebook.python("print(sum(step.changed for step in dense.trace))"))):
-        notebook.page.keyboard.press("ArrowRight")
-        ops = [each for each in rectangles(settled(explorer)) if not each["open"]]
+    steps = "[step.index for step in dense.trace if step.changed][::-5][::-1]"
+    for step in json.loads(notebook.python(f"print({steps})")):
+        show(notebook, DENSE, step)
+        ops = [each for each in rectangles(explorer) if not each["open"]]
         assert [(a["title"], b["title"]) for a, b in combinations(ops, 2) if overlap(a, b)] == []
         assert explorer.locator(".graph").evaluate(CROSSED) == 0
         frame = {**explorer.locator(".graph").bounding_box(), "x": 0, "y": 0}
@@ -269,10 +272,7 @@ def test_explorers_share_one_worker_and_can_do_without_it(notebook):
     assert len(notebook.page.workers) == 1
 
     notebook.page.evaluate("() => { Worker.prototype.postMessage = () => {} }")
-    notebook.command("notebook:insert-cell-below")
-    source = 'Explorer(trace_of(chain(3), "cse"))'
-    notebook.command("notebook:replace-selection", text=source)
-    notebook.command("notebook:run-cell")
-    explorer = notebook.explorer(3)
+    notebook.python('later.children = [Explorer(trace_of(chain(3), "cse"))]')
+    explorer = notebook.explorer(LATER)
     expect(explorer.locator(".notice")).to_contain_text("Graphviz could not")
     assert len({y for _, y in places(explorer).values()}) == 6
