@@ -1,8 +1,8 @@
 // Arranges the contents of one box: rectangles, and the links between them.
 
-import { type Point, type Size, sum } from "./geometry";
+import { type Point, type Rectangle, type Size, sum } from "./geometry";
 import { place, type Places } from "./placement";
-import { type Frame, type Route, routesOf } from "./routes";
+import { type Frame, LOOP_REACH, loopOf, type Route, routesOf } from "./routes";
 import { type Cell, type Grid, gridOf, type Link } from "./rows";
 
 export interface Item extends Size {
@@ -29,7 +29,19 @@ const ROW_GAP = 29;
 const COLUMN_HEIGHT = 360;
 
 export async function arrange(items: Item[], links: Link[]): Promise<Arrangement> {
-  if (links.length === 0) return inColumns(items);
+  const loops = new Set(links.flatMap(([source, target]) => (source === target ? source : [])));
+  const margin = (index: number) => (loops.has(index) ? LOOP_REACH : 0);
+  const padded = items.map((item, index) => ({ ...item, width: item.width + 2 * margin(index) }));
+  const others = links.filter(([source, target]) => source !== target);
+  const arrangement = others.length > 0 ? await inRows(padded, others) : inColumns(padded);
+  const corners = arrangement.corners.map(({ x, y }, index) => ({ x: x + margin(index), y }));
+  const routes = arrangement.routes.values();
+  const routeOf = ([source, target]: Link) =>
+    source === target ? loopOf({ ...items[source], ...corners[source] } as Rectangle) : routes.next().value;
+  return { ...arrangement, corners, routes: links.map(routeOf) as Route[] };
+}
+
+async function inRows(items: Item[], links: Link[]): Promise<Arrangement> {
   const grid = gridOf(
     items.map(({ width }) => width),
     links,

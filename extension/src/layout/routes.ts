@@ -23,6 +23,8 @@ interface Hop {
 const HEAD = { length: 5, halfWidth: 3 };
 const CORNER = 14;
 const PORT_GAP = 11;
+/** How far an edge from a node to itself sticks out. */
+export const LOOP_REACH = 16;
 
 export function routesOf({ routes }: Grid, frameOf: (cell: Cell) => Frame): Route[] {
   const hops = new Map<string, Hop>();
@@ -40,6 +42,16 @@ export function routesOf({ routes }: Grid, frameOf: (cell: Cell) => Frame): Rout
   separate([...hops.values()], "upper", "start", frameOf);
   separate([...hops.values()], "lower", "end", frameOf);
   return ways.map((way, index) => draw(way, routes[index]?.isBack ?? false, frameOf));
+}
+
+/** An edge from a node to itself: out at the foot of its left side, and back in at the top. */
+export function loopOf({ x, y, height }: Rectangle): Route {
+  const [top, foot, radius] = [y + 11, y + Math.max(height - 8, 23), 6];
+  const corner = (x: number) => `a${radius},${radius} 0 0 1 ${at(x, -radius)}`;
+  return {
+    shaft: `M${at(x, foot)}h${radius - LOOP_REACH}${corner(-radius)}V${top + radius}${corner(radius)}H${x - HEAD.length}`,
+    head: `M${at(x, top)}l${-HEAD.length},${HEAD.halfWidth}v${-2 * HEAD.halfWidth}z`,
+  };
 }
 
 function centre({ x, width }: Rectangle): number {
