@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from irexplorer.dialects import hal, stream, vm
 from irexplorer.ir import Op, Value
 from irexplorer.ir.fields import Attr, OperandField
 from irexplorer.trace.kernels import Kernels
+
+_CALLS: Final = frozenset({vm.Call, vm.VariadicCall})
 
 
 class Window(NamedTuple):
@@ -23,8 +25,8 @@ class Window(NamedTuple):
 
 def meaning_of(op: Op) -> type[Op]:
     """The op's class; or, for a call into the runtime, that of the hal op that it carries out."""
-    if isinstance(op, vm.Call | vm.VariadicCall):
-        return _runtime_calls().get(op.callee.root, type(op))
+    if type(op) in _CALLS:
+        return _runtime_calls().get(op.attributes["callee"].root, type(op))
     return type(op)
 
 

@@ -105,10 +105,13 @@ def _users(uses: list[_Use], of: _Use) -> list[Op]:
 def _outside(uses: list[_Use], cover: _Use) -> Iterator[_Use]:
     """What is left of `uses` on either side of `cover`."""
     for use in uses:
+        if use.stop <= cover.start or cover.stop <= use.start:
+            yield use
+            continue
         if use.start < cover.start:
-            yield _Use(use.start, min(use.stop, cover.start), use.op)
+            yield _Use(use.start, cover.start, use.op)
         if use.stop > cover.stop:
-            yield _Use(max(use.start, cover.stop), use.stop, use.op)
+            yield _Use(cover.stop, use.stop, use.op)
 
 
 def _locate(window: Window, op: Op) -> tuple[Memory, _Use]:

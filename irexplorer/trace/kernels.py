@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Final, NamedTuple
 from weakref import WeakKeyDictionary
 
 from irexplorer.dialects import flow, hal, stream, vm
@@ -18,6 +18,10 @@ from irexplorer.dialects.iree_tensor_ext import Access, DispatchTensorType
 from irexplorer.ir import Constant, Op, SymbolRef, Symbols, Value
 from irexplorer.rewrite.edits import CreateOp, Derived
 from irexplorer.trace.steps import Trace
+
+_LAUNCHES: Final = frozenset(
+    {flow.Dispatch, stream.AsyncDispatch, stream.CmdDispatch, hal.CommandBufferDispatch, vm.VariadicCall}
+)
 
 
 class Kernel:
@@ -72,6 +76,8 @@ class Kernels:
 
     def launched_by(self, op: Op) -> Kernel | None:
         """The kernel, if `op` is a dispatch at any level."""
+        if type(op) not in _LAUNCHES:
+            return None
         if isinstance(op, flow.Dispatch | stream.AsyncDispatch):
             return self._referred_to(op, op.entry_point)
         if isinstance(op, stream.CmdDispatch) and op.entry_points:

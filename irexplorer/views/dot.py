@@ -12,7 +12,7 @@ _OUTLINES: Final = {
     "added": "#1a9e55",
     "removed": "#e5484d",
     "changed": "#d48806",
-    "replaced": "#3b82f6",
+    "replaced": "#5c6068",
     None: "#8a8f98",
 }
 _EDGE_STYLES: Final = {

@@ -13,7 +13,7 @@ from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.types import DYNAMIC, TensorType
 from irexplorer.trace.commands import meaning_of
 from irexplorer.trace.kernels import Kernels
-from irexplorer.views.formulas import formula, name_of
+from irexplorer.views.formulas import formula, has_scalar_body, name_of
 from irexplorer.views.formulas.commands import footnotes
 from irexplorer.views.formulas.kernels import costly_verbs, letters, summary_of
 from irexplorer.views.formulas.spelling import sayer, verb_of
@@ -137,9 +137,14 @@ def tally(names: Iterable[str], most: int) -> str:
 
 def highlights(ops: Sequence[Op], kernels: Kernels) -> str:
     """What a group of ops does: the costly things, or if there are none, the commonest."""
-    sample = ops[:_MOST_SAMPLED]
-    nests = [(kernel.ops if (kernel := kernels.launched_by(op)) else op.walk()) for op in sample]
-    verbs = [verb for inner in nests for op in inner for verb in costly_verbs(op)]
+    verbs = []
+    for op in ops[:_MOST_SAMPLED]:
+        if kernel := kernels.launched_by(op):
+            verbs += summary_of(kernel).verbs
+        else:
+            verbs += (
+                verb for inner in ([op] if has_scalar_body(op) else op.walk()) for verb in costly_verbs(inner)
+            )
     if not verbs:
         return shorten(tally((verb_of(meaning_of(op)) for op in ops), most=3), _LONGEST_CAPTION)
     distinct = list(dict.fromkeys(verbs))

@@ -10,7 +10,7 @@ from irexplorer.dialects import (
     vector,
 )
 from irexplorer.dialects.slices import Sliced, known, mix
-from irexplorer.ir import Op
+from irexplorer.ir import Op, Value
 from irexplorer.views.formulas.spelling import (
     Say,
     spell,
@@ -26,13 +26,31 @@ from irexplorer.views.notation import (
 
 
 @spell.register
-def _read(op: tensor.Extract | memref.Load | vector.TransferRead, say: Say) -> Formula:
+def _read(op: tensor.Extract | memref.Load, say: Say) -> Formula:
     return subscript(say(op.source), [say(index) for index in op.indices])
 
 
 @spell.register
-def _write(op: tensor.Insert | memref.Store | vector.TransferWrite, say: Say) -> Formula:
+def _write(op: tensor.Insert | memref.Store, say: Say) -> Formula:
     return _assignment(op, subscript(say(op.dest), [say(index) for index in op.indices]), say)
+
+
+@spell.register
+def _read_vector(op: vector.TransferRead, say: Say) -> Formula:
+    return subscript(say(op.source), _lanes(op, op.result, say))
+
+
+@spell.register
+def _write_vector(op: vector.TransferWrite, say: Say) -> Formula:
+    return _assignment(op, subscript(say(op.dest), _lanes(op, op.value, say)), say)
+
+
+def _lanes(op: vector.TransferRead | vector.TransferWrite, lanes: Value, say: Say) -> list[Formula]:
+    """The indices, with `:+16` on each axis that the vector runs along."""
+    axes = (result.as_dim for result in op.permutation_map.results)
+    sizes = dict(zip(axes, lanes.type.shape, strict=True))
+    starts = enumerate(map(say, op.indices))
+    return [joined(start, f":+{sizes[axis]}") if sizes.get(axis, 1) > 1 else start for axis, start in starts]
 
 
 @spell.register
@@ -77,7 +95,7 @@ def _read_binding(op: iree_tensor_ext.Load, say: Say) -> Formula:
 
 @spell.register
 def _write_binding(op: iree_tensor_ext.Store, say: Say) -> Formula:
-    return joined(_window(op, say), " = ", say(op.value))
+    return joined(_window(op, say), "[:] = " if is_whole(op) else " = ", say(op.value))
 
 
 def _window(op: iree_tensor_ext.WindowAccess, say: Say) -> Formula:

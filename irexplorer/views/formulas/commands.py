@@ -23,7 +23,7 @@ _part_numbers: WeakKeyDictionary[Op, dict[_Place, int]] = WeakKeyDictionary()
 
 
 def command(op: Op, say: Say, kernels: Kernels) -> Formula | None:
-    """`max(%0 @ %1, 0)`, or, once memory is allocated, `part1 = max(%0 @ %1, 0)`."""
+    """`max(%0 @ %1, 0)`, or, once memory is allocated, `part1[:] = max(%0 @ %1, 0)`."""
     windows = windows_of(op, kernels)
     ranges = [_name(window, op, say, kernels) for window in windows]
     if launch := _launch(op, ranges, say, kernels):
@@ -35,7 +35,8 @@ def command(op: Op, say: Say, kernels: Kernels) -> Formula | None:
         value = ranges[0] if windows[0].reads else call("fill", [say(fields_of(op)["pattern"])])
     else:
         return None
-    written = [range_ for range_, window in zip(ranges, windows, strict=True) if window.writes]
+    pairs = zip(ranges, windows, strict=True)
+    written = [joined(range_, "[:]") for range_, window in pairs if window.writes]
     return joined(listed(written), " = ", value) if written else value
 
 

@@ -22,8 +22,9 @@ from irexplorer.views.notation import ELLIPSIS, Formula, call, joined, listed, w
 
 _SLOT: Final = "slot"
 _WIDEST: Final = 48
+# A larger kernel is not worth trying to write as one formula.
 _MOST_OPS: Final = 60
-"""A larger kernel is not worth trying to write as one formula."""
+_MOST_SCALAR_OPS: Final = 16
 _MOST_VERBS: Final = 4
 _MOST_STEPS: Final = 8
 _COSTLY: Final = frozenset(
@@ -44,23 +45,32 @@ class Summary:
             return _filled(self._whole, operands)
         read = {self._slots[value] for value in self._slots if any(map(_reads, value.users))}
         inputs = [operand for position, operand in enumerate(operands) if position in read]
-        verbs = list(dict.fromkeys(verb for op in self._ops for verb in costly_verbs(op)))
+        verbs = self.verbs
         shown = ", ".join(verbs[:_MOST_VERBS] + ["…"] * (len(verbs) > _MOST_VERBS))
-        return joined(call("fused", inputs), f": {shown}" if verbs else "")
+        return joined(call("fused", inputs), f": {shown or 'arithmetic'}")
 
     def steps(self, operands: Sequence[Formula]) -> list[Formula]:
         """A line for each loop nest, if the formula could not say it all."""
-        if self._whole:
-            return []
+        return [] if self._whole else [_filled(line, operands) for line in self._steps]
+
+    @cached_property
+    def verbs(self) -> list[str]:
+        """The costly things that the kernel does."""
+        return list(dict.fromkeys(verb for op in self._ops for verb in costly_verbs(op)))
+
+    @cached_property
+    def _steps(self) -> list[Formula]:
         nests = [op for op in self._ops if op.regions and op.results and not isinstance(op, linalg.Fill)]
         said = {op.results[0]: word(f"t{number}") for number, op in enumerate(nests, 1)}
         say = self._sayer(dict(said))
         lines = [joined(said[op.results[0]], " = ", spell(op, say)) for op in nests[:_MOST_STEPS]]
-        return [_filled(line, operands) for line in lines] + [ELLIPSIS] * (len(nests) > _MOST_STEPS)
+        return lines + [ELLIPSIS] * (len(nests) > _MOST_STEPS)
 
     @cached_property
     def _whole(self) -> Formula | None:
         if len(self._ops) > _MOST_OPS or any(isinstance(op, scf.For | scf.While) for op in self._ops):
+            return None
+        if sum(len(op.children()) for op in self._ops) > _MOST_SCALAR_OPS:
             return None
         say = self._sayer({})
         results = []
@@ -87,9 +97,13 @@ class Summary:
                 return say(op.binding) if is_whole(op) else joined(say(op.binding), "[…]")
             if isinstance(op, tensor.ExtractSlice):
                 return joined(say(op.source), "[…]")
+            if isinstance(op, tensor.InsertSlice):
+                return joined(say(op.dest), "[…].set(", say(op.source), ")")
             if isinstance(op, tensor.ExpandShape | tensor.CollapseShape | tensor.Cast):
                 return say(op.operands[0])
             formula = spell(op, say)
+            if isinstance(op, linalg.Structured) and formula.tokens[0].text == "copy":
+                return say(op.inputs[0]) if len(op.inputs) == 1 else formula
             return formula if formula.width <= _WIDEST and not formula.is_abridged else ELLIPSIS
 
         def say(value: Value) -> Formula:
@@ -129,6 +143,8 @@ def _reads(op: Op) -> bool:
 
 def costly_verbs(op: Op) -> Iterator[str]:
     """The costly things that an op does, in order."""
+    if not (op.regions or op.dialect == "stablehlo"):
+        return
     if isinstance(op, scf.For | scf.While):
         yield "loop"
     elif isinstance(op, stablehlo.DotGeneral):

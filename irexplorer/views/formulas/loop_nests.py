@@ -75,13 +75,12 @@ def _loop_nest(op: linalg.Structured, say: Say) -> Formula:
         return _accumulated(op.scalar_body.ops[-2], op.outputs[0], product, say)
     if not has_scalar_body(op):
         return plainly(op, inputs)
+    if len(op.scalar_body.ops) < _DEEPEST and (whole := _body(op, say, _DEEPEST)).width <= WIDTH:
+        return whole
     # The innermost parts are left out until the rest fits.
     best = _body(op, say, depth=1)
     for depth in range(2, _DEEPEST):
-        if not best.is_abridged:
-            break
-        deeper = _body(op, say, depth)
-        if deeper.width > WIDTH:
+        if not best.is_abridged or (deeper := _body(op, say, depth)).width > WIDTH:
             break
         best = deeper
     return best
@@ -129,10 +128,12 @@ def product_of(op: linalg.Structured, inputs: Sequence[Formula]) -> Formula | No
     """`a @ b` or an einsum, if the op sums the products of two operands along whole axes."""
     body = op.scalar_body
     steps = [OPERATORS.get(mnemonic_of(step), [""])[0] for step in body.ops[:-1]]
+    if steps != ["*", "+"]:
+        return None
     loops = [[result.as_dim for result in map_.results] for map_ in op.maps]
     order = list(dict.fromkeys(loop for axes in [loops[-1], *loops] for loop in axes))
     is_simple = len(op.operands) == 3 and None not in order and len(order) <= len(_LOOP_LETTERS)
-    if not (is_simple and op.reduction_loops and steps == ["*", "+"]):
+    if not (is_simple and op.reduction_loops):
         return None
     multiply, add, _ = body.ops
     if {*multiply.operands} != {*body.arguments[:2]} or {*add.operands} != {

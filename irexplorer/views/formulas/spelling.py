@@ -75,6 +75,7 @@ _REDUCTIONS: Final = {"+": "sum", "*": "prod", "max": "max", "min": "min", "&": 
 # The handles of the runtime that never change are as good as constants.
 _LEAVES: Final = frozenset({util.NullOp, vm.NullRef, vm.RodataRef, hal.ExecutableLookup, hal.ExportOrdinal})
 _GLOBAL_LOADS: Final = frozenset({util.GlobalLoad, vm.GlobalLoad})
+_ELEMENT_BY_ELEMENT: Final = linalg.Structured, stablehlo.Reduce, stablehlo.ReduceWindow
 
 Say = Callable[[Value], Formula]
 """Gives the formula that stands for an operand."""
@@ -83,11 +84,14 @@ Say = Callable[[Value], Formula]
 def sayer(names: Mapping[Value, str]) -> Say:
     """Says an operand by its name in the text, unless its op is written inside its users."""
 
+    said: dict[Value, Formula] = {}
+
     def say(value: Value) -> Formula:
-        producer = value.producer
-        if producer and is_inlined(producer) and not _is_named_array(producer):
-            return spell(producer, say)
-        return name_of(value, names)
+        if value not in said:
+            op = value.producer
+            is_written_out = op and is_inlined(op) and not _is_named_array(op)
+            said[value] = spell(op, sayer(names)) if op and is_written_out else name_of(value, names)
+        return said[value]
 
     return say
 
@@ -124,8 +128,9 @@ def _is_named_array(op: Op) -> bool:
 
 def has_scalar_body(op: Op) -> bool:
     """Whether the op's region says what happens to one element, so that a formula can stand for it."""
-    is_candidate = isinstance(op, linalg.Structured | stablehlo.Reduce | stablehlo.ReduceWindow)
-    return is_candidate and bool(op.regions) and not any(inner.regions for inner in op.children())
+    if not (op.regions and isinstance(op, _ELEMENT_BY_ELEMENT)):
+        return False
+    return not any(inner.regions for block in op.regions[0].blocks for inner in block.ops)
 
 
 @singledispatch

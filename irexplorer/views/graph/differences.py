@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from os.path import commonpath
+from itertools import islice, takewhile
 from typing import Any, Final
 
-from irexplorer.ir import Type
+from irexplorer.ir import Type, Value
 from irexplorer.ir.attributes import format_attribute
 from irexplorer.ir.dense import DenseElements
 from irexplorer.trace.diff import Change, Diff
-from irexplorer.views.formulas import formula
+from irexplorer.views.formulas import formula, has_scalar_body
 from irexplorer.views.formulas.spelling import sayer
 from irexplorer.views.highlight import shorten
 from irexplorer.views.labels import DIALECT_PREFIX, shape, text_of, title
@@ -36,8 +36,14 @@ class Difference:
 
 def differences(diff: Diff, op: int) -> list[Difference]:
     """The first few of an op's changes. The inspector shows the op before and after, for the rest."""
-    found = (each for change in diff.changed[op] for each in _differences(change, diff, op))
-    return [each for each, _ in zip(found, range(_MOST_DIFFERENCES), strict=False)]
+    changes = diff.changed[op]
+    if has_scalar_body(diff.after.ops[op]) and op in diff.predecessors:
+        # That a loop nest which took in others has other operands goes without saying.
+        changes = [each for each in changes if each.aspect == "attribute" and each.name != "indexing_maps"]
+    elif changes[0].aspect == "place":
+        changes = [each for each in changes if each.aspect != "operands"]
+    found = (each for change in changes for each in _differences(change, diff, op))
+    return list(islice(found, _MOST_DIFFERENCES))
 
 
 def formula_differences(diff: Diff, op: int) -> list[Difference]:
@@ -67,13 +73,18 @@ def _differences(change: Change, diff: Diff, op: int) -> Iterator[Difference]:
         yield Difference("operands", str(len(old.operands)), str(len(new.operands)))
     elif change.aspect == "operands":
         for was, now in zip(old.operands, new.operands, strict=True):
-            if was.id != now.id and (was.constant is None or was.constant != now.constant):
-                texts = (
-                    text_of(sayer(diff.before.names)(was).tokens),
-                    text_of(sayer(diff.after.names)(now).tokens),
-                )
+            if was.id != now.id and was.type is now.type:
+                texts = _as_said_now(was, diff), text_of(sayer(diff.after.names)(now).tokens)
                 if texts[0] != texts[1]:
                     yield _contrast("uses", *texts)
+
+
+def _as_said_now(old: Value, diff: Diff) -> str:
+    """Values are renumbered at every step, so one that is still there goes by its new name."""
+    survivor = diff.after.ops.get(old.producer.id) if old.producer else None
+    if survivor:
+        return text_of(sayer(diff.after.names)(survivor.results[old.index]).tokens)
+    return text_of(sayer(diff.before.names)(old).tokens)
 
 
 def _attribute_differences(name: str, old: Any, new: Any) -> Iterator[Difference]:
@@ -99,7 +110,8 @@ def _parts(attribute: Any) -> dict[str, Any]:
 def _contrast(name: str, old: str, new: str) -> Difference:
     """If either is long, both start just before the place where they part."""
     if max(len(old), len(new)) > _LONGEST_VALUE:
-        shared = len(commonpath([old, new])) - _LONGEST_VALUE // 4
+        alike = takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))
+        shared = len(list(alike)) - _LONGEST_VALUE // 4
         old, new = (f"…{text[shared:]}" if shared > 1 else text for text in (old, new))
     return Difference(*(shorten(text, _LONGEST_VALUE) for text in (name, old, new)))
 

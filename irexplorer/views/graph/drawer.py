@@ -81,8 +81,8 @@ class Drawer:
 
     def _node(self, part: Part) -> Node:
         self.parts[part.id] = part
-        node = node_of(part, self._marks, self._kernels)
         body = self._bodies.get(part)
+        node = node_of(part, self._marks, self._kernels, is_open=body is not None)
         if body is None:
             node.lit = _holds(part.ops, self._around_lit)
             return node
@@ -94,16 +94,17 @@ class Drawer:
     def _describe_repeat(self, node: Node, instances: Sequence[Sequence[Op]], shown: int) -> None:
         """Say what the one instance on show cannot."""
         node.caption = f"showing {shown + 1:,} of {len(instances):,}"
-        if len({self._types(ops) for ops in instances}) > 1:
+        types = self._types(instances[0])
+        if any(self._types(ops) != types for ops in instances[1:]):
             node.caption += "; sizes differ"
         others = [ops for index, ops in enumerate(instances) if index != shown]
         node.lit = any(_holds(ops, self._around_lit) for ops in others)
         if node.contents and node.contents.changes:
-            changed = sum(any(self._is_touched(op) for op in ops) for ops in instances)
+            changed = sum(bool(self._marks.among(ops)) for ops in instances)
             node.note = "all changed" if changed == len(instances) else f"{changed:,} of them changed"
 
     def _types(self, ops: Sequence[Op]) -> tuple[object, ...]:
-        living = [op for op in ops if not self._marks.is_ghost(op)]
+        living = self._marks.living(ops)
         kernels = filter(None, map(self._kernels.launched_by, living))
         values = [value for op in living for value in op.results]
         return tuple(value.type for value in [*values, *(v for kernel in kernels for v in kernel.bindings)])
@@ -113,15 +114,10 @@ class Drawer:
             for index, ops in enumerate(repeat.instances if wanted else ()):
                 if _holds(ops, wanted):
                     return index
-        return next((at for at, ops in enumerate(repeat.instances) if any(map(self._is_touched, ops))), 0)
-
-    def _is_touched(self, op: Op) -> bool:
-        return bool(self._marks.mark(op) or self._marks.inside(op))
+        return next((at for at, ops in enumerate(repeat.instances) if self._marks.among(ops)), 0)
 
     def _has_changes(self, box: Part) -> bool:
-        return (
-            bool(self._marks.inside(box.ops[0])) if box.kind == "op" else any(map(self._is_touched, box.ops))
-        )
+        return bool(self._marks.inside(box.ops[0]) if box.kind == "op" else self._marks.among(box.ops))
 
     def _is_worth_opening(self, box: Part) -> bool:
         is_library = box.kind == "symbols" or (box.kind == "op" and _is_executable(box.ops[0]))

@@ -27,10 +27,10 @@ Link = tuple[int, int, EdgeKind]
 def edges_among(parts: Sequence[Part], marks: Marks, kernels: Kernels) -> list[Edge]:
     if parts and parts[0].kind == "blocks":
         return _branches(parts)
-    places = {op: place for place, part in enumerate(parts) for op in part.ops if not marks.is_ghost(op)}
-    waits = dependencies(places, kernels)
+    places = {op.id: place for place, part in enumerate(parts) for op in part.ops}
+    waits = dependencies([op for part in parts for op in marks.living(part.ops)], kernels)
     explained = {(each.through, each.later) for each in waits if each.through}
-    links = list(_values(parts, explained, marks))
+    links = list(_values(parts, places, explained, marks))
     links += [(_place(each.earlier, places), _place(each.later, places), each.kind) for each in waits]
     links += _effects(parts, marks)
     kinds: dict[tuple[int, int], EdgeKind] = {}
@@ -48,16 +48,17 @@ def _branches(parts: Sequence[Part]) -> list[Edge]:
     return [Edge(a, b, "control") for a, b in dict.fromkeys(pairs) if a != b or a in loops]
 
 
-def _place(op: Op, places: Mapping[Op, int]) -> int:
-    return next(places[outer] for outer in op.ancestors() if outer in places)
+def _place(op: Op, places: Mapping[int, int]) -> int:
+    return next(places[outer.id] for outer in op.ancestors() if outer.id in places)
 
 
-def _values(parts: Sequence[Part], explained: set[tuple[Value, Op]], marks: Marks) -> Iterator[Link]:
+def _values(parts: Sequence[Part], places: Mapping[int, int], explained: set[tuple[Value, Op]], marks: Marks) -> Iterator[Link]:
     """The uses of values, less the `explained` ones, for which a wait says more."""
-    places = {op.id: place for place, part in enumerate(parts) for op in part.ops}
     values = [(part.argument, place) for place, part in enumerate(parts) if part.argument]
     values += [(each, place) for place, part in enumerate(parts) for op in part.ops for each in op.results]
-    for value, source in values:
+    # Most values of a large group never leave it.
+    leaving = {value: at for value, at in values for user in value.users if places.get(user.id) != at}
+    for value, source in leaving.items():
         kind: EdgeKind = "order" if value.type is stream.TIMEPOINT else "data"
         if value.producer and marks.is_ghost(value.producer):
             kind = "removed"
@@ -70,19 +71,20 @@ def _values(parts: Sequence[Part], explained: set[tuple[Value, Op]], marks: Mark
                 targets[target] = None
         if len(targets) <= _MOST_USERS:
             yield from ((source, target, kind) for target in targets)
-    sources = {value.id: source for value, source in values}
-    for place, part in enumerate(parts):
-        if part.kind == "op" and marks.is_ghost(ghost := part.ops[0]):
-            can_capture = ghost.regions and IsolatedFromAbove not in ghost.traits
-            inputs = [*ghost.operands, *(ghost.captures() if can_capture else ())]
-            yield from ((sources[value.id], place, "removed") for value in inputs if value.id in sources)
+    ghosts = {at: part.ops[0] for at, part in enumerate(parts) if part.kind == "op" and marks.is_ghost(part.ops[0])}
+    sources = {value.id: source for value, source in values} if ghosts else {}
+    for place, ghost in ghosts.items():
+        can_capture = ghost.regions and IsolatedFromAbove not in ghost.traits
+        inputs = [*ghost.operands, *(ghost.captures() if can_capture else ())]
+        yield from ((sources[value.id], place, "removed") for value in inputs if value.id in sources)
 
 
 def _effects(parts: Sequence[Part], marks: Marks) -> Iterator[Link]:
     """On the host, keep each op that touches memory below the last that wrote some."""
     writer = None
     for place, part in enumerate(parts):
-        ops = [op for op in part.ops if _has_effects(op) and not marks.is_ghost(op) and _runs_in_order(op)]
+        typical = marks.living(part.instances[0] if part.instances else part.ops)
+        ops = [op for op in typical if _has_effects(op) and _runs_in_order(op)]
         if ops and writer is not None:
             yield writer, place, "order"
         if any(Terminator not in op.traits and not is_removable(op) for op in ops):

@@ -27,25 +27,19 @@ class Marks:
         self.snapshot = diff.before if self.looks_ahead else diff.after
         self._ghosts: dict[int, dict[int, Op]] = defaultdict(dict)
         """By the id of the block that they were in, and their own."""
-        self._inside: Counter[int] = Counter()
-        """How many marks lie inside each op."""
+        self._boxes: Counter[int] = Counter()
+        """How many marks lie inside each op that is a box."""
         own = diff.removed if self.looks_ahead else diff.added
-        self._changed = {id_ for id_ in diff.changed if _shows_change(diff, id_)}
-        touched = {*own, *self._changed, *(() if self.looks_ahead else diff.predecessors)}
-        self._count(touched)
+        changed = (id_ for id_ in diff.changed if _shows_change(diff, id_))
+        self._marked = {*own, *changed, *(() if self.looks_ahead else diff.predecessors)}
+        self._count()
         if side is None:
             self._find_ghosts()
 
     def mark(self, op: Op) -> Mark | None:
-        if self.counterparts(op):
-            return "replaced"
-        if op.id in self.diff.added:
-            return "added"
-        if op.id in self.diff.removed:
-            return "removed"
-        return (
-            "changed" if op.id in self._changed or (op.id in self._inside and has_scalar_body(op)) else None
-        )
+        if op.id not in self._marked:
+            return None
+        return "replaced" if self.counterparts(op) else self.diff.mark(op.id) or "changed"
 
     def counterparts(self, op: Op) -> Sequence[Op]:
         """The ops that it takes over from; or, before the pass, those that will take over from it."""
@@ -58,11 +52,16 @@ class Marks:
 
     def inside(self, op: Op) -> int:
         """How many nodes in the op's box have a mark."""
-        return self._inside[op.id] if op.id in self._inside and not has_scalar_body(op) else 0
+        return self._boxes[op.id]
 
-    def among(self, ops: Iterable[Op]) -> int:
+    def among(self, ops: Sequence[Op]) -> int:
         """How many of these ops, and of the nodes in their boxes, have a mark."""
-        return sum(bool(self.mark(op)) + self.inside(op) for op in ops)
+        marked, boxes = self._marked, self._boxes
+        return sum([(op.id in marked) + boxes.get(op.id, 0) for op in ops])
+
+    def living(self, ops: Sequence[Op]) -> Sequence[Op]:
+        """Those that are not ghosts."""
+        return [op for op in ops if op.id not in self.diff.removed] if self._ghosts else ops
 
     def ops_of(self, block: Block) -> list[Op]:
         """Those that get a node. A ghost stands after the last op before it that stayed."""
@@ -82,28 +81,26 @@ class Marks:
             ops += [op] * is_drawn(op) + after.get(op.id, [])
         return ops
 
-    def _count(self, touched: set[int]) -> None:
+    def _count(self) -> None:
         blocks: dict[Block, list[Op]] = defaultdict(list)
-        for op in map(self.snapshot.ops.__getitem__, touched):
-            if op.is_placed:
+        for op in map(self.snapshot.ops.__getitem__, self._marked):
+            if op is not self.snapshot.root:
                 blocks[op.block].append(op)
-        outer: Counter[Op] = Counter()
+        counts: Counter[Op] = Counter()
         for block, ops in blocks.items():
-            if (parent := block.parent) is None:
-                continue
-            if not has_scalar_body(parent):
-                outer[parent] += sum(map(is_drawn, ops))
-                continue
-            # The formula stands for the body, so a change in there is one mark, on the formula.
-            self._inside[parent.id] = 1
-            if parent.parent and parent.id not in touched:
-                outer[parent.parent] += 1
-        for parent, count in outer.items():
+            parent = block.parent
+            if parent and not has_scalar_body(parent):
+                counts[parent] += sum(map(is_drawn, ops))
+            elif parent and parent.id not in self._marked and parent.parent:
+                # The formula stands for the body, so a change in there is one mark, on the formula.
+                self._marked.add(parent.id)
+                counts[parent.parent] += 1
+        for parent, count in counts.items():
             self._add(parent, count)
 
     def _add(self, holder: Op, count: int) -> None:
         for op in holder.ancestors():
-            self._inside[op.id] += count
+            self._boxes[op.id] += count
 
     def _find_ghosts(self) -> None:
         diff = self.diff
@@ -116,6 +113,7 @@ class Marks:
             if holder and is_drawn(op) and not has_scalar_body(holder):
                 self._ghosts[op.block.id][op.id] = op
         for block, ghosts in self._ghosts.items():
+            self._marked.update(ghosts)
             self._add(holders[block], len(ghosts))
 
 

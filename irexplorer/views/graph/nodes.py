@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
+from irexplorer.dialects import hal
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Block, Op, Value
 from irexplorer.trace.kernels import Kernels
@@ -29,8 +30,8 @@ _HINTS: Final = {
 }
 
 
-def node_of(part: Part, marks: Marks, kernels: Kernels) -> Node:
-    """The part's node, folded if it is a box."""
+def node_of(part: Part, marks: Marks, kernels: Kernels, is_open: bool) -> Node:
+    """The part's node, as yet without its body."""
     if part.argument:
         return _argument(part.id, part.argument, marks)
     if part.kind == "op":
@@ -38,13 +39,13 @@ def node_of(part: Part, marks: Marks, kernels: Kernels) -> Node:
         if part.inside:
             node.contents = Contents(len(part.ops[0].walk()) - 1, marks.inside(part.ops[0]))
         return node
-    living = [op for op in part.ops if not marks.is_ghost(op)]
-    title, caption = _group_label(part, living, marks, kernels)
-    contents = Contents(len(living), marks.among(part.ops))
-    repeats = len(part.instances) or 1
-    return Node(
-        part.id, "group", [title], caption, contents=contents, repeats=repeats, hint=_HINTS[part.kind]
-    )
+    node = Node(part.id, "group", [_group_title(part, marks)], hint=_HINTS[part.kind])
+    node.contents = Contents(len(marks.living(part.ops)), marks.among(part.ops))
+    node.repeats = len(part.instances) or 1
+    typical = part.instances[0] if part.instances else part.ops
+    if part.kind != "symbols" and len(typical) > 1 and not (is_open and part.kind != "run"):
+        node.caption = labels.highlights(typical, kernels)
+    return node
 
 
 def _argument(id_: str, value: Value, marks: Marks) -> Node:
@@ -79,23 +80,24 @@ def _op(id_: str, op: Op, marks: Marks, kernels: Kernels) -> Node:
 
 def _is_main_heir(op: Op, old: Op, marks: Marks) -> bool:
     heirs = reversed(marks.diff.successors.get(old.id, ()))
-    return next(filter(None, map(drawn_as, heirs)), None) is op
+    # A fence stands in for a timepoint, but it is the op that signals it which does the work.
+    workers = (heir for heir in heirs if not isinstance(heir, hal.FenceCreate))
+    return next(filter(None, map(drawn_as, workers)), None) is op
 
 
-def _group_label(part: Part, living: Sequence[Op], marks: Marks, kernels: Kernels) -> tuple[Token, str]:
+def _group_title(part: Part, marks: Marks) -> Token:
     if part.kind == "blocks":
         ends = dict.fromkeys([part.blocks[0], part.blocks[-1]])
-        return Token(" to ".join(map(_block_title, ends)), "irx-symbol"), ""
+        return Token(" to ".join(map(_block_title, ends)), "irx-symbol")
     if part.kind == "symbols":
-        return Token(f"{len(living) or len(part.ops):,} × {part.ops[0].name}"), ""
+        living = marks.living(part.ops) or part.ops
+        return Token(f"{len(living):,} × {living[0].name}")
     if part.kind == "repeat":
-        one = [op for op in part.instances[0] if not marks.is_ghost(op)]
-        if len(one) == 1:
-            return Token(labels.name(one[0])), ""
-        return Token(f"the same {len(one):,} ops"), labels.highlights(one, kernels)
-    span = f"ops {part.first:,} to {part.first + len(part.ops) - 1:,}"
-    title = f"repeat {part.first:,}" if part.kind == "instance" else span
-    return Token(title), labels.highlights(part.ops, kernels)
+        one = marks.living(part.instances[0])
+        return Token(labels.name(one[0]) if len(one) == 1 else f"the same {len(one):,} ops")
+    if part.kind == "instance":
+        return Token(f"repeat {part.first:,}")
+    return Token(f"ops {part.first:,} to {part.first + len(part.ops) - 1:,}")
 
 
 def _block_title(block: Block) -> str:

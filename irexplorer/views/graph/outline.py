@@ -143,9 +143,8 @@ class Outline:
         places = [place for place, op in enumerate(ops) if not self._marks.is_ghost(op)]
         living = [ops[place] for place in places]
         places.append(len(ops))
-        for repeat in find_repeats([self._structure(op) for op in living]):
-            start = repeat.start + self._best_shift(repeat, living)
-            yield places[start : start + repeat.period * repeat.times + 1 : repeat.period]
+        for repeat in find_repeats(list(map(self._structure, living)), partial(self._best_shift, living)):
+            yield places[repeat.start : repeat.stop + 1 : repeat.period]
 
     def _structure(self, op: Op) -> Hashable:
         """Equal for ops that do the same, whatever their sizes and constants."""
@@ -155,10 +154,8 @@ class Outline:
             return kernel.structure
         return op.name, op.attributes.get("callee")
 
-    def _best_shift(self, repeat: Repeat, ops: Sequence[Op]) -> int:
+    def _best_shift(self, ops: Sequence[Op], repeat: Repeat) -> int:
         """Layers are joined by few values, so that is where to part them."""
-        if not repeat.slack:
-            return 0
         widths = self._crossings([[op] for op in ops[repeat.start : repeat.start + 3 * repeat.period]])
         return min(range(repeat.slack, -1, -1), key=lambda shift: widths[repeat.period + shift])
 

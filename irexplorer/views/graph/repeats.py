@@ -7,7 +7,7 @@ last occurrence, and only the few distances with most votes are tried, each in o
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -22,45 +22,53 @@ class Repeat(NamedTuple):
     start: int
     period: int
     times: int
-    slack: int
+    slack: int = 0
     """How much later it could start, since that many of the items after it go on in the same way."""
 
     @property
     def stop(self) -> int:
-        return self.start + self.period * self.times + self.slack
+        return self.start + self.period * self.times
 
     @property
     def saving(self) -> int:
         return self.period * (self.times - 1)
 
 
-def find_repeats(items: Sequence[Hashable]) -> list[Repeat]:
-    """Repeats that do not overlap, in order. Where two would, the one that saves more is taken."""
+def find_repeats(items: Sequence[Hashable], shift: Callable[[Repeat], int] = lambda _: 0) -> list[Repeat]:
+    """Repeats that do not overlap, in order. Where two would, the one that saves more is taken.
+
+    `shift` chooses how much of a repeat's slack comes before it.
+    """
     numbers: dict[Hashable, int] = {}
     sequence = [numbers.setdefault(item, len(numbers)) for item in items]
     array = np.array(sequence)
     candidates = [repeat for period in _likely_periods(sequence) for repeat in _with_period(array, period)]
     taken = np.zeros(len(sequence), bool)
     chosen = []
-    for candidate in sorted(candidates, key=lambda each: (-each.saving, each.period)):
-        for start, stop in _runs(~taken[candidate.start : candidate.stop], candidate.period * 2):
-            repeat = Repeat(
-                candidate.start + start, candidate.period, *divmod(stop - start, candidate.period)
-            )
-            if repeat.saving >= _LEAST_SAVING:
+    for whole in sorted(filter(_is_worthwhile, candidates), key=lambda each: (-each.saving, each.period)):
+        for start, stop in _runs(~taken[whole.start : whole.stop + whole.slack], 2 * whole.period):
+            free = Repeat(whole.start + start, whole.period, *divmod(stop - start, whole.period))
+            if _is_worthwhile(free):
+                repeat = Repeat(free.start + (shift(free) if free.slack else 0), free.period, free.times)
                 taken[repeat.start : repeat.stop] = True
                 chosen.append(repeat)
     return sorted(chosen)
+
+
+def _is_worthwhile(repeat: Repeat) -> bool:
+    """A short stretch that comes twice is as likely to be chance as a layer."""
+    return repeat.saving >= (_LEAST_SAVING if repeat.times > 2 else 2 * _LEAST_SAVING)
 
 
 def _likely_periods(sequence: list[int]) -> list[int]:
     votes: Counter[int] = Counter()
     for length in _RUN_LENGTHS:
         last: dict[tuple[int, ...], int] = {}
-        for position in range(len(sequence) - length + 1):
-            run = tuple(sequence[position : position + length])
-            votes[position - last.get(run, position)] += 1
+        distances = []
+        for position, run in enumerate(zip(*(sequence[at:] for at in range(length)), strict=False)):
+            distances.append(position - last.get(run, position))
             last[run] = position
+        votes.update(distances)
     del votes[0]
     return [period for period, _ in votes.most_common(_MOST_PERIODS)]
 
