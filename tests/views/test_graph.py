@@ -1,8 +1,19 @@
+import importlib
+import pkgutil
+import re
+from dataclasses import astuple
+
+import numpy as np
 import pytest
 
+from irexplorer import dialects, ir
+from irexplorer.dialects import arith, memref, stream
+from irexplorer.trace import Trace
 from irexplorer.views import graph_of, to_graphviz
+from irexplorer.views.formulas.phrases import _PHRASES
 from irexplorer.views.graph import NODE_BUDGET
-from support.traces import DENSE_LAYER, REDUNDANT, chain, lower, trace_of
+from irexplorer.views.picture import to_svg
+from support.traces import DENSE_LAYER, REDUNDANT, chain, irregular_chain, lower, trace_of
 
 LOOP = """
 func.func @main(%m: memref<4xf32>, %x: f32, %n: index) {
@@ -149,3 +160,120 @@ def test_a_constant_array_goes_by_the_name_that_the_user_gave_it():
     }"""
     nodes = graph_of(trace_of(source, "cse")[0].diff).walk()
     assert "%sum = %weights + [3, 4]" in ["".join(token.text for token in node.title) for node in nodes]
+
+
+def test_one_op_becomes_many_and_each_side_can_be_drawn_alone():
+    diff = trace_of(REDUNDANT, lower)[1].diff
+    before, after = (list(graph_of(diff, side=side).walk()) for side in ("before", "after"))
+    (old,) = (node for node in before if node.mark)
+    assert (title(old), old.mark, old.note) == ("%1 = %x - %y", "replaced", "becomes arith.negf, arith.addf")
+    assert [node.was for node in after if node.mark] == [[old.id], [old.id]]
+    assert [node.id for node in before if not node.mark] == [node.id for node in after if not node.mark]
+
+
+def test_many_ops_become_one():
+    trace = trace_of(DENSE_LAYER)
+    diff = trace["iree-dispatch-creation-elementwise-op-fusion"].diff
+    (fused,) = (node for node in graph_of(diff).walk() if "max(" in title(node))
+    before = {node.id: node for node in graph_of(diff, side="before").walk()}
+    assert fused.mark == "replaced"
+    assert len(fused.was) > 1
+    assert {before[old].mark for old in fused.was} == {"replaced"}
+
+
+def test_only_the_overlay_has_ghosts():
+    def sweep(module):
+        module.walk(memref.Store)[0].erase()
+
+    diff = trace_of(LOOP, sweep)[1].diff
+    marks = {
+        side: [n.mark for n in graph_of(diff, side=side).walk() if n.mark]
+        for side in (None, "before", "after")
+    }
+    assert marks == {None: ["removed"], "before": ["removed"], "after": []}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [
+        (1, 2, [("note", "1", "2")]),
+        (None, "x", [("note", "", '"x"')]),
+        ("x", None, [("note", '"x"', "")]),
+        ("-" * 100_000 + "a", "-" * 100_000 + "b", [("note", '…-------a"', '…-------b"')]),
+        (
+            ir.Dictionary({"rows": 8, "lanes": 4}),
+            ir.Dictionary({"rows": 8, "lanes": 16}),
+            [("lanes", "4", "16")],
+        ),
+    ],
+    ids=["number", "gained", "lost", "long", "compound"],
+)
+def test_a_changed_attribute_shows_old_and_new(old, new, shown):
+    def first(module):
+        if old is not None:
+            module.walk(arith.DivF)[0].set_attribute("note", old)
+
+    def second(module):
+        module.walk(arith.DivF)[0].set_attribute("note", new)
+
+    (node,) = (node for node in graph_of(trace_of(REDUNDANT, first, second)[2].diff).walk() if node.mark)
+    assert (node.mark, list(map(astuple, node.changes))) == ("changed", shown)
+
+
+def test_within_draws_one_executable_open():
+    step = trace_of(DENSE_LAYER)["iree-stream-refine-usage"]
+    diff = step.diff
+    (executable,) = diff.after.root.walk(stream.Executable)
+    (box,) = graph_of(diff, within=executable.id).nodes
+    assert (box.op, box.caption) == (executable.id, "stream.executable · max(a @ b + c, 0)")
+    assert any("@" in title(node) and node.family == "loop nests" for node in box.body.walk())
+
+
+def test_a_long_block_without_repeats_is_cut_into_runs_that_cover_it():
+    (main,) = graph_of(trace_of(irregular_chain(3000), "cse")[0].diff).nodes
+    runs = [node for node in main.body.nodes if node.kind == "group"]
+    assert 10 < len(runs) < 70
+    assert (
+        sum(node.contents.operations if node.contents else node.kind == "op" for node in main.body.nodes)
+        == 3002
+    )
+
+
+def test_a_block_that_branches_to_itself_has_an_edge_to_itself():
+    graph = graph_of(trace_of(BRANCHES.replace("cf.br ^no", "cf.cond_br %c, ^yes, ^no"), "cse")[0].diff)
+    assert ("^bb1", "^bb1", "control") in edges(graph.nodes[0].body)
+    assert "goto" in to_svg(graph)
+
+
+def test_every_op_has_words_for_its_hint_and_every_phrase_fits_its_op():
+    kinds = {kind.name: kind for kind in all_ops()}
+    assert [name for name, kind in kinds.items() if len((kind.__doc__ or "").split()) < 2] == []
+    for name, template in _PHRASES.items():
+        assert set(re.findall(r"{(\w+)", template)) <= kinds[name].schema.fields.keys(), name
+
+
+def all_ops():
+    for module in pkgutil.walk_packages(dialects.__path__, "irexplorer.dialects."):
+        for kind in vars(importlib.import_module(module.name)).values():
+            if isinstance(kind, type) and issubclass(kind, ir.Op) and "name" in vars(kind):
+                yield kind
+
+
+def test_huge_names_and_constants_stay_small_in_every_form():
+    name = "<script>" + "x" * 100_000
+    module = ir.parse(
+        f"""func.func private @"{name}"(%{name[8:]}: tensor<25000000xf32>) -> tensor<25000000xf32> {{
+          %0 = arith.constant dense<0.0> : tensor<25000000xf32>
+          %r = func.call @"{name}"(%0) : (tensor<25000000xf32>) -> tensor<25000000xf32>
+          %s = arith.addf %r, %{name[8:]} : tensor<25000000xf32>
+          return %s : tensor<25000000xf32>
+        }}"""
+    )
+    (constant,) = (op for op in module.walk() if op.name == "arith.constant")
+    elements = np.zeros(25_000_000, np.float32)
+    elements[1] = 1
+    constant.set_attribute("value", ir.DenseElements(constant.result.type, elements))
+    graph = graph_of(Trace(module, [])[0].diff)
+    assert any("([…])" in title(node) for node in graph.walk())
+    assert max(map(len, [repr(graph), to_graphviz(graph).source, to_svg(graph)])) < 10_000
+    assert "<script" not in to_svg(graph)

@@ -59,6 +59,8 @@ class Answers:
 def plain(value: Any) -> Any:
     """Dataclasses and tuples as JSON's types."""
     # `dataclasses.asdict` copies every leaf deeply, which takes longer than making the answer did.
+    if value is None or type(value) in (str, int, bool):
+        return value
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

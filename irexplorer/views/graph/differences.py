@@ -117,6 +117,8 @@ def _contrast(name: str, old: str, new: str) -> Difference:
 
 
 def _spell(attribute: Any) -> str:
+    if type(attribute) is int:
+        return str(attribute)
     if isinstance(attribute, DenseElements) and attribute.splat is None:
         return f"[…] {shape(attribute.type)}"
     return DIALECT_PREFIX.sub("", format_attribute(attribute, _spell))

@@ -52,7 +52,9 @@ def _place(op: Op, places: Mapping[int, int]) -> int:
     return next(places[outer.id] for outer in op.ancestors() if outer.id in places)
 
 
-def _values(parts: Sequence[Part], places: Mapping[int, int], explained: set[tuple[Value, Op]], marks: Marks) -> Iterator[Link]:
+def _values(
+    parts: Sequence[Part], places: Mapping[int, int], explained: set[tuple[Value, Op]], marks: Marks
+) -> Iterator[Link]:
     """The uses of values, less the `explained` ones, for which a wait says more."""
     values = [(part.argument, place) for place, part in enumerate(parts) if part.argument]
     values += [(each, place) for place, part in enumerate(parts) for op in part.ops for each in op.results]
@@ -71,7 +73,9 @@ def _values(parts: Sequence[Part], places: Mapping[int, int], explained: set[tup
                 targets[target] = None
         if len(targets) <= _MOST_USERS:
             yield from ((source, target, kind) for target in targets)
-    ghosts = {at: part.ops[0] for at, part in enumerate(parts) if part.kind == "op" and marks.is_ghost(part.ops[0])}
+    ghosts = {
+        at: part.ops[0] for at, part in enumerate(parts) if part.kind == "op" and marks.is_ghost(part.ops[0])
+    }
     sources = {value.id: source for value, source in values} if ghosts else {}
     for place, ghost in ghosts.items():
         can_capture = ghost.regions and IsolatedFromAbove not in ghost.traits

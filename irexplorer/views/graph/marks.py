@@ -7,7 +7,7 @@ A lowering would be a wall of red and green if every replaced op were drawn. So 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from irexplorer.ir import Block, Constant, Op, ScalarType, Terminator
