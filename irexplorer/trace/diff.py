@@ -6,10 +6,10 @@ guessing, and a value that was merely renumbered is no change.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any, Final, Literal, NamedTuple
 
 from irexplorer.ir import Block, Op, Value
 from irexplorer.rewrite.edits import (
@@ -31,6 +31,7 @@ from irexplorer.trace.snapshot import Snapshot
 from irexplorer.trace.text_diff import DiffLine, align, unified
 
 Mark = Literal["added", "removed", "changed"]
+_CROWD: Final = 16
 
 
 class Change(NamedTuple):
@@ -79,16 +80,16 @@ class Diff:
     def successors(self) -> dict[int, list[Op]]:
         """For each removed op, the ops that do its work now. The last is the one that gives its result."""
         after = self.after.ops
-        derived = _ends(self._by_kind[Derived], after)
+        # Inner ops go first, so that without a result the last is still an outermost one.
+        rank = cache(lambda id_: (-self._depth(after[id_]), id_))
+        derived = _ends(self._by_kind[Derived], after, rank)
         producers = {result.id: op for op in self.added.values() for result in op.results}
         replaced = _ends([(new, old) for old, new in self._by_kind[Replaced]], producers)
-        # Inner ops go first, so that without a result the last is still an outermost one.
-        ranks = {id_: (-self._depth(after[id_]), id_) for id_ in set().union(*derived.values())}
         successors = {}
         for id_, old in self.removed.items():
             values = replaced.get(old.results[0].id, ()) if old.results else ()
             heirs = [producers[value] for value in sorted(values)]
-            made = [after[each] for each in sorted(derived.get(id_, ()), key=ranks.__getitem__)]
+            made = [after[each] for each in sorted(derived.get(id_, ()), key=rank)]
             successors[id_] = [each for each in made if each not in heirs] + heirs if made else heirs
         return successors
 
@@ -208,17 +209,24 @@ def _place(op: Op) -> tuple[int, int | None]:
     return op.block.id, op.next.id if op.next else None
 
 
-def _ends(links: Sequence[tuple[int, int]], wanted: Container[int]) -> dict[int, set[int]]:
+def _ends(
+    links: Sequence[tuple[int, int]], wanted: Container[int], rank: Callable[[int], Any] | None = None
+) -> dict[int, set[int]]:
     """Which of the `wanted` each id leads to, by links that are given as (to, from) in the order made.
 
     Going backwards visits each link once, where a search from each id would walk a long chain many times.
+    One op may take in a whole program and later fall into as many pieces. To link each of the former to each
+    of the latter would take quadratic time and say nothing, so it passes on only those of highest `rank`.
     """
     ends: dict[int, set[int]] = {}
+    sources = Counter(target for target, _ in links)
+    foremost = cache(lambda target: sorted(ends[target], key=rank)[-_CROWD:])
     for target, source in reversed(links):
         if target in wanted:
             ends.setdefault(source, set()).add(target)
         if target in ends:
-            ends.setdefault(source, set()).update(ends[target])
+            is_hub = sources[target] > _CROWD and len(ends[target]) > _CROWD
+            ends.setdefault(source, set()).update(foremost(target) if is_hub else ends[target])
     return ends
 
 

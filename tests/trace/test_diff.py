@@ -83,3 +83,14 @@ def test_every_diff_of_a_compilation_holds_both_texts():
         assert [line.text for line in diff.lines if line.mark != "removed"] == diff.after.listing.lines
         old = [line.text for line in diff.lines if line.mark != "added"]
         assert shape(old) == shape(diff.before.listing.lines), step
+
+
+def test_successors_over_many_passes_grow_with_the_program_and_not_with_its_square():
+    def count(length):
+        first = "func.func @main(%0: tensor<4x4xf32>) -> tensor<4x4xf32> {\n"
+        product = "stablehlo.dot_general %{0}, %{0}, contracting_dims = [1] x [0] : ({1}, {1}) -> {1}"
+        ops = "".join(f"%{n + 1} = {product.format(n, 'tensor<4x4xf32>')}\n" for n in range(length))
+        trace = trace_of(f"{first}{ops}return %{length} : tensor<4x4xf32>\n}}")
+        return sum(map(len, trace.diff().successors.values()))
+
+    assert count(80) < 2.5 * count(40)
