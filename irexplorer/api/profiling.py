@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Final, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Final
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -38,11 +38,14 @@ _RECORDERS: Final = {
 }
 
 
-class _Timed(NamedTuple):
+@dataclass
+class _Timed:
     """A program that names its sites, by their positions in `sites`."""
 
     loaded: LoadedModule
     sites: list[Site]
+    last_call: tuple[Function, Sequence[object]] | None = None
+    """The last that the user asked for, which the explorer's "Run again" repeats."""
 
 
 _timed: WeakKeyDictionary[Trace, _Timed] = WeakKeyDictionary()
@@ -50,12 +53,19 @@ _timed: WeakKeyDictionary[Trace, _Timed] = WeakKeyDictionary()
 
 def profile(trace: Trace, options: Options, arguments: Sequence[object], function: str | None) -> Profile:
     """Warm up, time a few calls and keep the median one."""
-    return _measure(trace, choose_function(_program(trace, options).loaded.functions, function), arguments)
+    timed = _program(trace, options)
+    call = choose_function(timed.loaded.functions, function), arguments
+    result = _measure(trace, *call)
+    timed.last_call = call
+    return result
 
 
 def profile_examples(trace: Trace, options: Options, examples: Sequence[object]) -> Profile:
-    """The same on the arguments that the program was traced with, or else on made-up ones."""
-    functions = _program(trace, options).loaded.functions
+    """The same on the last arguments given, or those that the program was traced with, or made-up ones."""
+    timed = _program(trace, options)
+    if timed.last_call:
+        return _measure(trace, *timed.last_call)
+    functions = timed.loaded.functions
     function = choose_function(functions, None if "main" in functions else next(iter(functions), None))
     parameters = function.signature.parameters
     # An example may be no more than a shape and a dtype.

@@ -12,6 +12,7 @@ from typing import Final, NamedTuple
 from irexplorer.analysis.junctions import host_code
 from irexplorer.analysis.known_sizes import Sizes
 from irexplorer.dialects import arith, scf, stream
+from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Module, Op, TensorType, Value
 from irexplorer.passes.stream.layout_slices import ALIGNMENT, layout_slices
 from irexplorer.trace.sites import COMMANDS, Site
@@ -31,6 +32,8 @@ class Buffer:
     is_dynamic: bool
     offset: int | None
     """In the region's arena; `None` for an allocation of its own, which outlives the region."""
+    given: str = ""
+    """What it is, if no command writes it."""
     type: TensorType | None = None
     writers: list[int] = field(default_factory=list)
     readers: list[int] = field(default_factory=list)
@@ -106,33 +109,26 @@ class _Planner:
 
     def region(self, execute: stream.CmdExecute) -> Region:
         steps = execute.body.entry.ops[:-1]
-        outside = dict(zip(execute.body.arguments, execute.resources, strict=True))
+        # A slice goes by its offset, and any other buffer by its resource inside the region.
         buffers: dict[Value, Buffer] = {}
         arena = 0
-        for resource in execute.resources:
-            alloca = resource.owner
-            if isinstance(alloca, stream.ResourceAlloca) and isinstance(
-                alloca.size.owner, stream.ResourcePack
-            ):
-                arena = self._laid_out(alloca.size)
-                buffers |= self._slices(alloca.size.owner)
+        for inner, outer, size in zip(execute.body.arguments, execute.resources, execute.sizes, strict=True):
+            if isinstance(size.owner, stream.ResourcePack):
+                arena = self._laid_out(size)
+                buffers |= self._slices(size.owner)
+            elif (given := _given(outer)) or isinstance(outer.owner, stream.ResourceAlloc):
+                buffers[inner] = self._buffer(size, 0, len(steps) - 1, None, given)
         for step, command in _numbered(steps):
             for use in self._uses(command):
-                resource = outside[use.resource]
-                if (
-                    isinstance(resource.owner, stream.ResourceAlloc)
-                    and use.writes
-                    and resource not in buffers
-                ):
-                    buffers[resource] = self._buffer(resource.owner.size, step, len(steps) - 1, None)
-                if buffer := buffers.get(resource) or buffers.get(_base(use.offset)):
+                if buffer := buffers.get(use.resource) or buffers.get(_base(use.offset)):
+                    if use.writes and not buffer.writers and buffer.offset is None:
+                        buffer.first = step
                     (buffer.writers if use.writes else buffer.readers).append(command.id)
                     buffer.type = buffer.type or use.type
-        outer = list(execute.ancestors())
-        function = next((op for op in outer if op.parent and isinstance(op.parent, Module)), execute)
-        in_loop = any(isinstance(op, scf.Loop | scf.While) for op in outer)
-        name = function.attributes.get("sym_name")
-        return Region(f"@{name}" if name else "loading", in_loop, len(steps), arena, list(buffers.values()))
+        in_loop = any(isinstance(op, scf.For | scf.While) for op in execute.ancestors())
+        function = execute.enclosing(FunctionLike)
+        name = f"@{function.sym_name}" if function else "at load"
+        return Region(name, in_loop, len(steps), arena, list(buffers.values()))
 
     def _slices(self, pack: stream.ResourcePack) -> dict[Value, Buffer]:
         return {
@@ -141,8 +137,9 @@ class _Planner:
             if list(offset.users)
         }
 
-    def _buffer(self, size: Value, first: int, last: int, offset: int | None) -> Buffer:
-        return Buffer(first, last, max(self._sizes.number(size), 0), arith.constant_int(size) is None, offset)
+    def _buffer(self, size: Value, first: int, last: int, offset: int | None, given: str = "") -> Buffer:
+        is_dynamic = arith.constant_int(size) is None
+        return Buffer(first, last, max(self._sizes.number(size), 0), is_dynamic, offset, given)
 
     def _laid_out(self, result: Value) -> int:
         """What the pass put in the place of one of a pack's results."""
@@ -163,6 +160,12 @@ class _Planner:
             )
             for number, binding in enumerate(command.bindings)
         ]
+
+
+def _given(resource: Value) -> str:
+    if isinstance(resource.owner, stream.TensorImport):
+        return "An argument"
+    return "A constant" if resource.type.lifetime is stream.Lifetime.CONSTANT else ""
 
 
 def _numbered(steps: list[Op]) -> Iterator[tuple[int, Op]]:

@@ -16,6 +16,8 @@ from irexplorer.views.labels import shape
 MOST_BUFFERS: Final = 3000
 MOST_REGIONS: Final = 200
 MOST_KERNELS: Final = 500
+# Arguments and constants are drawn only where they crowd nothing out.
+_MOST_WITH_INPUTS: Final = 12
 _LONGEST_NAME: Final = 120
 
 
@@ -38,6 +40,7 @@ class Buffer:
     offset: int | None
     size: int
     is_dynamic: bool
+    given: str
     shape: str
     writers: list[int]
     readers: list[int]
@@ -144,6 +147,8 @@ def memory_view(plan: memory.MemoryPlan | None, sites: Mapping[int, Site]) -> Me
         words = [region.function[:_LONGEST_NAME]] * several + ["each trip of a loop"] * region.in_loop
         regions.append(Region(", ".join(words), first, region.steps, region.arena))
         placed += [(first, buffer) for buffer in region.buffers]
+    if any(region.arena for region in shown) or len(placed) > _MOST_WITH_INPUTS:
+        placed = [each for each in placed if not each[1].given]
     kept = heapq.nlargest(MOST_BUFFERS, placed, lambda each: each[1].size)
     commands = _Commands()
 
@@ -157,6 +162,7 @@ def memory_view(plan: memory.MemoryPlan | None, sites: Mapping[int, Site]) -> Me
             each.offset,
             each.size,
             each.is_dynamic,
+            each.given,
             shape(each.type) if each.type else "",
             numbers(each.writers),
             numbers(each.readers),
@@ -183,12 +189,12 @@ def _figures(plan: memory.MemoryPlan) -> list[Figure]:
 
 
 def _remarks(plan: memory.MemoryPlan, drawn: int) -> list[str]:
-    buffers = [buffer for region in plan.regions for buffer in region.buffers]
+    buffers = [buffer for region in plan.regions for buffer in region.buffers if not buffer.given]
     remarks = []
     if not plan.regions:
         remarks.append("This program gives its device no work, so there is no memory to lay out.")
     elif all(buffer.offset is None for buffer in buffers):
-        remarks.append("No temporaries: every kernel writes straight into memory that outlives its region.")
+        remarks.append("No temporaries: all that the kernels write is a result, or is kept for later work.")
     if any(buffer.is_dynamic for buffer in buffers):
         remarks.append(
             f"Dashed buffers get their size at run time. Here each ? counts as {memory.ASSUMED_SIZE}."

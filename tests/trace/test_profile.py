@@ -80,10 +80,11 @@ def test_work_is_counted_from_the_kernel(trace):
 
 def test_dynamic_sizes_come_from_the_run():
     trace = ix.trace(DYNAMIC)
+    assert "made up" in repr(trace.profile_examples())
     for rows in 3, 24:
         (event,) = trace.profile(X[:rows], W).events
         assert (event.flops, event.bytes) == (2 * rows * 8 * 8, 2 * X[:rows].nbytes + W.nbytes)
-    assert "made up" in repr(trace.profile_examples())
+    assert trace.profile_examples().events[0].flops == event.flops
 
 
 def test_a_gather_counts_only_what_it_reads():

@@ -20,6 +20,8 @@ export interface Buffer {
   offset: number | null;
   size: number;
   is_dynamic: boolean;
+  /** "An argument" or "A constant", for a buffer that no command writes. */
+  given: string;
   shape: string;
   /** Positions among the commands. */
   writers: number[];

@@ -63,7 +63,11 @@ export function Chart({ label, length, shortest, count, spanOf, lit, ...props }:
   const centre = active?.item ?? lit;
   const pivot = middleOf(centre !== undefined && isInView(spanOf(centre)) ? spanOf(centre) : span);
   const reveal = (item: number) => isInView(spanOf(item)) || show(spanOf(item).start - shown / 3);
-  useLayoutEffect(() => void (lit !== undefined && reveal(lit)), [lit]);
+  const revealed = useRef(lit);
+  useLayoutEffect(() => {
+    if (lit !== undefined && lit !== revealed.current) reveal(lit);
+    revealed.current = lit;
+  });
 
   const moveTo = (wanted: number) => {
     const item = Math.min(Math.max(wanted, 0), count - 1);
@@ -133,7 +137,7 @@ export function Chart({ label, length, shortest, count, spanOf, lit, ...props }:
         )}
         <div aria-live="polite">
           {active && (
-            <div class="chart-tip" style={tipPlace(active.x ?? x(pivot), active.y ?? 40, width, height)}>
+            <div class="chart-tip" style={tipPlace(active.x ?? x(pivot), active.y ?? 48, width, height)}>
               {props.describe(active.item)}
             </div>
           )}
@@ -166,8 +170,8 @@ function itemAt({ target }: Event): number | null {
 
 /** Beside the point, on the side with more room. */
 function tipPlace(x: number, y: number, width: number, height: number) {
-  const across = x < width / 2 ? { left: x + 14 } : { right: width - x + 14 };
-  return { ...across, ...(y < height / 2 ? { top: y + 10 } : { bottom: height - y + 10 }) };
+  const across = x < width / 2 ? { left: `${x + 14}px` } : { right: `${width - x + 14}px` };
+  return { ...across, ...(y < height / 2 ? { top: `${y + 10}px` } : { bottom: `${height - y + 10}px` }) };
 }
 
 function useSize(element: { current: HTMLElement | null }) {

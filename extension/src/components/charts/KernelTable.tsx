@@ -27,7 +27,8 @@ const names = new Intl.Collator("en", { numeric: true });
 export function KernelTable({ timeline: { kernels, commands, busy_seconds }, lit, select }: TimelineProps) {
   const [order, setOrder] = useState({ column: BY_TIME, rising: false });
   const pane = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => reveal(pane.current, ".selected"), [[...lit].join()]);
+  const litKey = [...lit].join();
+  useLayoutEffect(() => reveal(pane.current, ".selected"), [litKey]);
 
   const compare = (first: Kernel, second: Kernel) => {
     const [a = 0, b = 0] = [first, second].map((each) => COLUMNS[order.column]?.key(each));

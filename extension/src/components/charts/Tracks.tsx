@@ -3,7 +3,7 @@
 import { useMemo } from "preact/hooks";
 import type { TimedEvent, Timeline } from "../../protocol/performance";
 import { Chart, type Frame, LEFT } from "./Chart";
-import { classes, Legend, shortName } from "./commands";
+import { classes, Legend, namesOf, shortName } from "./commands";
 import { duration, figure, fitted, multiples, rate, roundUp } from "./scales";
 
 const AXIS = 22;
@@ -23,7 +23,7 @@ export interface TimelineProps {
 
 export function Tracks({ timeline, lit, select }: TimelineProps) {
   const { events, commands, seconds } = timeline;
-  const ceilings = useMemo(() => RATES.map(({ of }) => Math.max(...events.map(of))), [events]);
+  const ceilings = useMemo(() => RATES.map(({ of }) => ceiling(Math.max(...events.map(of)))), [events]);
   const firstLit = events.findIndex(([command]) => lit.has(command));
   const spanOf = (item: number) => {
     const [, , start = 0, length = 0] = events[item] ?? [];
@@ -44,6 +44,12 @@ export function Tracks({ timeline, lit, select }: TimelineProps) {
       <Legend commands={commands} />
     </Chart>
   );
+}
+
+/** A round number a little above `highest`. */
+function ceiling(highest: number): number {
+  const step = roundUp(highest / 8);
+  return highest && Math.ceil(highest / step) * step;
 }
 
 interface LanesProps extends Omit<TimelineProps, "select"> {
@@ -70,7 +76,7 @@ function Lanes({ timeline: { events, commands, lanes }, frame, lit, ceilings }: 
         <rect x={left} y={AXIS + row * lane} width={width} height={lane - 2} rx={Math.min(3, width / 4)} />
         {command && width > 40 && lane > 16 && (
           <text x={left + 6} y={AXIS + (row + 0.5) * lane + 3}>
-            {fitted(command.computes || shortName(command), width)}
+            {fitted(width, ...namesOf(command), shortName(command).split("_")[0])}
           </text>
         )}
         {RATES.map(({ of }, index) => {
@@ -95,16 +101,27 @@ function Lanes({ timeline: { events, commands, lanes }, frame, lit, ceilings }: 
       ))}
       {lanes.map((name, row) => (
         <text key={row} class="caption" x={LEFT - 8} y={AXIS + (row + 0.5) * lane + 3} text-anchor="end">
-          {name !== lanes[row - 1] && fitted(name, LEFT)}
+          {name !== lanes[row - 1] && fitted(LEFT, name, `${name.slice(0, 8)}…`)}
         </text>
       ))}
       {RATES.map(({ unit }, index) => (
         <g key={unit} class="tick">
           <line x1={LEFT} x2={right} y1={floorOf(index)} y2={floorOf(index)} />
-          <text x={LEFT - 8} y={floorOf(index) - track + GAP + 6} text-anchor="end">
+          <line
+            x1={LEFT - 4}
+            x2={right}
+            y1={floorOf(index) - track + GAP}
+            y2={floorOf(index) - track + GAP}
+          />
+          <text x={LEFT - 8} y={floorOf(index) - track + GAP + 4} text-anchor="end">
             {track > 36 && figure(ceilings[index] ?? 0)}
           </text>
-          <text class="caption" x={LEFT - 8} y={floorOf(index) - 2} text-anchor="end">
+          <text
+            class="caption"
+            x={LEFT - 8}
+            y={floorOf(index) - (track > 36 ? track - GAP - 17 : 2)}
+            text-anchor="end"
+          >
             {unit}
           </text>
         </g>

@@ -27,6 +27,13 @@ export function shortName({ name }: Command): string {
   return name.replace(/^.*_dispatch_\d+_/, "");
 }
 
+/** What to write on a command, the longest first. */
+export function namesOf(command: Command | undefined): string[] {
+  if (!command) return [];
+  const [first = "", ...others] = (command.computes || shortName(command)).split(", ");
+  return others.length > 0 ? [command.computes, `${first}, …`] : [first];
+}
+
 export function Legend({ lead, commands }: { lead?: string; commands: Command[] }) {
   const present = new Set<string>(commands.map(({ kind }) => kind));
   return (

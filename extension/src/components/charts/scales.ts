@@ -44,8 +44,7 @@ export function multiples({ start, end }: Span, step: number): number[] {
   );
 }
 
-/** As much of `text` as fits in `width` pixels, or nothing if that is too little to read. */
-export function fitted(text: string, width: number): string {
-  const room = Math.floor((width - 10) / 6);
-  return text.length <= room ? text : room < 6 ? "" : `${text.slice(0, room - 1)}…`;
+/** The first of `texts` that fits in `width` pixels. A word that is cut short is only noise. */
+export function fitted(width: number, ...texts: (string | undefined)[]): string {
+  return texts.find((text) => text && 5.8 * text.length + 10 <= width) ?? "";
 }
