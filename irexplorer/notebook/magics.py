@@ -9,14 +9,13 @@ from typing import Any
 from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
 from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, magics_class, no_var_expand
-from IPython.display import display
 
 from irexplorer import api
 from irexplorer.api.displays import register_displays
 from irexplorer.api.program import Program
 from irexplorer.api.sources import IR
 from irexplorer.api.timing import Timing, measure
-from irexplorer.api.tracing import PassFailed, known_passes
+from irexplorer.api.tracing import known_passes
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.ir import Source
 from irexplorer.notebook.explorer import Explorer
@@ -94,16 +93,12 @@ class IrMagics(Magics):
 
             %explore m
 
-        `m` is anything that ix.explore takes: IR, text, a Path, a trace or a step. If a pass fails, the
-        steps before it are shown above the error.
+        `m` is anything that ix.explore takes: IR, text, a Path, a trace or a step. If a pass fails, it
+        opens on the steps before it, with the error.
         """
         if not (line := _without_comment(line)):
             raise Error("%explore needs a program", remedy="write %explore m, where %%mlir m bound the name")
-        try:
-            return api.explore(self._value(line))
-        except PassFailed as failure:
-            display(api.explore(failure.trace))  # type: ignore[no-untyped-call]
-            raise
+        return api.explore(self._value(line))
 
     @no_var_expand
     @line_magic

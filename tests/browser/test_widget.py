@@ -22,9 +22,24 @@ CELLS = [
     SET_UP,
     'small = Explorer(trace_of(REDUNDANT, "cse", "cse", lower)); small',
     "compiled = Explorer(trace_of(DENSE_LAYER)); compiled",
-    'Explorer(trace_of(chain(3000), "cse"))',
+    'Explorer(trace_of(irregular_chain(3000), "cse"))',
     'Explorer(trace_of(hostile, "cse", fail))',
 ]
+# Its passes are slow enough to be reported, and then wait until the test lets them go.
+SLOW = """
+import pathlib, time
+import irexplorer as ix
+from irexplorer.rewrite import Pass, registered_passes
+
+def wait(module):
+    while not pathlib.Path("go").exists():
+        time.sleep(0.05)
+
+registered_passes["dawdle"] = Pass("dawdle", lambda module: time.sleep(0.8))
+registered_passes["wait"] = Pass("wait", wait)
+print("kept")
+trace = ix.trace(REDUNDANT, passes="dawdle, wait")
+"""
 MANY = """
 import gc, weakref
 
@@ -115,7 +130,7 @@ def test_the_picker_narrows_a_pass_to_one_part(notebook):
     explorer = notebook.explorer(COMPILED)
     notebook.python('compiled.step = "iree-codegen-generic-vectorization"')
     picker = explorer.get_by_label("Function or executable")
-    expect(picker).to_contain_text("1 of 2 parts changed")
+    expect(picker).to_contain_text("All 2 parts, 1 changed")
     picker.select_option(label="@main")
     expect(explorer.locator(".node", has_text="hal.executable")).to_have_count(0)
     notebook.python('compiled.step = "iree-vm-conversion"')
@@ -154,8 +169,9 @@ def test_a_long_program_is_folded_and_unfolds_on_request(notebook):
     explorer = notebook.explorer(LONG)
     assert explorer.locator(".node").count() <= 120
     explorer.get_by_label("Fit the whole graph").click()
-    node(explorer, "ops 52 to 102").get_by_role("button", name="Unfold").press("Enter")
-    expect(node(explorer, "%100 = %99 * 2")).to_have_count(1)
+    expect(node(explorer, "%100 =")).to_have_count(0)
+    node(explorer, "ops 52 to 102").get_by_role("button", name="Unfold").dispatch_event("click")
+    expect(node(explorer, "%100 =")).to_have_count(1)
 
     explorer.get_by_role("tab", name="Text").click()
     expect(explorer.locator(".line")).to_have_count(300)
@@ -298,9 +314,14 @@ def test_the_place_survives_a_reload_and_the_picture_a_restart(lab, browser):
     notebook.close()
 
 
-def test_explorers_draw_when_seen_and_are_released_with_their_output(lab, browser):
-    notebook = lab.open(browser, [SET_UP, MANY])
-    notebook.run_all()
+def test_progress_shows_and_explorers_draw_when_seen_and_go_with_their_output(lab, browser):
+    notebook = lab.open(browser, [SET_UP, SLOW, MANY])
+    notebook.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
+    output = notebook.page.locator(".jp-OutputArea").nth(1)
+    expect(output).to_contain_text("pass 2 of 2, wait")
+    (lab.folder / "go").touch()
+    expect(output).to_have_text("kept")
+
     frames = notebook.page.locator(".irexplorer")
     expect(frames).to_have_count(12)
     notebook.explorer(0)

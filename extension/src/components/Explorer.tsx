@@ -13,7 +13,7 @@ import { Headline, PhaseStrip } from "./Navigation";
 import { Notice } from "./parts";
 import { Glossary, GlossaryContext, TermHint } from "./Prose";
 import { TimelineView } from "./TimelineView";
-import { isLanguage, toggleFullScreen, Toolbar } from "./Toolbar";
+import { isLanguage, timelessSubject, toggleFullScreen, Toolbar } from "./Toolbar";
 
 interface Shared {
   outline: Outline;
@@ -84,7 +84,7 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
         onKeyDown={(event) => act(event, actions)}
       >
         <PhaseStrip {...{ outline, stepper, live }} />
-        <Headline {...{ outline, details, stepper }} />
+        <Headline {...{ outline, details, stepper }} subject={timelessSubject(tab)} />
         {outline.error && <Failure {...view} />}
         <div class="body" aria-busy={!followed.fresh}>
           <div class="main">

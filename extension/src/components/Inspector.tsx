@@ -122,7 +122,9 @@ function AboutSelection(props: ViewProps & { provenance: Provenance }) {
   return (
     <>
       <section class="history">
-        <h3>History of {name}</h3>
+        <h3>
+          History of <code>{name}</code>
+        </h3>
         <div ref={list}>
           {history.map((stage) => (
             <button key={stage.step} aria-current={stage === current} onClick={() => stepper.go(stage.step)}>

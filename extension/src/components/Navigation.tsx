@@ -67,7 +67,13 @@ function Segment({ outline, stepper, milestone, live }: Props & { milestone: Mil
   );
 }
 
-export function Headline({ outline, stepper, details }: Props & { details: Loaded<StepDetails> }) {
+interface HeadlineProps extends Props {
+  details: Loaded<StepDetails>;
+  /** Stands in for the step's own sentence. */
+  subject?: string;
+}
+
+export function Headline({ outline, stepper, details, subject }: HeadlineProps) {
   const { title, aside, summary } = wordsFor(outline, stepper, details.value);
   const isComparing = stepper.depth === "passes" && stepper.moment.since !== undefined;
   return (
@@ -79,7 +85,7 @@ export function Headline({ outline, stepper, details }: Props & { details: Loade
           <span>{aside}</span>
         </header>
         <p>
-          <Prose text={summary} />{" "}
+          <Prose text={subject ?? summary} />{" "}
           {isComparing && (
             <button class="link" onClick={() => stepper.compare(null)}>
               Stop comparing

@@ -10,6 +10,13 @@ const LANGUAGES: [Language, string][] = [
   ["assembly", "Assembly"],
 ];
 
+/** What a tab shows, if that is the same at every step. */
+export function timelessSubject(tab: Tab): string | undefined {
+  if (isLanguage(tab)) return "The finished code of each kernel, whichever step you are at.";
+  if (tab === "memory") return "Where the finished program keeps each array, and for how long.";
+  if (tab === "timeline") return "Each dispatch of the finished program, as it was timed in a run.";
+}
+
 export const isLanguage = (tab: Tab): tab is Language => LANGUAGES.some(([language]) => language === tab);
 
 interface Props extends ViewProps {
@@ -58,7 +65,7 @@ function Picker({ details: { parts, within }, update }: Pick<Props, "update"> & 
       onChange={({ currentTarget: { value } }) => update({ within: value ? Number(value) : null })}
     >
       <option value="">
-        Whole program{changed.length > 0 && ` · ${changed.length} of ${parts.length} parts changed`}
+        All {parts.length} parts{changed.length > 0 && `, ${changed.length} changed`}
       </option>
       {Object.entries(groups)
         .filter(([, members]) => members.length > 0)
