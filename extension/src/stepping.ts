@@ -44,12 +44,11 @@ const atRewrite = (step: number, rewrite: number): Place => ({ step, depth: "rew
 export function useStepper(
   outline: Outline,
   traits: Traits,
-  live: boolean,
   update: (changes: Partial<Traits>) => void,
 ): Stepper {
   const [playing, setPlaying] = useState(false);
   const [backwards, setBackwards] = useState(false);
-  const route = new Route(outline, live);
+  const route = new Route(outline);
   const here = route.settle(traits);
   const [previous, next] = route.neighbours(here);
   const upcoming = backwards ? previous : next;
@@ -89,15 +88,12 @@ export function useStepper(
 class Route {
   readonly stops: number[];
 
-  constructor(
-    private readonly outline: Outline,
-    private readonly live: boolean,
-  ) {
+  constructor(private readonly outline: Outline) {
     this.stops = outline.steps.flatMap(({ changed }, index) => (changed || index === 0 ? [index] : []));
   }
 
   rewritesOf(step: number): number {
-    return this.live ? (this.outline.steps[step]?.rewrites ?? 0) : 0;
+    return this.outline.steps[step]?.rewrites ?? 0;
   }
 
   milestoneOf(step: number): Milestone | undefined {

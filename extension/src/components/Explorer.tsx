@@ -20,7 +20,7 @@ interface Shared {
   traits: Traits;
   update: (changes: Partial<Traits>) => void;
   notice: string | null;
-  /** Whether a kernel answers. A saved page has no single rewrites, and no comparisons of its reader's. */
+  /** Whether a kernel answers. A saved page has only what was worked out ahead: no comparisons, no picker. */
   live: boolean;
 }
 
@@ -43,7 +43,7 @@ const VIEWS = {
 export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
   const { outline, traits, update, live } = props;
   const [{ ask }, { selection, tab }] = [answers, traits];
-  const stepper = useStepper(outline, traits, live, update);
+  const stepper = useStepper(outline, traits, update);
   const { moment, upcoming, depth } = stepper;
   const glossary = useMemo(() => new Glossary(outline.glossary), [outline]);
   const frame = useRef<HTMLDivElement>(null);

@@ -20,7 +20,6 @@ const UNITS: Record<Depth, string> = { milestones: "milestone", passes: "pass", 
 /** One segment a milestone, and the choice of how finely to step along them. */
 export function PhaseStrip({ outline, stepper, live }: Props & { live: boolean }) {
   const { depth, depths, visit } = stepper;
-  const titles = DEPTHS.filter(([name]) => live || name !== "rewrites");
   return (
     <div class="strip">
       <nav aria-label="Phases">
@@ -30,10 +29,10 @@ export function PhaseStrip({ outline, stepper, live }: Props & { live: boolean }
       </nav>
       <Switch
         label="Step by"
-        titles={titles}
+        titles={DEPTHS}
         current={depth}
         choose={(name) => visit(depths[name])}
-        unavailable={titles.map(([name]) => name).filter((name) => !depths[name])}
+        unavailable={DEPTHS.map(([name]) => name).filter((name) => !depths[name])}
       />
     </div>
   );
