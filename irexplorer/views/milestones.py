@@ -43,7 +43,7 @@ _CHAPTERS: Final = (
     ),
     _Chapter(
         "Vector code",
-        "Each kernel is cut into tiles, and computes a whole vector of numbers at a time.",
+        "Each kernel is cut into tiles, and computes on whole vectors at once.",
         ("executable-sources", "executable-configurations", "executable-targets"),
     ),
     _Chapter(

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Final
 
+from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Op
 from irexplorer.ir.symbols import Symbol
 from irexplorer.trace import Diff
@@ -27,7 +29,7 @@ def parts(diff: Diff) -> list[Part]:
     edited = chain(diff.added.values(), diff.removed.values(), (diff.after.ops[op] for op in diff.changed))
     changed = {outermost(op).id for op in edited}
     found = [
-        Part(op.id, shorten(op.sym_name, _LONGEST_NAME), op.id in changed)
+        Part(op.id, shorten(_name(op), _LONGEST_NAME), op.id in changed)
         for region in diff.after.root.regions
         for op in region.entry.ops
         if isinstance(op, Symbol) and is_part(op)
@@ -35,6 +37,22 @@ def parts(diff: Diff) -> list[Part]:
     if len(found) > _MOST_PARTS:
         found = sorted(found, key=lambda part: not part.changed)[:_MOST_PARTS]
     return found
+
+
+def _name(part: Symbol) -> str:
+    """An executable with one kernel goes by the kernel's name, which says what it does."""
+    functions = list(islice(_functions(part), 2))
+    return (functions[0] if len(functions) == 1 else part).sym_name
+
+
+def _functions(op: Op) -> Iterator[FunctionLike]:
+    if isinstance(op, FunctionLike):
+        yield op
+        return
+    for region in op.regions:
+        for block in region.blocks:
+            for inner in block.ops:
+                yield from _functions(inner)
 
 
 def is_part(op: Op) -> bool:

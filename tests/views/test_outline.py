@@ -41,7 +41,10 @@ def test_a_picked_executable_stays_picked_when_it_is_lowered(compiled):
         return answers.answer("step_details", {"step": compiled[step].index, "within": within})
 
     parts = details("iree-codegen-generic-vectorization")["parts"]
-    assert [(part["name"] == "main", part["changed"]) for part in parts] == [(False, True), (True, False)]
+    assert [(part["name"], part["changed"]) for part in parts] == [
+        ("main_dispatch_0_matmul_8x32x16_f32", True),
+        ("main", False),
+    ]
     picked = parts[0]["op"]
     earlier = details("iree-flow-annotate-dispatches", picked)
     assert earlier["within"] == earlier["parts"][0]["op"] != picked
