@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 import irexplorer as ix
-from irexplorer.notebook import progress
+from irexplorer.api import progress
 from support.traces import REDUNDANT, fail, trace_of
 
 
