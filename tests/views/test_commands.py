@@ -82,6 +82,20 @@ def test_only_related_passes_through_memory(trace, phase):
     assert [op in related for op in ops] == [True, True, False, True, True]
 
 
+def test_an_array_keeps_the_users_name_for_it_to_the_end():
+    weights = np.arange(64, dtype=np.float32).reshape(8, 8)
+    trace = ix.trace(lambda x: x @ weights, weights + 1)
+    for phase in "input", "dispatch-creation", "flow", "stream", "vm":
+        graph = graph_of(last_of(trace, phase).diff, trace=trace, side="after")
+        assert any(title(node).endswith(" @ weights") for node in graph.walk()), phase
+
+
+def test_a_dispatch_and_not_its_allocation_takes_over_from_a_dispatch(trace):
+    diff = trace.diff(last_of(trace, "flow").index, last_of(trace, "stream").index)
+    graph = graph_of(diff, trace=trace)
+    assert [node for node in graph.walk() if node.note == "was flow.dispatch"] == dispatches(graph)
+
+
 def test_without_its_trace_a_late_dispatch_gives_its_name(trace):
     first = dispatches(graph_of(last_of(trace, "hal").diff))[0]
     assert title(first).startswith("@main_dispatch_0")

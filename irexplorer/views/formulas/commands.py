@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from irexplorer.dialects import flow, hal, stream
 from irexplorer.dialects.slices import known
-from irexplorer.ir import IsolatedFromAbove, Op, SymbolRef, TensorType, Value
+from irexplorer.ir import DenseElements, IsolatedFromAbove, Op, SymbolRef, TensorType, Value
 from irexplorer.trace.commands import Window, fields_of, meaning_of, windows_of
 from irexplorer.trace.kernels import Kernels
 from irexplorer.views.formulas.kernels import Summary, letters, summary_of
@@ -72,7 +72,9 @@ def _is_array(value: Value) -> bool:
 
 
 def _is_written_out(value: Value) -> bool:
-    return value.producer is not None and is_inlined(value.producer) and not value.name
+    """Whether the kernel's formula had better spell it: `0` or `empty`, but not an array of weights."""
+    is_uniform = not isinstance(value.constant, DenseElements) or value.constant.splat is not None
+    return value.producer is not None and is_inlined(value.producer) and is_uniform
 
 
 def _name(window: Window, op: Op, say: Say, kernels: Kernels) -> Formula:

@@ -89,7 +89,7 @@ def sayer(names: Mapping[Value, str]) -> Say:
     def say(value: Value) -> Formula:
         if value not in said:
             op = value.producer
-            is_written_out = op and is_inlined(op) and not _is_named_array(op)
+            is_written_out = op and is_inlined(op) and not is_named_array(op) and not _has_nickname(op, names)
             said[value] = spell(op, sayer(names)) if op and is_written_out else name_of(value, names)
         return said[value]
 
@@ -114,7 +114,7 @@ def is_inlined(op: Op) -> bool:
     return False
 
 
-def _is_named_array(op: Op) -> bool:
+def is_named_array(op: Op) -> bool:
     """For weights, the name that the user gave says more than `[…]` does."""
     elements = op.attributes.get("value")
     name = op.result.name or ""
@@ -124,6 +124,12 @@ def _is_named_array(op: Op) -> bool:
         and name[:1].isalpha()
         and not name.startswith("cst")
     )
+
+
+def _has_nickname(op: Op, names: Mapping[Value, str]) -> bool:
+    elements = op.attributes.get("value")
+    is_array = isinstance(elements, DenseElements) and elements.splat is None
+    return is_array and not names.get(op.result, "%").startswith("%")
 
 
 def has_scalar_body(op: Op) -> bool:

@@ -15,6 +15,7 @@ from irexplorer.trace import Diff, Trace
 from irexplorer.trace.kernels import Kernels
 from irexplorer.views import labels
 from irexplorer.views.formulas import has_scalar_body
+from irexplorer.views.formulas.names import ReadableNames
 from irexplorer.views.graph.drawer import NODE_BUDGET, Drawer
 from irexplorer.views.graph.heat import Timing, add_heat
 from irexplorer.views.graph.marks import Marks, Side, drawn_as
@@ -42,7 +43,7 @@ def graph_of(
     no other ops are drawn, and with `within`, only that op. With `trace`, a dispatch can say what it computes
     even after its kernel has become machine code.
     """
-    marks = Marks(diff, side)
+    marks = Marks(diff, side, trace)
     subject = marks.snapshot.ops.get(within) if within is not None else None
     opened = {f"op{subject.id}": True} if subject else {}
     drawer = Drawer(marks, Kernels(trace), {**opened, **(folds or {})}, lit, focus, only)
@@ -57,7 +58,7 @@ def graph_of(
 
 def search(diff: Diff, text: str, trace: Trace | None = None, within: int | None = None) -> list[int]:
     """The ops, folded away or not, whose nodes would show `text`, in any case."""
-    names, wanted, kernels = diff.after.names, text.lower(), Kernels(trace)
+    names, wanted, kernels = ReadableNames(diff.after.names, trace), text.lower(), Kernels(trace)
 
     def words(op: Op) -> str:
         title = "".join(token.text for token in labels.title(op, names, kernels))
@@ -81,7 +82,7 @@ class Unfolded:
 
 def unfold(diff: Diff, budget: int, trace: Trace | None = None) -> Unfolded:
     """The usual graph, and about `budget` more nodes: changed boxes first, and then outer ones."""
-    drawer = Drawer(Marks(diff), Kernels(trace), {})
+    drawer = Drawer(Marks(diff, None, trace), Kernels(trace), {})
     unfolded = Unfolded(_draw(drawer, None, diff.after.root, NODE_BUDGET), {}, {})
     waiting = deque(sorted(_folded(unfolded.graph), key=lambda node: not _is_marked(node)))
     while waiting and budget > 0:

@@ -42,6 +42,8 @@ def differences(diff: Diff, op: int) -> list[Difference]:
         changes = [each for each in changes if each.aspect == "attribute" and each.name != "indexing_maps"]
     elif changes[0].aspect == "place":
         changes = [each for each in changes if each.aspect != "operands"]
+    elif any(each.aspect == "type" for each in changes):
+        changes = [each for each in changes if each.name != "function_type"]
     found = (each for change in changes for each in _differences(change, diff, op))
     return list(islice(found, _MOST_DIFFERENCES))
 

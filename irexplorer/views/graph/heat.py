@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
+from irexplorer.ir import Symbol
 from irexplorer.trace.units import duration
 from irexplorer.views.graph.model import Graph
 from irexplorer.views.graph.outline import Part
@@ -30,7 +31,9 @@ def add_heat(graph: Graph, parts: Mapping[str, Part], timing: Timing) -> None:
             node.heat_label = f"{duration(seconds)} · {f'{share:.0%}' if share >= 0.01 else '<1%'}"
             if not node.body:
                 times[node.id] = seconds
-    longest = max(times.values(), default=0)
+    # A box of executables has all the time there is, and beside it every dispatch would look cold.
+    code = [seconds for id_, seconds in times.items() if not isinstance(parts[id_].ops[0], Symbol)]
+    longest = max(code or times.values(), default=0)
     for node in graph.walk():
         if node.id in times:
-            node.heat = times[node.id] / longest
+            node.heat = min(1.0, times[node.id] / longest)

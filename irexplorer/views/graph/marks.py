@@ -8,23 +8,34 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Literal
+from typing import Final, Literal
 
-from irexplorer.ir import Block, Constant, Op, ScalarType, Terminator
-from irexplorer.trace import Diff
+from irexplorer.dialects import hal, stream
+from irexplorer.ir import Block, Constant, Op, ScalarType, Symbol, Terminator, index
+from irexplorer.trace import Diff, Trace
+from irexplorer.trace.commands import meaning_of
 from irexplorer.views.formulas import has_scalar_body, is_inlined
+from irexplorer.views.formulas.names import ReadableNames
 from irexplorer.views.graph.model import Mark
 
 Side = Literal["before", "after"]
+
+_MOST_HEIRS: Final = 100
+_SUPPORT: Final = frozenset(
+    {hal.FenceCreate, hal.Allocate, hal.DeviceAllocator, stream.ResourceAlloc, stream.ResourceAlloca}
+)
 
 
 class Marks:
     """For the IR on one `side` of a diff; or, with none, for the IR after it and the ghosts."""
 
-    def __init__(self, diff: Diff, side: Side | None = None) -> None:
+    def __init__(self, diff: Diff, side: Side | None = None, trace: Trace | None = None) -> None:
         self.diff = diff
         self.looks_ahead = side == "before"
         self.snapshot = diff.before if self.looks_ahead else diff.after
+        self.names = ReadableNames(self.snapshot.names, trace)
+        self.old_names = ReadableNames(diff.before.names, trace)
+        self._main_heirs: dict[int, Op | None] = {}
         self._ghosts: dict[int, dict[int, Op]] = defaultdict(dict)
         """By the id of the block that they were in, and their own."""
         self._boxes: Counter[int] = Counter()
@@ -45,7 +56,18 @@ class Marks:
         """The ops that it takes over from; or, before the pass, those that will take over from it."""
         if self.is_ghost(op):
             return ()
-        return (self.diff.successors if self.looks_ahead else self.diff.predecessors).get(op.id, ())
+        if self.looks_ahead:
+            return self.diff.successors.get(op.id, ())
+        forerunners = self.diff.predecessors.get(op.id, ())
+        # A declaration that is made for an op's sake does not take its place.
+        return [old for old in forerunners if _may_become(old, op)] if isinstance(op, Symbol) else forerunners
+
+    def main_heir(self, old: Op) -> Op | None:
+        """Of a removed op's successors, the one that does its work and is not merely needed for it."""
+        if old.id not in self._main_heirs:
+            heirs = filter(None, map(drawn_as, reversed(self.diff.successors[old.id][-_MOST_HEIRS:])))
+            self._main_heirs[old.id] = max(heirs, key=lambda heir: _likeness(old, heir), default=None)
+        return self._main_heirs[old.id]
 
     def is_ghost(self, op: Op) -> bool:
         return not self.looks_ahead and op.id in self.diff.removed
@@ -115,6 +137,16 @@ class Marks:
         for block, ghosts in self._ghosts.items():
             self._marked.update(ghosts)
             self._add(holders[block], len(ghosts))
+
+
+def _may_become(old: Op, new: Op) -> bool:
+    return not isinstance(new, Symbol) or "sym_name" in old.attributes or bool(old.regions and new.regions)
+
+
+def _likeness(old: Op, heir: Op) -> tuple[bool, ...]:
+    verbs = {meaning_of(op).name.rpartition(".")[2] for op in (old, heir)}
+    is_support = meaning_of(heir) in _SUPPORT or heir.result_types == [index] != old.result_types
+    return _may_become(old, heir), len(verbs) == 1, not is_support
 
 
 def is_drawn(op: Op) -> bool:

@@ -53,7 +53,7 @@ class Node:
     """How many like stretches of ops it stands for."""
     hint: str = ""
     heat: float | None = None
-    """Its time in the last run, as a share of that of the slowest node that is not an open box."""
+    """Its time in the last run, as a share of that of the slowest op or folded group in sight."""
     heat_label: str = ""
 
 

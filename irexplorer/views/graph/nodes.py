@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from irexplorer.dialects import hal
+from irexplorer.dialects import linalg
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Block, Op, Value
 from irexplorer.trace.kernels import Kernels
@@ -18,7 +18,7 @@ from irexplorer.views.graph.outline import Part
 from irexplorer.views.highlight import Token
 
 _MOST_FORERUNNERS: Final = 8
-_MOST_NAMED: Final = 200
+_MOST_NAMED: Final = 60
 
 _HINTS: Final = {
     "blocks": "Ops that run in order, from the top. The last one says what runs next.",
@@ -51,13 +51,13 @@ def _argument(id_: str, value: Value, marks: Marks) -> Node:
     parent = value.block.parent
     is_input = isinstance(parent, FunctionLike) and value.block is parent.body.entry
     hint = "An input of the function." if is_input else "A value that this block is given each time it runs."
-    title = list(name_of(value, marks.snapshot.names).tokens)
+    title = list(name_of(value, marks.names).tokens)
     return Node(id_, "argument", title, labels.shape(value.type), hint=hint)
 
 
 def _op(id_: str, op: Op, marks: Marks, kernels: Kernels) -> Node:
     diff = marks.diff
-    names = (diff.before if marks.is_ghost(op) else marks.snapshot).names
+    names = marks.old_names if marks.is_ghost(op) else marks.names
     node = Node(id_, "op", labels.title(op, names, kernels), labels.caption(op, kernels), op.id)
     node.family, node.mark, node.hint = labels.family(op), marks.mark(op), labels.hint(op, names, kernels)
     counterparts = marks.counterparts(op)[-_MOST_NAMED:]
@@ -66,8 +66,9 @@ def _op(id_: str, op: Op, marks: Marks, kernels: Kernels) -> Node:
         node.note = labels.kin_note("becomes", op, others)
     else:
         node.was = [f"op{old.id}" for old in others[-_MOST_FORERUNNERS:]]
-        # Of several successors, the one that gives the result tells the story.
-        node.note = labels.kin_note("was", op, [old for old in others if _is_main_heir(op, old, marks)])
+        node.note = labels.kin_note(
+            "was", op, [old for old in others if _is_worth_naming(old, op, marks, kernels)]
+        )
     if node.mark and (changes := diff.changed.get(op.id)):
         node.changes = differences(diff, op.id)
         node.note = node.note or ("moved" if changes[0].aspect == "place" else "")
@@ -77,11 +78,9 @@ def _op(id_: str, op: Op, marks: Marks, kernels: Kernels) -> Node:
     return node
 
 
-def _is_main_heir(op: Op, old: Op, marks: Marks) -> bool:
-    heirs = reversed(marks.diff.successors.get(old.id, ()))
-    # A fence stands in for a timepoint, but it is the op that signals it which does the work.
-    workers = (heir for heir in heirs if not isinstance(heir, hal.FenceCreate))
-    return next(filter(None, map(drawn_as, workers)), None) is op
+def _is_worth_naming(old: Op, op: Op, marks: Marks, kernels: Kernels) -> bool:
+    """A dispatch takes in a copy of the fill that its kernel starts from, but that is not what it was."""
+    return marks.main_heir(old) is op and not (isinstance(old, linalg.Fill) and kernels.launched_by(op))
 
 
 def _group_title(part: Part, marks: Marks) -> Token:
