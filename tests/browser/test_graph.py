@@ -215,7 +215,9 @@ def test_the_keyboard_moves_among_nodes_selects_and_folds(notebook):
     def press(keys, arriving_at):
         for key in keys.split():
             keyboard.press(key)
-        expect(graph).to_have_attribute("aria-activedescendant", node(explorer, arriving_at).get_attribute("id"))
+        expect(graph).to_have_attribute(
+            "aria-activedescendant", node(explorer, arriving_at).get_attribute("id")
+        )
 
     graph.focus()
     press("Enter End", "return")

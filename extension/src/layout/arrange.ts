@@ -1,9 +1,10 @@
 // Arranges the contents of one box: rectangles, and the links between them.
 
 import { type Point, type Rectangle, type Size, sum } from "./geometry";
-import { place, type Places } from "./placement";
+import { place } from "./placement";
 import { type Frame, LOOP_REACH, loopOf, type Route, routesOf } from "./routes";
 import { type Cell, type Grid, gridOf, type Link } from "./rows";
+import type { Places } from "./settle";
 
 export interface Item extends Size {
   /** How much of its height is a note that the next step will not have. That hangs into the gap below. */

@@ -1,35 +1,41 @@
 // Chooses the part of a scene on which a step opens.
 
-import { groupBy, median, overlap, type Point, type Rectangle, type Size, sum } from "./geometry";
+import { median, overlap, type Point, type Rectangle, type Size, sum } from "./geometry";
 import { counterparts, face, type Placed, type Scene } from "./scene";
 
 /** How many of the first changes are tried as the anchor of the view. */
-const ANCHORS = 8;
+const ANCHORS = 14;
 /** How far to either side of an anchor the view may be, as a share of its width; and how far below. */
 const SHIFTS_ACROSS = [0, -0.12, 0.12, -0.24, 0.24, -0.36, 0.36];
 const SHIFTS_DOWN = [0.2, 0.3, 0.4, 0.1, 0];
 /** The reader's own view is left alone if it shows this share of what the best one would. */
 const GOOD_ENOUGH = 0.6;
+/** And if what it shows is no further off centre than this share of its width. */
+const LOPSIDED = 0.2;
 
 /** The window that shows the most: the selection if there is one, changes before the rest. */
 export function bestView(scene: Scene, window: Size): Rectangle {
   const start = { x: 0, y: 0, ...window };
+  const sights = sightsOf(scene);
+  // Staying in the first function or executable that changed follows one kernel from step to step.
+  const part = partAround(scene, sights[0]);
+  const anchors = sights.filter((placed) => part.includes(placed)).slice(0, ANCHORS);
   let best = { score: -1, view: start };
-  for (const [rank, anchor] of anchorsOf(scene).slice(0, ANCHORS).map(face).entries()) {
+  for (const [rank, anchor] of anchors.map(face).entries()) {
     for (const view of [start, ...viewsAround(anchor, window, scene)].filter((view) => holds(view, anchor))) {
       // People read from the start, so a view further on must be clearly better to win.
-      const score = worthIn(scene, view) * (view.y === 0 ? 1.4 : 1) * (view.x === 0 ? 1.2 : 1) * 0.93 ** rank;
+      const score = worthIn(part, view) * (view.y === 0 ? 1.4 : 1) * (view.x === 0 ? 1.2 : 1) * 0.93 ** rank;
       if (score > best.score) best = { score, view };
     }
   }
-  return best.view;
+  return { ...best.view, x: best.view.x + lopsidedness(part, best.view) };
 }
 
 /** Whether `view` shows enough of what matters that moving to `best` would only be a disturbance. */
 export function isGoodEnough(scene: Scene, view: Rectangle, best: Rectangle): boolean {
-  const kind = kindsOf(scene).find((kind) => scene.nodes.some(kind));
-  const showsOne = scene.nodes.some((placed) => kind?.(placed) && holds(view, face(placed)));
-  return showsOne && worthIn(scene, view) >= GOOD_ENOUGH * worthIn(scene, best);
+  const sight = sightsOf(scene).find((placed) => holds(view, face(placed)));
+  if (!sight || Math.abs(lopsidedness(partAround(scene, sight), view)) > LOPSIDED * view.width) return false;
+  return worthIn(scene.nodes, view) >= GOOD_ENOUGH * worthIn(scene.nodes, best);
 }
 
 /** How far things have moved from one scene to the next, going by those that were in `view` if any were. */
@@ -45,26 +51,24 @@ export function drift(last: Scene, scene: Scene, view?: Rectangle): Point | unde
   return x === undefined || y === undefined ? undefined : { x, y };
 }
 
-/** What a view should show, from the most pressing to the least. */
-function kindsOf({ nodes }: Scene): ((placed: Placed) => boolean)[] {
-  const hottest = nodes.reduce((most, { node }) => Math.max(most, node.body ? 0 : (node.heat ?? 0)), 0);
-  return [
+/** The nodes of which a view must show at least one: those of the most pressing kind that there is. */
+function sightsOf({ nodes }: Scene): Placed[] {
+  const hottest = nodes.reduce((most, { node }) => Math.max(most, node.heat ?? 0), 0);
+  const kinds: ((placed: Placed) => boolean)[] = [
     ({ node }) => node.lit && !node.body,
     ({ node }) => node.lit,
-    ({ node }) => hottest > 0 && node.heat === hottest && !node.body,
+    ({ node }) => hottest > 0 && node.heat === hottest,
     isMarked,
     hidesChanges,
     ({ node }) => node.kind === "op" && !node.body,
-    () => true,
   ];
+  return kinds.map((kind) => nodes.filter(kind)).find(({ length }) => length > 0) ?? nodes;
 }
 
-/** The nodes of which the view must show at least one. */
-function anchorsOf(scene: Scene): Placed[] {
-  // Staying in the first function or executable that changed follows one kernel from step to step.
-  const parts = [...groupBy(scene.nodes, ({ boxes, node }) => boxes[0] ?? node).values()];
-  const candidates = kindsOf(scene).flatMap((kind) => parts.map((part) => part.filter(kind)));
-  return candidates.find(({ length }) => length > 0) ?? [];
+/** All that is in the same function or executable as a node. One that is in none belongs with everything. */
+function partAround({ nodes }: Scene, placed?: Placed): Placed[] {
+  const box = placed?.boxes[0] ?? placed?.node;
+  return box?.body ? nodes.filter(({ boxes, node }) => (boxes[0] ?? node) === box) : nodes;
 }
 
 function viewsAround(anchor: Rectangle, window: Size, scene: Size): Rectangle[] {
@@ -78,7 +82,22 @@ function viewsAround(anchor: Rectangle, window: Size, scene: Size): Rectangle[] 
   );
 }
 
-function worthIn({ nodes }: Scene, view: Rectangle): number {
+/** How far to the right of the middle of `view` the middle of what it shows is. */
+function lopsidedness(nodes: Placed[], view: Rectangle): number {
+  const faces = nodes.map(face);
+  const span = (areas: Rectangle[]) => ({
+    left: Math.min(...areas.map(({ x }) => x)),
+    right: Math.max(...areas.map(({ x, width }) => x + width)),
+  });
+  // What is cut off at the sides counts too, if all of it would fit.
+  const band = { ...view, x: view.x - view.width, width: 3 * view.width };
+  const shown = [band, view]
+    .map((area) => span(faces.filter((each) => holds(area, each))))
+    .find(({ left, right }) => left < right && right - left <= view.width);
+  return shown ? (shown.left + shown.right - view.width) / 2 - view.x : 0;
+}
+
+function worthIn(nodes: Placed[], view: Rectangle): number {
   return sum(nodes.filter((placed) => holds(view, face(placed))).map(worthOf));
 }
 

@@ -49,7 +49,7 @@ export function caption({ caption, contents, body }: Node): string {
 export function changeTokens({ name, old, new: now }: Node["changes"][number]): Token[] {
   const tokens: Token[] = [
     [name && `${name} `, ""],
-    [old, "old"],
+    [old, now ? "old" : "old lost"],
     [old && now ? " → " : "", ""],
     [now, "new"],
   ];

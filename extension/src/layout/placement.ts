@@ -4,15 +4,11 @@
 // nearly as tidy as Graphviz's own choice. Failing that their order is kept, and only then do we start afresh.
 // Graphviz sees only sizes and numbers, never the program's text.
 
-import { spread, sum } from "./geometry";
+import { sum } from "./geometry";
 import { runGraphviz } from "./graphviz";
 import type { Cell, Grid } from "./rows";
+import { type Places, roomOf, settle, stiffness } from "./settle";
 
-/** The centres of cells. */
-export type Places = Map<Cell, number>;
-
-const NODE_GAP = 18;
-const LANE_GAP = 6;
 const POINTS_PER_INCH = 72;
 /** How much untidier than a fresh placement the old one may be: a factor, and some pixels of edge on top. */
 const TOLERANCE = { factor: 1.3, pixels: 160 };
@@ -20,33 +16,21 @@ const TOLERANCE = { factor: 1.3, pixels: 160 };
 const CROSSING_COST = 60;
 /** With more cells Graphviz would take longer than a step may. */
 const MOST_FOR_GRAPHVIZ = 500;
-const SWEEPS = 12;
-/** How much more an old place counts than a straight edge. */
-const PINNED = 1000;
+const HOPS = 3;
 
 /** `isRough` says that Graphviz failed, or ran out of time. */
 export async function place(grid: Grid, old: Places): Promise<{ places: Places; isRough: boolean }> {
   const advice = grid.cells.length <= MOST_FOR_GRAPHVIZ ? await askGraphviz(grid) : new Map<Cell, number>();
-  const fresh = settle(grid, advice ?? new Map<Cell, number>(), Boolean(advice?.size));
+  const fresh = settle(grid, advice ?? new Map<Cell, number>(), () => true);
   const isRough = advice === null;
   if (old.size === 0) return { places: fresh, isRough };
 
   const limit = untidiness(grid, fresh) * TOLERANCE.factor + TOLERANCE.pixels;
   for (const pinned of [true, false]) {
-    const places = settle(grid, old, pinned);
+    const places = untangle(grid, old, pinned);
     if (untidiness(grid, places) <= limit) return { places, isRough };
   }
   return { places: facing(old, fresh), isRough };
-}
-
-function roomOf({ isLane, width }: Cell): number {
-  return width + (isLane ? LANE_GAP : NODE_GAP);
-}
-
-/** An edge within a lane, or from a node's only input to its only user, matters most to keep straight. */
-function stiffness(upper: Cell, lower: Cell): number {
-  if (upper.isLane && lower.isLane) return 8;
-  return !upper.isLane && !lower.isLane && upper.above.length > 0 ? 3 : 1;
 }
 
 async function askGraphviz({ cells, rows }: Grid): Promise<Places | null> {
@@ -69,46 +53,43 @@ async function askGraphviz({ cells, rows }: Grid): Promise<Places | null> {
   return new Map(nodes.map(([, index, x]) => [cells[Number(index)] as Cell, Number(x) * POINTS_PER_INCH]));
 }
 
-/**
- * Places every cell, in the order that `known` gives those that it has. The rest are drawn towards their
- * neighbours, sweep after sweep, and so are the known ones unless they are `pinned`.
- */
-function settle({ rows }: Grid, known: Places, pinned: boolean): Places {
-  const places = new Map(known);
-  const orders = rows.map((row) => [...row]);
-  const wish = (cell: Cell) => {
-    const home = pinned && !cell.isLane ? known.get(cell) : undefined;
-    const room = roomOf(cell);
-    return home === undefined ? { ...pullOn(cell, places), room } : { x: home, weight: PINNED, room };
-  };
-  const rank = (cell: Cell) => known.get(cell) ?? wish(cell).x;
-  for (let sweep = 0; sweep < SWEEPS; sweep++) {
-    for (const row of sweep % 2 ? [...orders].reverse() : orders) {
-      if (sweep < SWEEPS / 2) {
-        const ranks = new Map(row.map((cell) => [cell, rank(cell)]));
-        row.sort((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
-      }
-      const centres = spread(row.map(wish));
-      row.forEach((cell, index) => places.set(cell, centres[index] ?? 0));
-    }
+/** Settles the old places, but lets lanes, inputs and new nodes hop over a neighbour to undo a crossing. */
+function untangle(grid: Grid, old: Places, pinned: boolean): Places {
+  const attempt = (hops: Places) =>
+    settle(grid, new Map([...old, ...hops]), (cell) => pinned && !cell.isLane && !hops.has(cell));
+  const isLoose = (cell: Cell) => cell.isLane || cell.above.length === 0 || !old.has(cell);
+  let hops: Places = new Map();
+  let places = attempt(hops);
+  for (let round = 0; round < HOPS; round++) {
+    const more = hopsFor(grid, places, isLoose);
+    if (more.size === 0) break;
+    hops = new Map([...hops, ...more]);
+    const result = attempt(hops);
+    if (untidiness(grid, result) >= untidiness(grid, places)) break;
+    places = result;
   }
   return places;
 }
 
-/** Near neighbours pull harder than far ones, so one edge ends up straight and not all of them askew. */
-function pullOn(cell: Cell, places: Places): { x: number; weight: number } {
-  const here = places.get(cell);
-  let [moment, weight] = [(here ?? 0) * 1e-6, 1e-6];
-  const pull = (other: Cell, strength: number) => {
-    const x = places.get(other);
-    if (x === undefined) return;
-    const force = strength / Math.max(2, Math.abs(x - (here ?? x)));
-    moment += force * x;
-    weight += force;
-  };
-  for (const upper of cell.above) pull(upper, stiffness(upper, cell));
-  for (const lower of cell.below) pull(lower, stiffness(cell, lower));
-  return { x: moment / weight, weight };
+/** New places for the loose cells whose edges would cross less on the other side of a neighbour. */
+function hopsFor({ rows }: Grid, places: Places, isLoose: (cell: Cell) => boolean): Places {
+  const at = (cell: Cell) => places.get(cell) ?? 0;
+  const gain = (left: Cell[], right: Cell[]) =>
+    sum(left.flatMap((a) => right.map((b) => Math.sign(at(a) - at(b)))));
+  const hops: Places = new Map();
+  const settled = new Set<Cell>();
+  for (const row of rows.map((row) => [...row].sort((a, b) => at(a) - at(b)))) {
+    row.slice(1).forEach((right, index) => {
+      const left = row[index] as Cell;
+      const [hopper, other, side] = isLoose(right) ? [right, left, -1] : [left, right, 1];
+      if (!isLoose(hopper) || settled.has(left) || settled.has(right)) return;
+      if (gain(left.above, right.above) + gain(left.below, right.below) <= 0) return;
+      hops.set(hopper, at(other) + (side * (roomOf(other) + roomOf(hopper))) / 2);
+      // If the far ends of these edges swapped too, they would cross again.
+      for (const cell of [left, right, ...left.below, ...right.below]) settled.add(cell);
+    });
+  }
+  return hops;
 }
 
 /** In pixels: the width, how far edges must go sideways, and their crossings. */

@@ -27,12 +27,14 @@ export interface Grid {
 }
 
 /** Beyond this a row no longer fits on a screen, so independent ops go under one another. */
-const MOST_IN_A_ROW = 5;
+const ROW_WIDTH = 860;
+/** Nodes count by coarse sizes, so that a longer name seldom sends one to another row. Any two fit. */
+const SIZES = [143, 215, 286, 430];
 
 export function gridOf(widths: number[], links: Link[]): Grid {
   const back = backLinks(widths.length, links);
   const downwards = links.map((link): Link => (back.has(link) ? [link[1], link[0]] : link));
-  const cells = rowNumbers(widths.length, downwards).map((row, node): Cell => {
+  const cells = rowNumbers(widths, downwards).map((row, node): Cell => {
     return { node, isLane: false, row, width: widths[node] ?? 0, above: [], below: [] };
   });
   const lanes = new Map<string, Cell>();
@@ -83,14 +85,15 @@ function backLinks(count: number, links: Link[]): Set<Link> {
 }
 
 /** Each node goes as high as it can, and then sinks to its users if that makes the edges no longer. */
-function rowNumbers(count: number, links: Link[]): number[] {
+function rowNumbers(widths: number[], links: Link[]): number[] {
   const [entering, leaving] = [groupBy(links, (link) => link[1]), groupBy(links, (link) => link[0])];
   const rows = new Map<number, number>();
   const crowds = new Map<number, number>();
-  const enter = (row: number, count: number) => crowds.set(row, (crowds.get(row) ?? 0) + count);
+  const sizeOf = (node: number) => SIZES.find((size) => size >= 0.9 * (widths[node] ?? 0)) ?? ROW_WIDTH / 2;
+  const crowd = (row: number, size: number) => crowds.set(row, (crowds.get(row) ?? 0) + size);
   const seat = (node: number, row: number, direction: 1 | -1) => {
-    while ((crowds.get(row) ?? 0) >= MOST_IN_A_ROW) row += direction;
-    enter(row, 1);
+    while ((crowds.get(row) ?? 0) + sizeOf(node) > ROW_WIDTH) row += direction;
+    crowd(row, sizeOf(node));
     rows.set(node, row);
     return row;
   };
@@ -101,14 +104,14 @@ function rowNumbers(count: number, links: Link[]): number[] {
     const floor = () => Math.max(0, ...(entering.get(node) ?? []).map(([source]) => rowOf(source)));
     return rows.get(node) ?? seat(node, floor() + 1, 1);
   };
-  const nodes = Array.from({ length: count }, (_, node) => node);
+  const nodes = [...widths.keys()];
   nodes.forEach(rowOf);
 
   const lowest = (node: number) => Math.min(...(leaving.get(node) ?? []).map((link) => rowOf(link[1]))) - 1;
   for (const [node, row] of [...rows].reverse()) {
     const tethers = entering.get(node)?.filter(([source]) => !isInput(source)) ?? [];
     if (!leaving.has(node) || tethers.length > 1) continue;
-    enter(row, -1);
+    crowd(row, -sizeOf(node));
     seat(node, lowest(node), -1);
   }
   for (const node of nodes.filter(isInput)) seat(node, lowest(node), -1);

@@ -47,8 +47,7 @@ export async function layOut(graph: Graph, last?: Scene): Promise<Scene> {
   const arrangements = new Map<string, Arrangement>();
   const formerly = counterparts(last);
 
-  const measure = async (node: Node): Promise<Member> => {
-    const former = formerly(node);
+  const measure = async (node: Node, former: Placed[]): Promise<Member> => {
     const centres = former.map(({ x, width }) => x + width / 2);
     const old = {
       oldX: former.length ? sum(centres) / former.length : undefined,
@@ -65,7 +64,11 @@ export async function layOut(graph: Graph, last?: Scene): Promise<Scene> {
     return { node, label, inner, width, height, overhang: 0, ...old, oldX: oldCentre(inner) ?? old.oldX };
   };
   const level = async (graph: Graph): Promise<Level> => {
-    const members = await Promise.all(graph.nodes.map(measure));
+    // Of several successors the last gives the result, so that one has the old place and the rest gather round.
+    const owners = new Map(graph.nodes.flatMap((node) => formerly(node).map((then) => [then, node])));
+    const inherited = (node: Node) =>
+      formerly(node).filter((then) => owners.get(then) === node || then.node.id === node.id);
+    const members = await Promise.all(graph.nodes.map((node) => measure(node, inherited(node))));
     const indices = new Map(graph.nodes.map((node, index) => [node.id, index]));
     const links = graph.edges.map(({ source, target }) => [indices.get(source), indices.get(target)] as Link);
     const shape = `${members.map(({ width, height, overhang }) => [width, height, overhang]).join()} ${links.join()}`;
