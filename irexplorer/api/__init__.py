@@ -32,11 +32,12 @@ def compile(
     cpu:          the processor to compile for, such as "x86-64-v3".
     cache:        whether an earlier compilation may be reused. None is kept at present.
     """
-    from irexplorer.api import sources
+    from irexplorer.api import progress, sources
     from irexplorer.api.program import Options, build
 
     options = Options(target, devices, cpu)
-    return build(sources.load(source, example_args), options)
+    with progress.shown():
+        return build(sources.load(source, example_args), options)
 
 
 def jit(

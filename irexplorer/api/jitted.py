@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
+from irexplorer.api import progress
 from irexplorer.api.program import Options, build
 from irexplorer.errors import Error
 from irexplorer.frontends.numpy import ArrayType, trace_function
@@ -42,7 +43,8 @@ class Jitted:
 
     def _compile(self, positional: Sequence[object], named: Mapping[str, object]) -> Callable[..., Any]:
         module, container = trace_function(self._function, positional, named)
-        main: Callable[..., Any] = build(module, self._options)["main"]
+        with progress.shown():
+            main: Callable[..., Any] = build(module, self._options)["main"]
         if container is None:
             return main
         pack = getattr(container, "_make", container)  # A named tuple is made by `_make`.

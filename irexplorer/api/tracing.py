@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Final, Self
 
 from irexplorer import passes as pass_library
-from irexplorer.api import files, profiling
+from irexplorer.api import files, profiling, progress
 from irexplorer.api.displays import register_displays
 from irexplorer.api.program import Options, Program, build
 from irexplorer.errors import Error, own_faults_reported
@@ -114,7 +114,9 @@ def record(
 ) -> ProgramTrace:
     """Trace the named passes, or else the rest of the pipeline."""
     register_displays()
-    trace = ProgramTrace(module, options.steps(module) if passes is None else named_steps(passes), options)
+    steps = options.steps(module) if passes is None else named_steps(passes)
+    with progress.shown():
+        trace = ProgramTrace(module, steps, options)
     trace.example_arguments = examples
     if trace.error:
         raise PassFailed(trace.error, trace) from trace.error.__cause__

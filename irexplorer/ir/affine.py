@@ -281,6 +281,10 @@ class AffineMap(Attribute):
         return [result.evaluate(dims, symbols) for result in self.results]
 
     def format(self, show: Show) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         dims = ", ".join(f"d{position}" for position in range(self.dim_count))
         symbols = ", ".join(f"s{position}" for position in range(self.symbol_count))
         results = ", ".join(map(str, self.results))

@@ -49,6 +49,8 @@ class Field:
 
 class OperandField(Field):
     def values(self, op: Op) -> tuple[Value, ...]:
+        if not (self.variadic or self.follows_variadic) and op.segments is None:
+            return op.operands[self.position : self.position + 1]
         return op.operands[self.bounds(len(op.operands), op.segments)]
 
     def assign(self, op: Op, values: Sequence[Value]) -> None:

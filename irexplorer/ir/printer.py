@@ -13,7 +13,6 @@ from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.location import Location
 from irexplorer.ir.parser import SEGMENTS_KEY
 from irexplorer.ir.strings import quote
-from irexplorer.ir.symbols import unique_name
 from irexplorer.ir.syntax import print_declared
 from irexplorer.ir.traits import IsolatedFromAbove
 from irexplorer.ir.types import FunctionType, format_types, i32
@@ -38,7 +37,7 @@ def format_ir(op: Op, **options: Any) -> str:
 
 
 class _Names:
-    """The names taken inside one isolated op."""
+    """The names taken inside one isolated op, or by aliases."""
 
     def __init__(self) -> None:
         self.numbers = itertools.count()
@@ -74,6 +73,7 @@ class Printer:
         self._names: dict[Value, str] = {}
         self._labels: dict[Block, str] = {}
         self._aliases: dict[Attribute, str] = {}
+        self._alias_names = _Names()
         self._alias_lines: list[str] = []
         self._lines: list[str] = []
         self._owners: list[Op | None] = []
@@ -125,11 +125,11 @@ class Printer:
             return f"loc({attribute})"
         if not isinstance(attribute, Attribute) or attribute.alias is None:
             return format_attribute(attribute, self.attribute)
-        if attribute not in self._aliases:
+        if (alias := self._aliases.get(attribute)) is None:
             text = attribute.format(self.attribute)
-            self._aliases[attribute] = unique_name(f"#{attribute.alias}", self._aliases.values())
-            self._alias_lines.append(f"{self._aliases[attribute]} = {text}")
-        return self._aliases[attribute]
+            alias = self._aliases[attribute] = f"#{self._alias_names.claim(attribute.alias)}"
+            self._alias_lines.append(f"{alias} = {text}")
+        return alias
 
     def _elides(self, constant: DenseElements) -> bool:
         return (
@@ -147,6 +147,8 @@ class Printer:
 
     def attr_dict(self, op: Op, shown: Collection[str] = (), keyword: bool = False) -> None:
         """Write a space and the attributes that are not `shown` elsewhere, if there are any."""
+        if not op.attributes:
+            return
         declared = op.schema.attributes
         rest = {
             key: declared[key].spelled(value) if key in declared else value

@@ -107,10 +107,11 @@ class _Variable(_Element):
 
     def print(self, op: Op, out: Printer) -> None:
         field = self.fields[0]
-        value = getattr(op, field.name)
         if isinstance(field, OperandField):
             out.write(out.values(field.values(op)))
-        elif isinstance(field, RegionField):
+            return
+        value = getattr(op, field.name)
+        if isinstance(field, RegionField):
             for position, region in enumerate(value if field.variadic else [value]):
                 out.write(", " if position else "")
                 out.region(region)
@@ -147,8 +148,11 @@ def _values_given(given: Given, field: Field) -> list[Value]:
     return [values] if isinstance(values, Value) else [] if values is None else list(values)
 
 
+_HoldsValues = OperandField | ResultField
+
+
 def _values_of(op: Op, fields: Sequence[Field]) -> list[Value]:
-    return [v for field in fields if isinstance(field, OperandField | ResultField) for v in field.values(op)]
+    return [v for field in fields if isinstance(field, _HoldsValues) for v in field.values(op)]
 
 
 class _Types(_Element):
@@ -168,8 +172,11 @@ class _Types(_Element):
             parser.check_types(values, parser.types(), start)
 
     def print(self, op: Op, out: Printer) -> None:
-        types = [value.type for value in _values_of(op, self.fields)]
-        out.write(format_types(types[:1] if len(self.fields) > 1 else types))
+        if len(self.fields) == 1:
+            out.write(format_types([value.type for value in _values_of(op, self.fields)]))
+        else:
+            shared = (value.type for field in self.fields for value in _values_of(op, [field]))
+            out.write(str(next(shared, "")))
 
 
 class _FunctionalType(_Element):

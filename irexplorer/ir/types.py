@@ -167,6 +167,7 @@ class ShapedType(Type):
     def with_element(self, element: ScalarType) -> Self:
         return replace(self, element=element)
 
+    @cached_property
     def _body(self) -> str:
         return "".join(f"{format_size(size)}x" for size in self.shape) + str(self.element)
 
@@ -176,7 +177,7 @@ class TensorType(ShapedType):
     """An immutable array. It has no address: where it lives is decided late."""
 
     def __str__(self) -> str:
-        return f"tensor<{self._body()}>"
+        return f"tensor<{self._body}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,7 +185,7 @@ class VectorType(ShapedType):
     """A small array of fixed size that lives in registers."""
 
     def __str__(self) -> str:
-        return f"vector<{self._body()}>"
+        return f"vector<{self._body}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,7 +209,7 @@ class MemRefType(ShapedType):
         return self.layout[1] if self.layout else 0
 
     def __str__(self) -> str:
-        text = self._body()
+        text = self._body
         if self.layout:
             offset = f", offset: {format_size(self.offset)}" if self.offset else ""
             text += f", strided<[{', '.join(map(format_size, self.strides))}]{offset}>"
