@@ -167,7 +167,7 @@ def memory_view(plan: memory.MemoryPlan | None, sites: Mapping[int, Site]) -> Me
             numbers(each.writers),
             numbers(each.readers),
         )
-        for first, each in sorted(kept, key=lambda each: each[0] + each[1].first)
+        for first, each in sorted(kept, key=lambda each: (each[0] + each[1].first, not each[1].given))
     ]
     return Memory(_figures(plan), _remarks(plan, len(buffers)), regions, buffers, commands.listed())
 
