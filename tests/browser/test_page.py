@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from irexplorer.views.answers import Answers
 from irexplorer.views.page import page_html
 from support.jupyter import settled
-from support.traces import DENSE_LAYER, REDUNDANT, chain, fail, trace_of
+from support.traces import DENSE_LAYER, REDUNDANT, fail, irregular_chain, trace_of
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_it_takes_keys_at_once_and_follows_an_op_as_the_kernel_does(show):
 def test_a_long_program_unfolds_as_far_as_it_was_kept_and_then_says_so(show, monkeypatch):
     monkeypatch.setattr("irexplorer.views.page._NODES_PER_STEP", 100)
     monkeypatch.setattr("irexplorer.views.page._LINES_PER_LISTING", 500)
-    explorer = show(trace_of(chain(800), "cse"))
+    explorer = show(trace_of(irregular_chain(800), "cse"))
     unfold = explorer.get_by_role("button", name="Unfold")
     before = explorer.locator(".node").count()
     unfold.first.press("Enter")

@@ -172,7 +172,7 @@ def test_a_long_program_is_folded_and_unfolds_on_request(notebook):
     assert explorer.locator(".node").count() <= 120
     explorer.get_by_label("Fit the whole graph").click()
     expect(node(explorer, "%100 =")).to_have_count(0)
-    node(explorer, "ops 52 to 102").get_by_role("button", name="Unfold").dispatch_event("click")
+    node(explorer, "ops 77 to 152").get_by_role("button", name="Unfold").dispatch_event("click")
     expect(node(explorer, "%100 =")).to_have_count(1)
 
     explorer.get_by_role("tab", name="Text").click()

@@ -96,6 +96,14 @@ def test_a_dispatch_and_not_its_allocation_takes_over_from_a_dispatch(trace):
     assert [node for node in graph.walk() if node.note == "was flow.dispatch"] == dispatches(graph)
 
 
+def test_a_step_reads_the_same_whichever_was_drawn_before_it(trace):
+    steps = [step.index for step in trace if step.changed and step.phase in ("stream", "hal", "vm")]
+    answers = Answers(trace)
+    forwards = [answers.answer("graph", {"step": step, "folds": {}}) for step in steps]
+    backwards = [answers.answer("graph", {"step": step, "folds": {}}) for step in reversed(steps)]
+    assert forwards == backwards[::-1]
+
+
 def test_without_its_trace_a_late_dispatch_gives_its_name(trace):
     first = dispatches(graph_of(last_of(trace, "hal").diff))[0]
     assert title(first).startswith("@main_dispatch_0")

@@ -18,8 +18,8 @@ from irexplorer.views.formulas.spelling import Say, is_inlined
 from irexplorer.views.notation import Formula, byte_count, call, joined, listed, symbol, word
 
 _Place = tuple[int | str, ...]
-_part_numbers: WeakKeyDictionary[Op, dict[_Place, int]] = WeakKeyDictionary()
-"""For each function of a snapshot."""
+_part_numbers: WeakKeyDictionary[Kernels, dict[Op, dict[_Place, int]]] = WeakKeyDictionary()
+"""By function. They last as long as one drawing's `Kernels`, since a later step may reuse the same ops."""
 
 
 def command(op: Op, say: Say, kernels: Kernels) -> Formula | None:
@@ -81,11 +81,12 @@ def _name(window: Window, op: Op, say: Say, kernels: Kernels) -> Formula:
     if _is_all(window):
         return say(window.buffer)
     function = next((outer for outer in op.ancestors() if IsolatedFromAbove in outer.traits), op)
-    if function not in _part_numbers:
+    numbers = _part_numbers.setdefault(kernels, {})
+    if function not in numbers:
         windows = (each for inner in function.walk() for each in windows_of(inner, kernels))
         places = dict.fromkeys(_place(each) for each in windows if not _is_all(each))
-        _part_numbers[function] = {place: number for number, place in enumerate(places, 1)}
-    return word(f"part{_part_numbers[function][_place(window)]}", "irx-value")
+        numbers[function] = {place: number for number, place in enumerate(places, 1)}
+    return word(f"part{numbers[function][_place(window)]}", "irx-value")
 
 
 def _place(window: Window) -> _Place:
