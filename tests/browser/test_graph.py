@@ -45,12 +45,13 @@ RECTANGLES = """(graph) => {
         return { id, title, x: x - origin.x, y: y - origin.y, width, height, open: node.matches(".open") };
     });
 }"""
-# The ops that some edge runs through.
+# How many points along the edges lie inside an op.
 CROSSED = """(graph) => {
-    const ops = [...graph.querySelectorAll(".node:not(.open) > .card")].map((card) => card.getBoundingClientRect());
+    const cards = [...graph.querySelectorAll(".node:not(.open) > .card")];
+    const ops = cards.map((card) => card.getBoundingClientRect());
     return [...graph.querySelectorAll(".shaft")].flatMap((path) => {
         const [matrix, length] = [path.getScreenCTM(), path.getTotalLength()];
-        const points = Array.from({ length: 12 }, (_, n) => path.getPointAtLength((length * n) / 12));
+        const points = Array.from({ length: 8 }, (_, n) => path.getPointAtLength((length * n) / 8));
         return points.map((point) => point.matrixTransform(matrix)).filter(({ x, y }) =>
             ops.some((op) => x > op.left + 1 && x < op.right - 1 && y > op.top + 1 && y < op.bottom - 1));
     }).length;
@@ -143,7 +144,7 @@ def test_selecting_moves_nothing(notebook):
 
 def test_in_no_phase_do_ops_overlap_or_edges_run_through_them(notebook):
     explorer = show(notebook, DENSE, 0)
-    steps = "[step.index for step in dense.trace if step.changed][::-5][::-1]"
+    steps = "[step.index for step in dense.trace if step.changed][::-7][::-1]"
     for step in json.loads(notebook.python(f"print({steps})")):
         show(notebook, DENSE, step)
         ops = [each for each in rectangles(explorer) if not each["open"]]

@@ -44,8 +44,7 @@ export function drift(last: Scene, scene: Scene, view?: Rectangle): Point | unde
   const pairs = scene.nodes.flatMap((now) => formerly(now.node).map((then) => ({ then, now })));
   const seen = pairs.filter(({ then }) => !view || overlap(view, face(then)));
   const ops = seen.filter(({ then, now }) => !then.node.body && !now.node.body);
-  const unchanged = ops.filter(({ then, now }) => then.node.id === now.node.id && !now.node.mark);
-  const witnesses = [unchanged, ops, seen, pairs].find(({ length }) => length > 0) ?? [];
+  const witnesses = [ops, seen, pairs].find(({ length }) => length > 0) ?? [];
   const x = median(witnesses.map(({ then, now }) => now.x + now.width / 2 - then.x - then.width / 2));
   const y = median(witnesses.map(({ then, now }) => now.y - then.y));
   return x === undefined || y === undefined ? undefined : { x, y };

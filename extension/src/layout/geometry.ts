@@ -20,8 +20,10 @@ export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
 
+/** Of two middle values it is the one nearer to zero, so that a step back shifts by as much as the step did. */
 export function median(values: number[]): number | undefined {
-  return [...values].sort((a, b) => a - b)[values.length >> 1];
+  const middle = [...values].sort((a, b) => a - b).slice((values.length - 1) >> 1, (values.length >> 1) + 1);
+  return middle.sort((a, b) => Math.abs(a) - Math.abs(b))[0];
 }
 
 export function overlap(a: Rectangle, b: Rectangle): boolean {
