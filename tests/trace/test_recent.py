@@ -8,7 +8,7 @@ from irexplorer import ir, rewrite
 from irexplorer.dialects import arith
 from irexplorer.rewrite import journal
 from irexplorer.trace.moment import moment_of
-from support.traces import DENSE_LAYER, REDUNDANT, trace_of
+from support.traces import DENSE_LAYER, REDUNDANT, chain, trace_of
 
 
 @pytest.fixture(autouse=True)
@@ -70,8 +70,14 @@ def test_names_and_excerpts_agree_with_the_whole_text():
         names = ir.Printer().names(snapshot.root)
         assert {value: snapshot.names[value] for value in reversed(names)} == names
         for op, line in zip(snapshot.listing.owners, snapshot.listing.lines, strict=True):
-            if op and op.results and not op.regions and "#" not in line:
-                assert snapshot.lines_of(op)[0].split(" = ")[0] in line or line.strip()[0] != "%"
+            if op and op.dialect == "arith":
+                assert snapshot.lines_of(op) == [line.strip()]
+
+
+def test_an_excerpt_counts_a_long_body():
+    snapshot = trace_of(chain(300), "cse")[0].diff.after
+    function = snapshot.root.children()[0]
+    assert snapshot.lines_of(function) == ["func.func @main(%x: f32) -> f32 {", "  // 303 ops", "}"]
 
 
 def test_a_dropped_trace_is_freed():
