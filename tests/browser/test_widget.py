@@ -29,7 +29,6 @@ CELLS = [
 SLOW = """
 import pathlib, time
 import irexplorer as ix
-from irexplorer.api.progress import shown
 from irexplorer.rewrite import Pass, registered_passes
 
 def wait(module):
@@ -39,8 +38,7 @@ def wait(module):
 registered_passes["dawdle"] = Pass("dawdle", lambda module: time.sleep(0.8))
 registered_passes["wait"] = Pass("wait", wait)
 print("kept")
-with shown():
-    trace = ix.trace(REDUNDANT, passes="dawdle, wait")
+trace = ix.trace(REDUNDANT, passes="dawdle, wait")
 """
 MANY = """
 import gc, weakref

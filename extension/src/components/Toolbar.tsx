@@ -54,7 +54,7 @@ export function Toolbar({ traits: { tab }, update, live, details, frame, inspect
 
 /** Narrows the view to one function or executable, and tells which of them this step changed. */
 function Picker({ details: { parts, within }, update }: Pick<Props, "update"> & { details: StepDetails }) {
-  if (parts.length < 2) return null;
+  if (parts.length < 2 && within === null) return null;
   const changed = parts.filter((part) => part.changed);
   const groups = { Changed: changed, Unchanged: parts.filter((part) => !part.changed) };
   return (
@@ -65,7 +65,8 @@ function Picker({ details: { parts, within }, update }: Pick<Props, "update"> & 
       onChange={({ currentTarget: { value } }) => update({ within: value ? Number(value) : null })}
     >
       <option value="">
-        All {parts.length} parts{changed.length > 0 && `, ${changed.length} changed`}
+        {parts.length > 1 ? `All ${parts.length} parts` : "Everything"}
+        {changed.length > 0 && `, ${changed.length} changed`}
       </option>
       {Object.entries(groups)
         .filter(([, members]) => members.length > 0)
