@@ -3,7 +3,7 @@
 import { useMemo } from "preact/hooks";
 import type { TimedEvent, Timeline } from "../../protocol/performance";
 import { Chart, type Frame, LEFT } from "./Chart";
-import { classes, Legend, namesOf, shortName } from "./commands";
+import { classes, Legend, namesOf } from "./commands";
 import { duration, figure, fitted, multiples, rate, roundUp } from "./scales";
 
 const AXIS = 22;
@@ -76,7 +76,7 @@ function Lanes({ timeline: { events, commands, lanes }, frame, lit, ceilings }: 
         <rect x={left} y={AXIS + row * lane} width={width} height={lane - 2} rx={Math.min(3, width / 4)} />
         {command && width > 40 && lane > 16 && (
           <text x={left + 6} y={AXIS + (row + 0.5) * lane + 3}>
-            {fitted(width, ...namesOf(command), shortName(command).split("_")[0])}
+            {fitted(width, ...namesOf(command))}
           </text>
         )}
         {RATES.map(({ of }, index) => {

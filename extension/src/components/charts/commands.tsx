@@ -30,8 +30,8 @@ export function shortName({ name }: Command): string {
 /** What to write on a command, the longest first. */
 export function namesOf(command: Command | undefined): string[] {
   if (!command) return [];
-  const [first = "", ...others] = (command.computes || shortName(command)).split(", ");
-  return others.length > 0 ? [command.computes, `${first}, …`] : [first];
+  const withoutSizes = shortName(command).replace(/_[\dD][\dDx]*_.*$/, "");
+  return [command.computes, withoutSizes].filter(Boolean);
 }
 
 export function Legend({ lead, commands }: { lead?: string; commands: Command[] }) {
