@@ -56,3 +56,10 @@ def test_progress_shows_on_a_terminal_alone_and_is_wiped(tmp_path, capsys, monke
     assert cli.main(["compile", str(tmp_path / "f.mlir"), "--compile-to=input"]) == 0
     shown = capsys.readouterr().err
     assert bool(re.fullmatch(r"\rpass 1 of \d+: inline\r.*\r +\r", shown)) if is_terminal else shown == ""
+
+
+def test_explore_opens_on_the_steps_before_a_failure():
+    explorer = ix.explore(UNCOMPILABLE)
+    assert isinstance(explorer.trace.error, ix.Error)
+    assert explorer.step == len(explorer.trace) - 1 > 0
+    explorer.close()
