@@ -13,6 +13,8 @@ const SCALES: [number, number] = [0.02, 3];
 const LEGIBLE = 0.85;
 /** Still worth it, if that shows everything. */
 const NEARLY_LEGIBLE = 0.7;
+/** A frame this tall shows enough at full size. */
+const ROOMY = 600;
 
 export class Camera {
   private readonly behaviour = zoom<SVGSVGElement, unknown>()
@@ -94,6 +96,14 @@ export class Camera {
     this.glideTo((here.k === scale && !couldShowAll && nearer.find(willDo)) || there);
   }
 
+  /** Makes the most of a frame that has grown or shrunk, around what was in the middle of the `last` view. */
+  reframe(scene: Scene, last: Rectangle): void {
+    const scale = this.scaleFor(scene);
+    const { width, height } = this.windowAt(scale);
+    const corner = { x: last.x + (last.width - width) / 2, y: last.y + (last.height - height) / 2 };
+    this.moveTo(this.lookingAt(scene, corner, scale));
+  }
+
   /** Pans as little as will bring `area` into view. */
   reveal(area: Rectangle): void {
     const { x, y, width, height } = this.view;
@@ -147,7 +157,8 @@ export class Camera {
 
   private scaleFor(scene: Size): number {
     const whole = this.scaleToFit(scene);
-    return this.isZoomed ? this.transform.k : whole >= NEARLY_LEGIBLE ? whole : LEGIBLE;
+    if (this.isZoomed) return this.transform.k;
+    return whole >= NEARLY_LEGIBLE ? whole : this.size.height >= ROOMY ? 1 : LEGIBLE;
   }
 
   /** Puts `corner` at the top left, as nearly as can be done without showing empty space beside the scene. */

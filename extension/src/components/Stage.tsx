@@ -26,6 +26,8 @@ interface Props {
 }
 
 const NOWHERE = { x: 0, y: 0 };
+/** A change of height by more pixels than this is no drag of the corner, but a move to or from full screen. */
+const JUMP = 100;
 
 export function Stage({ showing, camera, ...props }: Props) {
   const stage = useRef<HTMLDivElement>(null);
@@ -37,11 +39,12 @@ export function Stage({ showing, camera, ...props }: Props) {
     if (!showing || !size || !drawing) return;
     const [last, frame] = [shown.current, { width: size.width / frames.length, height: size.height }];
     shown.current = { showing, frame };
+    const seen = camera.view;
     camera.attach(frames, frame);
     if (!last) return camera.open(showing.scene);
-    const isResized = last.frame.width !== frame.width || last.frame.height !== frame.height;
     if (last.showing !== showing) carryOver(last.showing, showing, camera, drawing);
-    if (isResized) camera.attend(showing.scene);
+    else if (Math.abs(frame.height - last.frame.height) > JUMP) camera.reframe(showing.scene, seen);
+    if (last.frame.width !== frame.width || last.frame.height !== frame.height) camera.attend(showing.scene);
   }, [showing, size, camera]);
 
   const origin = useMemo(

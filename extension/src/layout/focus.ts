@@ -3,15 +3,17 @@
 import { median, overlap, type Point, type Rectangle, type Size, sum } from "./geometry";
 import { counterparts, face, type Placed, type Scene } from "./scene";
 
-/** How many of the first changes are tried as the anchor of the view. */
-const ANCHORS = 14;
+/** How many of the first changes are tried as the anchor of the view, and how many of the rest. */
+const ANCHORS = 8;
 /** How far to either side of an anchor the view may be, as a share of its width; and how far below. */
 const SHIFTS_ACROSS = [0, -0.12, 0.12, -0.24, 0.24, -0.36, 0.36];
 const SHIFTS_DOWN = [0.2, 0.3, 0.4, 0.1, 0];
 /** The reader's own view is left alone if it shows this share of what the best one would. */
-const GOOD_ENOUGH = 0.6;
+const GOOD_ENOUGH = 0.7;
 /** And if what it shows is no further off centre than this share of its width. */
-const LOPSIDED = 0.2;
+const LOPSIDED = { whole: 0.25, cutOff: 0.04 };
+/** A function or executable with less than this share of the changes of the busiest is only a side effect. */
+const MAIN_WORK = 0.2;
 
 /** The window that shows the most: the selection if there is one, changes before the rest. */
 export function bestView(scene: Scene, window: Size): Rectangle {
@@ -19,7 +21,9 @@ export function bestView(scene: Scene, window: Size): Rectangle {
   const sights = sightsOf(scene);
   // Staying in the first function or executable that changed follows one kernel from step to step.
   const part = partAround(scene, sights[0]);
-  const anchors = sights.filter((placed) => part.includes(placed)).slice(0, ANCHORS);
+  const anchors = sights
+    .filter((placed) => part.includes(placed))
+    .filter((_, index, { length }) => index < ANCHORS || index % Math.ceil(length / ANCHORS) === 0);
   let best = { score: -1, view: start };
   for (const [rank, anchor] of anchors.map(face).entries()) {
     for (const view of [start, ...viewsAround(anchor, window, scene)].filter((view) => holds(view, anchor))) {
@@ -34,7 +38,11 @@ export function bestView(scene: Scene, window: Size): Rectangle {
 /** Whether `view` shows enough of what matters that moving to `best` would only be a disturbance. */
 export function isGoodEnough(scene: Scene, view: Rectangle, best: Rectangle): boolean {
   const sight = sightsOf(scene).find((placed) => holds(view, face(placed)));
-  if (!sight || Math.abs(lopsidedness(partAround(scene, sight), view)) > LOPSIDED * view.width) return false;
+  if (!sight) return false;
+  const part = partAround(scene, sight);
+  const offset = lopsidedness(part, view);
+  const isCutOff = worthIn(part, { ...view, x: view.x + offset }) > worthIn(part, view);
+  if (Math.abs(offset) > view.width * (isCutOff ? LOPSIDED.cutOff : LOPSIDED.whole)) return false;
   return worthIn(scene.nodes, view) >= GOOD_ENOUGH * worthIn(scene.nodes, best);
 }
 
@@ -53,10 +61,13 @@ export function drift(last: Scene, scene: Scene, view?: Rectangle): Point | unde
 /** The nodes of which a view must show at least one: those of the most pressing kind that there is. */
 function sightsOf({ nodes }: Scene): Placed[] {
   const hottest = nodes.reduce((most, { node }) => Math.max(most, node.heat ?? 0), 0);
+  const workAround = ({ boxes, node }: Placed) => (boxes[0] ?? node).contents?.changes ?? 0;
+  const busiest = nodes.reduce((most, placed) => Math.max(most, workAround(placed)), 0);
   const kinds: ((placed: Placed) => boolean)[] = [
     ({ node }) => node.lit && !node.body,
     ({ node }) => node.lit,
     ({ node }) => hottest > 0 && node.heat === hottest,
+    (placed) => isMarked(placed) && workAround(placed) >= MAIN_WORK * busiest,
     isMarked,
     hidesChanges,
     ({ node }) => node.kind === "op" && !node.body,
@@ -101,7 +112,9 @@ function worthIn(nodes: Placed[], view: Rectangle): number {
 }
 
 function worthOf(placed: Placed): number {
-  return placed.node.lit ? 12 : isMarked(placed) ? 6 : hidesChanges(placed) ? 2 : 1;
+  if (placed.node.lit) return 20;
+  if (placed.node.mark === "removed" || hidesChanges(placed)) return 3;
+  return isMarked(placed) ? 10 : 1;
 }
 
 function isMarked({ node }: Placed): boolean {

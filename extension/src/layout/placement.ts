@@ -98,10 +98,16 @@ function untidiness({ cells, rows }: Grid, places: Places): number {
   const ends = cells.flatMap((cell) => [at(cell) - cell.width / 2, at(cell) + cell.width / 2]);
   let cost = 2 * (ends.reduce((a, b) => Math.max(a, b)) - ends.reduce((a, b) => Math.min(a, b)));
   for (const row of rows) {
-    const edges = row.flatMap((upper) => upper.below.map((lower) => ({ top: at(upper), end: at(lower) })));
-    for (const { top, end } of edges) {
+    const edges = row.flatMap((upper) =>
+      upper.below.map((lower) => ({
+        top: at(upper),
+        end: at(lower),
+        isSpine: upper.isSpine && lower.isSpine,
+      })),
+    );
+    for (const { top, end, isSpine } of edges) {
       const crossings = edges.filter((other) => other.top < top && other.end > end).length;
-      cost += Math.abs(top - end) / 2 + CROSSING_COST * crossings;
+      cost += Math.abs(top - end) * (isSpine ? 1.5 : 0.5) + CROSSING_COST * crossings;
     }
   }
   return cost;

@@ -16,6 +16,8 @@ export interface Cell {
   width: number;
   above: Cell[];
   below: Cell[];
+  /** Whether it is on the longest chain of nodes. Unless that is held straight, layers drift sideways. */
+  isSpine?: boolean;
 }
 
 export interface Grid {
@@ -55,7 +57,21 @@ export function gridOf(widths: number[], links: Link[]): Grid {
   });
   cells.push(...lanes.values());
   const rows = [...groupBy(cells, ({ row }) => row)].sort(([a], [b]) => a - b).map(([, row]) => row);
+  markSpine(rows);
   return { cells, rows, routes };
+}
+
+function markSpine(rows: Cell[][]): void {
+  const lengths = new Map<Cell | undefined, number>();
+  const lengthOf = (cell?: Cell) => lengths.get(cell) ?? 0;
+  const longest = (cells: Cell[]) =>
+    cells.reduce<Cell | undefined>(
+      (best, cell) => (lengthOf(cell) > lengthOf(best) ? cell : best),
+      undefined,
+    );
+  const cells = rows.flat();
+  for (const cell of cells) lengths.set(cell, lengthOf(longest(cell.above)) + (cell.isLane ? 0 : 1));
+  for (let cell = longest(cells); cell; cell = longest(cell.above)) cell.isSpine = true;
 }
 
 function join(upper: Cell, lower: Cell): Cell {

@@ -16,10 +16,11 @@ export function roomOf({ isLane, width }: Cell): number {
   return width + (isLane ? LANE_GAP : NODE_GAP);
 }
 
-/** An edge within a lane, or from a node's only input to its only user, matters most to keep straight. */
+/** How much it matters that an edge is straight: most along the spine and in lanes, least from an input. */
 export function stiffness(upper: Cell, lower: Cell): number {
+  if (upper.isSpine && lower.isSpine && upper.above.length > 0) return 12;
   if (upper.isLane && lower.isLane) return 8;
-  return !upper.isLane && !lower.isLane && upper.above.length > 0 ? 3 : 1;
+  return !upper.isLane && !lower.isLane && upper.above.length > 0 ? 2 : 1;
 }
 
 /**
