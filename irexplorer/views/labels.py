@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Final
 
+from irexplorer.dialects import linalg
 from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
 from irexplorer.ir import Op, ShapedType, SymbolRef, Terminator, Type, Value
 from irexplorer.ir.dense import DenseElements
@@ -15,7 +16,7 @@ from irexplorer.trace.commands import meaning_of
 from irexplorer.trace.kernels import Kernels
 from irexplorer.views.formulas import formula, has_scalar_body, name_of
 from irexplorer.views.formulas.commands import footnotes
-from irexplorer.views.formulas.kernels import costly_verbs, letters, summary_of
+from irexplorer.views.formulas.kernels import costly_verbs, letters, purpose, summary_of
 from irexplorer.views.formulas.spelling import sayer, verb_of
 from irexplorer.views.highlight import Token, merge, shorten
 from irexplorer.views.notation import ELLIPSIS, symbol
@@ -103,6 +104,8 @@ def _types_given(op: Op, kernels: Kernels) -> Sequence[Type]:
 def hint(op: Op, names: Mapping[Value, str], kernels: Kernels) -> str:
     """What the op is, in plain words. Of a dispatch, also its kernel and what its title left out."""
     lines = [_explanation(meaning_of(op))]
+    if isinstance(op, linalg.Generic) and has_scalar_body(op):
+        lines.insert(0, f"{purpose(op)}, written as a loop nest.")
     if kernel := kernels.launched_by(op):
         lines.append(f"Kernel: {shorten(kernel.name, _LONGEST_TITLE)}")
     lines += (text_of(_clipped(line.tokens)) for line in footnotes(op, sayer(names), kernels))

@@ -104,6 +104,24 @@ def test_a_step_reads_the_same_whichever_was_drawn_before_it(trace):
     assert forwards == backwards[::-1]
 
 
+def test_every_rewrite_that_schedules_commands_can_be_drawn_in_turn(trace):
+    answers = Answers(trace)
+    for step in (step for step in trace if "schedule" in step.name or step.name == "iree-hal-conversion"):
+        for rewrite in range(len(step.rewrites)):
+            graph = answers.answer("graph", {"step": step.index, "rewrite": rewrite, "folds": {}})
+            assert graph["nodes"][0]["body"]["nodes"], (step, rewrite)
+
+
+def test_an_executable_that_becomes_data_is_no_ghost(trace):
+    nodes = graph_of(trace["iree-vm-conversion"].diff, trace=trace).walk()
+    assert [node for node in nodes if node.caption.startswith("hal.executable")] == []
+
+
+def test_a_loop_nest_says_what_kind_of_work_it_is(trace):
+    hints = {node.hint.partition(",")[0] for node in graph_of(last_of(trace, "input").diff).walk()}
+    assert {"A matrix product", "A reduction along some axes", "Arithmetic on each element"} <= hints
+
+
 def test_without_its_trace_a_late_dispatch_gives_its_name(trace):
     first = dispatches(graph_of(last_of(trace, "hal").diff))[0]
     assert title(first).startswith("@main_dispatch_0")

@@ -178,6 +178,7 @@ def test_many_ops_become_one():
     before = {node.id: node for node in graph_of(diff, side="before").walk()}
     assert fused.mark == "replaced"
     assert len(fused.was) > 1
+    assert before[fused.id].mark == "replaced"
     assert {before[old].mark for old in fused.was} == {"replaced"}
 
 

@@ -141,6 +141,17 @@ def _reads(op: Op) -> bool:
     return not isinstance(op, iree_tensor_ext.Store)
 
 
+def purpose(op: linalg.Structured) -> str:
+    """What kind of work a loop nest is, for a reader who thinks in NumPy."""
+    if product_of(op, [_UNSAID] * len(op.inputs)):
+        return "A matrix product"
+    if op.reduction_loops:
+        return "A convolution" if "conv" in costly_verbs(op) else "A reduction along some axes"
+    if "gather" in costly_verbs(op):
+        return "A look-up of elements by their indices"
+    return "Arithmetic on each element" if len(op.scalar_body.ops) > 1 else "A copy or broadcast of elements"
+
+
 def costly_verbs(op: Op) -> Iterator[str]:
     """The costly things that an op does, in order."""
     if not (op.regions or op.dialect == "stablehlo"):

@@ -121,6 +121,8 @@ class Drawer:
 
     def _is_worth_opening(self, box: Part) -> bool:
         is_library = box.kind == "symbols" or (box.kind == "op" and _is_executable(box.ops[0]))
+        if box.kind == "symbols" and not self._marks.living(box.ops):
+            return False
         return not is_library or self._has_changes(box)
 
     def _priority(self, box: Part) -> tuple[bool, ...]:

@@ -30,7 +30,7 @@ def edges_among(parts: Sequence[Part], marks: Marks, kernels: Kernels) -> list[E
     places = {op.id: place for place, part in enumerate(parts) for op in part.ops}
     waits = dependencies([op for part in parts for op in marks.living(part.ops)], kernels)
     explained = {(each.through, each.later) for each in waits if each.through}
-    links = list(_values(parts, places, explained, marks))
+    links = list(_thinned(list(_values(parts, places, explained, marks)), parts))
     links += [(_place(each.earlier, places), _place(each.later, places), each.kind) for each in waits]
     links += _effects(parts, marks)
     kinds: dict[tuple[int, int], EdgeKind] = {}
@@ -81,6 +81,21 @@ def _values(
         can_capture = ghost.regions and IsolatedFromAbove not in ghost.traits
         inputs = [*ghost.operands, *(ghost.captures() if can_capture else ())]
         yield from ((sources[value.id], place, "removed") for value in inputs if value.id in sources)
+
+
+def _thinned(links: Sequence[Link], parts: Sequence[Part]) -> Iterator[Link]:
+    """A group that feeds nearly everything, as the imports of a model's weights do, keeps its first edge."""
+    targets: dict[int, set[int]] = defaultdict(set)
+    for source, target, _ in links:
+        targets[source].add(target)
+    for link in links:
+        source, target, _ = link
+        if (
+            parts[source].kind != "repeat"
+            or len(targets[source]) <= _MOST_USERS
+            or target == min(targets[source])
+        ):
+            yield link
 
 
 def _effects(parts: Sequence[Part], marks: Marks) -> Iterator[Link]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Final, Literal
 
 from irexplorer.dialects import hal, stream
-from irexplorer.ir import Block, Constant, Op, ScalarType, Symbol, Terminator, index
+from irexplorer.ir import Block, Constant, Op, ScalarType, Symbol, SymbolTable, Terminator, index
 from irexplorer.trace import Diff, Trace
 from irexplorer.trace.commands import meaning_of
 from irexplorer.views.formulas import has_scalar_body, is_inlined
@@ -50,7 +50,8 @@ class Marks:
     def mark(self, op: Op) -> Mark | None:
         if op.id not in self._marked:
             return None
-        return "replaced" if self.counterparts(op) else self.diff.mark(op.id) or "changed"
+        takes_in_others = self.looks_ahead and op.id in self.diff.predecessors
+        return "replaced" if takes_in_others or self.counterparts(op) else self.diff.mark(op.id) or "changed"
 
     def counterparts(self, op: Op) -> Sequence[Op]:
         """The ops that it takes over from; or, before the pass, those that will take over from it."""
@@ -124,6 +125,10 @@ class Marks:
         for op in holder.ancestors():
             self._boxes[op.id] += count
 
+    def _lives_on_inside(self, op: Op) -> bool:
+        """An executable is only a wrapper, so it has not vanished if its code became something."""
+        return SymbolTable in op.traits and any(self.diff.successors.get(inner.id) for inner in op.walk())
+
     def _find_ghosts(self) -> None:
         diff = self.diff
         vanished = [op for id_, op in diff.removed.items() if not diff.successors[id_] and op.is_placed]
@@ -132,7 +137,7 @@ class Marks:
         holders = {block.id: op for op in diff.after.ops.values() for r in op.regions for block in r.blocks}
         for op in vanished:
             holder = holders.get(op.block.id)
-            if holder and is_drawn(op) and not has_scalar_body(holder):
+            if holder and is_drawn(op) and not (has_scalar_body(holder) or self._lives_on_inside(op)):
                 self._ghosts[op.block.id][op.id] = op
         for block, ghosts in self._ghosts.items():
             self._marked.update(ghosts)
@@ -158,8 +163,10 @@ def is_drawn(op: Op) -> bool:
 
 
 def _shows_change(diff: Diff, op: int) -> bool:
-    """Not if the op only took another copy of something that its formula writes out, such as the device."""
+    """Not if the op only moved along with the one before it, or took another copy of, say, the device."""
     old, new = diff.before.ops[op], diff.after.ops[op]
+    if [change.aspect for change in diff.changed[op]] == ["place"]:
+        return not (old.previous and new.previous and old.previous.id == new.previous.id)
     if [change.aspect for change in diff.changed[op]] != ["operands"] or len(old.operands) != len(
         new.operands
     ):
