@@ -17,6 +17,8 @@ from ipywidgets.widgets.widget import _instances
 
 # Each cell that has made or shown an explorer, with those that it shows. `None` stands for a callback.
 _shown_by_cell: dict[str | None, list[Widget]] = {}
+# Those let go of since the last collection.
+_released: weakref.WeakSet[Widget] = weakref.WeakSet()
 
 
 def hold_weakly(widget: Widget) -> None:
@@ -36,6 +38,7 @@ def release(widget: Widget) -> None:
     """The page has no view of this widget left."""
     for shown in _shown_by_cell.values():
         shown[:] = [each for each in shown if each is not widget]
+    _released.add(widget)
     _drop_from_history(widget)
 
 
@@ -55,14 +58,15 @@ def _identity(cell: ExecutionInfo) -> str | None:
 
 
 def _before_cell(cell: ExecutionInfo) -> None:
-    if _identity(cell) in _shown_by_cell:
+    if _identity(cell) in _shown_by_cell or _released:
         _forget_cell(_identity(cell))
+        _released.clear()
         # A trace is full of cycles, and Python looks through old objects too seldom to keep memory flat.
         gc.collect()
 
 
 def _forget_cell(cell: str | None) -> None:
-    for widget in _shown_by_cell.pop(cell):
+    for widget in _shown_by_cell.pop(cell, []):
         if not any(widget in shown for shown in _shown_by_cell.values()):
             _drop_from_history(widget)
 

@@ -23,5 +23,7 @@ def test_the_tour_runs_and_its_explorer_steps_to_the_end(lab, browser):
         assert settled(explorer).locator(".node").count() > 0
         expect(explorer.locator(".notice", has_text="error")).to_have_count(0)
     expect(explorer.locator(".phase[aria-current=true]")).to_have_text("Ready to run")
+
+    expect(notebook.explorer(1).get_by_role("button", name="Run again")).to_be_visible()
     assert notebook.errors == []
     notebook.close()

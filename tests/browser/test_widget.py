@@ -41,7 +41,7 @@ print("kept")
 trace = ix.trace(REDUNDANT, passes="dawdle, wait")
 """
 MANY = """
-import gc, weakref
+import weakref
 
 explorers = weakref.WeakSet()
 for _ in range(12):
@@ -331,7 +331,7 @@ def test_progress_shows_and_explorers_draw_when_seen_and_go_with_their_output(la
 
     notebook.command("notebook:clear-all-cell-outputs")
     for _ in range(60):
-        if (left := notebook.python("gc.collect(); print(len(explorers))")) == "0":
+        if (left := notebook.python("print(len(explorers))")) == "0":
             break
         notebook.page.wait_for_timeout(500)
     assert left == "0"

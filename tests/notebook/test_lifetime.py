@@ -1,6 +1,5 @@
 """An explorer lives while a cell shows it or the user holds it, and no longer."""
 
-import gc
 import weakref
 
 import ipywidgets
@@ -62,5 +61,5 @@ def test_one_whose_output_is_gone_is_released(notebook):
     notebook.run("a", "explore()")
     notebook.run("b", "explore()")
     notebook.send(0, {"method": "custom", "content": {"name": "unshown"}})
-    gc.collect()
+    notebook.run("c", "pass")
     assert notebook.alive() == [1]
