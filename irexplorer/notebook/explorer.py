@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -82,7 +83,7 @@ class Explorer(anywidget.AnyWidget):
 
     def close(self) -> None:
         """Remove the explorer from the page, and let go of it."""
-        if self.comm is not None:
+        if self.comm is not None and not sys.is_finalizing():
             # The layout is a widget too, which ipywidgets would keep.
             self.layout.close()
             lifetime.release(self)

@@ -1,5 +1,7 @@
 """An explorer lives while a cell shows it or the user holds it, and no longer."""
 
+import subprocess
+import sys
 import weakref
 
 import ipywidgets
@@ -63,3 +65,8 @@ def test_one_whose_output_is_gone_is_released(notebook):
     notebook.send(0, {"method": "custom", "content": {"name": "unshown"}})
     notebook.run("c", "pass")
     assert notebook.alive() == [1]
+
+
+def test_python_exits_quietly_with_an_explorer_alive():
+    script = f"import irexplorer as ix; explorer = ix.explore({REDUNDANT!r}, passes='cse')"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr == b""
