@@ -63,9 +63,9 @@ def test_a_long_program_unfolds_as_far_as_it_was_kept_and_then_says_so(show, mon
     expect(explorer.locator(".node")).not_to_have_count(before)
     unfold.nth(10).press("Enter")
     expect(explorer.locator(".notice")).to_contain_text("left out")
-    explorer.get_by_role("searchbox").fill("%150 =")
+    explorer.get_by_role("searchbox").fill("%112 =")
     explorer.get_by_role("searchbox").press("Enter")
-    expect(explorer.locator(".node.selected > .title")).to_have_text("%150 = %149 * 2")
+    expect(explorer.locator(".node.selected > .title")).to_have_text("%112 = %111 * 2")
 
     explorer.get_by_role("tab", name="Text").click()
     explorer.locator(".gap").click()
