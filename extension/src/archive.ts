@@ -2,18 +2,34 @@
 // writes the parts. Only what depends on the reader's choices is worked out here: folds and the selection.
 
 import { follow, type Lineage, provenanceOf } from "./lineage";
-import type { Answer, Ask, Folds, Gap, Graph, Node, OpDetails, Query, Requests, Row, Unit } from "./protocol";
+import type {
+  Answer,
+  Ask,
+  Folds,
+  Gap,
+  Graph,
+  Node,
+  OpDetails,
+  Query,
+  Requests,
+  Row,
+  Unit,
+  Moment,
+  StepDetails,
+} from "./protocol";
 
 /** Gzipped JSON in base 64, by name. */
 export type Parts = Record<string, string>;
 type Pages = Record<string, Row[]>;
 
-interface SavedStep {
+interface SavedMoment {
   graph: Graph;
   insides: Record<string, Graph>;
   hidden: Record<string, number[]>;
   text: Pages;
   ops: Record<number, OpDetails>;
+  /** For a single rewrite. */
+  details?: StepDetails;
 }
 
 interface SavedUnit extends Unit {
@@ -29,23 +45,36 @@ export function archiveAsk(parts: Parts): Ask {
     if (!unpacked.has(name)) unpacked.set(name, unpack(parts[name] ?? ""));
     return unpacked.get(name) as Promise<Part>;
   };
-  const stepAt = (step: number): Promise<SavedStep> =>
-    `step ${step}` in parts ? part(`step ${step}`) : stepAt(step - 1);
-  const opsAt = async (op: number | null, step: number) =>
-    new Set(op === null ? [] : follow(await part<Lineage>("lineage"), op)[step]);
+  const nameOf = ({ step, since }: Moment) => (since === undefined ? `${step}` : `${step} since ${since}`);
+  const savedAt = async ({ step, since, rewrite }: Moment): Promise<SavedMoment> => {
+    const name = `moment ${nameOf({ step, since })}`;
+    if (rewrite === undefined) return name in parts || step === 0 ? part(name) : savedAt({ step: step - 1 });
+    const saved = (await part<SavedMoment[]>(`rewrites ${step}`))[rewrite];
+    if (!saved) throw new Error(LEFT_OUT);
+    return saved;
+  };
+  /** Inside a pass, an op is still what it was before it, or already what it is after. */
+  const opsAt = async (op: number | null, { step, rewrite }: Moment) => {
+    const found = op === null ? [] : follow(await part<Lineage>("lineage"), op);
+    return new Set(found.slice(rewrite === undefined ? step : step - 1, step + 1).flat());
+  };
 
   const questions: { [Name in keyof Requests]?: (query: Query<Name>) => Promise<Answer<Name>> } = {
     outline: () => part("outline"),
-    step_details: ({ step }) => part(`details ${step}`),
-    op_details: async ({ step, op }) => (await stepAt(step)).ops[op] ?? null,
-    provenance: async ({ step, selection }) => {
-      const { ops } = await stepAt(step);
-      return provenanceOf(await part("lineage"), selection, step, (op) => op in ops);
+    step_details: async (moment) =>
+      (moment.rewrite !== undefined && (await savedAt(moment)).details) || part(`details ${nameOf(moment)}`),
+    op_details: async ({ op, ...moment }) => (await savedAt(moment)).ops[op] ?? null,
+    provenance: async ({ selection, ...moment }) => {
+      const { ops } = await savedAt(moment);
+      return provenanceOf(await part("lineage"), selection, moment.step, (op) => op in ops);
     },
-    graph: async ({ step, folds, selection, focus }) =>
-      fold(await stepAt(step), folds, await opsAt(selection, step), await opsAt(focus, step)),
-    search: async ({ step, text }) => search(await stepAt(step), text.toLowerCase()),
-    diff: async ({ step, gap }) => page((await stepAt(step)).text, gap),
+    graph: async ({ folds, selection, focus, ...moment }) =>
+      fold(await savedAt(moment), folds, await opsAt(selection, moment), await opsAt(focus, moment)),
+    search: async ({ text, ...moment }) => search(await savedAt(moment), text.toLowerCase()),
+    diff: async ({ gap, ...moment }) => page((await savedAt(moment)).text, gap),
+    memory: () => part("memory"),
+    timeline: () => part("timeline"),
+    perfetto: () => part("perfetto"),
     source: async ({ gap }) => (gap ? page({}, gap) : unrolled(await part("source"))),
     units: async ({ selection }) => {
       const found = selection === null ? [] : follow(await part<Lineage>("lineage"), selection);
@@ -77,7 +106,7 @@ function unrolled(pages: Pages, rows = page(pages)): Row[] {
   );
 }
 
-function search(saved: SavedStep, text: string, graph = saved.graph): number[] {
+function search(saved: SavedMoment, text: string, graph = saved.graph): number[] {
   return graph.nodes.flatMap(({ id, op, mark, title, caption, body }) => {
     const words = `${title.map(([part]) => part).join("")} ${caption}`.toLowerCase();
     const inside = body ?? saved.insides[id];
@@ -86,7 +115,7 @@ function search(saved: SavedStep, text: string, graph = saved.graph): number[] {
   });
 }
 
-function fold(saved: SavedStep, folds: Folds, lit: Set<number>, focus: Set<number>): Graph {
+function fold(saved: SavedMoment, folds: Folds, lit: Set<number>, focus: Set<number>): Graph {
   let remark = saved.graph.remark;
   const inside = (node: Node) => node.body ?? saved.insides[node.id];
   const is = (node: Node, ops: Set<number>) => node.op !== null && ops.has(node.op);

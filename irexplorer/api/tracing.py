@@ -60,7 +60,8 @@ class ProgramTrace(Trace):
     def _save_page(self, file: Path) -> None:
         from irexplorer.views.page import page_html
 
-        page = page_html(self, file.stem).encode(errors="replace")
+        with progress.shown():
+            page = page_html(self, file.stem).encode(errors="replace")
         with files.replacing(file) as output:
             output.write(page)
 

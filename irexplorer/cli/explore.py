@@ -38,5 +38,6 @@ def main(arguments: Namespace) -> int:
         # The steps that led to an error are the ones most worth a look.
         failure.trace.save(output)
         raise
-    trace.save(output)
+    with progress.shown():
+        trace.save(output)
     return 0

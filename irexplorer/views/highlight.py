@@ -1,15 +1,15 @@
 """Split lines of MLIR, LLVM IR, assembly and Python into coloured tokens."""
 
+import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cache, lru_cache
-from itertools import groupby
-from typing import ClassVar, Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
-from pygments.lexer import Lexer, RegexLexer
+from pygments.lexer import Lexer
 from pygments.lexers.asm import GasLexer, LlvmLexer
 from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, String, Text
+from pygments.token import Comment, Keyword, Name, Number, String
 
 Language = Literal["mlir", "llvm", "assembly", "python"]
 
@@ -23,29 +23,23 @@ class Token(NamedTuple):
     style: str = ""
 
 
-class MlirLexer(RegexLexer):
-    """Enough of MLIR's syntax to colour one line without seeing the others."""
-
-    name = "MLIR"
-    tokens: ClassVar = {
-        "root": [
-            (r"//.*", Comment),
-            (r'"(?:[^"\\]|\\.)*"(?=\()', Keyword),
-            (r'@"(?:[^"\\]|\\.)*"|[@^][\w$.]+', Name.Label),
-            (r'"(?:[^"\\]|\\.)*"?', String),
-            (r"%[\w$.#-]+", Name.Variable),
-            (r"(?:tensor|memref|vector)<(?:(?:\d+|\?)x)*\w+>?|![\w.]+", Keyword.Type),
-            (r"(?:index|[su]?i\d+|b?f\d+\w*)\b", Keyword.Type),
-            (r"#[\w.]+", Text),
-            (r"[a-z_]\w*(?:\.\w+)+\b(?! =)|(?:module|return|call)\b", Keyword),
-            (r"-?(?:0x[0-9A-Fa-f]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)|(?:true|false)\b", Number),
-            (r"\w+|\s+|.", Text),
-        ]
-    }
-
+# Enough of MLIR's syntax to colour one line without seeing the others.
+_MLIR_RULES: Final = (
+    (r"//.*", "irx-comment"),
+    (r'"(?:[^"\\]|\\.)*"(?=\()', "irx-op"),
+    (r'@"(?:[^"\\]|\\.)*"|[@^][\w$.]+', "irx-symbol"),
+    (r'"(?:[^"\\]|\\.)*"?', "irx-literal"),
+    (r"%[\w$.#-]+", "irx-value"),
+    (r"(?:tensor|memref|vector)<(?:(?:\d+|\?)x)*\w+>?|![\w.]+", "irx-type"),
+    (r"(?:index|[su]?i\d+|b?f\d+\w*)\b", "irx-type"),
+    (r"#[\w.]+", ""),
+    (r"[a-z_]\w*(?:\.\w+)+\b(?! =)|(?:module|return|call)\b", "irx-op"),
+    (r"-?(?:0x[0-9A-Fa-f]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)|(?:true|false)\b", "irx-literal"),
+    (r"\w+|\s+|.", ""),
+)
+_MLIR_TOKEN: Final = re.compile("|".join(f"({pattern})" for pattern, _ in _MLIR_RULES))
 
 LEXERS: Final[dict[Language, Lexer]] = {
-    "mlir": MlirLexer(),
     "llvm": LlvmLexer(),
     "assembly": GasLexer(),
     "python": PythonLexer(),
@@ -100,8 +94,13 @@ def highlight_change(before: str, after: str) -> tuple[list[Token], list[Token]]
 
 def merge(tokens: Iterable[Token]) -> list[Token]:
     """Join neighbours of one style, which keeps messages and pages small."""
-    runs = groupby((token for token in tokens if token.text), key=lambda token: token.style)
-    return [Token("".join(token.text for token in run), style) for style, run in runs]
+    merged: list[Token] = []
+    for token in tokens:
+        if merged and merged[-1].style == token.style:
+            merged[-1] = Token(merged[-1].text + token.text, token.style)
+        elif token.text:
+            merged.append(token)
+    return merged
 
 
 def shorten(text: str, limit: int) -> str:
@@ -110,6 +109,10 @@ def shorten(text: str, limit: int) -> str:
 
 
 def _lex(line: str, language: Language) -> Iterator[Token]:
+    if language == "mlir":
+        found = _MLIR_TOKEN.finditer(shorten(line, LONGEST_LINE))
+        yield from (Token(match[0], _MLIR_RULES[(match.lastindex or 0) - 1][1]) for match in found)
+        return
     # Pygments' lexers expect each line to end with a line break.
     for _, kind, text in LEXERS[language].get_tokens_unprocessed(shorten(line, LONGEST_LINE) + "\n"):
         yield Token(text.removesuffix("\n"), _style(kind))

@@ -16,9 +16,12 @@ from itertools import pairwise
 from string import Template
 from typing import Any, Final
 
+from irexplorer.rewrite import Progress, collector_paused
 from irexplorer.rewrite.edits import CreateOp
-from irexplorer.trace import Step, Trace, code_units
-from irexplorer.views.answers import Answers, plain
+from irexplorer.rewrite.progress import report
+from irexplorer.trace import Trace, code_units
+from irexplorer.trace.moment import moment_of
+from irexplorer.views.answers import Answers
 from irexplorer.views.bundle import built
 from irexplorer.views.details import op_details
 from irexplorer.views.graph import unfold
@@ -28,6 +31,9 @@ _NODES_PER_STEP: Final = 500
 _LINES_PER_LISTING: Final = 900
 _LINES_OF_CODE: Final = 8000
 _LINES_OF_SOURCE: Final = 10_000
+# Single rewrites are kept, pass by pass from the first, until their modules have this many ops in all.
+_OPS_OF_REWRITES: Final = 20_000
+_FEWEST_OPS: Final = 50
 
 # The policy lets the page run what it holds, and forbids it to fetch anything.
 _PAGE: Final = Template("""<!doctype html>
@@ -56,37 +62,69 @@ const source = new Blob([await new Response(stream).blob()], { type: "text/javas
 def page_html(trace: Trace, title: str) -> str:
     """The whole file."""
     archive = {"bundle": _pack(built("explorer.js"))}
-    archive |= {name: _pack(json.dumps(part, separators=(",", ":"))) for name, part in _parts(trace)}
+    with collector_paused():
+        archive |= {
+            name: _pack(json.dumps(part, separators=(",", ":"), default=vars)) for name, part in _parts(trace)
+        }
     return _PAGE.substitute(title=escape(title), archive=json.dumps(archive))
 
 
 def _parts(trace: Trace) -> Iterator[tuple[str, Any]]:
     answers = Answers(trace)
-    yield "outline", answers.answer("outline", {})
-    yield "source", _listing(answers, "source", {}, _LINES_OF_SOURCE)
-    for step in trace:
-        yield f"details {step.index}", answers.answer("step_details", {"step": step.index})
+    outline = answers.answer("outline", {})
+    allowance = _OPS_OF_REWRITES
+    for step, about in zip(trace, outline["steps"], strict=True):
+        report(Progress(f"drawing {step.name}", step.phase, step.index, len(trace)))
+        details = answers.answer("step_details", {"step": step.index})
+        yield f"details {step.index}", details
         # A run of passes that changed nothing shares one picture, which has no marks.
         if step.changed or step.index == 0 or (step.index > 1 and trace[step.index - 1].changed):
-            yield f"step {step.index}", _step(answers, step)
+            yield f"moment {step.index}", _moment(answers, trace, {"step": step.index})
+        if (cost := about["rewrites"] * max(details["operations"], _FEWEST_OPS)) > allowance:
+            about["rewrites"] = 0
+        elif cost:
+            allowance -= cost
+            yield f"rewrites {step.index}", _rewrites(answers, trace, step.index, about["rewrites"])
+    for milestone in outline["milestones"]:
+        if milestone["since"] is not None:
+            at = {"step": milestone["step"], "since": milestone["since"]}
+            yield "details {step} since {since}".format(**at), answers.answer("step_details", at)
+            yield "moment {step} since {since}".format(**at), _moment(answers, trace, at)
+    yield "outline", outline
+    yield "source", _listing(answers, "source", {}, _LINES_OF_SOURCE)
     yield "lineage", _lineage(answers.follower, trace)
+    yield from ((name, answers.answer(name, {})) for name in ("memory", "timeline", "perfetto"))
+    yield from _final_code(answers, trace)
+
+
+def _final_code(answers: Answers, trace: Trace) -> Iterator[tuple[str, Any]]:
     units = answers.answer("units", {})
     owners = [{"step": unit.step.index, "ops": sorted(unit.ops)} for unit in code_units(trace)]
     yield "units", [unit | more for unit, more in zip(units, owners, strict=True)]
-    for unit in range(len(units)):
+    for index, unit in enumerate(units):
         budget = min(_LINES_PER_LISTING, max(1, _LINES_OF_CODE // (2 * len(units))))
-        for language in "llvm", "assembly":
-            query = {"unit": unit, "language": language}
-            yield f"{language} {unit}", _listing(answers, "code", query, budget)
+        for language in unit["languages"]:
+            query = {"unit": index, "language": language}
+            yield f"{language} {index}", _listing(answers, "code", query, budget)
 
 
-def _step(answers: Answers, step: Step) -> dict[str, Any]:
-    unfolded = unfold(step.diff, _NODES_PER_STEP, step.trace)
+def _rewrites(answers: Answers, trace: Trace, step: int, count: int) -> list[dict[str, Any]]:
+    """They are much alike, so they are packed together. Each keeps only its first picture and page."""
+    moments = ({"step": step, "rewrite": rewrite} for rewrite in range(count))
+    return [
+        {**_moment(answers, trace, at, is_brief=True), "details": answers.answer("step_details", at)}
+        for at in moments
+    ]
+
+
+def _moment(answers: Answers, trace: Trace, at: dict[str, int], is_brief: bool = False) -> dict[str, Any]:
+    diff = moment_of(trace, **at).diff
+    unfolded = unfold(diff, 0 if is_brief else _NODES_PER_STEP, trace)
     nodes = [node for graph in (unfolded.graph, *unfolded.insides.values()) for node in graph.walk()]
-    text = _listing(answers, "diff", {"step": step.index}, _LINES_PER_LISTING)
+    text = _listing(answers, "diff", at, 1 if is_brief else _LINES_PER_LISTING)
     ops = {node.op for node in nodes} | {row.get("op") for row in text[""]}
-    details = {op: op_details(step.diff, op) for op in ops if op is not None}
-    return {**plain(unfolded), "text": text, "ops": plain(details)}
+    details = {op: op_details(diff, op) for op in ops if op is not None and (diff.mark(op) or not is_brief)}
+    return {**vars(unfolded), "text": text, "ops": details}
 
 
 def _listing(answers: Answers, name: str, query: dict[str, Any], budget: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from irexplorer.views.answers import Answers
 from irexplorer.views.page import page_html
 from support.jupyter import settled
-from support.traces import DENSE_LAYER, REDUNDANT, fail, irregular_chain, trace_of
+from support.traces import DENSE_LAYER, REDUNDANT, fail, irregular_chain, lower, trace_of
 
 
 @pytest.fixture
@@ -49,8 +49,22 @@ def test_it_takes_keys_at_once_and_follows_an_op_as_the_kernel_does(show):
 
     explorer.get_by_role("tab", name="Source").click()
     expect(explorer.locator(".line.selected").first).to_contain_text("stablehlo.dot_general")
-    explorer.get_by_role("tab", name="LLVM IR").click()
-    expect(explorer.locator(".listing")).to_contain_text("x float>")
+    explorer.get_by_role("tab", name="Code").click()
+    expect(explorer.locator(".line.selected", has_text="@llvm.fm").first).to_be_visible()
+    explorer.get_by_role("radio", name="Assembly").click()
+    settled(explorer).locator(".line.selected").first.click()
+    explorer.get_by_role("tab", name="Source").click()
+    expect(explorer.locator(".line.selected").first).to_contain_text("stablehlo.dot_general")
+    explorer.get_by_role("tab", name="Memory").click()
+    expect(settled(explorer)).to_contain_text("Results")
+
+
+def test_it_steps_through_single_rewrites(show):
+    explorer = show(trace_of(REDUNDANT, lower))
+    explorer.page.keyboard.press("ArrowRight")
+    settled(explorer).get_by_role("radio", name="Rewrites").click()
+    expect(explorer).to_contain_text("Replace x - y with x + -y")
+    expect(settled(explorer).locator(".notice")).to_have_count(0)
 
 
 def test_a_long_program_unfolds_as_far_as_it_was_kept_and_then_says_so(show, monkeypatch):

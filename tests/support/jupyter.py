@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -156,7 +156,8 @@ def _address(server, home):
     deadline = time.monotonic() + TIMEOUT_MS / 1000
     while server.poll() is None and time.monotonic() < deadline:
         if "is running at" in (home / "log").read_text():
-            about = json.loads(next(home.glob("jpserver-*.json")).read_text())
-            return about["url"], about["token"]
+            with suppress(StopIteration, json.JSONDecodeError):  # the file is written a moment later
+                about = json.loads(next(home.glob("jpserver-*.json")).read_text())
+                return about["url"], about["token"]
         time.sleep(0.1)
     raise RuntimeError(f"JupyterLab did not start:\n{(home / 'log').read_text()}")

@@ -55,7 +55,9 @@ def assembly_lines(source: str, cpu: Cpu, *, optimize: bool) -> list[CodeLine]:
 
 def _with_locations(lines: Sequence[CodeLine]) -> str:
     """The same IR, in which each instruction's debug location is its own line."""
-    texts, subprograms, in_function = [], [], False
+    texts: list[str] = []
+    subprograms: list[str] = []
+    in_function = False
     for number, (text, _) in enumerate(lines, start=1):
         if text.startswith("define "):
             scope, in_function = f"!{len(subprograms) + 4}", True
