@@ -43,9 +43,14 @@ trace = ix.trace(REDUNDANT, passes="dawdle, wait")
 MANY = """
 import weakref
 
-explorers = weakref.WeakSet()
+explorers, asked = weakref.WeakSet(), set()
+
+def note(_, message, buffers):
+    asked.add((message.get("name"), message.get("query", {}).get("step")))
+
 for _ in range(12):
     explorers.add(explorer := Explorer(trace_of(REDUNDANT, "cse")))
+    explorer.on_msg(note)
     display(explorer)
 del explorer
 """
@@ -70,6 +75,14 @@ def notebook(opened):
 
 def node(explorer, title):
     return explorer.locator(".node", has=explorer.page.locator("> .title", has_text=title))
+
+
+def wait_until(notebook, condition):
+    for _ in range(120):
+        if notebook.python(f"print({condition})") == "True":
+            return
+        notebook.page.wait_for_timeout(250)
+    pytest.fail(f"never true in the kernel: {condition}")
 
 
 def test_arrow_keys_step_over_idle_passes_and_python_follows(notebook):
@@ -328,12 +341,10 @@ def test_progress_shows_and_explorers_draw_when_seen_and_go_with_their_output(la
     expect(frames.nth(6).locator(".node")).to_have_count(0)
     expect(notebook.explorer(6).locator(".node").first).to_be_visible()
     assert len(notebook.page.workers) == 1
+    # Nobody has stepped, so this is the page working ahead.
+    wait_until(notebook, "('graph', 1) in asked")
 
     notebook.command("notebook:clear-all-cell-outputs")
-    for _ in range(60):
-        if (left := notebook.python("print(len(explorers))")) == "0":
-            break
-        notebook.page.wait_for_timeout(500)
-    assert left == "0"
+    wait_until(notebook, "not explorers")
     assert notebook.errors == []
     notebook.close()
