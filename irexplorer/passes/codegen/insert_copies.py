@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from irexplorer.dialects import bufferization, func, iree_tensor_ext, scf, tensor
 from irexplorer.dialects.interfaces import DestinationStyle
-from irexplorer.ir import Builder, Op, TensorType, Value
+from irexplorer.ir import Builder, Op, TensorType, Value, is_pure
 from irexplorer.rewrite import Declined, op_pass, rewriting
 
 View = tensor.ExtractSlice | tensor.Reshape | tensor.Cast
@@ -60,15 +60,23 @@ def compute_in_place(insertion: tensor.InsertSlice) -> None:
     (first,) = root.users
     if first is insertion or first.block is not insertion.block or list(insertion.dest.users) != [insertion]:
         return
-    if isinstance(insertion.dest.owner, tensor.Empty) and not insertion.dest.owner.operands:
-        insertion.dest.owner.place(first.block, first.block.first)
-    if all(_is_defined_before(value, first) for value in insertion.operands[1:]):
+    if all(_bring_before(value, first) for value in insertion.operands[1:]):
         place = tensor.ExtractSlice(insertion.dest, result=root.type, **insertion.slice.fields())
         root.owner.replace_with([Builder.before(first)(place)])
 
 
-def _is_defined_before(value: Value, op: Op) -> bool:
-    return value.producer is None or value.block is not op.block or _runs_before(value.producer, op)
+def _bring_before(value: Value, op: Op) -> bool:
+    """Whether a value is there in time for `op`. An index or an empty tensor is moved up if need be."""
+    producer = value.producer
+    if producer is None or value.block is not op.block or _runs_before(producer, op):
+        return True
+    is_movable = isinstance(producer, tensor.Empty) or (
+        producer.dialect in ("arith", "affine") and is_pure(producer)
+    )
+    if not is_movable or not all(_bring_before(operand, op) for operand in producer.operands):
+        return False
+    producer.move_before(op)
+    return True
 
 
 def _set_destination(op: DestinationStyle, result: Value, value: Value) -> None:
