@@ -2,7 +2,7 @@
 
 import itertools
 
-from irexplorer.dialects import affine, arith, scf
+from irexplorer.dialects import affine, arith, gpu, scf
 from irexplorer.dialects.interfaces import Index
 from irexplorer.ir import AffineExpr, Value
 from irexplorer.ir.affine import UNBOUNDED, Range, Variable
@@ -26,6 +26,8 @@ def bounds(index: Index) -> Range:
     if loop := _loop_range(index):
         return bounds(loop[0])[0], bounds(loop[1])[1] - 1
     op = index.owner
+    if isinstance(op, gpu.ThreadId) and op.upper_bound:
+        return 0, op.upper_bound - 1
     if isinstance(op, arith.MinSI | arith.MaxSI):
         choices = [bounds(operand) for operand in op.operands]
     elif isinstance(op, affine.MapOp):

@@ -101,8 +101,9 @@ class Binary(ScalarOp):
     neutral: ClassVar[float | None] = None
     """The right operand with which the op gives its left one, bit for bit."""
 
-    def neutral_attr(self, type_: Type) -> TypedAttr | None:
-        return None if self.neutral is None else typed_attr(self.neutral, type_)
+    @classmethod
+    def neutral_attr(cls, type_: Type) -> TypedAttr | None:
+        return None if cls.neutral is None else typed_attr(cls.neutral, type_)
 
     def simplify(self) -> Value | TypedAttr | None:
         held = self.rhs.constant

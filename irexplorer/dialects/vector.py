@@ -161,6 +161,12 @@ COMBINERS: Mapping[type[Binary], str] = {
 """The ops with which a reduction may be done in any order, and their names in `vector.multi_reduction`."""
 
 
+def combiner_named(kind: str, element: Type) -> type[Binary] | None:
+    return next(
+        (op for op, name in COMBINERS.items() if name == kind and isinstance(element, op.accepts)), None
+    )
+
+
 def _parse_kind(parser: Parser) -> tuple[str]:
     parser.expect("<")
     kind = parser.word()
@@ -187,11 +193,7 @@ class MultiReduction(Op):
 
     @property
     def combiner(self) -> type[Binary] | None:
-        element = self.source.type.element
-        return next(
-            (op for op, kind in COMBINERS.items() if kind == self.kind and isinstance(element, op.accepts)),
-            None,
-        )
+        return combiner_named(self.kind, self.source.type.element)
 
     def infer_type(self) -> Type:
         source = self.source.type

@@ -2,7 +2,8 @@
 
 It runs them for all its lanes at once. When an op finds that the lanes disagree on something that NumPy
 needs one answer to (a size, a trip count, a condition), the frame splits: each group of lanes that agree
-finishes the region in a frame of its own, and their results are merged.
+finishes the region in a frame of its own, and their results are merged. The threads of a GPU's workgroup part
+only as far as the next op that needs them all.
 """
 
 from __future__ import annotations
@@ -26,12 +27,13 @@ from irexplorer.interpreter.lanes import (
 )
 from irexplorer.interpreter.meanings import Meaning, meaning_of
 from irexplorer.interpreter.strided import Array, Offset, Strided
-from irexplorer.ir import DYNAMIC, Block, Op, Region, Terminator, Value
+from irexplorer.ir import DYNAMIC, Block, Convergent, Op, Region, Terminator, Value
 
 if TYPE_CHECKING:
     from irexplorer.interpreter.machine import Interpreter
 
 _MOST_LANES = 1 << 14
+TEAM = "the workgroup that a thread belongs to"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Frame(dict[Hashable, Any]):
         self.interpreter = interpreter
         self._outer, self._picked = outer, picked
         self.lanes: int = len(picked) if picked is not None else 1 if outer is None else outer.lanes
+        self.has_teams: bool = outer is not None and outer.has_teams
+        """Whether the lanes are threads, grouped by `frame[TEAM]`."""
 
     def __missing__(self, key: Hashable) -> Any:
         if self._outer is None:
@@ -118,15 +122,18 @@ class Frame(dict[Hashable, Any]):
         """A frame for some of this one's lanes."""
         return Frame(self.interpreter, self, lanes)
 
-    def spread(self, counts: Sequence[int]) -> Iterator[tuple[Frame, Array, tuple[Array, ...]]]:
+    def spread(
+        self, counts: Sequence[int], weight: int = 1
+    ) -> Iterator[tuple[Frame, Array, tuple[Array, ...]]]:
         """Give each lane a grid of lanes, a batch at a time.
 
         Yields a frame, the lane here that each of its lanes continues, and their coordinates in the grid.
+        Batches are smaller if each lane is to become `weight` lanes in turn.
         """
         grid = (self.lanes, *[max(count, 0) for count in counts])
-        total = math.prod(grid)
-        for first in range(0, total, _MOST_LANES):
-            lanes, *coordinates = np.unravel_index(np.arange(first, min(total, first + _MOST_LANES)), grid)
+        total, batch = math.prod(grid), max(1, _MOST_LANES // weight)
+        for first in range(0, total, batch):
+            lanes, *coordinates = np.unravel_index(np.arange(first, min(total, first + batch)), grid)
             yield self.select(lanes), lanes, tuple(coordinates)
 
     def _finish(self, instructions: Sequence[Instruction], wanted: Sequence[Value] = ()) -> list[Any]:
@@ -140,7 +147,14 @@ class Frame(dict[Hashable, Any]):
                 outcome = meaning.function(op, self)
             except Diverged as divergence:
                 groups = divergence.groups()
-                break
+                meeting = self._next_meeting(instructions, position, groups)
+                if meeting is None:
+                    break
+                apart = instructions[position:meeting]
+                made = [result for each, _ in apart for result in each.results if result.users]
+                self.update(zip(made, self._in_groups(groups, apart, made), strict=True))
+                position = meeting
+                continue
             position += 1
             if isinstance(outcome, Jump):
                 self.update(zip(outcome.block.arguments, outcome.values, strict=True))
@@ -153,8 +167,25 @@ class Frame(dict[Hashable, Any]):
                 self[op.results[0]] = outcome
         else:
             return self.all(wanted)
-        outcomes = [self.select(group)._finish(instructions[position:], wanted) for group in groups]
+        return self._in_groups(groups, instructions[position:], wanted)
+
+    def _in_groups(
+        self, groups: Sequence[Array], instructions: Sequence[Instruction], wanted: Sequence[Value]
+    ) -> list[Any]:
+        outcomes = [self.select(group)._finish(instructions, wanted) for group in groups]
         return [merge(groups, values) for values in zip(*outcomes, strict=True)]
+
+    def _next_meeting(
+        self, instructions: Sequence[Instruction], position: int, groups: Sequence[Array]
+    ) -> int | None:
+        """Where the threads of one workgroup, if these groups part them, must be together again."""
+        if not self.has_teams:
+            return None
+        teams = np.broadcast_to(stacked(self[TEAM]), self.lanes)
+        if sum(len(np.unique(teams[group])) for group in groups) == len(np.unique(teams)):
+            return None
+        later = range(position + 1, len(instructions))
+        return next((at for at in later if self.interpreter.prepared(instructions[at][0], _converges)), None)
 
     def _must_go_singly(self, op: Op, meaning: Meaning) -> bool:
         if meaning.batched:
@@ -176,6 +207,10 @@ Instruction = tuple[Op, Meaning]
 
 def _instructions(block: Block) -> list[Instruction]:
     return [(op, _required_meaning(op)) for op in block.ops]
+
+
+def _converges(op: Op) -> bool:
+    return any(Convergent in inner.traits for inner in op.walk())
 
 
 def _required_meaning(op: Op) -> Meaning:

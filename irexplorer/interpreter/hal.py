@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
-from irexplorer.dialects import hal
+from irexplorer.dialects import gpu, hal
 from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
 from irexplorer.errors import Error
 from irexplorer.interpreter.frame import Frame
@@ -55,9 +55,14 @@ def _run_kernel(
 ) -> None:
     if export.function is None:
         raise export.error(f"there is no function for the kernel {export.reference}")
-    frame.interpreter.run_workgroups(
-        export.function, grid, context={CONSTANTS: constants, BINDINGS: bindings}
-    )
+    # Until threads are handed out, a workgroup is one program.
+    threads = export.thread_count if frame.interpreter.prepared(export.function, _is_one_thread) else None
+    context: dict[Hashable, Any] = {CONSTANTS: constants, BINDINGS: bindings}
+    frame.interpreter.run_workgroups(export.function, grid, context=context, threads=threads)
+
+
+def _is_one_thread(kernel: Op) -> bool:
+    return any(isinstance(op, gpu.Coordinate | gpu.Reduce) for op in kernel.walk())
 
 
 @meaning

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from irexplorer.interpreter.frame import Frame
+from irexplorer.interpreter.frame import TEAM, Frame
 from irexplorer.interpreter.lanes import unstacked
 from irexplorer.interpreter.meanings import meaning_of
 from irexplorer.ir import Module, Op, SymbolRef, Symbols
@@ -18,6 +18,7 @@ PlanT = TypeVar("PlanT")
 
 WORKGROUP_ID = ("workgroup id x", "workgroup id y", "workgroup id z")
 WORKGROUP_COUNT = ("workgroup count x", "workgroup count y", "workgroup count z")
+THREAD_ID, THREAD_COUNT = "thread id", "thread count"
 
 
 class Interpreter:
@@ -50,20 +51,21 @@ class Interpreter:
         counts: Sequence[int],
         arguments: Sequence[Any] = (),
         context: Mapping[Hashable, Any] | None = None,
+        threads: int | None = None,
     ) -> None:
         """Run a kernel function once for each workgroup of a grid of up to three dimensions.
 
         Its ops find their place as `frame[WORKGROUP_ID[axis]]` and `frame[WORKGROUP_COUNT[axis]]`,
-        and each entry of `context` as `frame[key]`.
+        and each entry of `context` as `frame[key]`. With `threads`, each workgroup runs it that many times.
         """
         grid = [*map(int, counts), 1, 1, 1][:3]
         dispatch = Frame(self)
         dispatch.update(context or {})
         dispatch.update(zip(WORKGROUP_COUNT, map(np.int64, grid), strict=True))
-        for frame, _, ids in dispatch.spread(grid):
+        for frame, _, ids in dispatch.spread(grid, threads or 1):
             for key, count, each in zip(WORKGROUP_ID, grid, ids, strict=True):
                 frame[key] = unstacked(each) if count > 1 else np.int64(0)
-            frame.call(kernel, *arguments)
+            (_as_threads(frame, threads) if threads else frame).call(kernel, *arguments)
 
     def symbol(self, user: Op, reference: SymbolRef) -> Any:
         """The op that a reference names."""
@@ -75,6 +77,14 @@ class Interpreter:
         if key not in self._plans:
             self._plans[key] = prepare(part)
         return self._plans[key]  # type: ignore[no-any-return]
+
+
+def _as_threads(workgroups: Frame, count: int) -> Frame:
+    teams, threads = np.divmod(np.arange(workgroups.lanes * count), count)
+    frame = workgroups.select(teams)
+    frame.has_teams = True
+    frame.update({TEAM: unstacked(teams), THREAD_ID: unstacked(threads), THREAD_COUNT: count})
+    return frame
 
 
 @contextmanager

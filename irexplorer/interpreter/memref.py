@@ -4,22 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from irexplorer.dialects import memref
+from irexplorer.dialects import gpu, memref
 from irexplorer.interpreter import windows
-from irexplorer.interpreter.frame import Frame
-from irexplorer.interpreter.lanes import unstacked
+from irexplorer.interpreter.frame import TEAM, Frame
+from irexplorer.interpreter.lanes import stacked, unstacked
 from irexplorer.interpreter.meanings import batched_meaning
 from irexplorer.interpreter.strided import MemRef
 
 
 @batched_meaning
 def allocate(op: memref.Allocation, frame: Frame) -> MemRef:
-    """Each lane gets memory of its own."""
+    """Each lane gets memory of its own, or each workgroup if it is shared memory."""
     shape = windows.checked_sizes(op, frame.shape(op.result.type.shape, op.sizes))
     frame.reserve(shape)
-    return MemRef.of_stack(
-        np.array(windows.undefined((frame.lanes, *shape), op.result.type.element.dtype), order="C")
-    )
+    owners = np.arange(frame.lanes)
+    if frame.has_teams and op.result.type.space == gpu.WORKGROUP_MEMORY:
+        owners = np.unique(np.broadcast_to(stacked(frame[TEAM]), frame.lanes), return_inverse=True)[1]
+    fresh = windows.undefined((owners.max() + 1, *shape), op.result.type.element.dtype)
+    return MemRef.of_stack(np.array(fresh, order="C")).take(owners)
 
 
 @batched_meaning

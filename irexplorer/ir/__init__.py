@@ -43,6 +43,7 @@ from irexplorer.ir.syntax import directive
 from irexplorer.ir.traits import (
     Commutative,
     Constant,
+    Convergent,
     Elementwise,
     IsolatedFromAbove,
     MayTrap,
@@ -100,6 +101,7 @@ __all__ = [
     "Commutative",
     "ComplexType",
     "Constant",
+    "Convergent",
     "DenseArray",
     "DenseElements",
     "Diagnostic",

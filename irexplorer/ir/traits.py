@@ -22,6 +22,7 @@ MayTrap = Trait(
     "MayTrap", "It must not run where the program would not have run it: it may be out of bounds."
 )
 Pinned = Trait("Pinned", "Its result depends on the op around it, so it cannot leave that op.")
+Convergent = Trait("Convergent", "All the threads of a workgroup must reach it together.")
 Constant = Trait("Constant", "It yields its `value` attribute.")
 Commutative = Trait("Commutative", "Its two operands can change places.")
 Elementwise = Trait("Elementwise", "On tensors and vectors, it works on each element by itself.")

@@ -127,7 +127,8 @@ class ShRSI(IntegerBinary):
 class MaxSI(IntegerBinary):
     """The larger of two signed integers."""
 
-    def neutral_attr(self, type_: Type) -> TypedAttr:
+    @classmethod
+    def neutral_attr(cls, type_: Type) -> TypedAttr:
         return typed_attr(-(1 << (element_type(type_).width - 1)), type_)
 
 
@@ -135,7 +136,8 @@ class MaxSI(IntegerBinary):
 class MinSI(IntegerBinary):
     """The smaller of two signed integers."""
 
-    def neutral_attr(self, type_: Type) -> TypedAttr:
+    @classmethod
+    def neutral_attr(cls, type_: Type) -> TypedAttr:
         return typed_attr((1 << (element_type(type_).width - 1)) - 1, type_)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -81,6 +82,11 @@ class ExecutableExport(VisibleSymbol):
         "visibility symbol($sym_name){? ordinal($ordinal)?} layout($layout)custom<count>($count)"
         " attr-dict-with-keyword"
     )
+
+    @property
+    def thread_count(self) -> int:
+        """How many threads each of its workgroups has."""
+        return math.prod(map(int, self.attributes.get("workgroup_size", ())))
 
     @property
     def function(self) -> Op | None:
