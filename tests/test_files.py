@@ -25,7 +25,7 @@ def traced(case, whole_pipeline=False):
     if case.says("passes") and not whole_pipeline:
         steps = parse_pipeline(", ".join(case.says("passes")))
     else:
-        steps = default_pipeline().remaining(
+        steps = default_pipeline(*([] if whole_pipeline else case.says("target"))).remaining(
             module, through=None if whole_pipeline else next(iter(case.says("through")), None)
         )
     journal = Journal(module)

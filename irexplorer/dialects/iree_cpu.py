@@ -1,21 +1,16 @@
 """`iree_cpu`: the schedule of a loop nest on a CPU, as data."""
 
-from __future__ import annotations
+from dataclasses import dataclass
 
-from dataclasses import dataclass, fields, replace
-from typing import Self
-
-from irexplorer.errors import did_you_mean
-from irexplorer.ir import Attribute, AttributeParser, Dialect, Op, Show
+from irexplorer.dialects.iree_codegen import Schedule, Sizes
+from irexplorer.ir import Dialect
 
 iree_cpu = Dialect("iree_cpu")
-
-Sizes = tuple[int, ...] | None
 
 
 @iree_cpu.attribute("lowering_config")
 @dataclass(frozen=True)
-class LoweringConfig(Attribute):
+class LoweringConfig(Schedule):
     """What is still to be done to a linalg op, in order.
 
     Tile sizes are one for each loop; 0 leaves it whole.
@@ -34,36 +29,3 @@ class LoweringConfig(Attribute):
     """The tile of the result that is held in registers."""
     vector_reduction: Sizes = None
     """How many iterations of each reduction loop one vector instruction does."""
-
-    @staticmethod
-    def of(op: Op) -> LoweringConfig:
-        config = op.attributes.get("lowering_config")
-        return config if isinstance(config, LoweringConfig) else LoweringConfig()
-
-    def attach_to(self, op: Op) -> None:
-        op.set_attribute("lowering_config", None if self == LoweringConfig() else self)
-
-    def without(self, *levels: str) -> LoweringConfig:
-        return replace(self, **dict.fromkeys(levels))
-
-    @classmethod
-    def parse(cls, parser: AttributeParser) -> Self:
-        known = [field.name for field in fields(cls)]
-
-        def level() -> tuple[str, tuple[int, ...]]:
-            start, name = parser.position, parser.word()
-            if name not in known:
-                raise parser.error(
-                    f"a schedule has no level '{name}'", start, remedy=did_you_mean(name, known)
-                )
-            parser.expect("=")
-            sizes = parser.integers()
-            if min(sizes, default=0) < 0:
-                raise parser.error("a tile's size cannot be negative", start)
-            return name, sizes
-
-        return cls(**dict(parser.enclosed("<>", level)))
-
-    def format(self, show: Show) -> str:
-        levels = (f"{name} = {list(sizes)}" for name, sizes in vars(self).items() if sizes is not None)
-        return f"{self.spelling}<{', '.join(levels)}>"

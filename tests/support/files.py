@@ -2,6 +2,7 @@
 
 // passes: canonicalize, cse       run these instead of the whole pipeline, for the comments below
 // through: flow                   or run the pipeline up to the end of this phase
+// target: vulkan                  for this target, and not the CPU
 // CHECK: arith.mulf               FileCheck's directives, on the result
 // fires: rule_name                this rule rewrote something
 // declines: rule_name "words"     this rule gave a reason with these words

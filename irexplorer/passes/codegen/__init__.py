@@ -7,6 +7,13 @@ from irexplorer.passes.codegen.approximate_math import approximate_math
 from irexplorer.passes.codegen.bufferize import bufferize
 from irexplorer.passes.codegen.cpu_schedule import select_schedules
 from irexplorer.passes.codegen.fuse_multiply_add import fuse_multiply_adds
+from irexplorer.passes.codegen.gpu import apply_schedule as gpu_tiling
+from irexplorer.passes.codegen.gpu import arithmetic, legal_types
+from irexplorer.passes.codegen.gpu import schedule as gpu_schedule
+from irexplorer.passes.codegen.gpu.all_reduce import expand_all_reduce
+from irexplorer.passes.codegen.gpu.barriers import insert_barriers
+from irexplorer.passes.codegen.gpu.distribute_threads import distribute_threads
+from irexplorer.passes.codegen.gpu.shared_memory import infer_memory_space
 from irexplorer.passes.codegen.insert_copies import insert_copies
 from irexplorer.passes.codegen.keep_in_registers import keep_in_registers
 from irexplorer.passes.codegen.narrow_floats import emulate_narrow_floats
@@ -15,22 +22,30 @@ from irexplorer.passes.codegen.vectorize import vectorize
 from irexplorer.passes.codegen.workgroups import distribute_workgroups
 from irexplorer.passes.common import canonicalize, cse, licm
 from irexplorer.rewrite import Step, nested
+from irexplorer.rewrite.pipeline import Scope
 
 
-def _cpu_variants(module: Op) -> list[hal.ExecutableVariant]:
-    variants = (
-        variant for op in module.children() if isinstance(op, hal.Executable) for variant in op.children()
-    )
-    return [
-        op for op in variants if isinstance(op, hal.ExecutableVariant) and op.target.backend == "llvm-cpu"
-    ]
+def _variants_for(*backends: str) -> Scope:
+    def variants(module: Op) -> list[Op]:
+        held = (each for op in module.children() if isinstance(op, hal.Executable) for each in op.children())
+        return [op for op in held if isinstance(op, hal.ExecutableVariant) and op.target.backend in backends]
+
+    return variants
 
 
-CONFIGURATION_STEPS = nested(
-    _cpu_variants, [Step(select_schedules, why="the target is known now, and each kernel is still one whole")]
-)
+_CPU, _GPU = _variants_for("llvm-cpu"), _variants_for("vulkan-spirv")
+_BOTH = _variants_for("llvm-cpu", "vulkan-spirv")
 
-_CPU_STEPS = [
+CONFIGURATION_STEPS = [
+    *nested(
+        _CPU, [Step(select_schedules, why="the target is known now, and each kernel is still one whole")]
+    ),
+    *nested(
+        _GPU, [Step(gpu_schedule.select_schedules, why="the same kernels as a CPU's, and here they part")]
+    ),
+]
+
+_CPU_TILING = [
     Step(
         apply_schedule.tile_for_workgroups, why="tiling goes from the outside in, and threads are outermost"
     ),
@@ -40,6 +55,22 @@ _CPU_STEPS = [
     Step(
         apply_schedule.tile_reductions, why="inside the register tile, which then stays put for the whole sum"
     ),
+]
+
+_GPU_TILING = [
+    Step(gpu_tiling.tile_for_workgroups, why="tiling goes from the outside in, and workgroups are outermost"),
+    Step(
+        gpu_tiling.tile_for_threads,
+        why="outside the reduction, so that a thread's sums stay in its registers",
+    ),
+    Step(gpu_tiling.tile_reduction_blocks, why="shared memory holds only a short stretch of each input"),
+    Step(
+        gpu_tiling.promote_operands, why="once a block, between the loop over blocks and the loop inside one"
+    ),
+    Step(gpu_tiling.tile_reductions, why="innermost, where each step is a few instructions"),
+]
+
+_TO_VECTORS_AND_MEMORY = [
     Step(simplify_indices, why="all the loops are in place, so their steps are known"),
     Step(vectorize, why="every op is now small, with a static shape"),
     Step(keep_in_registers, why="while still on tensors, where a write cannot affect an unrelated read"),
@@ -49,20 +80,31 @@ _CPU_STEPS = [
     Step(distribute_workgroups, why="once on memory, an iteration has no result to hand back"),
 ]
 
+_GPU_THREADS = [
+    Step(infer_memory_space, why="the buffers exist now, and the loops still say who writes them"),
+    Step(insert_barriers, why="while each loop over threads is one op, with no barrier inside it"),
+    Step(distribute_threads, why="as late as can be, since one program is simpler than hundreds"),
+    Step(expand_all_reduce, why="the size of a workgroup is settled now"),
+]
+
+_ARITHMETIC = [
+    Step(fuse_multiply_adds, why="before math functions are expanded, whose roundings are exactly planned"),
+    Step(approximate_math, why="after vectorisation, so that each polynomial works on whole vectors"),
+]
+
+_CLEAN_UP = [
+    Step(canonicalize, why="the expansions and the workgroup ids bring constants to fold"),
+    Step(licm, why="so that the innermost loops hold only what changes"),
+    Step(cse, why="last, so that the back end translates each thing once"),
+]
+
 TARGET_STEPS = [
-    *nested(_cpu_variants, _CPU_STEPS),
+    *nested(_CPU, _CPU_TILING),
+    *nested(_GPU, _GPU_TILING),
+    *nested(_BOTH, _TO_VECTORS_AND_MEMORY),
+    *nested(_GPU, _GPU_THREADS),
     Step(emulate_narrow_floats, why="before math functions are expanded, which is done for float32 only"),
-    *nested(
-        _cpu_variants,
-        [
-            Step(
-                fuse_multiply_adds,
-                why="before math functions are expanded, whose roundings are exactly planned",
-            ),
-            Step(approximate_math, why="after vectorisation, so that each polynomial works on whole vectors"),
-            Step(canonicalize, why="the expansions and the workgroup ids bring constants to fold"),
-            Step(licm, why="so that the innermost loops hold only what changes"),
-            Step(cse, why="last, so that the back end translates each thing once"),
-        ],
-    ),
+    *nested(_BOTH, _ARITHMETIC),
+    *nested(_GPU, [*arithmetic.STEPS, *legal_types.STEPS]),
+    *nested(_BOTH, _CLEAN_UP),
 ]

@@ -3,30 +3,16 @@
 Each strikes its level off the op, so at every step the attribute shows what is still to come.
 """
 
-from collections.abc import Callable
-
 from irexplorer.analysis.loop_nests import innermost_loops
 from irexplorer.dialects import func, linalg
 from irexplorer.dialects.iree_codegen import WorkgroupMapping
 from irexplorer.dialects.iree_cpu import LoweringConfig
+from irexplorer.passes.codegen.levels import Sizes, apply_level
 from irexplorer.passes.codegen.packing import pack_input
+from irexplorer.passes.codegen.reduction_tiling import tile_reduction
 from irexplorer.passes.codegen.register_tiles import TRANSPOSE_ROWS
-from irexplorer.passes.codegen.tiling import tile_parallel, tile_reduction
-from irexplorer.rewrite import op_pass, rewriting
-
-Sizes = tuple[int, ...]
-
-
-def _apply_level(
-    function: func.Func, level: str, transform: Callable[[linalg.Structured, Sizes], None]
-) -> None:
-    # Consumers go first, since they pull their producers into their loops.
-    for op in reversed(function.walk(linalg.Structured)):
-        config = LoweringConfig.of(op)
-        if op.is_placed and (sizes := getattr(config, level)) is not None:
-            with rewriting(transform, op):
-                config.without(level).attach_to(op)
-                transform(op, sizes)
+from irexplorer.passes.codegen.tiling import tile_parallel
+from irexplorer.rewrite import op_pass
 
 
 @op_pass("iree-codegen-tile-and-distribute-to-workgroups-using-forall-op", func.Func)
@@ -35,7 +21,7 @@ def tile_for_workgroups(function: func.Func) -> None:
 
     The last op is tiled, and each op before it computes just the slice that the tile needs.
     """
-    _apply_level(function, "distribution", make_workgroup_tiles)
+    apply_level(function, LoweringConfig, "distribution", make_workgroup_tiles)
 
 
 def make_workgroup_tiles(op: linalg.Structured, sizes: Sizes) -> None:
@@ -47,8 +33,8 @@ def make_workgroup_tiles(op: linalg.Structured, sizes: Sizes) -> None:
 @op_pass("iree-llvmcpu-tile-for-caches", func.Func)
 def tile_for_caches(function: func.Func) -> None:
     """Cut a workgroup's work into pieces that fit in the cache: rows, or blocks of a long reduction."""
-    _apply_level(function, "cache_parallel", make_rows)
-    _apply_level(function, "cache_reduction", make_reduction_blocks)
+    apply_level(function, LoweringConfig, "cache_parallel", make_rows)
+    apply_level(function, LoweringConfig, "cache_reduction", make_reduction_blocks)
 
 
 def make_rows(op: linalg.Structured, sizes: Sizes) -> None:
@@ -67,7 +53,7 @@ def pack_operands(function: func.Func) -> None:
 
     The copy is an ordinary loop nest, and is tiled and vectorised like any other.
     """
-    _apply_level(function, "panel", make_panels)
+    apply_level(function, LoweringConfig, "panel", make_panels)
 
 
 def make_panels(op: linalg.Structured, sizes: Sizes) -> None:
@@ -92,7 +78,7 @@ def tile_for_registers(function: func.Func) -> None:
 
     What is left over at the edges gets a loop of its own, so every tile's size is known and needs no mask.
     """
-    _apply_level(function, "vector_parallel", make_register_tiles)
+    apply_level(function, LoweringConfig, "vector_parallel", make_register_tiles)
 
 
 def make_register_tiles(op: linalg.Structured, sizes: Sizes) -> None:
@@ -103,7 +89,7 @@ def make_register_tiles(op: linalg.Structured, sizes: Sizes) -> None:
 @op_pass("iree-llvmcpu-tile-reductions", func.Func)
 def tile_reductions(function: func.Func) -> None:
     """Turn each reduction into a loop whose every trip is a few vector instructions."""
-    _apply_level(function, "vector_reduction", make_reduction_steps)
+    apply_level(function, LoweringConfig, "vector_reduction", make_reduction_steps)
 
 
 def make_reduction_steps(op: linalg.Structured, sizes: Sizes) -> None:

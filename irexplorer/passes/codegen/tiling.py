@@ -12,11 +12,10 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from irexplorer.analysis.index_ranges import remainders
-from irexplorer.analysis.loop_nests import combiner
 from irexplorer.dialects import affine, arith, linalg, scf, tensor
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Slice, static_part
@@ -31,7 +30,7 @@ ShouldFuse = Callable[[linalg.Structured], bool]
 class Stretch(NamedTuple):
     """Part of one loop's range, to be walked in tiles of `step`.
 
-    Unless `exact`, the last one may be short.
+    Unless `exact`, the last one may be short; or, if it `overlaps`, it moves back to end at `upper`.
     """
 
     loop: int
@@ -39,9 +38,12 @@ class Stretch(NamedTuple):
     upper: Index
     step: int
     exact: bool
+    overlaps: bool = False
 
     def tile_at(self, build: Builder, offset: Value) -> tuple[Index, Index]:
         algebra = affine.Algebra()
+        if self.overlaps and not self.exact:
+            return algebra.build(build, algebra[offset], algebra[self.upper] - self.step), self.step
         return offset, self.step if self.exact else algebra.build(
             build, self.step, algebra[self.upper] - algebra[offset]
         )
@@ -59,7 +61,7 @@ def _stretches(build: Builder, loop: int, extent: Index, size: int, peel: bool) 
     ]
 
 
-def _split_loops(
+def split_loops(
     build: Builder, extents: Sequence[Index], sizes: Sequence[int], peel: bool
 ) -> list[list[Stretch]]:
     """The stretches of each loop that is longer than its tile."""
@@ -70,7 +72,7 @@ def _split_loops(
     ]
 
 
-def _check_sizes(op: linalg.Structured, sizes: Sequence[int], allowed: Sequence[int], kind: str) -> None:
+def check_sizes(op: linalg.Structured, sizes: Sequence[int], allowed: Sequence[int], kind: str) -> None:
     if len(sizes) != len(op.iterators) or any(
         size and loop not in allowed for loop, size in enumerate(sizes)
     ):
@@ -93,7 +95,7 @@ def _slice_of(build: Builder, map_: AffineMap, tile: Tile) -> Slice:
     return Slice.of(firsts, counts)
 
 
-class _TileMaker:
+class TileMaker:
     """Builds the ops of one tile, and of the producers that are fused into it."""
 
     def __init__(self, build: Builder, should_fuse: ShouldFuse) -> None:
@@ -162,21 +164,35 @@ def rebuild(
 
 
 def tile_parallel(
-    op: linalg.Structured, sizes: Sequence[int], should_fuse: ShouldFuse, *, peel: bool = False
+    op: linalg.Structured,
+    sizes: Sequence[int],
+    should_fuse: ShouldFuse,
+    *,
+    peel: bool = False,
+    overlapping: Collection[int] = (),
 ) -> list[scf.Forall]:
-    """Replace `op` by `scf.forall` loops over tiles, with the producers that `should_fuse` inside."""
-    _check_sizes(op, sizes, op.parallel_loops, "parallel")
+    """Replace `op` by `scf.forall` loops over tiles, with the producers that `should_fuse` inside.
+
+    The last tile of an `overlapping` loop is whole, and computes some of its neighbour's elements again.
+    """
+    check_sizes(op, sizes, op.parallel_loops, "parallel")
+    if overlapping and not can_overlap(op, overlapping):
+        raise op.error(
+            f"the tiles of the loops {list(overlapping)} cannot overlap",
+            cause="that takes loops of static length, and an output that is only written",
+        )
     build = Builder.before(op)
     extents = op.loop_sizes(build)
-    split = _split_loops(build, extents, sizes, peel)
+    split = split_loops(build, extents, sizes, peel)
     if not split:
         return []
+    split = [[each._replace(overlaps=each.loop in overlapping) for each in loop] for loop in split]
     results = [_first_unfused(output, should_fuse) for output in op.outputs]
     loops, fused = [], {}
     for stretches in itertools.product(*split):
         body = Block([*[index] * len(stretches), *(result.type for result in results)])
         maker, tile = (
-            _TileMaker(build.inside(body), should_fuse),
+            TileMaker(build.inside(body), should_fuse),
             list[tuple[Index, Index]]((0, e) for e in extents),
         )
         for stretch, offset in zip(stretches, body.arguments, strict=False):
@@ -196,10 +212,20 @@ def tile_parallel(
         )
         results, fused = list(loops[-1].results), maker.fused
     op.replace_with(results)
-    for producer in reversed(fused):
-        if is_dead(producer):
-            producer.erase()
+    erase_unused(fused)
     return loops
+
+
+def can_overlap(op: linalg.Structured, loops: Collection[int]) -> bool:
+    """Whether computing some elements twice does no harm: both times give the same, and store it once."""
+    is_fresh = all(isinstance(tensor.root_destination(each).owner, tensor.Empty) for each in op.outputs)
+    return is_fresh and all(loop in op.parallel_loops and op.extents[loop] > 0 for loop in loops)
+
+
+def erase_unused(producers: Iterable[Op]) -> None:
+    for producer in reversed(list(producers)):
+        if producer.is_placed and is_dead(producer):
+            producer.erase()
 
 
 def _first_unfused(output: Value, should_fuse: ShouldFuse) -> Value:
@@ -207,91 +233,3 @@ def _first_unfused(output: Value, should_fuse: ShouldFuse) -> Value:
     while isinstance(output.owner, linalg.Structured) and should_fuse(output.owner):
         output = output.owner.destination(output)
     return output
-
-
-def tile_reduction(op: linalg.Structured, sizes: Sequence[int], *, peel: bool = False) -> None:
-    """Replace `op` by `scf.for` loops, each trip of which adds one tile into the outputs."""
-    _check_sizes(op, sizes, op.reduction_loops, "reduction")
-    build = Builder.before(op)
-    extents = op.loop_sizes(build)
-    split = _split_loops(build, extents, sizes, peel)
-    if not split:
-        return
-    results: Sequence[Value] = op.outputs
-    for stretches in itertools.product(*split):
-        whole: Tile = [(0, extent) for extent in extents]
-        across = [each for each in stretches if each.step == sizes[each.loop] > 1]
-        if peel and len(across) == 1 and combiner(op):
-            results = _reduce_lane_by_lane(build, op, whole, stretches, across[0], results[0])
-        else:
-            results = _loop_nest(
-                build, whole, stretches, results, lambda b, tile, sums: _accumulate(b, op, tile, sums).results
-            )
-    op.replace_with(results)
-
-
-def _loop_nest(
-    build: Builder,
-    tile: Tile,
-    stretches: Sequence[Stretch],
-    carried: Sequence[Value],
-    body: Callable[[Builder, Tile, Sequence[Value]], Sequence[Value]],
-) -> Sequence[Value]:
-    if not stretches:
-        return body(build, tile, carried)
-    outer, *inner = stretches
-
-    def trip(inside: Builder, offset: Value, *arguments: Value) -> Sequence[Value]:
-        narrowed = [
-            outer.tile_at(inside, offset) if loop == outer.loop else part for loop, part in enumerate(tile)
-        ]
-        return _loop_nest(inside, narrowed, inner, arguments, body)
-
-    return scf.for_loop(build, outer.lower, outer.upper, outer.step, carried, trip).results
-
-
-def _accumulate(
-    build: Builder, op: linalg.Structured, tile: Tile, sums: Sequence[Value]
-) -> linalg.Structured:
-    maker = _TileMaker(build, lambda _: False)
-    inputs = [
-        maker.part(value, maker.slice_of(map_, tile)) for value, map_ in zip(op.inputs, op.maps, strict=False)
-    ]
-    return rebuild(build, op, [*inputs, *sums], tile)
-
-
-def _reduce_lane_by_lane(
-    build: Builder,
-    op: linalg.Structured,
-    tile: Tile,
-    stretches: Sequence[Stretch],
-    lanes: Stretch,
-    total: Value,
-) -> Sequence[Value]:
-    """Give each lane a partial result of its own, and combine those once, after the loop.
-
-    Combining across a vector is slow and combining two vectors is quick. The order of the reduction changes,
-    but it depends only on the tile size, so results do not change from run to run.
-    """
-    combine, element, rank = combiner(op), total.type.element, total.type.rank
-    assert combine is not None
-    neutral = build(arith.ConstantOp(combine.neutral_attr(element)))
-    start = linalg.fill(
-        build, neutral, tensor.empty(build, [*tensor.sizes_of(build, total), lanes.step], element)
-    )
-    by_lane = AffineMap(len(tile), (*op.maps[-1].results, dim(lanes.loop)))
-    kinds = tuple(
-        linalg.Iterator.PARALLEL if loop == lanes.loop else kind for loop, kind in enumerate(op.iterators)
-    )
-
-    def accumulate(inside: Builder, tile: Tile, partials: Sequence[Value]) -> Sequence[Value]:
-        step = _accumulate(inside, op, tile, partials)
-        assert isinstance(step, linalg.Generic)
-        step.indexing_maps, step.iterator_types = (*op.input_maps, by_lane), kinds
-        return step.results
-
-    partials = _loop_nest(build, tile, stretches, [start], accumulate)
-    maps = [AffineMap.identity(rank + 1), AffineMap.selecting(rank + 1, range(rank))]
-    return linalg.generic(
-        build, partials, [total], maps, lambda b, part, sum_: b(type(combine)(sum_, part))
-    ).results

@@ -11,6 +11,7 @@ from functools import reduce
 
 from irexplorer.dialects import affine, arith, hal, iree_tensor_ext, scf
 from irexplorer.dialects.interfaces import Index
+from irexplorer.dialects.iree_codegen import WorkgroupMapping
 from irexplorer.ir import Builder, Op, Substitution, Value, is_pure
 from irexplorer.ir.affine import dim
 from irexplorer.rewrite import Declined, op_pass, rewriting
@@ -20,7 +21,8 @@ from irexplorer.rewrite import Declined, op_pass, rewriting
 def distribute_workgroups(export: hal.ExecutableExport) -> None:
     function = export.function
     assert function is not None
-    loop = next((op for op in function.children() if isinstance(op, scf.Forall) and op.mapping), None)
+    loop = next((op for op in function.children() if _is_over_workgroups(op)), None)
+    assert isinstance(loop, scf.Forall | None)
     if loop and (
         other := next((op for op in function.children() if op is not loop and not is_pure(op)), None)
     ):
@@ -33,6 +35,10 @@ def distribute_workgroups(export: hal.ExecutableExport) -> None:
             distribute(loop)
         for marker in function.walk(iree_tensor_ext.WorkloadOrdinal):
             marker.replace_with([marker.operand])
+
+
+def _is_over_workgroups(op: Op) -> bool:
+    return isinstance(op, scf.Forall) and any(isinstance(each, WorkgroupMapping) for each in op.mapping or ())
 
 
 def distribute(loop: scf.Forall) -> None:

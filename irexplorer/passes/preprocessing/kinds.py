@@ -8,6 +8,7 @@ from typing import Any, Final
 from irexplorer.dialects import hal
 from irexplorer.ir import Dictionary
 from irexplorer.runtime.cpu import Cpu, describe_cpu
+from irexplorer.runtime.vulkan import EXECUTABLE_FORMAT, Gpu
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,15 @@ def _cpu_target(settings: Mapping[str, Any], cpu: str) -> hal.ExecutableTarget:
     )
 
 
-KINDS: Final = [DeviceKind("cpu", "local", "llvm-cpu", _cpu_target)]
+def _gpu_target(settings: Mapping[str, Any], cpu: str) -> hal.ExecutableTarget:
+    described = Gpu.from_config(settings)
+    return hal.ExecutableTarget("vulkan-spirv", EXECUTABLE_FORMAT, Dictionary(dataclasses.asdict(described)))
+
+
+KINDS: Final = [
+    DeviceKind("cpu", "local", "llvm-cpu", _cpu_target),
+    DeviceKind("vulkan", "vulkan", "vulkan-spirv", _gpu_target),
+]
 
 
 def kind_named(name: str) -> DeviceKind | None:
