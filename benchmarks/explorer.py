@@ -105,7 +105,7 @@ def iree_dump(path: Path) -> None:
 
 
 def in_browser(path: Path, open_notebook: Callable[[list[str]], Any]) -> None:
-    notebook = open_notebook(["explorer = ix.explore(trace, step=0); explorer"])
+    notebook = open_notebook(["explorer = ix.explore(trace, step=0); explorer.depth = 'passes'; explorer"])
     notebook.python(f"{IMPORTS}; trace = ix.trace(pathlib.Path({str(path.resolve())!r}))")
     changes = int(notebook.python("print(sum(step.changed for step in trace))"))
     page = notebook.page
