@@ -23,11 +23,13 @@ Array = Any
 class Scalar:
     """`compute` takes NumPy arrays. `llvm` is an instruction, or the `@name` of an intrinsic or C function.
 
-    A row without `llvm` is spelled out in the back end, because no one instruction has its meaning.
+    `spirv` is an instruction of SPIR-V or of its GLSL set. Where no one instruction has a row's meaning, the
+    back end spells it out, or a pass has expanded it.
     """
 
     compute: Callable[..., Array]
     llvm: str | None = None
+    spirv: str | None = None
 
 
 def evaluate(op: Op, *operands: Array) -> Array:
@@ -134,9 +136,9 @@ def _resize(x: Array, dtype: np.dtype[Any]) -> Array:
 
 
 SCALARS: Final[Mapping[str, Scalar]] = {
-    "arith.addi": Scalar(np.add, "add"),
-    "arith.subi": Scalar(np.subtract, "sub"),
-    "arith.muli": Scalar(np.multiply, "mul"),
+    "arith.addi": Scalar(np.add, "add", "IAdd"),
+    "arith.subi": Scalar(np.subtract, "sub", "ISub"),
+    "arith.muli": Scalar(np.multiply, "mul", "IMul"),
     "arith.divsi": Scalar(_quotient),
     "arith.divui": Scalar(_on_unsigned(_quotient)),
     "arith.remsi": Scalar(_remainder),
@@ -144,38 +146,38 @@ SCALARS: Final[Mapping[str, Scalar]] = {
     "arith.floordivsi": Scalar(_floor_quotient),
     "arith.ceildivsi": Scalar(_ceiling_quotient),
     "arith.ceildivui": Scalar(_on_unsigned(_ceiling_quotient)),
-    "arith.andi": Scalar(np.bitwise_and, "and"),
-    "arith.ori": Scalar(np.bitwise_or, "or"),
-    "arith.xori": Scalar(np.bitwise_xor, "xor"),
+    "arith.andi": Scalar(np.bitwise_and, "and", "BitwiseAnd"),
+    "arith.ori": Scalar(np.bitwise_or, "or", "BitwiseOr"),
+    "arith.xori": Scalar(np.bitwise_xor, "xor", "BitwiseXor"),
     "arith.shli": Scalar(_on_unsigned(np.left_shift)),
     "arith.shrui": Scalar(_on_unsigned(np.right_shift)),
     "arith.shrsi": Scalar(np.right_shift),
-    "arith.maxsi": Scalar(np.maximum, "@llvm.smax"),
-    "arith.minsi": Scalar(np.minimum, "@llvm.smin"),
-    "arith.maxui": Scalar(_on_unsigned(np.maximum), "@llvm.umax"),
-    "arith.minui": Scalar(_on_unsigned(np.minimum), "@llvm.umin"),
-    "arith.addf": Scalar(np.add, "fadd"),
-    "arith.subf": Scalar(np.subtract, "fsub"),
-    "arith.mulf": Scalar(np.multiply, "fmul"),
-    "arith.divf": Scalar(np.divide, "fdiv"),
+    "arith.maxsi": Scalar(np.maximum, "@llvm.smax", "SMax"),
+    "arith.minsi": Scalar(np.minimum, "@llvm.smin", "SMin"),
+    "arith.maxui": Scalar(_on_unsigned(np.maximum), "@llvm.umax", "UMax"),
+    "arith.minui": Scalar(_on_unsigned(np.minimum), "@llvm.umin", "UMin"),
+    "arith.addf": Scalar(np.add, "fadd", "FAdd"),
+    "arith.subf": Scalar(np.subtract, "fsub", "FSub"),
+    "arith.mulf": Scalar(np.multiply, "fmul", "FMul"),
+    "arith.divf": Scalar(np.divide, "fdiv", "FDiv"),
     "arith.remf": Scalar(np.fmod, "frem"),
-    "arith.negf": Scalar(np.negative, "fneg"),
+    "arith.negf": Scalar(np.negative, "fneg", "FNegate"),
     "arith.maximumf": Scalar(_maximum, "@llvm.maximum"),
     "arith.minimumf": Scalar(_minimum, "@llvm.minimum"),
     "arith.maxnumf": Scalar(np.fmax, "@llvm.maxnum"),
     "arith.minnumf": Scalar(np.fmin, "@llvm.minnum"),
-    "arith.select": Scalar(np.where, "select"),
-    "math.absf": Scalar(np.abs, "@llvm.fabs"),
+    "arith.select": Scalar(np.where, "select", "Select"),
+    "math.absf": Scalar(np.abs, "@llvm.fabs", "FAbs"),
     "math.copysign": Scalar(np.copysign, "@llvm.copysign"),
-    "math.floor": Scalar(np.floor, "@llvm.floor"),
-    "math.ceil": Scalar(np.ceil, "@llvm.ceil"),
-    "math.trunc": Scalar(np.trunc, "@llvm.trunc"),
+    "math.floor": Scalar(np.floor, "@llvm.floor", "Floor"),
+    "math.ceil": Scalar(np.ceil, "@llvm.ceil", "Ceil"),
+    "math.trunc": Scalar(np.trunc, "@llvm.trunc", "Trunc"),
     "math.round": Scalar(_round_half_away, "@llvm.round"),
-    "math.roundeven": Scalar(np.rint, "@llvm.rint"),
-    "math.sqrt": Scalar(np.sqrt, "@llvm.sqrt"),
+    "math.roundeven": Scalar(np.rint, "@llvm.rint", "RoundEven"),
+    "math.sqrt": Scalar(np.sqrt, "@llvm.sqrt", "Sqrt"),
     "math.rsqrt": Scalar(lambda x: np.reciprocal(np.sqrt(x))),
     # Fused where the CPU can; elsewhere the product is rounded too, as FMA contraction allows.
-    "math.fma": Scalar(lambda x, y, z: _wide(x) * _wide(y) + _wide(z), "@llvm.fmuladd"),
+    "math.fma": Scalar(lambda x, y, z: _wide(x) * _wide(y) + _wide(z), "@llvm.fmuladd", "Fma"),
     "math.cbrt": Scalar(np.cbrt, "@cbrt"),
     "math.exp": Scalar(np.exp, "@exp"),
     "math.exp2": Scalar(np.exp2, "@exp2"),
@@ -200,7 +202,7 @@ SCALARS: Final[Mapping[str, Scalar]] = {
     "math.atanh": Scalar(np.arctanh, "@atanh"),
     "math.erf": Scalar(_from_python(math.erf), "@erf"),
     "math.erfc": Scalar(_from_python(math.erfc), "@erfc"),
-    "math.absi": Scalar(np.abs),
+    "math.absi": Scalar(np.abs, spirv="SAbs"),
     "math.ctpop": Scalar(_on_unsigned(np.bitwise_count), "@llvm.ctpop"),
     "math.ctlz": Scalar(_on_unsigned(_leading_zeros)),
     "math.ipowi": Scalar(_integer_power),

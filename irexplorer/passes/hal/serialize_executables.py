@@ -4,6 +4,7 @@
 
 This is where the kernels leave our IR. For the CPU, they are translated op by op to LLVM IR, and
 LLVM selects instructions and allocates registers. The loops, tiles and vectors are ours already.
+For a GPU they become SPIR-V, which the GPU's own driver compiles further when the program is loaded.
 """
 
 from collections.abc import Callable, Mapping
@@ -11,12 +12,16 @@ from typing import Final
 
 import numpy as np
 
-from irexplorer.backends.llvm.executable import compile_variant
+from irexplorer.backends.llvm import executable as llvm
+from irexplorer.backends.spirv import executable as spirv
 from irexplorer.dialects import hal
 from irexplorer.ir import Builder, DenseElements, Module, VectorType, i8
 from irexplorer.rewrite import module_pass, rewriting
 
-BACKENDS: Final[Mapping[str, Callable[[hal.ExecutableVariant], bytes]]] = {"llvm-cpu": compile_variant}
+BACKENDS: Final[Mapping[str, Callable[[hal.ExecutableVariant], bytes]]] = {
+    "llvm-cpu": llvm.compile_variant,
+    "vulkan-spirv": spirv.compile_variant,
+}
 
 
 @module_pass("iree-hal-serialize-all-executables")

@@ -1,0 +1,173 @@
+"""SPIR-V for `memref`. A view exists only at compile time, as an offset with sizes and strides."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, Final
+
+from irexplorer.backends.spirv.arithmetic import compare, instruction
+from irexplorer.backends.spirv.control import choose, count_all
+from irexplorer.backends.spirv.emitter import emit, piece_types
+from irexplorer.backends.spirv.grammar import StorageClass
+from irexplorer.backends.spirv.indices import add, displace, multiply
+from irexplorer.backends.spirv.module import Id
+from irexplorer.backends.spirv.shader import Shader
+from irexplorer.backends.spirv.storage import Array, Storage
+from irexplorer.dialects import arith, gpu, memref, vector
+from irexplorer.ir import Value
+from irexplorer.runtime import Status
+
+_MOST_PRIVATE_BYTES: Final = 64 << 10
+
+
+@dataclass(frozen=True)
+class View:
+    """The offset and the strides count elements."""
+
+    storage: Storage
+    offset: Id
+    sizes: Sequence[Id]
+    strides: Sequence[Id]
+
+    @staticmethod
+    def dense(out: Shader, storage: Storage, offset: Id, sizes: Sequence[Id]) -> View:
+        return View(storage, offset, sizes, _running_products(out, sizes, out[1]))
+
+    def offset_of(self, out: Shader, indices: Sequence[Id]) -> Id:
+        return reduce(partial(add, out), map(partial(multiply, out), indices, self.strides), self.offset)
+
+
+def _running_products(out: Shader, sizes: Sequence[Id], innermost: Id) -> list[Id]:
+    """The strides of axes that lie back to back."""
+    strides = [innermost] if sizes else []
+    for size in reversed(sizes[1:]):
+        strides.insert(0, multiply(out, size, strides[0]))
+    return strides
+
+
+def checked(
+    out: Shader,
+    view: View,
+    indices: Sequence[Id],
+    access: Callable[[Id], Sequence[Id] | None],
+    extents: Sequence[int] = (),
+) -> Sequence[Id]:
+    """Make an access that spans `extents` elements, given its offset. It gives the pieces of its op's result.
+
+    Out of bounds, the kernel fails instead and the result is zeros. What ranges prove costs no check.
+    """
+    tests = []
+    for index, size, extent in zip(indices, view.sizes, extents or [1] * len(indices), strict=True):
+        last = displace(out, index, extent - 1)
+        if index.low < 0 or last.high >= size.low:
+            ends = [last] if index.low >= 0 else dict.fromkeys([index, last])
+            tests += [compare(out, "ult", end, size) for end in ends]
+
+    def proceed() -> Sequence[Id]:
+        return access(view.offset_of(out, indices)) or ()
+
+    def refuse() -> list[Id]:
+        out.fail(Status.OUT_OF_RANGE)
+        return [out.constant(0, piece) for type_ in out.current.result_types for piece in piece_types(type_)]
+
+    if not tests:
+        return proceed()
+    return choose(out, reduce(partial(instruction, out, "LogicalAnd"), tests), proceed, refuse)
+
+
+@emit.register
+def load_element(op: memref.Load, out: Shader) -> Id:
+    view = out[op.source]
+    return checked(out, view, out.all(op.indices), lambda offset: [view.storage.load(out, offset, 1)])[0]
+
+
+@emit.register
+def store_element(op: memref.Store, out: Shader) -> None:
+    view = out[op.dest]
+    checked(out, view, out.all(op.indices), lambda offset: view.storage.store(out, offset, out[op.scalar]))
+
+
+@emit.register
+def copy(op: memref.Copy, out: Shader) -> None:
+    source, dest = out[op.source], out[op.dest]
+
+    def copy_element(*indices: Id) -> None:
+        element = source.storage.load(out, source.offset_of(out, indices), 1)
+        dest.storage.store(out, dest.offset_of(out, indices), element)
+
+    count_all(out, [(out[0], size, out[1]) for size in source.sizes], copy_element)
+
+
+@emit.register
+def allocate(op: memref.Allocation, out: Shader) -> View:
+    """Each allocation has one fixed place, which every trip of the loops around it reuses."""
+    type_ = op.result.type
+    is_shared = type_.space == gpu.WORKGROUP_MEMORY
+    if not type_.is_static or (not is_shared and type_.size * type_.element.bytes > _MOST_PRIVATE_BYTES):
+        raise op.error(
+            f"a GPU's kernel cannot allocate a {type_}",
+            cause=f"a thread has no heap: a buffer needs a static size, up to {_MOST_PRIVATE_BYTES:,} bytes",
+            remedy="use smaller tiles, or the CPU",
+        )
+    runs = list(_runs(op.result)) if is_shared else []
+    lanes = next((n for n in (4, 2) if type_.size % n == 0 and any(run % n == 0 for run in runs)), 1)
+    storage_class = StorageClass.Workgroup if is_shared else StorageClass.Function
+    storage = Array.declare(out, type_.element, type_.size, storage_class, lanes)
+    return View.dense(out, storage, out[0], out.all(type_.shape))
+
+
+def _runs(view: Value) -> Iterator[int]:
+    """How many neighbouring elements each transfer to or from a buffer moves."""
+    for user in view.users:
+        if isinstance(user, memref.View):
+            yield from _runs(user.result)
+        elif isinstance(user, vector.TransferRead | vector.TransferWrite):
+            moved = user.result if isinstance(user, vector.TransferRead) else user.value
+            for along, size in zip(user.permutation_map.results, moved.type.shape, strict=True):
+                if along.as_dim is not None and view.type.strides[along.as_dim] == 1:
+                    yield size
+
+
+@emit.register
+def deallocate(op: memref.Dealloc, out: Shader) -> None:
+    """There is no heap to give anything back to."""
+
+
+@emit.register
+def size(op: memref.Dim, out: Shader) -> Any:
+    axis = arith.constant_int(op.axis)
+    if axis is None:
+        raise op.error("inside a kernel, the axis whose size is asked for must be a constant")
+    return out[op.source].sizes[axis]
+
+
+@emit.register
+def cast(op: memref.Cast, out: Shader) -> Any:
+    return out[op.source]
+
+
+@emit.register
+def subview(op: memref.SubView, out: Shader) -> View:
+    whole = out[op.source]
+    offsets, sizes, steps = map(out.all, op.slice)
+    strides = [multiply(out, whole.strides[axis], steps[axis]) for axis in op.kept_axes]
+    return View(whole.storage, whole.offset_of(out, offsets), [sizes[axis] for axis in op.kept_axes], strides)
+
+
+@emit.register
+def expand(op: memref.ExpandShape, out: Shader) -> View:
+    whole, sizes = out[op.source], out.all(op.shape)
+    strides = []
+    for group, stride in zip(op.reassociation, whole.strides, strict=True):
+        strides += _running_products(out, [sizes[axis] for axis in group], stride)
+    return View(whole.storage, whole.offset, sizes, strides or [out[1]] * len(sizes))
+
+
+@emit.register
+def collapse(op: memref.CollapseShape, out: Shader) -> View:
+    whole, groups = out[op.source], op.reassociation
+    sizes = [reduce(partial(multiply, out), (whole.sizes[axis] for axis in group)) for group in groups]
+    strides = [whole.strides[memref.innermost_axis(op.source.type.shape, group)] for group in groups]
+    return View(whole.storage, whole.offset, sizes, strides)
