@@ -1,0 +1,1 @@
+"""Formulas for the functions of `math`, in operations that every GPU does well. One file is one family."""
