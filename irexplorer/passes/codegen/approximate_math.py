@@ -7,19 +7,19 @@ Why it is correct: it is not exact, but close. NaN, infinities and -0 give what 
 kept, and otherwise the error is bounded, whether or not the CPU fuses `math.fma`: by 1.5 units in the
 last place for `exp` and `log`, and by 8 for `tanh` and `erf` (4 for `tanh` of f64).
 Runs after: vectorisation, so that earlier passes have one op to handle and not twenty.
-Leaves alone: `erf` of f64, which keeps the C library's accuracy.
+Leaves alone: `erf` of f64, which on a CPU keeps the C library's accuracy.
 """
 
 from collections.abc import Callable, Sequence
 from math import factorial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from irexplorer.dialects import arith, func, math
-from irexplorer.dialects.arith import FloatPredicate
 from irexplorer.dialects.scalar_ops import Unary
-from irexplorer.ir import Builder, IntegerType, Op, Type, Value, element_type, f32, f64, like
+from irexplorer.ir import Builder, Type, element_type, f32, f64
+from irexplorer.passes.codegen.terms import Term, where
 from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rule
 
 # Near-minimax fits for f32, lowest power first. `tools/fit_approximations.py` makes them.
@@ -54,7 +54,7 @@ class _Format(NamedTuple):
     exp: Sequence[float]
 
 
-_FORMATS = {
+_FORMATS: dict[Type, _Format] = {
     f32: _Format(23, 127, 0x3F3504F3, 355 / 512, _LN2 - 355 / 512, (-176.0, 89.0), _EXP),
     f64: _Format(
         52,
@@ -88,126 +88,83 @@ def expand_log(op: math.Log, build: Builder) -> Outcome:
 @rule
 def expand_tanh(op: math.Tanh, build: Builder) -> Outcome:
     """Up to where it rounds to 1, `tanh` is a quotient: of two polynomials in f32, of exponentials in f64."""
-    return _expand(op, build, {f32: lambda emit, x: _s_curve(emit, x, *_TANH, flat_from=10.0), f64: _tanh})
+    return _expand(op, build, {f32: lambda x: _s_curve(x, *_TANH, flat_from=10.0), f64: _tanh})
 
 
 @rule
 def expand_erf(op: math.Erf, build: Builder) -> Outcome:
     """`erf` is a quotient of two polynomials, up to where it rounds to 1."""
-    return _expand(op, build, {f32: lambda emit, x: _s_curve(emit, x, *_ERF, flat_from=4.5)})
+    return _expand(op, build, {f32: lambda x: _s_curve(x, *_ERF, flat_from=4.5)})
 
 
-class _Emitter:
-    """Builds ops on values of one shape. A `float` or an `int` operand becomes a constant of their width."""
-
-    def __init__(self, build: Builder, example: Value) -> None:
-        self._build = build
-        self.element = element_type(example.type)
-        self.format = _FORMATS[self.element]
-        self.floats, self.integers = example.type, like(example.type, IntegerType(self.element.width))
-
-    def __call__(self, kind: type[Op], *fields: Any) -> Value:
-        return self._build(kind(*map(self._field, fields)))
-
-    def _field(self, field: Any) -> Any:
-        type_ = {float: self.floats, int: self.integers}.get(type(field))
-        return field if type_ is None else arith.constant(self._build, field, type_)
-
-    def where(self, x: Value, predicate: FloatPredicate, bound: float, then: Any, otherwise: Any) -> Value:
-        return self(arith.Select, self(arith.CmpF, predicate, x, bound), then, otherwise)
-
-    def clamp(self, x: Value, low: float, high: float) -> Value:
-        """NaN passes through. On x86 each select is one instruction, where `maximumf` would be several."""
-        x = self.where(x, FloatPredicate.OLT, low, low, x)
-        return self.where(x, FloatPredicate.OGT, high, high, x)
-
-    def polynomial(self, x: Value, coefficients: Sequence[float]) -> Value:
-        total = self(math.Fma, x, coefficients[-1], coefficients[-2])
-        for coefficient in reversed(coefficients[:-2]):
-            total = self(math.Fma, total, x, coefficient)
-        return total
-
-
-def _expand(op: Unary, build: Builder, formulas: dict[Type, Callable[[_Emitter, Value], Value]]) -> Outcome:
+def _expand(op: Unary, build: Builder, formulas: dict[Type, Callable[[Term], Term]]) -> Outcome:
     element = element_type(op.result.type)
     if element not in formulas:
         return Declined("no coefficients have been fitted for {}", element)
-    return formulas[element](_Emitter(build, op.operand), op.operand)
+    return formulas[element](Term(op.operand, build)).value
 
 
-def _split(emit: _Emitter, x: Value, offset: int) -> tuple[Value, Value]:
+def _split(x: Term, offset: int) -> tuple[Term, Term]:
     """For `x = n * ln(2) + r`: an integer with `n + offset` in its low bits, and `r`."""
+    format_ = _FORMATS[x.element]
     # Adding this rounds to a whole number, as a float so large has no bits left for a fraction.
-    shifter = 1.5 * 2**emit.format.fraction_bits + offset
-    shifted = emit(math.Fma, x, 1 / _LN2, shifter)
-    n = emit(arith.SubF, shifted, shifter)
-    r = emit(math.Fma, n, -emit.format.ln2_low, emit(math.Fma, n, -emit.format.ln2_high, x))
-    return emit(arith.Bitcast, shifted, emit.integers), r
+    shifter = 1.5 * 2**format_.fraction_bits + offset
+    shifted = x.fma(1 / _LN2, shifter)
+    n = shifted - shifter
+    r = n.fma(-format_.ln2_low, n.fma(-format_.ln2_high, x))
+    return shifted.bits(), r
 
 
-def _exp(emit: _Emitter, x: Value) -> Value:
+def _exp(x: Term) -> Term:
+    format_ = _FORMATS[x.element]
     # At the lower limit the powers of two below are exactly 0, so a masked softmax never underflows,
     # which is slow on many CPUs. At the upper limit the result overflows, as it should.
-    bits, r = _split(emit, emit.clamp(x, *emit.format.exp_range), 2 * emit.format.bias)
+    bits, r = _split(x.clamp(*format_.exp_range), 2 * format_.bias)
     # `2^n` may be too large or too small for a normal float, so multiply by it in two halves.
-    half = emit(arith.ShLI, emit(arith.ShRUI, bits, 1), emit.format.fraction_bits)
-    rest = emit(arith.SubI, emit(arith.ShLI, bits, emit.format.fraction_bits), half)
-    result = emit.polynomial(r, emit.format.exp)
-    for power in (half, rest):
-        result = emit(arith.MulF, result, emit(arith.Bitcast, power, emit.floats))
-    return result
+    half = (bits >> 1) << format_.fraction_bits
+    rest = (bits << format_.fraction_bits) - half
+    return r.polynomial(format_.exp) * half.from_bits() * rest.from_bits()
 
 
-def _log(emit: _Emitter, x: Value) -> Value:
+def _log(x: Term) -> Term:
+    format_ = _FORMATS[x.element]
+    places = format_.fraction_bits
     # A subnormal has no exponent to read, so scale it up first.
-    subnormal = emit(arith.CmpF, FloatPredicate.OLT, x, 2.0 ** (1 - emit.format.bias))
-    normal = emit(arith.Select, subnormal, emit(arith.MulF, x, 2.0**emit.format.fraction_bits), x)
+    is_subnormal = x < 2.0 ** (1 - format_.bias)
+    bits = where(is_subnormal, x * 2.0**places, x).bits()
     # Take out the power of two that leaves a number between sqrt(1/2) and sqrt(2).
-    bits = emit(arith.Bitcast, normal, emit.integers)
-    exponent = emit(
-        arith.ShRSI, emit(arith.SubI, bits, emit.format.sqrt_half_bits), emit.format.fraction_bits
-    )
-    mantissa = emit(arith.SubI, bits, emit(arith.ShLI, exponent, emit.format.fraction_bits))
-    f = emit(arith.SubF, emit(arith.Bitcast, mantissa, emit.floats), 1.0)
-    n = emit(arith.SubI, exponent, emit(arith.Select, subnormal, emit.format.fraction_bits, 0))
-    result = (_log_by_fit if emit.element is f32 else _log_by_series)(
-        emit, emit(arith.SIToFP, n, emit.floats), f
-    )
+    exponent = (bits - format_.sqrt_half_bits).apply(arith.ShRSI, places)
+    f = (bits - (exponent << places)).from_bits() - 1.0
+    n = exponent - where(is_subnormal, exponent.constant(places), 0)
+    result = (_log_by_fit if x.element is f32 else _log_by_series)(n.to_float(), f)
     # Infinity and NaN are their own logarithms.
-    result = emit.where(x, FloatPredicate.OLT, np.inf, result, x)
-    undefined = emit.where(x, FloatPredicate.OEQ, 0.0, -np.inf, np.nan)
-    return emit.where(x, FloatPredicate.OLE, 0.0, undefined, result)
+    result = where(x < np.inf, result, x)
+    return where(x <= 0.0, where(x.equals(0.0), x.constant(-np.inf), np.nan), result)
 
 
-def _log_by_fit(emit: _Emitter, n: Value, f: Value) -> Value:
-    return emit(math.Fma, n, _LN2, emit(math.Fma, emit(arith.MulF, f, f), emit.polynomial(f, _LOG), f))
+def _log_by_fit(n: Term, f: Term) -> Term:
+    return n.fma(_LN2, (f * f).fma(f.polynomial(_LOG), f))
 
 
-def _log_by_series(emit: _Emitter, n: Value, f: Value) -> Value:
+def _log_by_series(n: Term, f: Term) -> Term:
     """`log(1 + f) = 2 * atanh(s)` for `s = f / (2 + f)`. That is `f`, which is exact, less a small part."""
-    s = emit(arith.DivF, f, emit(arith.AddF, f, 2.0))
-    square = emit(arith.MulF, s, s)
-    tail = emit(arith.MulF, square, emit.polynomial(square, _ATANH_SERIES))
-    less = emit(math.Fma, n, -emit.format.ln2_low, emit(arith.MulF, s, emit(arith.SubF, f, tail)))
-    return emit(math.Fma, n, emit.format.ln2_high, emit(arith.SubF, f, less))
+    s = f / (f + 2.0)
+    square = s * s
+    less = n.fma(-_FORMATS[f.element].ln2_low, s * (f - square * square.polynomial(_ATANH_SERIES)))
+    return n.fma(_FORMATS[f.element].ln2_high, f - less)
 
 
-def _tanh(emit: _Emitter, x: Value) -> Value:
+def _tanh(x: Term) -> Term:
     """`t / (t + 2)` for `t = exp(2 * |x|) - 1`. Without its 1, the series keeps the digits of a small `t`."""
-    size = emit(math.AbsF, x)
-    size = emit.where(size, FloatPredicate.OGT, 20.0, 20.0, size)
-    bits, r = _split(emit, emit(arith.AddF, size, size), emit.format.bias)
-    power = emit(arith.Bitcast, emit(arith.ShLI, bits, emit.format.fraction_bits), emit.floats)
-    small = emit(math.Fma, emit(arith.MulF, r, r), emit.polynomial(r, _EXP_SERIES[2:]), r)
-    t = emit(math.Fma, power, small, emit(arith.SubF, power, 1.0))
-    return emit(math.CopySign, emit(arith.DivF, t, emit(arith.AddF, t, 2.0)), x)
+    size = abs(x).at_most(20.0)
+    bits, r = _split(size + size, _FORMATS[x.element].bias)
+    power = (bits << _FORMATS[x.element].fraction_bits).from_bits()
+    t = power.fma((r * r).fma(r.polynomial(_EXP_SERIES[2:]), r), power - 1.0)
+    return (t / (t + 2.0)).with_sign_of(x)
 
 
-def _s_curve(
-    emit: _Emitter, x: Value, numerator: Sequence[float], denominator: Sequence[float], flat_from: float
-) -> Value:
+def _s_curve(x: Term, numerator: Sequence[float], denominator: Sequence[float], flat_from: float) -> Term:
     """`x * P(x * x) / Q(x * x)`. At `flat_from` that is just over 1, so the last clamp gives exactly 1."""
-    x = emit.clamp(x, -flat_from, flat_from)
-    square = emit(arith.MulF, x, x)
-    above = emit(arith.MulF, x, emit.polynomial(square, numerator))
-    return emit.clamp(emit(arith.DivF, above, emit.polynomial(square, denominator)), -1.0, 1.0)
+    x = x.clamp(-flat_from, flat_from)
+    square = x * x
+    return (x * square.polynomial(numerator) / square.polynomial(denominator)).clamp(-1.0, 1.0)

@@ -24,7 +24,7 @@ from irexplorer.passes.codegen.gpu.functions import (
     logarithms,
     trigonometry,
 )
-from irexplorer.passes.codegen.gpu.terms import Term, terms
+from irexplorer.passes.codegen.terms import Term, terms
 from irexplorer.rewrite import Declined, Outcome, Step, apply_rules, op_pass, rule
 
 _FORMULAS: Final[Mapping[type[Op], Callable[..., Term]]] = {

@@ -15,7 +15,7 @@ from irexplorer.analysis.index_ranges import bounds
 from irexplorer.dialects import arith, func, memref, vector
 from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.ir import Builder, MemRefType, Op, Value, clone, element_type, i32, i64, index, like
-from irexplorer.passes.codegen.gpu.terms import Term, where
+from irexplorer.passes.codegen.terms import Term, where
 from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rewriting, rule
 
 _LOWEST, _HIGHEST = -(2**31), 2**31 - 1
@@ -143,7 +143,7 @@ def saturate_index(op: arith.IndexCast, build: Builder) -> Outcome:
         return Declined("its operand is not an i64")
     x, (lowest, highest) = Term(op.operand, build), bounds(op.operand)
     if lowest < _LOWEST or highest > _HIGHEST:
-        x = x.at_least(_LOWEST).at_most(_HIGHEST)
+        x = x.clamp(_LOWEST, _HIGHEST)
     return x.cast(arith.TruncI, i32).cast(arith.IndexCast, index).value
 
 

@@ -11,7 +11,7 @@ from irexplorer.dialects import arith, func, math, vector
 from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.ir import Builder, Op, Value, clone, element_type, i8, i16, i32, like
 from irexplorer.passes.codegen.gpu.shared_memory import target_of
-from irexplorer.passes.codegen.gpu.terms import Term
+from irexplorer.passes.codegen.terms import Term
 from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rule
 
 _MOVES = (arith.Select, arith.Bitcast, arith.ExtSI, arith.ExtUI, arith.TruncI)
@@ -55,7 +55,7 @@ def _as_for_width(op: Op, result: Term, width: int) -> Term:
         case math.CtLz():
             return result - (32 - width)
         case arith.FPToSI():
-            return result.at_least(-(1 << (width - 1))).at_most((1 << (width - 1)) - 1)
+            return result.clamp(-(1 << (width - 1)), (1 << (width - 1)) - 1)
         case arith.FPToUI():
             return result.apply(arith.MinUI, (1 << width) - 1)
     return result

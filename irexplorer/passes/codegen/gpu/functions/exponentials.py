@@ -14,7 +14,7 @@ from irexplorer.passes.codegen.gpu.functions.floats import (
     scaled,
     series,
 )
-from irexplorer.passes.codegen.gpu.terms import Term, where
+from irexplorer.passes.codegen.terms import Term, where
 
 # Beyond this, `e^-x` is lost beside 1 even in f64.
 _LARGE = 40.0
@@ -35,7 +35,7 @@ def _split(x: Term, tail: Term | None = None) -> tuple[Term, Term]:
 def _limited(x: Term) -> Term:
     """Beyond these limits, both `2^x` and `e^x` are 0 or infinite."""
     limit = 1.3 * bias(x)
-    return x.at_least(-limit).at_most(limit)
+    return x.clamp(-limit, limit)
 
 
 def precise_exp(x: Precise, factor: Term | None = None) -> Term:
@@ -53,7 +53,7 @@ def exp2(x: Term) -> Term:
 
 
 def expm1(x: Term) -> Term:
-    n, small = _split(x.at_least(-_LARGE).at_most((bias(x) + 1.25) * float(LN2)))
+    n, small = _split(x.clamp(-_LARGE, (bias(x) + 1.25) * float(LN2)))
     half = power_of_two(n - 1)  # `2^n` itself may overflow where the result does not
     return where(_is_tiny(x), x, (half * small + (half - 0.5)) * 2.0)
 

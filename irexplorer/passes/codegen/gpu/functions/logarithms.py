@@ -7,7 +7,7 @@ from irexplorer.dialects import math
 from irexplorer.passes.codegen.gpu.functions.constants import LN2, LN10
 from irexplorer.passes.codegen.gpu.functions.exponentials import precise_exp
 from irexplorer.passes.codegen.gpu.functions.floats import Precise, decompose, fraction_bits, series
-from irexplorer.passes.codegen.gpu.terms import Term, where
+from irexplorer.passes.codegen.terms import Term, where
 
 
 def _precise_log(size: Term) -> Precise:
@@ -57,7 +57,7 @@ def power(x: Term, y: Term) -> Term:
     size = abs(x)
     # So large an exponent takes every base but 1 to 0 or infinity, yet its product cannot overflow.
     limit = 2.0 ** (fraction_bits(x) + 12)
-    result = precise_exp(_precise_log(size).times(Precise.of(y.at_least(-limit).at_most(limit))))
+    result = precise_exp(_precise_log(size).times(Precise.of(y.clamp(-limit, limit))))
     is_extreme = size.equals(0.0) | size.equals(inf)
     result = where(is_extreme, where((size < 1.0) ^ (y < 0.0), 0.0, x.constant(inf)), result)
     is_whole = _is_whole(y)

@@ -75,8 +75,11 @@ class Term:
     def is_nan(self) -> Term:
         return self.compare("uno", self)
 
+    def clamp(self, low: float, high: float) -> Term:
+        return self.at_least(low).at_most(high)
+
     def at_most(self, limit: Term | float) -> Term:
-        """NaN passes through."""
+        """NaN passes through. On x86 the select is one instruction, where `minimumf` would be several."""
         return where(self > limit, limit, self) if self.is_float else self.apply(arith.MinSI, limit)
 
     def at_least(self, limit: Term | float) -> Term:
@@ -85,11 +88,14 @@ class Term:
     def with_sign_of(self, other: Term) -> Term:
         return self.apply(math.CopySign, other)
 
+    def fma(self, factor: Term | float, addend: Term | float) -> Term:
+        return self.apply(math.Fma, factor, addend)
+
     def polynomial(self, coefficients: Sequence[float]) -> Term:
         """By Horner's rule. The lowest power comes first."""
-        total = self.constant(coefficients[-1])
-        for coefficient in reversed(coefficients[:-1]):
-            total = total.apply(math.Fma, self, coefficient)
+        total = self.fma(coefficients[-1], coefficients[-2])
+        for coefficient in reversed(coefficients[:-2]):
+            total = total.fma(self, coefficient)
         return total
 
     def __add__(self, other: Term | float) -> Term:
