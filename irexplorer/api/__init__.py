@@ -103,8 +103,8 @@ def explore(
     """A widget that steps through a trace, or through the compilation of a source with `trace`'s options.
 
     A path may also be that of a saved trace. If a pass fails, the widget shows the steps before it.
-    It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm" or
-    "assembly".
+    It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm",
+    "assembly", "spirv", "memory" or "timeline".
     """
     from irexplorer.api.loading import load_file, names_saved_trace
     from irexplorer.api.tracing import PassFailed

@@ -30,6 +30,7 @@ class Status(IntEnum):
     CANCELLED = 1
     UNKNOWN = 2
     INVALID_ARGUMENT = 3
+    DEADLINE_EXCEEDED = 4
     RESOURCE_EXHAUSTED = 8
     FAILED_PRECONDITION = 9
     ABORTED = 10
@@ -119,6 +120,7 @@ def take_error(context: Context, activity: str) -> BaseException:
 
 _CAUSES: dict[int, str] = {
     Status.INVALID_ARGUMENT: "it uses a null object, or a dimension that does not exist",
+    Status.DEADLINE_EXCEEDED: "the driver cut a kernel's loops short, as lavapipe does after 65,535 trips",
     Status.RESOURCE_EXHAUSTED: "a kernel ran out of memory",
     Status.FAILED_PRECONDITION: "an assertion inside a kernel does not hold",
     Status.ABORTED: "its functions call each other too deeply for the stack",

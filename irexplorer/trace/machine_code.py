@@ -14,13 +14,16 @@ from irexplorer.backends.code import CodeLine
 from irexplorer.backends.llvm.executable import variant_source
 from irexplorer.backends.llvm.host import host_cpu, translate_host
 from irexplorer.backends.llvm.listings import assembly_lines, llvm_lines
+from irexplorer.backends.spirv.disassembly import disassemble
+from irexplorer.backends.spirv.executable import translate_variant
 from irexplorer.dialects import hal, vm
 from irexplorer.ir import Op
 from irexplorer.rewrite.edits import CreateOp
 from irexplorer.runtime.cpu import Cpu
+from irexplorer.runtime.vulkan import EXECUTABLE_FORMAT
 from irexplorer.trace.steps import Step, Trace
 
-CodeLanguage = Literal["llvm", "assembly"]
+CodeLanguage = Literal["spirv", "llvm", "assembly"]
 Listings = Mapping[CodeLanguage, Callable[[], list[CodeLine]]]
 
 
@@ -52,6 +55,15 @@ def code_units(trace: Trace) -> list[CodeUnit]:
     return units
 
 
+def code_languages(trace: Trace) -> list[CodeLanguage]:
+    """The kernels' first, found without rebuilding any IR. A trace with no code gets the CPU's."""
+    made = [edit for edit in trace.journal.edits if isinstance(edit, CreateOp)]
+    formats = {edit.attributes["format"] for edit in made if edit.kind is hal.ExecutableBinary}
+    has_llvm = formats != {EXECUTABLE_FORMAT} or any(edit.kind is vm.Func for edit in made)
+    languages: list[CodeLanguage] = ["spirv"] if EXECUTABLE_FORMAT in formats else []
+    return [*languages, "llvm", "assembly"] if has_llvm else languages
+
+
 def _llvm_listings(translate: Callable[[], tuple[str, Cpu]], *, optimize: bool) -> Listings:
     return {
         "llvm": lambda: llvm_lines(translate()[0]),
@@ -61,6 +73,7 @@ def _llvm_listings(translate: Callable[[], tuple[str, Cpu]], *, optimize: bool) 
 
 _KERNEL_LISTINGS: Final[Mapping[str, Callable[[hal.ExecutableVariant], Listings]]] = {
     "llvm-cpu": lambda variant: _llvm_listings(lambda: variant_source(variant), optimize=True),
+    "vulkan-spirv": lambda variant: {"spirv": lambda: disassemble(translate_variant(variant))},
 }
 
 

@@ -14,6 +14,7 @@ from irexplorer.ir.diagnostic import Diagnostic, innermost
 from irexplorer.ir.location import FileLocation
 from irexplorer.trace import Diff, Snapshot, Trace
 from irexplorer.trace.diff import Mark
+from irexplorer.trace.machine_code import CodeLanguage, code_languages
 from irexplorer.trace.moment import Moment
 from irexplorer.trace.rule_text import RuleText
 from irexplorer.views import labels
@@ -78,6 +79,7 @@ class Outline:
     milestones: list[Milestone]
     opening: Opening
     glossary: list[Term]
+    languages: list[CodeLanguage]
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,7 @@ def outline(trace: Trace) -> Outline:
     names = dict.fromkeys(step.phase for step in steps)
     phases = [PhaseOutline(name, _PHASES.get(name, "")) for name in names]
     error = shorten(str(trace.error), _LONGEST_ERROR) if trace.error else None
-    return Outline(phases, steps, error, milestones(trace), opening(trace), glossary())
+    return Outline(phases, steps, error, milestones(trace), opening(trace), glossary(), code_languages(trace))
 
 
 def opening(trace: Trace) -> Opening:

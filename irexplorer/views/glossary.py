@@ -65,6 +65,7 @@ _TERMS: Final = {
     "ABI": "Application binary interface: how arguments and results pass in and out.",
     "MLIR": "The notation in which the IR is written, shared by many compilers.",
     "LLVM": "The library that turns each finished kernel into machine code.",
+    "SPIR-V": "The form in which a kernel is handed to a GPU's driver, which compiles it further.",
     "StableHLO": "The dialect of whole-array operations, close to NumPy's. Programs start in it.",
     "linalg": "The dialect of loop nests.",
     "arith": "The dialect of arithmetic on single numbers and vectors.",

@@ -1,4 +1,4 @@
-"""Split lines of MLIR, LLVM IR, assembly and Python into coloured tokens."""
+"""Split lines of MLIR, LLVM IR, assembly, SPIR-V and Python into coloured tokens."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from pygments.lexers.asm import GasLexer, LlvmLexer
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, String
 
-Language = Literal["mlir", "llvm", "assembly", "python"]
+Language = Literal["mlir", "llvm", "assembly", "spirv", "python"]
 
 LONGEST_LINE: Final = 1000
 
@@ -37,7 +37,20 @@ _MLIR_RULES: Final = (
     (r"-?(?:0x[0-9A-Fa-f]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)|(?:true|false)\b", "irx-literal"),
     (r"\w+|\s+|.", ""),
 )
-_MLIR_TOKEN: Final = re.compile("|".join(f"({pattern})" for pattern, _ in _MLIR_RULES))
+_SPIRV_RULES: Final = (
+    (r";.*", "irx-comment"),
+    (r'"(?:[^"\\]|\\.)*"?', "irx-literal"),
+    (r"%(?:(?:[if](?:8|16|32|64)|bool)(?:x\d)?|void|array_\S+|\S+_in_[A-Z]\w+)(?!\S)", "irx-type"),
+    (r"%(?:c-?(?:\d|inf|nan)\S*|true|false)(?!\S)|-?\d\S*", "irx-literal"),
+    (r"%\S+", "irx-value"),
+    (r"Op[A-Z]\w*|(?<=%glsl )\w+", "irx-op"),
+    (r"\w+|\s+|.", ""),
+)
+_RULES: Final = {"mlir": _MLIR_RULES, "spirv": _SPIRV_RULES}
+_TOKENS: Final = {
+    language: re.compile("|".join(f"({pattern})" for pattern, _ in rules))
+    for language, rules in _RULES.items()
+}
 
 LEXERS: Final[dict[Language, Lexer]] = {
     "llvm": LlvmLexer(),
@@ -109,9 +122,9 @@ def shorten(text: str, limit: int) -> str:
 
 
 def _lex(line: str, language: Language) -> Iterator[Token]:
-    if language == "mlir":
-        found = _MLIR_TOKEN.finditer(shorten(line, LONGEST_LINE))
-        yield from (Token(match[0], _MLIR_RULES[(match.lastindex or 0) - 1][1]) for match in found)
+    if language in _RULES:
+        found = _TOKENS[language].finditer(shorten(line, LONGEST_LINE))
+        yield from (Token(match[0], _RULES[language][(match.lastindex or 0) - 1][1]) for match in found)
         return
     # Pygments' lexers expect each line to end with a line break.
     for _, kind, text in LEXERS[language].get_tokens_unprocessed(shorten(line, LONGEST_LINE) + "\n"):

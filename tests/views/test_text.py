@@ -17,7 +17,7 @@ from support.traces import REDUNDANT, chain, fail, lower, trace_of
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(
     st.text(st.sampled_from('%@^!#"\\<>(x1.a /;é'), max_size=30),
-    st.sampled_from(["mlir", "llvm", "assembly"]),
+    st.sampled_from(["mlir", "llvm", "assembly", "spirv"]),
 )
 def test_highlighting_keeps_every_character(line, language):
     assert "".join(token.text for token in highlight(line, language)) == line

@@ -6,6 +6,7 @@ import type { ViewProps } from "./Explorer";
 import { IconButton, Switch, Tabs } from "./parts";
 
 const LANGUAGES: [Language, string][] = [
+  ["spirv", "SPIR-V"],
   ["llvm", "LLVM IR"],
   ["assembly", "Assembly"],
 ];
@@ -26,20 +27,25 @@ interface Props extends ViewProps {
   setInspecting: (inspecting: boolean) => void;
 }
 
-export function Toolbar({ traits: { tab }, update, live, details, frame, inspecting, setInspecting }: Props) {
+export function Toolbar(props: Props) {
+  const { outline, traits, update, live, details, frame, inspecting, setInspecting } = props;
+  const { tab } = traits;
+  const languages = LANGUAGES.filter(
+    ([language]) => language === tab || outline.languages.includes(language),
+  );
   const choose = (tab: Tab) => update({ tab });
   const tabs: [Tab, string, string][] = [
     ["graph", "Graph", "This step as a picture"],
     ["text", "Text", "This step as text, with what changed"],
     ["source", "Source", "What you wrote"],
-    [isLanguage(tab) ? tab : "llvm", "Code", "The machine code that comes out at the end"],
+    [isLanguage(tab) ? tab : outline.languages[0], "Code", "The machine code that comes out at the end"],
     ["memory", "Memory", "Where each array is kept, and for how long"],
     ["timeline", "Timeline", "Where the time goes in a run"],
   ];
   return (
     <div class="bar">
       <Tabs label="View" titles={tabs} current={tab} choose={choose} />
-      {isLanguage(tab) && <Switch label="Language" titles={LANGUAGES} current={tab} choose={choose} />}
+      {isLanguage(tab) && <Switch label="Language" titles={languages} current={tab} choose={choose} />}
       {live && details && (tab === "graph" || tab === "text") && <Picker {...{ details, update }} />}
       <IconButton
         icon="panel"

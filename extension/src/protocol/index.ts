@@ -20,6 +20,8 @@ export interface Outline {
   milestones: Milestone[];
   opening: Pick<Traits, "step" | "depth" | "selection">;
   glossary: Term[];
+  /** Those of the final code, the kernels' first. */
+  languages: [Language, ...Language[]];
 }
 
 export interface Milestone {

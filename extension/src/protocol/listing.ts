@@ -16,7 +16,7 @@ export interface Gap {
 }
 
 export type Row = Line | Gap;
-export type Language = "llvm" | "assembly";
+export type Language = "spirv" | "llvm" | "assembly";
 
 /** An executable or the host program. */
 export interface Unit {

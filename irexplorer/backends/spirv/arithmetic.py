@@ -218,7 +218,6 @@ _SPELLED_OUT: Final[dict[str, Callable[..., Id]]] = {
     "arith.minimumf": partial(_extreme, greatest=False),
     "arith.maxnumf": partial(_extreme_number, loses="olt"),
     "arith.minnumf": partial(_extreme_number, loses="ogt"),
-    "math.rsqrt": lambda out, x: instruction(out, "FDiv", 1, instruction(out, "Sqrt", x)),
     "math.copysign": _copy_sign,
     "math.ctpop": partial(_count_bits, leading_zeros=False),
     "math.ctlz": partial(_count_bits, leading_zeros=True),

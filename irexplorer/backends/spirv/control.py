@@ -140,7 +140,7 @@ def check_loops_finished(out: Shader) -> None:
     bounds = [out[0], instruction(out, "IAdd", zero, 2), out[1]]
     (doubled,) = count(out, bounds, lambda _, x: [instruction(out, "IAdd", x, x)], [out[1]])
     doubled.name = "doubled_twice"
-    fail_if(out, compare(out, "ne", doubled, 4), Status.ABORTED)
+    fail_if(out, compare(out, "ne", doubled, 4), Status.DEADLINE_EXCEEDED)
 
 
 def _arm(out: Shader, region: Region) -> Body:

@@ -11,13 +11,13 @@ from functools import partial, reduce
 from typing import Any
 
 from irexplorer.backends.spirv import indices
-from irexplorer.backends.spirv.arithmetic import compare, instruction, select
+from irexplorer.backends.spirv.arithmetic import instruction
 from irexplorer.backends.spirv.casts import from_word, to_word
 from irexplorer.backends.spirv.emitter import lane_count, piece_type
 from irexplorer.backends.spirv.grammar import Capability, Decoration, MemoryAccess, StorageClass
-from irexplorer.backends.spirv.module import LARGEST, Id, Member
+from irexplorer.backends.spirv.module import Id, Member
 from irexplorer.backends.spirv.shader import Shader
-from irexplorer.ir import i1, i32, index
+from irexplorer.ir import Type, i1, i8, i16, i32, index
 
 # What the driver promises of a binding's address.
 _ALIGNMENT = 16
@@ -91,34 +91,38 @@ class Buffer(Storage):
     @staticmethod
     def at(out: Shader, element: Any, address: Id, access: Decoration | None) -> Buffer:
         if element is index:
-            return IndexBuffer(element, address, access)
+            raise out.error("a GPU's kernel cannot use a buffer of index values", remedy="use i32 or i64")
         if element.bytes >= 4:
             return Buffer(element, address, access)
-        is_addressable = out.gpu.storage8 if element.bytes == 1 else out.gpu.storage16
-        return (NarrowBuffer if is_addressable else PackedBuffer)(element, address, access)
+        is_byte = element.bytes == 1
+        unit = element if element is not i1 and out.has(element) else i8 if is_byte else i16
+        if out.has(unit) and (out.gpu.storage8 if is_byte else out.gpu.storage16):
+            return NarrowBuffer(element, address, access, unit)
+        return PackedBuffer(element, address, access)
 
     @property
     def widths(self) -> list[int]:
         return [lanes for lanes in (4, 2, 1) if lanes * self.element.bytes <= _ALIGNMENT]
 
-    def _pointer(self, out: Shader, offset: Id, lanes: int, unit: Id) -> Id:
+    def _pointer(self, out: Shader, offset: Id, lanes: int, unit: Type) -> Id:
         """Sees the buffer as an array of `unit`, which holds `lanes` elements."""
         module, storage, stride = out.module, StorageClass.PhysicalStorageBuffer, lanes * self.element.bytes
-        array = module.declare("TypeRuntimeArray", unit, decorations=((Decoration.ArrayStride, stride),))
+        array = module.declare(
+            "TypeRuntimeArray", out.type(unit), decorations=((Decoration.ArrayStride, stride),)
+        )
         decorations = ((Decoration.Offset, 0), *([(self.access,)] if self.access else []))
-        name = "Input" if self.access is Decoration.NonWritable else "Buffer"
+        name = "ReadOnly" if self.access is Decoration.NonWritable else "Writable"
         block = module.struct(name, [Member("elements", array, decorations)], (Decoration.Block,))
         whole = out.let("Bitcast", module.pointer(storage, block), self.address)
         position = indices.floor_divide(out, offset, out[lanes])
-        return out.let("AccessChain", module.pointer(storage, unit), whole, out[0], position)
+        return out.let("AccessChain", module.pointer(storage, out.type(unit)), whole, out[0], position)
 
-    def _load(self, out: Shader, offset: Id, lanes: int, unit: Any) -> Id:
-        pointer = self._pointer(out, offset, lanes, unit if isinstance(unit, Id) else out.type(unit))
+    def _load(self, out: Shader, offset: Id, lanes: int, unit: Type) -> Id:
+        pointer = self._pointer(out, offset, lanes, unit)
         return out.do("Load", pointer, MemoryAccess.Aligned, lanes * self.element.bytes, type_=unit)
 
     def _store(self, out: Shader, offset: Id, lanes: int, unit: Id) -> None:
-        assert unit.result_type is not None
-        pointer = self._pointer(out, offset, lanes, unit.result_type)
+        pointer = self._pointer(out, offset, lanes, unit.type)
         out.do("Store", pointer, unit, MemoryAccess.Aligned, lanes * self.element.bytes)
 
     def load(self, out: Shader, offset: Id, lanes: int) -> Id:
@@ -128,50 +132,27 @@ class Buffer(Storage):
         self._store(out, offset, lane_count(piece.type), piece)
 
 
-class IndexBuffer(Buffer):
-    """In memory an index has 64 bits, as the host expects."""
-
-    @property
-    def widths(self) -> list[int]:
-        return [1]
-
-    def load(self, out: Shader, offset: Id, lanes: int) -> Id:
-        low, high = out.lanes(self._load(out, offset, 1, piece_type(i32, 2)))
-        fits = compare(out, "eq", high, _sign(out, low))
-        return select(out, fits, low, instruction(out, "BitwiseXor", _sign(out, high), LARGEST))
-
-    def store(self, out: Shader, offset: Id, piece: Id) -> None:
-        self._store(out, offset, 1, out.vector([piece, _sign(out, piece)]))
-
-
-def _sign(out: Shader, word: Id) -> Id:
-    return instruction(out, "ShiftRightArithmetic", word, 31)
-
-
+@dataclass(frozen=True)
 class NarrowBuffer(Buffer):
-    """Elements of 8 or 16 bits. A GPU may be able to load them, and yet do nothing with them but widen."""
+    """Elements of 8 or 16 bits, on a GPU that can address them."""
 
-    def _unit(self, out: Shader, lanes: int) -> Id | None:
-        """The type to load and then widen, unless elements can be held as they are."""
+    unit: Any
+    """The type to load: the element's own, or an integer of its size."""
+
+    def _pointer(self, out: Shader, offset: Id, lanes: int, unit: Type) -> Id:
         is_byte = self.element.bytes == 1
         out.module.capabilities.add(
             Capability.StorageBuffer8BitAccess if is_byte else Capability.StorageBuffer16BitAccess
         )
-        if self.element is not i1 and out.has(self.element):
-            return None
-        scalar = out.module.declare("TypeInt", 8 * self.element.bytes, 0)
-        return scalar if lanes == 1 else out.module.declare("TypeVector", scalar, lanes)
+        return super()._pointer(out, offset, lanes, unit)
 
     def load(self, out: Shader, offset: Id, lanes: int) -> Id:
-        if (unit := self._unit(out, lanes)) is None:
-            return super().load(out, offset, lanes)
-        words = out.let("UConvert", piece_type(i32, lanes), self._load(out, offset, lanes, unit))
-        return from_word(out, words, self.element)
+        piece = self._load(out, offset, lanes, piece_type(self.unit, lanes))
+        return piece if self.unit is self.element else from_word(out, to_word(out, piece), self.element)
 
     def store(self, out: Shader, offset: Id, piece: Id) -> None:
-        lanes = lane_count(piece.type)
-        unit = self._unit(out, lanes)
-        self._store(out, offset, lanes, out.let("UConvert", unit, to_word(out, piece)) if unit else piece)
+        unit = piece if self.unit is self.element else from_word(out, to_word(out, piece), self.unit)
+        super().store(out, offset, unit)
 
 
 class PackedBuffer(Buffer):
@@ -197,7 +178,7 @@ class PackedBuffer(Buffer):
         if self.access is Decoration.NonWritable or lanes == self._per_word:
             word = self._load(out, offset, self._per_word, i32)
         else:
-            pointer = self._pointer(out, offset, self._per_word, out.type(i32))
+            pointer = self._pointer(out, offset, self._per_word, i32)
             word = out.do("AtomicLoad", pointer, *out.relaxed, type_=i32)
         shifts = out.vector(self._shifts(out, offset, lanes))
         lowered = instruction(out, "ShiftRightLogical", out.vector([word] * lanes), shifts)
@@ -215,6 +196,6 @@ class PackedBuffer(Buffer):
             return
         mask = instruction(out, "ShiftLeftLogical", 256 ** (lanes * self.element.bytes) - 1, shifts[0])
         kept = instruction(out, "BitwiseOr", instruction(out, "Not", mask), bits)
-        pointer = self._pointer(out, offset, self._per_word, out.type(i32))
+        pointer = self._pointer(out, offset, self._per_word, i32)
         out.do("AtomicAnd", pointer, *out.relaxed, kept, type_=i32)
         out.do("AtomicOr", pointer, *out.relaxed, bits, type_=i32)
