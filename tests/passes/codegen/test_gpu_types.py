@@ -198,6 +198,15 @@ def test_a_huge_index_does_not_wrap_into_range(element, body):
             run(module, table, at, shift)
 
 
+def test_a_multiple_of_an_i32_is_not_computed_in_32_bits():
+    body = "%j = arith.index_cast %i : i32 to index  %c4 = arith.constant 4 : index"
+    module = lowered(LOOK_UP.format("i32", f"{body}  %place = arith.muli %j, %c4 : index"))
+    (variant,) = module.walk(hal.ExecutableVariant)
+    assert {ir.element_type(op.result.type) for op in variant.walk(arith.MulI)} == {ir.i32}
+    table = np.arange(16, dtype=np.float32)
+    np.testing.assert_array_equal(run(module, table, np.int32([3, 2, 1, 0]), 0)[0], [12, 8, 4, 0])
+
+
 def test_arithmetic_on_a_wide_index_keeps_its_bits():
     lines = [
         "arith.index_cast %x : i64 to index",

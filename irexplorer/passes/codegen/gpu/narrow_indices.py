@@ -27,7 +27,7 @@ def narrow_indices(function: func.Func) -> None:
         with rewriting(store_indices_as_i64, function):
             store_indices_as_i64(function, buffers)
     casts = [make_index_cast_signed, skip_index, widen_before_overflow]
-    apply_rules(function, casts)
+    apply_rules(function, [*casts, widen_arithmetic_on_data])
     apply_rules(function, [join_halves_in_32_bits])
     apply_rules(function, [*casts, compute_index_in_i64])
     apply_rules(function, [saturate_index, saturate_constant_index])
@@ -109,6 +109,30 @@ def widen_before_overflow(op: arith.IndexCast, build: Builder) -> Outcome:
         return Declined("it does not turn a sum or product of indices into an i64")
     assert isinstance(source, Op)
     return _in_i64(source, build)
+
+
+@rule
+def widen_arithmetic_on_data(
+    op: arith.AddI | arith.SubI | arith.MulI | arith.ShLI, build: Builder
+) -> Outcome:
+    """An index made from an i32 can be anything, so a multiple of it, or a sum of two, could wrap around."""
+    is_sum = isinstance(op, arith.AddI | arith.SubI)
+    if not _is_index(op.result) or not (all if is_sum else any)(map(_is_data, op.operands)):
+        # Adding a position to it can only wrap to the far end, which is out of bounds too.
+        return Declined("it cannot wrap around into a tensor")
+    return build(arith.IndexCast(_in_i64(op, build), op.result.type))
+
+
+def _is_data(value: Value) -> bool:
+    """Whether an i32 reaches it unclamped."""
+    sources = [value]
+    for each in sources:
+        match each.owner:
+            case arith.IndexCast(operand=integer) if element_type(integer.type) is i32:
+                return True
+            case arith.AddI() | arith.SubI() | arith.Select() | vector.Broadcast() as op:
+                sources += [operand for operand in filter(_is_index, op.operands) if operand not in sources]
+    return False
 
 
 @rule
