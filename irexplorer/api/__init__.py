@@ -27,8 +27,9 @@ def compile(
     source:       a NumPy function, MLIR text, a `Path`, what `%%mlir` binds, or a step of a trace.
                   A step, or its text, carries on from its place in the pipeline.
     example_args: for a function, one for each parameter. Only their shapes and dtypes matter.
-    target:       "cpu", or "interpreter" to run the IR as it stands, with no passes.
-    devices:      names for the devices that the program places work on, as in {"a": "cpu", "b": "cpu"}.
+    target:       "cpu"; "vulkan", or "vulkan:1" for the second GPU; "vulkan,cpu" for the first that there is;
+                  or "interpreter" to run the IR as it stands, with no passes.
+    devices:      names for the devices that the program places work on, as in {"a": "cpu", "b": "vulkan"}.
     cpu:          the processor to compile for, such as "x86-64-v3".
     cache:        whether an earlier compilation may be reused. None is kept at present.
     """

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
@@ -16,7 +17,9 @@ from irexplorer.rewrite import Step, run_pipeline
 from irexplorer.rewrite.pipeline import POSITION
 from irexplorer.runtime import LoadedModule, ProgramImage
 
-TARGETS: Final = ("cpu", "interpreter")
+TARGETS: Final = ("cpu", "vulkan", "interpreter")
+_DEVICE = r" *(cpu|vulkan)(:[0-9]{1,6})? *"
+_DEVICES = re.compile(f"{_DEVICE}([,|]{_DEVICE})*")  # such as "vulkan:1", or "vulkan,cpu" to fall back
 _LONGEST_SIGNATURE = 400
 
 
@@ -29,7 +32,9 @@ class Options:
     cpu: str = "host"
 
     def __post_init__(self) -> None:
-        if self.target not in TARGETS:
+        if self.target != "interpreter" and not (
+            isinstance(self.target, str) and _DEVICES.fullmatch(self.target)
+        ):
             remedy = did_you_mean(str(self.target).lower(), TARGETS) or f"choose from {', '.join(TARGETS)}"
             raise Error(f"there is no target named {self.target!r}", remedy=remedy)
         if self.devices is not None and not _maps_names(self.devices):
@@ -118,7 +123,8 @@ class Program:
         return f"<p>{escape(self._heading())}</p><ul>{items}</ul>"
 
     def _heading(self) -> str:
-        return f"Program for the {self._target.replace('cpu', 'CPU')}"
+        names = {"cpu": "the CPU", "vulkan": "Vulkan", "interpreter": "the interpreter", ",": " or "}
+        return "Program for " + re.sub("|".join(names), lambda found: names[found[0]], self._target)
 
     def _signatures(self) -> list[str]:
         half = _LONGEST_SIGNATURE // 2

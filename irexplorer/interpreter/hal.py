@@ -10,14 +10,14 @@ import numpy as np
 from irexplorer.dialects import gpu, hal
 from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
 from irexplorer.errors import Error
+from irexplorer.interpreter.devices import CPU, Device, device_of, offered_to
 from irexplorer.interpreter.frame import Frame
-from irexplorer.interpreter.hal_runtime import DEVICE, IMPORTS, Executable, as_bytes, as_tensor
+from irexplorer.interpreter.hal_runtime import IMPORTS, Executable, as_bytes, as_tensor
 from irexplorer.interpreter.machine import WORKGROUP_COUNT, WORKGROUP_ID
 from irexplorer.interpreter.meanings import meaning
 from irexplorer.interpreter.strided import Array, MemRef
 from irexplorer.ir import Diagnostic, MemRefType, Op, ScalarType, Value
 from irexplorer.runtime.array import element_type_code
-from irexplorer.runtime.cpu.driver import answer
 from irexplorer.runtime.device import UNKNOWN_KEY
 
 CONSTANTS = "the constants of the dispatch"
@@ -32,12 +32,14 @@ def run_export(
     bindings: Sequence[Array],
 ) -> None:
     """Dispatch a kernel on a workload. Each binding is an array of bytes."""
-    grid = Frame(frame.interpreter).run(export.count, DEVICE, *workload) if export.count.blocks else workload
+    grid = Frame(frame.interpreter).run(export.count, CPU, *workload) if export.count.blocks else workload
     _run_kernel(frame, export, grid, constants, bindings)
 
 
-def call_import(op: Op, name: str, arguments: Sequence[Any]) -> Any:
+def call_import(op: Op, frame: Frame, name: str, arguments: Sequence[Any]) -> Any:
     """Run one of the runtime's functions, and report its failure at `op`."""
+    if name.startswith("hal.devices."):
+        arguments = [frame.interpreter.prepared(frame.interpreter.module, offered_to), *arguments]
     try:
         return IMPORTS[name](*arguments)
     except Diagnostic:
@@ -77,7 +79,7 @@ def export_tensor(op: hal.TensorExport, frame: Frame) -> Array:
 
 @meaning
 def call_runtime(op: hal.RuntimeCall, frame: Frame) -> Any:
-    return call_import(op, op.name, [_passed(argument, frame) for argument in op.arguments()])
+    return call_import(op, frame, op.name, [_passed(argument, frame) for argument in op.arguments()])
 
 
 def _passed(argument: Any, frame: Frame) -> Any:
@@ -95,7 +97,7 @@ def load_scalar(op: hal.BufferLoad, frame: Frame) -> Any:
 
 @meaning
 def query(op: hal.DeviceQuery, frame: Frame) -> list[Any]:
-    word = call_import(op, "hal.device.query.i64", [frame[op.device], op.category, op.key])
+    word = call_import(op, frame, "hal.device.query.i64", [frame[op.device], op.category, op.key])
     known = word != UNKNOWN_KEY
     return [known, np.array(word if known else op.default).astype(op.value.type.dtype)]
 
@@ -111,18 +113,21 @@ def look_up(op: hal.ExecutableLookup, frame: Frame) -> Executable:
     variants = frame.interpreter.symbol(op, op.executable).variants
     if not variants:
         raise op.error(f"{op.executable} has no variants")
-    native = (each for each in variants if answer("hal.executable.format", each.binary_format))
-    return _loaded(op, frame, next(native, variants[0]))
+    device = device_of(frame[op.device])
+    native = (each for each in variants if device.answer("hal.executable.format", each.binary_format))
+    return _loaded(op, frame, device, next(native, variants[0]))
 
 
 @meaning
 def create(op: hal.ExecutableCreate, frame: Frame) -> Executable:
-    return _loaded(op, frame, frame.interpreter.symbol(op, op.target))
+    return _loaded(op, frame, device_of(frame[op.device]), frame.interpreter.symbol(op, op.target))
 
 
-def _loaded(op: Op, frame: Frame, variant: hal.ExecutableVariant | hal.ExecutableBinary) -> Executable:
+def _loaded(
+    op: Op, frame: Frame, device: Device, variant: hal.ExecutableVariant | hal.ExecutableBinary
+) -> Executable:
     if isinstance(variant, hal.ExecutableBinary):
-        native: Executable = call_import(op, "hal.executable.create", [DEVICE, variant.data.array])
+        native: Executable = call_import(op, frame, "hal.executable.create", [device, variant.data.array])
         return native
     exports, empty = {export.ordinal: export for export in variant.exports}, Frame(frame.interpreter)
 

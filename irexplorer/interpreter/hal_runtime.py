@@ -1,7 +1,7 @@
 """The runtime's imports, in NumPy. The hal ops and the vm's calls both come here.
 
-A buffer is an array of bytes, a buffer view is the tensor itself, and null is None. There is one
-device, and it runs commands as they are submitted, so every fence has been reached.
+A buffer is an array of bytes, a buffer view is the tensor itself, and null is None. All devices share
+NumPy's memory, and run commands as they are submitted, so every fence has been reached.
 """
 
 from __future__ import annotations
@@ -15,14 +15,12 @@ from typing import Any, Final
 import numpy as np
 
 from irexplorer.errors import Error
+from irexplorer.interpreter.devices import device_of
 from irexplorer.interpreter.strided import Array
 from irexplorer.ir import bf16, f16, f32, f64, i1, i8, i16, i32, i64
 from irexplorer.runtime.array import element_type_code
-from irexplorer.runtime.cpu.direct import Kernels
-from irexplorer.runtime.cpu.driver import answer
 from irexplorer.runtime.device import UNKNOWN_KEY
 
-DEVICE = object()
 POISON = 0xFF  # a NaN in every float type, so that reading fresh memory shows
 
 Executable = Callable[[int, Sequence[int], Sequence[int], Sequence[Array]], None]
@@ -123,7 +121,7 @@ def _execute(device: object, wait: object, signal: object, recorded: CommandBuff
 
 
 def _query(device: object, category: Any, key: Any) -> np.int64:
-    known = answer(as_text(category), as_text(key))
+    known = device_of(device).answer(as_text(category), as_text(key))
     return np.int64(UNKNOWN_KEY if known is None else known)
 
 
@@ -152,9 +150,9 @@ IMPORTS: Final[Mapping[str, Callable[..., Any]]] = {
     "hal.device.queue.alloca": lambda device, wait, signal, size: _allocate(size),
     "hal.device.queue.dealloca": _nothing,
     "hal.device.queue.execute": _execute,
-    "hal.devices.count": lambda: np.int64(1),
-    "hal.devices.get": lambda number: DEVICE if number == 0 else None,
-    "hal.executable.create": lambda device, binary: Kernels(binary.tobytes()).dispatch,
+    "hal.devices.count": lambda offered: np.int64(len(offered)),
+    "hal.devices.get": lambda offered, number: offered[number] if 0 <= number < len(offered) else None,
+    "hal.executable.create": lambda device, binary: device_of(device).load(binary.tobytes()).dispatch,
     "hal.fence.await": _nothing,
     "hal.fence.create": lambda device: object(),
     "hal.fence.join": lambda fences: object(),

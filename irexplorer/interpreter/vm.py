@@ -45,7 +45,7 @@ def call(op: vm.Call | vm.VariadicCall, frame: Frame) -> Any:
     if isinstance(op, vm.VariadicCall):
         arguments = vm.grouped(arguments, op.segment_sizes)
     if isinstance(callee, vm.Import):
-        return call_import(op, callee.sym_name, arguments)
+        return call_import(op, frame, callee.sym_name, arguments)
     return frame.call(callee, *arguments)
 
 

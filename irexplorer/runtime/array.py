@@ -6,16 +6,17 @@ import functools
 import operator
 import struct
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
-from irexplorer.runtime import buffers, objects
+from irexplorer.runtime import buffers, contexts, objects, vm
 from irexplorer.runtime.buffers import Buffer
-from irexplorer.runtime.context import Context
-from irexplorer.runtime.device import Device, Storage
+from irexplorer.runtime.context import Context, take_error
+from irexplorer.runtime.device import HOST_MEMORY, Device, Storage
 from irexplorer.runtime.native import entry_of
 
 
@@ -26,10 +27,11 @@ def _like_numpy(operation: Callable[..., Any]) -> Any:
 class DeviceArray(NDArrayOperatorsMixin):
     """An array on a device. It prints and computes like a NumPy array, and programs take it as it is.
 
-    On the CPU, `np.asarray` shares its memory, which is freed when both are gone.
+    On the CPU, `np.asarray` shares its memory, which is freed when both are gone. On a GPU it gives a
+    read-only copy, and assigning to this array's elements writes to the device.
     """
 
-    __slots__ = ("__weakref__", "dtype", "handle", "shape")
+    __slots__ = ("__weakref__", "_copy", "dtype", "handle", "shape")
 
     def __init__(self, handle: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         """Take over a reference to the buffer view at `handle`."""
@@ -42,14 +44,55 @@ class DeviceArray(NDArrayOperatorsMixin):
 
     def to_numpy(self) -> NDArray[Any]:
         """The same elements, as a NumPy array."""
-        return np.asarray(_Memory(self)).view(self.dtype).reshape(self.shape)
+        if self._is_on_host():
+            return np.asarray(_Memory(self)).view(self.dtype).reshape(self.shape)
+        if not hasattr(self, "_copy"):
+            self._synchronize(vm.read_view, np.empty(self.shape, self.dtype), "from")
+        return self._copy.view()
+
+    def _is_on_host(self) -> bool:
+        return Device(Storage(Buffer(self.handle).storage).device).memory == HOST_MEMORY
+
+    def _synchronize(self, move: Callable[..., int], copy: NDArray[Any], direction: str) -> None:
+        """Make the device's elements and `copy` equal, and keep it for later reads."""
+        with contexts.borrowed() as context:
+            if move(context, self.handle, copy.ctypes.data):
+                raise take_error(context, f"copying an array {direction} the device")
+        copy.flags.writeable = False  # A write to it would never reach the device.
+        self._copy: NDArray[Any] = copy
+
+    @contextmanager
+    def _edited(self) -> Iterator[NDArray[Any]]:
+        """The elements as a NumPy array whose changes are this array's when the block ends."""
+        if self._is_on_host():
+            yield self.to_numpy()
+        else:
+            elements = self.to_numpy().copy()
+            yield elements
+            self._synchronize(vm.write_view, elements.copy(), "to")
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        with self._edited() as elements:
+            elements[key] = value
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.to_numpy(), dtype=dtype, copy=copy)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        options = {name: _unwrap(option) for name, option in options.items()}
-        return getattr(ufunc, method)(*_unwrap(inputs), **options)
+        with ExitStack() as edits:
+
+            def writable(value: Any) -> Any:
+                return edits.enter_context(value._edited()) if isinstance(value, DeviceArray) else value
+
+            outputs = options.get("out", ())
+            options = {name: _unwrap(option) for name, option in options.items()}
+            if outputs:
+                options["out"] = tuple(map(writable, outputs))
+            if method == "at":
+                inputs = writable(inputs[0]), *inputs[1:]
+            result = getattr(ufunc, method)(*_unwrap(inputs), **options)
+        # So that `y += 1` leaves `y` on its device.
+        return outputs[0] if len(outputs) == 1 and isinstance(outputs[0], DeviceArray) else result
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in self.__slots__:
@@ -71,7 +114,6 @@ class DeviceArray(NDArrayOperatorsMixin):
 
     __dlpack_device__ = _like_numpy(np.ndarray.__dlpack_device__)
     __getitem__ = _like_numpy(operator.getitem)
-    __setitem__ = _like_numpy(operator.setitem)
     __contains__ = _like_numpy(operator.contains)
     __index__ = _like_numpy(operator.index)
     __format__ = _like_numpy(format)

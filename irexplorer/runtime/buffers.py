@@ -140,7 +140,7 @@ def load(context: Context, buffer: Buffer, offset: int, size: int) -> int:
     cell = stack(Cell)
     cell.bits = 0
     if holds(context, buffer, offset, size):
-        memmove(cell, buffer.storage.data + buffer.offset + offset, min(size, WORD))
+        buffer.storage.device.read(context, buffer.storage, buffer.offset + offset, cell, min(size, WORD))
     return cell.bits
 
 
@@ -150,7 +150,7 @@ def store(context: Context, bits: int, buffer: Buffer, offset: int, size: int) -
     cell = stack(Cell)
     cell.bits = bits
     if holds(context, buffer, offset, size):
-        memmove(buffer.storage.data + buffer.offset + offset, cell, min(size, WORD))
+        buffer.storage.device.write(context, buffer.storage, buffer.offset + offset, cell, min(size, WORD))
 
 
 @native

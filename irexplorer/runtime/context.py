@@ -53,6 +53,10 @@ class Context(Struct):
     fresh_bytes: int  # how much this call has taken from the system, not from a cache
     workspace: int  # a `cpu.pool.Workspace`, kept from call to call
     log: int  # a `recording.Log` if this call is timed, or else null
+    argument_count: int
+    arguments: int  # the address of a word for each
+    argument_is_view: int  # likewise
+    stand_ins: int  # a list of `stand_ins.StandIn`: the arguments' copies on other devices
 
 
 @native
@@ -75,7 +79,14 @@ def clear_failure(context: Context) -> None:
 @native
 def poll(context: Context) -> None:
     """Now and then, take the GIL so that Python can act on Ctrl-C."""
-    if microseconds_since(context.last_poll) < POLL_MICROSECONDS or context.status:
+    if microseconds_since(context.last_poll) >= POLL_MICROSECONDS:
+        poll_now(context)
+
+
+@native
+def poll_now(context: Context) -> None:
+    """Let Python act on Ctrl-C here, and not on its way into a callback, which would lose the exception."""
+    if context.status:
         return
     acquire_gil(context.thread_state)
     if c_int(run_signal_handlers()):
@@ -100,6 +111,8 @@ def take_error(context: Context, activity: str) -> BaseException:
     """The exception that stands for the failure in `context`. `activity` says what failed."""
     if context in _raised:
         return _raised.pop(context)
+    if context.status == Status.CANCELLED and not context.message:  # Ctrl-C, on the way into a callback
+        return KeyboardInterrupt()
     if context.message:
         return Error(f"{activity} failed: {read_text(Bytes(context.message))}")
     if context.subject:
@@ -113,6 +126,12 @@ def take_error(context: Context, activity: str) -> BaseException:
             f"{activity} ran out of memory",
             cause=f"{context.requested_bytes:,} bytes could not be allocated",
             remedy="use smaller tensors, or drop results that you no longer need",
+        )
+    if context.status == Status.DEADLINE_EXCEEDED:
+        return Error(
+            f"{activity} failed",
+            cause="the Vulkan driver ended a kernel's loops early, as lavapipe does after 65,535 iterations",
+            remedy='use a real GPU, or target="cpu"',
         )
     cause = _CAUSES.get(context.status, f"it ended with status {context.status}")
     return Error(f"{activity} failed", cause=cause)

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from irexplorer.errors import Error
+from irexplorer.runtime import blocks
 from irexplorer.runtime.context import Context, clear_failure
-from irexplorer.runtime.cpu import allocator, pool, thread_count
+from irexplorer.runtime.cpu import pool, thread_count
 from irexplorer.runtime.native import size_of
 from irexplorer.runtime.native.system import calloc
 
@@ -62,7 +63,7 @@ def _forget_threads() -> None:
     """A forked child has none of its parent's threads, and must not wait for what they held."""
     global _starting
     _starting = threading.Lock()
-    allocator.CACHE_LOCK.held = 0
+    blocks.CACHE_LOCK.held = 0
     _pool.cache_clear()
     idle.clear()
 

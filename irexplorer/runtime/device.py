@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import IntEnum
+from fnmatch import fnmatchcase
 
 from irexplorer.runtime.context import Context
 from irexplorer.runtime.native import Array, Struct
@@ -16,32 +17,44 @@ from irexplorer.runtime.objects import Bytes, Object
 
 UNKNOWN_KEY = -1 << 63
 FINISHED = 0
+HOST_MEMORY = 0
+
+
+def matches(text: str, pattern: str) -> bool:
+    """Whether a device's id or format fits the pattern of a query, in which only `*` and `?` are special."""
+    return fnmatchcase(text, pattern.replace("[", "[[]"))
 
 
 class Device(Object):
     """A driver's table. The driver keeps its own state in a subclass."""
 
+    # Devices can use each other's storage exactly if this number is the same.
+    memory: int
     allocate: Callable[[Context, Device, int], Storage]
     # Storage that reads as the host memory at (address, size), which outlives it.
     borrow: Callable[[Context, Device, int, int], Storage]
+    # Copy (storage, offset, host address, length) at once. No pending command writes those bytes.
+    read: Callable[[Context, Storage, int, int, int], None]
+    write: Callable[[Context, Storage, int, int, int], None]
     load: Callable[[Context, Device, Bytes], Executable]
     # The answer for (category, key), or UNKNOWN_KEY.
     query: Callable[[Context, Device, Bytes, Bytes], int]
     # Returns a ticket to wait for, or FINISHED. A later ticket finishes no sooner than an earlier one.
+    # The driver may take the commands out of the buffer, to hold their storage until they have run.
     submit: Callable[[Context, Device, CommandBuffer], int]
     wait: Callable[[Context, Device, int], None]
+    # Waits for all that this call has submitted, since the call is ending.
+    finish: Callable[[Context, Device], None]
     # Gives up what is kept for later calls, because none will come.
     trim: Callable[[Device], None]
-    # Not the driver's: the latest ticket of a timed call, for which the runtime waits when that call ends.
-    timed_ticket: int
 
 
 class Storage(Object):
     """One allocation. It keeps its device alive."""
 
     device: Device
-    data: int  # the address at which the host sees it
-    borrowed: bool
+    data: int  # the address at which the host sees it, or null if it cannot
+    borrowed: bool  # it stands for memory that is not the program's to change
 
 
 class Executable(Object):

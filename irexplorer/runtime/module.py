@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from irexplorer.runtime import contexts, recording, vm
+from irexplorer.errors import Error
+from irexplorer.runtime import contexts, drivers, recording, vm, vulkan
 from irexplorer.runtime.array import DeviceArray, borrow
 from irexplorer.runtime.buffers import Buffer
 from irexplorer.runtime.context import Context, take_error
-from irexplorer.runtime.cpu.driver import create_device
 from irexplorer.runtime.device import Device
 from irexplorer.runtime.imports import IMPORTS, SUPPORT
 from irexplorer.runtime.linker import Library
@@ -44,6 +44,10 @@ class ProgramImage:
     global_is_reference: Sequence[bool]
     stateful: bool
     """Whether a call can change a global."""
+    device_patterns: Sequence[str] = ()
+    """The device ids that the program looks for. Only the drivers that have such devices are started."""
+    device_globals: Sequence[int] = ()
+    """The numbers of the globals that hold devices. The first is where `to_device` puts arrays."""
 
 
 class LoadedModule:
@@ -55,7 +59,7 @@ class LoadedModule:
     def __init__(self, image: ProgramImage) -> None:
         self._instance = instance = _Instance(image)
         if image.initializer:
-            Function(instance, image.initializer, Signature("__init", (), ()), "loading the program")()
+            instance.initialize(image.initializer)
         self.functions = {
             signature.name: Function(instance, symbol, signature, f"@{signature.name}")
             for symbol, signature in image.exports.items()
@@ -76,7 +80,8 @@ class _Instance:
         self.records: list[ctypes.Array[ctypes.c_int64]] = []
         imports = {name: address_of(function) for name, function in {**IMPORTS, **SUPPORT}.items()}
         self.library = Library(image.host_code, [*image.exports, *filter(None, [image.initializer])], imports)
-        self.device = create_device()
+        devices, self.shortage = drivers.create_devices(image.device_patterns)
+        self.host = self.device = devices[0]
         globals_ = self.words([0] * len(image.global_is_reference))
         # Each constant starts with a reference that nobody gives up, so none is ever destroyed.
         rodata = [self.record(Bytes, references=1, data=a.ctypes.data, size=a.nbytes) for a in image.rodata]
@@ -84,11 +89,23 @@ class _Instance:
             vm.ModuleState,
             globals=globals_,
             rodata=self.words(rodata),
-            device_count=1,
-            devices=self.words([self.device]),
+            device_count=len(devices),
+            devices=self.words(devices),
         )
-        weakref.finalize(self, _unload, image, globals_, self.device, self.records).atexit = False
+        weakref.finalize(self, _unload, image, globals_, devices, self.records).atexit = False
         _instances.add(self)
+
+    def initialize(self, symbol: str) -> None:
+        """Run the program's initializer, which also chooses its devices."""
+        try:
+            Function(self, symbol, Signature("__init", (), ()), "loading the program")()
+        except Error as error:
+            if self.shortage and f"id `{vulkan.DEVICE_ID}`" in error.message:
+                error.cause = ": ".join(filter(None, [self.shortage.message, self.shortage.cause]))
+                error.remedy = self.shortage.remedy
+            raise
+        chosen = (Array[int](self.state.globals)[number] for number in self.image.device_globals)
+        self.device = Device(next(filter(None, chosen), self.host))
 
     def words(self, values: Sequence[int]) -> Array[int]:
         self.records.append((ctypes.c_int64 * len(values))(*values))
@@ -98,18 +115,21 @@ class _Instance:
         return struct_type(self.words([fields.get(name, 0) for name in struct_type.layout]))
 
     def copy_in(self, context: Context, array: NDArray[Any]) -> DeviceArray:
-        source = borrow(context, self.device, array)
-        if handle := vm.copy_to_device(context, Buffer(source.handle)):
+        source = borrow(context, self.host, array)
+        if handle := vm.copy_to_device(context, Buffer(source.handle), self.device):
             return DeviceArray(handle, array.shape, array.dtype)
         raise take_error(context, "copying an array to the device")
 
 
-def _unload(image: ProgramImage, globals_: Array[int], device: Device, *still_needed: object) -> None:
-    vm.trim(device)
+def _unload(
+    image: ProgramImage, globals_: Array[int], devices: Sequence[Device], *still_needed: object
+) -> None:
     for index, is_reference in enumerate(image.global_is_reference):
         if is_reference:
             release(Object(globals_[index]))
-    release(device)
+    for device in devices:
+        vm.trim(device)
+        release(device)
 
 
 class Function:
@@ -126,6 +146,8 @@ class Function:
             vm.Export,
             module=instance.state,
             function=instance.library[symbol],
+            argument_count=len(signature.parameters),
+            argument_is_view=instance.words([each.shape is not None for each in signature.parameters]),
             result_count=len(signature.results),
             is_view=instance.words([result.shape is not None for result in signature.results]),
         )
@@ -188,9 +210,7 @@ class Function:
         array = self.signature.convert(position, argument)
         instance = self._instance
         # A global might keep the argument for longer than the caller keeps its memory.
-        placed = (
-            instance.copy_in(context, array) if instance.lock else borrow(context, instance.device, array)
-        )
+        placed = instance.copy_in(context, array) if instance.lock else borrow(context, instance.host, array)
         borrowed += array, placed
         return placed.handle
 

@@ -6,12 +6,13 @@ so has one that no unfinished work has signalled: on the CPU, that is every fenc
 
 from __future__ import annotations
 
+from irexplorer.runtime import stand_ins
 from irexplorer.runtime.buffers import Buffer, allocate, deallocate, present
 from irexplorer.runtime.commands import clear
 from irexplorer.runtime.context import Context
 from irexplorer.runtime.device import FINISHED, CommandBuffer, Device
 from irexplorer.runtime.native import Array, native, size_of
-from irexplorer.runtime.objects import Object, create, destroy_plain, release
+from irexplorer.runtime.objects import Object, create, destroy_plain
 
 
 class Fence(Object):
@@ -71,9 +72,12 @@ def execute(context: Context, device: Device, after: Fence, signal: Fence, comma
         wait(context, after)
     if context.status or not present(context, device) or not present(context, commands):
         return
-    ticket = device.submit(context, device, commands)
-    if context.log:
-        device.timed_ticket = max(device.timed_ticket, ticket)
+    written = stand_ins.localize(context, device, commands)
+    ticket = FINISHED if context.status else device.submit(context, device, commands)
+    if written:
+        device.wait(context, device, ticket)
+        stand_ins.copy_back(context, written)
+        stand_ins.drop(written)
     if signal:
         signal.device = device
         signal.ticket = ticket
@@ -84,10 +88,8 @@ def execute(context: Context, device: Device, after: Fence, signal: Fence, comma
 @native
 def run_to_completion(context: Context, device: Device, commands: CommandBuffer) -> None:
     """Run `commands` and wait for them."""
-    done = create_fence(context, device)
-    execute(context, device, Fence(0), done, commands)
-    wait(context, done)
-    release(done)
+    execute(context, device, Fence(0), Fence(0), commands)
+    device.finish(context, device)
 
 
 @native

@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from irexplorer.runtime import buffers, commands, queues
+from irexplorer.runtime import buffers, commands, queues, stand_ins
 from irexplorer.runtime.buffers import Buffer, present
 from irexplorer.runtime.context import Context, Status, clear_failure, fail, poll
-from irexplorer.runtime.device import FINISHED, UNKNOWN_KEY, CommandBuffer, Device, Executable
+from irexplorer.runtime.device import UNKNOWN_KEY, CommandBuffer, Device, Executable
 from irexplorer.runtime.native import WORD, Array, Struct, native
 from irexplorer.runtime.native.language import stack
 from irexplorer.runtime.native.system import acquire_gil, memset, microseconds_since, nanoseconds, release_gil
@@ -39,6 +39,8 @@ class Export(Struct):
 
     module: ModuleState
     function: HostFunction
+    argument_count: int
+    argument_is_view: Array[bool]
     result_count: int
     is_view: Array[bool]  # for each result
     log: Log  # null, unless its calls are timed
@@ -136,29 +138,33 @@ def invoke(context: Context, export: Export, arguments: Array[int], results: Arr
     if export.log:
         context.log = export.log
         export.log.start = nanoseconds()
+    context.argument_count = export.argument_count
+    context.arguments = arguments
+    context.argument_is_view = export.argument_is_view
     export.function(context, arguments, Array[int](results))
+    finish(context, export.module)
     for index in range(export.result_count):
         view = results[index]
         if export.is_view[index] and not context.status and is_shared(context, export, results, index):
-            results[index] = duplicate(context, view)
+            results[index] = duplicate(context, view, view.storage.device)
             release(view)
     for index in range(export.result_count):
         if export.is_view[index] and context.status:
             release(results[index])
     if export.log:
-        wait_for_times(context, export.module)
         export.log.end = nanoseconds()
     return end(context)
 
 
 @native
-def wait_for_times(context: Context, module: ModuleState) -> None:
-    """Let every driver fill in its intervals, even for work that no result depends on."""
+def finish(context: Context, module: ModuleState) -> None:
+    """Wait even for work that no result depends on, since it may yet fail or be timed."""
     for index in range(module.device_count):
         device = module.devices[index]
-        if device.timed_ticket != FINISHED:
-            device.wait(context, device, device.timed_ticket)
-            device.timed_ticket = FINISHED
+        device.finish(context, device)
+    stand_ins.drop(stand_ins.StandIn(context.stand_ins))
+    context.stand_ins = 0
+    context.argument_count = 0
 
 
 @native
@@ -183,26 +189,54 @@ def is_shared(context: Context, export: Export, results: Array[Buffer], index: i
 
 
 @native
-def duplicate(context: Context, view: Buffer) -> Buffer:
-    """A view of a fresh copy of the same tensor, on the same device."""
-    device = view.storage.device
+def duplicate(context: Context, view: Buffer, device: Device) -> Buffer:
+    """A view of a fresh copy of the same tensor, on `device`."""
     copy = buffers.adopt(device.allocate(context, device, view.length), 0, view.length, view.rank)
-    recorded = commands.create_commands(context, device)
-    commands.record_copy(context, recorded, view, 0, copy, 0, view.length)
-    queues.run_to_completion(context, device, recorded)
-    release(recorded)
+    if copy and view.storage.device.memory != device.memory:
+        stand_ins.move_bytes(context, view.storage, view.offset, copy.storage, 0, view.length)
+    elif copy:
+        recorded = commands.create_commands(context, device)
+        commands.record_copy(context, recorded, view, 0, copy, 0, view.length)
+        queues.run_to_completion(context, device, recorded)
+        release(recorded)
     return buffers.describe(copy, view.element_type, view.shape)
 
 
 @native
-def copy_to_device(context: Context, view: Buffer) -> Buffer:
+def copy_to_device(context: Context, view: Buffer, device: Device) -> Buffer:
     """Let Python call `duplicate`."""
     begin(context)
-    copy = duplicate(context, view)
-    if end(context):
+    copy = duplicate(context, view, device)
+    if context.status:
         release(copy)
-        return Buffer(0)
+        copy = Buffer(0)
+    end(context)
     return copy
+
+
+@native
+def read_view(context: Context, view: Buffer, target: int) -> int:
+    """Let Python copy a tensor to the host."""
+    begin(context)
+    view.storage.device.read(context, view.storage, view.offset, target, view.length)
+    return end(context)
+
+
+@native
+def write_view(context: Context, view: Buffer, source: int) -> int:
+    """Let Python overwrite a tensor."""
+    begin(context)
+    view.storage.device.write(context, view.storage, view.offset, source, view.length)
+    return end(context)
+
+
+@native
+def load_executable(context: Context, device: Device, binary: Bytes) -> Executable:
+    """Let Python load a binary."""
+    begin(context)
+    executable = device.load(context, device, binary)
+    end(context)
+    return executable
 
 
 @native

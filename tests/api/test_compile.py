@@ -130,7 +130,7 @@ def test_a_file_that_cannot_be_read(tmp_path):
     ("options", "message"),
     [
         ({"target": "CPU"}, "did you mean 'cpu'"),
-        ({"target": None}, "choose from cpu, interpreter"),
+        ({"target": None}, "choose from cpu, vulkan, interpreter"),
         ({"devices": ["cpu"]}, "devices cannot be"),
         ({"devices": {"a": "abacus"}}, "abacus"),
         ({"cpu": 3}, "cpu cannot be"),

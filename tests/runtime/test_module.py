@@ -20,9 +20,9 @@ from irexplorer.ir import format_ir, parse
 from irexplorer.passes.pipeline import default_pipeline
 from irexplorer.rewrite import run_pipeline
 from irexplorer.runtime import DeviceArray, LoadedModule
+from irexplorer.runtime.blocks import SPARE_BUDGET, CachingDevice
 from irexplorer.runtime.buffers import Buffer
 from irexplorer.runtime.cpu import executable
-from irexplorer.runtime.cpu.allocator import SPARE_BUDGET, CachingDevice
 from irexplorer.runtime.device import Storage
 from irexplorer.runtime.imports import IMPORTS
 

@@ -7,9 +7,10 @@ this architecture. Read-only data never passes through LLVM; the code finds it i
 
 from __future__ import annotations
 
+from irexplorer.analysis.device_queries import device_patterns
 from irexplorer.backends.llvm import toolchain
 from irexplorer.backends.llvm.host_functions import Layout, translate_function
-from irexplorer.dialects import vm
+from irexplorer.dialects import hal, vm
 from irexplorer.ir import Module, ScalarType
 from irexplorer.runtime import ProgramImage, Signature
 from irexplorer.runtime.cpu import Cpu, describe_cpu
@@ -21,16 +22,17 @@ def compile_host(module: Module) -> ProgramImage:
     layout = Layout(module)
     functions = [op for op in module.children() if isinstance(op, vm.Func) and op.body.blocks]
     exported = {op.function.leaf for op in module.children() if isinstance(op, vm.Export)}
+    variables = [op for op in module.children() if isinstance(op, vm.Global)]
     called = [function for function in functions if function.sym_name != vm.INITIALIZER_NAME]
     return ProgramImage(
         host_code=toolchain.object_file(translate_host(module), host_cpu(), optimize=False),
         exports={layout.symbols[op.sym_name]: _signature(op) for op in functions if op.is_public},
         initializer=layout.symbols[vm.INITIALIZER_NAME] if vm.INITIALIZER_NAME in exported else None,
         rodata=[op.contents for op in module.children() if isinstance(op, vm.Rodata)],
-        global_is_reference=[
-            isinstance(op.type, vm.CountedType) for op in module.children() if isinstance(op, vm.Global)
-        ],
+        global_is_reference=[isinstance(op.type, vm.CountedType) for op in variables],
         stateful=any(function.walk(vm.GlobalStore) for function in called),
+        device_patterns=device_patterns(module),
+        device_globals=[number for number, op in enumerate(variables) if op.type == vm.RefType(hal.DEVICE)],
     )
 
 

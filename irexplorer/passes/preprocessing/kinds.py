@@ -8,7 +8,7 @@ from typing import Any, Final
 from irexplorer.dialects import hal
 from irexplorer.ir import Dictionary
 from irexplorer.runtime.cpu import Cpu, describe_cpu
-from irexplorer.runtime.vulkan import EXECUTABLE_FORMAT, Gpu
+from irexplorer.runtime.vulkan import EXECUTABLE_FORMAT, Gpu, describe_gpu
 
 
 @dataclass(frozen=True)
@@ -19,19 +19,19 @@ class DeviceKind:
     """What users call it."""
     device_id: str
     backend: str
-    complete: Callable[[Mapping[str, Any], str], hal.ExecutableTarget]
-    """The target that a partial configuration stands for, given the `cpu` option."""
+    complete: Callable[[Mapping[str, Any], str, int], hal.ExecutableTarget]
+    """The target that a partial configuration stands for, given the `cpu` option and the ordinal."""
 
 
-def _cpu_target(settings: Mapping[str, Any], cpu: str) -> hal.ExecutableTarget:
+def _cpu_target(settings: Mapping[str, Any], cpu: str, ordinal: int) -> hal.ExecutableTarget:
     described = Cpu.from_config(settings) if "cpu" in settings else describe_cpu(cpu)
     return hal.ExecutableTarget(
         "llvm-cpu", described.executable_format, Dictionary(dataclasses.asdict(described))
     )
 
 
-def _gpu_target(settings: Mapping[str, Any], cpu: str) -> hal.ExecutableTarget:
-    described = Gpu.from_config(settings)
+def _gpu_target(settings: Mapping[str, Any], cpu: str, ordinal: int) -> hal.ExecutableTarget:
+    described = Gpu.from_config(settings) if settings else describe_gpu(ordinal)
     return hal.ExecutableTarget("vulkan-spirv", EXECUTABLE_FORMAT, Dictionary(dataclasses.asdict(described)))
 
 

@@ -32,8 +32,13 @@ def expand(device: hal.DeviceAttr, cpu: str) -> hal.DeviceAttr:
             return hal.DeviceSelect(tuple(expand(choice, cpu) for choice in choices))
         case hal.DeviceAlias(name, ordinal) if kind := kind_named(name):
             config = Dictionary({} if ordinal is None else {"ordinal": IntegerAttr(ordinal, index)})
-            return hal.DeviceTarget(kind.device_id, (kind.complete({}, cpu),), config)
+            return hal.DeviceTarget(kind.device_id, (kind.complete({}, cpu, ordinal or 0),), config)
         case hal.DeviceTarget(name, written) if (kind := kind_named(name)) and name == kind.device_id:
-            targets = [kind.complete(t.settings, cpu) if t.backend == kind.backend else t for t in written]
-            return replace(device, executable_targets=tuple(targets or [kind.complete({}, cpu)]))
+            targets = [
+                kind.complete(each.settings, cpu, device.ordinal) if each.backend == kind.backend else each
+                for each in written
+            ]
+            return replace(
+                device, executable_targets=tuple(targets or [kind.complete({}, cpu, device.ordinal)])
+            )
     return device

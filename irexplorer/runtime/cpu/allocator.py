@@ -1,169 +1,49 @@
-"""Allocate host memory, and keep freed blocks for the next call.
-
-Fresh memory costs a page fault for every page touched, which can outlast the kernel that fills
-it. So a freed block waits in a list for its size class, and a program that is called again asks
-the system for nothing. The cache holds a bounded amount, and empties when its program goes away.
-"""
+"""Get the CPU's storage from the C library, or borrow it from whoever owns it."""
 
 from __future__ import annotations
 
-from irexplorer.runtime.context import Context, Status, fail
+from irexplorer.runtime.blocks import ALIGNMENT, Block, CachingDevice, give_back
+from irexplorer.runtime.context import Context
 from irexplorer.runtime.device import Device, Storage
-from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
-from irexplorer.runtime.native.language import atomic_exchange, atomic_store
-from irexplorer.runtime.native.system import calloc, free, malloc, prefer_huge_pages, yield_processor
+from irexplorer.runtime.native import native, size_of
+from irexplorer.runtime.native.system import free, malloc, memmove, prefer_huge_pages
 from irexplorer.runtime.objects import create, release, retain
 
-ALIGNMENT = 64
 HUGE_PAGE = 2 << 20
-LARGEST_BLOCK = 1 << 46
-CLASSES_PER_DOUBLING = 4
-CLASS_COUNT = 48 * CLASSES_PER_DOUBLING
-SPARE_BUDGET = 32 << 20
 
 
-class Block(Storage):
+class HostBlock(Block):
     """Storage in host memory."""
 
     allocation: int  # what malloc returned
-    capacity: int
-    size_class: int
-    next: Block
-
-
-class CachingDevice(Device):
-    """A device whose storage is host memory."""
-
-    free_blocks: Array[Block]  # a list for each size class
-    cached_bytes: int
-    budget: int
-    next_victim: int  # the size class to evict from
-
-
-class Lock(Struct):
-    """A spin lock."""
-
-    held: int
-
-
-# One lock serves all caches, so that a forked child can simply clear it. An edit that `fork` cuts
-# short leaves its list whole, and `cached_bytes` at worst too low.
-CACHE_LOCK = Lock(calloc(1, size_of(Lock)))
 
 
 @native
-def lock_caches() -> None:
-    """Wait until no other thread is editing a cache."""
-    while atomic_exchange(CACHE_LOCK.held, 1):
-        yield_processor()
+def reserve(context: Context, device: CachingDevice, capacity: int) -> Block:
+    """The driver's entry for a new block."""
+    return reserve_bytes(capacity)
 
 
 @native
-def unlock_caches() -> None:
-    """Undo `lock_caches`."""
-    atomic_store(CACHE_LOCK.held, 0)
-
-
-@native
-def start_cache(device: CachingDevice) -> None:
-    """Give a new device its empty cache."""
-    device.free_blocks = Array[Block](calloc(CLASS_COUNT, WORD))
-    device.budget = SPARE_BUDGET
-
-
-@native
-def reserve(block: Block, capacity: int) -> bool:
-    """Get aligned memory for `block` from the system, and say whether there was any."""
+def reserve_bytes(capacity: int) -> Block:
+    """A block of aligned memory from the system, or null if there is none."""
     alignment = HUGE_PAGE if capacity >= HUGE_PAGE else ALIGNMENT
-    block.allocation = malloc(capacity + alignment)
-    block.data = (block.allocation + alignment - 1) & -alignment
-    block.capacity = capacity
-    if block.allocation and alignment == HUGE_PAGE:
-        prefer_huge_pages(block.data, capacity)
-    return block.allocation != 0
-
-
-@native
-def allocate(context: Context, device: CachingDevice, size: int) -> Block:
-    """At least `size` bytes: at most a quarter more, so that nearly equal sizes share blocks."""
-    if size < 0 or size > LARGEST_BLOCK:
-        return refuse(context, size)
-    last = max(size, ALIGNMENT) - 1
-    shift = last.bit_length() - CLASSES_PER_DOUBLING.bit_length()
-    steps = (last >> shift) + 1
-    size_class = shift * CLASSES_PER_DOUBLING + steps
-    block = take_cached(device, size_class)
-    if not block:
-        block = take_fresh(context, device, steps << shift)
-    if not block:
-        return refuse(context, size)
-    block.references = 1
-    block.size_class = size_class
-    block.device = Device(retain(device))
-    return block
-
-
-@native
-def refuse(context: Context, size: int) -> Block:
-    """Fail for want of memory."""
-    context.requested_bytes = size
-    return Block(fail(context, Status.RESOURCE_EXHAUSTED))
-
-
-@native
-def take_cached(device: CachingDevice, size_class: int) -> Block:
-    """The block of this class that was freed last, and so is likeliest to be in the CPU's caches."""
-    lock_caches()
-    block = device.free_blocks[size_class]
-    if block:
-        device.cached_bytes -= block.capacity
-        device.free_blocks[size_class] = block.next
-    unlock_caches()
-    return block
-
-
-@native
-def take_fresh(context: Context, device: CachingDevice, capacity: int) -> Block:
-    """A new block. The cache grows to hold two calls' worth: the last results outlive the next call."""
-    block = Block(create(size_of(Block), give_back))
-    if not reserve(block, capacity):
-        free(block)
+    allocation = malloc(capacity + alignment)
+    if not allocation:
         return Block(0)
-    context.fresh_bytes += capacity
-    if device.budget:
-        device.budget = max(device.budget, SPARE_BUDGET + 2 * context.fresh_bytes)
+    block = HostBlock(create(size_of(HostBlock), give_back))
+    block.allocation = allocation
+    block.data = (allocation + alignment - 1) & -alignment
+    if alignment == HUGE_PAGE:
+        prefer_huge_pages(block.data, capacity)
     return block
 
 
 @native
-def give_back(block: Block) -> None:
-    """Put a block that nothing uses in its device's cache."""
-    device = CachingDevice(block.device)
-    lock_caches()
-    block.next = device.free_blocks[block.size_class]
-    device.free_blocks[block.size_class] = block
-    device.cached_bytes += block.capacity
-    unlock_caches()
-    evict(device)
-    release(device)
-
-
-@native
-def evict(device: CachingDevice) -> None:
-    """Free blocks until the cache fits its budget. Classes take turns, so those no longer used drain."""
-    while device.cached_bytes > device.budget:
-        device.next_victim = (device.next_victim + 1) % CLASS_COUNT
-        victim = take_cached(device, device.next_victim)
-        if victim:
-            free(victim.allocation)
-            free(victim)
-
-
-@native
-def stop_caching(device: CachingDevice) -> None:
-    """Empty the cache, and keep it empty."""
-    device.budget = 0
-    evict(device)
+def dispose(block: Block) -> None:
+    """Give a block's memory back to the system."""
+    free(HostBlock(block).allocation)
+    free(block)
 
 
 @native
@@ -181,3 +61,15 @@ def end_loan(storage: Storage) -> None:
     """Free borrowed storage, and leave the memory alone."""
     release(storage.device)
     free(storage)
+
+
+@native
+def read(context: Context, storage: Storage, offset: int, target: int, length: int) -> None:
+    """Copy bytes out of storage."""
+    memmove(target, storage.data + offset, length)
+
+
+@native
+def write(context: Context, storage: Storage, offset: int, source: int, length: int) -> None:
+    """Copy bytes into storage."""
+    memmove(storage.data + offset, source, length)

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
-
+from irexplorer.runtime import blocks
+from irexplorer.runtime.blocks import CachingDevice
 from irexplorer.runtime.context import Context, guarded
 from irexplorer.runtime.cpu import allocator, executable, pool
-from irexplorer.runtime.cpu.allocator import CachingDevice
 from irexplorer.runtime.cpu.executable import CpuExecutable
 from irexplorer.runtime.cpu.pool import Job
 from irexplorer.runtime.cpu.target import describe_cpu
 from irexplorer.runtime.cpu.threads import thread_count
-from irexplorer.runtime.device import FINISHED, UNKNOWN_KEY, Command, CommandBuffer, CommandKind, Device
+from irexplorer.runtime.device import (
+    FINISHED,
+    UNKNOWN_KEY,
+    Command,
+    CommandBuffer,
+    CommandKind,
+    Device,
+    matches,
+)
 from irexplorer.runtime.native import WORD, Array, native, size_of
 from irexplorer.runtime.native.jit import callback
 from irexplorer.runtime.native.language import stack
@@ -27,16 +34,12 @@ def answer(category: str, key: str) -> int | None:
     """What the CPU says to a `hal.device.query`, or None if it does not know the key."""
     match category, key:
         case "hal.device.id", pattern:
-            return _matches(DEVICE_ID, pattern)
+            return matches(DEVICE_ID, pattern)
         case "hal.executable.format", pattern:
-            return _matches(describe_cpu().executable_format, pattern)
+            return matches(describe_cpu().executable_format, pattern)
         case "hal.device" | "hal.dispatch", "concurrency":
             return thread_count()
     return None
-
-
-def _matches(text: str, pattern: str) -> bool:
-    return fnmatchcase(text, pattern.replace("[", "[[]"))  # only `*` and `?` are special
 
 
 @callback
@@ -55,21 +58,26 @@ def create_device() -> Device:
     """A CPU device with a memory cache of its own. All of them share the thread pool."""
     device = CachingDevice(create(size_of(CachingDevice), destroy_device))
     # The entries below know that the device they are handed is this kind.
-    device.allocate = allocator.allocate  # type: ignore[assignment]
-    device.trim = allocator.stop_caching  # type: ignore[assignment]
+    device.allocate = blocks.allocate  # type: ignore[assignment]
+    device.trim = blocks.stop_caching  # type: ignore[assignment]
     device.load = executable.load  # type: ignore[assignment]
     device.borrow = allocator.borrow
     device.query = query
     device.submit = submit
     device.wait = wait
-    allocator.start_cache(device)
+    device.finish = finish
+    device.read = allocator.read
+    device.write = allocator.write
+    device.reserve = allocator.reserve
+    device.dispose = allocator.dispose
+    blocks.start_cache(device)
     return device
 
 
 @native
 def destroy_device(device: CachingDevice) -> None:
     """Free a device that no module and no storage refers to."""
-    allocator.stop_caching(device)
+    blocks.stop_caching(device)
     free(device.free_blocks)
     free(device)
 
@@ -94,6 +102,11 @@ def submit(context: Context, device: Device, commands: CommandBuffer) -> int:
 @native
 def wait(context: Context, device: Device, ticket: int) -> None:
     """Return at once, since nothing is ever pending."""
+
+
+@native
+def finish(context: Context, device: Device) -> None:
+    """Return at once, likewise."""
 
 
 @native

@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from irexplorer.runtime.context import Context, fail, poll
-from irexplorer.runtime.cpu.allocator import Block, reserve
+from irexplorer.runtime.cpu.allocator import reserve_bytes
 from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
 from irexplorer.runtime.native.language import (
     atomic_add,
@@ -90,8 +90,8 @@ class Workspace(Struct):
 @native
 def create_scratch() -> int:
     """Scratch memory that is never freed, or null. Pages that no kernel touches cost nothing."""
-    block = stack(Block)
-    return block.data if reserve(block, SCRATCH_BYTES) else 0
+    block = reserve_bytes(SCRATCH_BYTES)
+    return block.data if block else 0
 
 
 @native

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Final
 
+DEVICE_ID: Final = "vulkan"
 EXECUTABLE_FORMAT: Final = "vulkan-spirv-fb"
 
 

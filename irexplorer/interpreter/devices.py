@@ -1,0 +1,60 @@
+"""The interpreter's devices. They answer queries as the runtime's do, and run kernels that are binaries."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+from irexplorer.analysis.device_queries import device_patterns
+from irexplorer.analysis.devices import choices_of
+from irexplorer.dialects import hal
+from irexplorer.errors import Error
+from irexplorer.ir import Module
+from irexplorer.runtime import drivers, vulkan
+from irexplorer.runtime.cpu import driver as cpu_driver
+from irexplorer.runtime.direct import Kernels
+
+_IMAGINED_GPUS = 8
+
+
+@dataclass(frozen=True)
+class Device:
+    """The CPU, or one of Vulkan's devices."""
+
+    device_id: str
+    ordinal: int
+
+    def answer(self, category: str, key: str) -> int | None:
+        """What it says to a `hal.device.query`, or None if it does not know the key."""
+        return (vulkan.answer if self.device_id == vulkan.DEVICE_ID else cpu_driver.answer)(category, key)
+
+    def load(self, binary: bytes) -> Kernels:
+        """Load a binary on the real device."""
+        return Kernels(
+            binary, vulkan.create_device(self.ordinal) if self.device_id == vulkan.DEVICE_ID else None
+        )
+
+
+_device = functools.cache(Device)  # The IR compares devices by identity.
+CPU = _device(cpu_driver.DEVICE_ID, 0)
+
+
+def device_of(value: object) -> Device:
+    """The device that a value stands for. Until devices are searched for, that is a global's first choice."""
+    if isinstance(value, Device):
+        return value
+    match next(choices_of(value), None):
+        case hal.DeviceTarget(vulkan.DEVICE_ID) as target:
+            return _device(vulkan.DEVICE_ID, target.ordinal)
+    return CPU
+
+
+def offered_to(module: Module) -> list[Device]:
+    """The devices that a module can find. Kernels that are still IR need no real GPU."""
+    if not drivers.wants_vulkan(device_patterns(module)):
+        return [CPU]
+    try:
+        count = _IMAGINED_GPUS if module.walk(hal.ExecutableVariant) else len(vulkan.adapters())
+    except Error:
+        count = 0
+    return [CPU, *(_device(vulkan.DEVICE_ID, ordinal) for ordinal in range(count))]

@@ -1,0 +1,315 @@
+"""Submit commands to a Vulkan queue and wait for them, with no Python unless something must be recorded.
+
+A recording is either idle, in its program's cache, or in flight, in the queue's list. In flight it holds its
+commands, and through them their storage, so nothing that the device may touch is used again too soon.
+A call retires only its own recordings and those that were abandoned, so each failure reaches its own caller.
+"""
+
+from __future__ import annotations
+
+from irexplorer.runtime.commands import clear
+from irexplorer.runtime.context import POLL_MICROSECONDS, Context, Status, fail, poll, poll_now
+from irexplorer.runtime.device import FINISHED, Command, CommandBuffer
+from irexplorer.runtime.native import Array, Struct, native, size_of
+from irexplorer.runtime.native.language import stack
+from irexplorer.runtime.native.system import (
+    acquire_lock,
+    c_int,
+    calloc,
+    free,
+    memset,
+    nanoseconds,
+    release_lock,
+)
+from irexplorer.runtime.objects import release, retain
+from irexplorer.runtime.vulkan import services, tables
+from irexplorer.runtime.vulkan.binding import vk
+from irexplorer.runtime.vulkan.state import CLOSED, Queue, Recording, VulkanDevice, discard
+
+MOST_IN_FLIGHT = 4  # for each call: enough to keep the device busy, and few enough to hold little memory
+MOST_IDLE = 512  # for each program
+
+
+class Submission(Struct):
+    """A `VkSubmitInfo`, the `VkTimelineSemaphoreSubmitInfo` behind it, and what the two point to.
+
+    Each 32-bit member is padded to a word.
+    """
+
+    kind: int
+    extension: int
+    wait_count: int
+    waits: int
+    wait_stages: int
+    command_buffer_count: int
+    command_buffers: int
+    signal_count: int
+    signals: int
+    timeline_kind: int
+    timeline_extension: int
+    wait_value_count: int
+    wait_values: int
+    signal_value_count: int
+    signal_values: int
+    command_buffer: int
+    semaphore: int
+    ticket: int
+
+
+class Waiting(Struct):
+    """A `VkSemaphoreWaitInfo`, and what it points to."""
+
+    kind: int
+    extension: int
+    flags_and_count: int
+    semaphores: int
+    values: int
+    semaphore: int
+    ticket: int
+
+
+TIMELINE_AT, COMMAND_BUFFER_AT, SIGNAL_AT, SIGNAL_VALUE_AT = (
+    Submission.layout[name].offset for name in ("timeline_kind", "command_buffer", "semaphore", "ticket")
+)
+WAIT_AT, WAIT_VALUE_AT = (Waiting.layout[name].offset for name in ("semaphore", "ticket"))
+
+
+@native
+def usable(context: Context, queue: Queue) -> bool:
+    """Fail if the device has been lost, or is another process's."""
+    if queue.failure and not context.status:
+        services.report_result(context, queue.failure)
+    return not context.status
+
+
+@native
+def note_result(context: Context, queue: Queue, result: int) -> None:
+    """Fail if a result code says so. The loss of the device is for good."""
+    if result == vk.VK_ERROR_DEVICE_LOST:
+        queue.failure = result
+    if result < 0 and not context.status:
+        services.report_result(context, result)
+
+
+@native
+def submit(context: Context, device: VulkanDevice, commands: CommandBuffer) -> int:
+    """Take the commands, and start them."""
+    queue = device.queue
+    if not commands.first:
+        return queue.last_ticket
+    if usable(context, queue):
+        wait(context, device, own_ticket(context, queue, MOST_IN_FLIGHT))
+    if context.status:
+        return FINISHED
+    recording = prepare(context, device, commands)
+    if not context.status:
+        tables.write_table(context, recording)
+    ticket = FINISHED if context.status else enqueue(context, queue, recording)
+    if ticket == FINISHED:
+        put_away(recording)
+    return ticket
+
+
+@native
+def prepare(context: Context, device: VulkanDevice, commands: CommandBuffer) -> Recording:
+    """Move the commands into a recording: an idle one that fits, or else a new one."""
+    key = tables.key_of(commands)
+    recording = take_idle(device, key)
+    if recording:
+        free(key)
+    else:
+        recording = Recording(calloc(1, size_of(Recording)))
+        recording.key = key
+    recording.device = VulkanDevice(retain(device))
+    recording.first = commands.first
+    commands.first = Command(0)
+    commands.last = Command(0)
+    if not recording.resource:
+        poll_now(context)
+    if not recording.resource and not context.status:
+        services.record(context, device.queue, recording)
+    if not recording.resource:
+        fail(context, Status.CANCELLED)
+    return recording
+
+
+@native
+def take_idle(device: VulkanDevice, key: Array[int]) -> Recording:
+    """The idle recording with this key, or null. A miss in a full cache drops what was used longest ago."""
+    acquire_lock(device.queue.lock, True)
+    previous = Recording(0)
+    each = device.idle
+    passed = 0
+    while each and passed < MOST_IDLE and not tables.same_key(each.key, key):
+        previous = each
+        each = each.next
+        passed += 1
+    if passed == MOST_IDLE:
+        destroy_all(device.queue, each)
+        each = Recording(0)
+        previous.next = each
+    elif each and previous:
+        previous.next = each.next
+    elif each:
+        device.idle = each.next
+    release_lock(device.queue.lock)
+    return each
+
+
+@native
+def enqueue(context: Context, queue: Queue, recording: Recording) -> int:
+    """Hand a recording to the device. Returns its ticket, or FINISHED if that fails."""
+    info = stack(Submission)
+    memset(info, 0, size_of(Submission))
+    info.kind = vk.VK_STRUCTURE_TYPE_SUBMIT_INFO
+    info.extension = info + TIMELINE_AT
+    info.command_buffer_count = 1
+    info.command_buffers = info + COMMAND_BUFFER_AT
+    info.signal_count = 1
+    info.signals = info + SIGNAL_AT
+    info.timeline_kind = vk.VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO
+    info.signal_value_count = 1
+    info.signal_values = info + SIGNAL_VALUE_AT
+    info.command_buffer = recording.handle
+    info.semaphore = queue.semaphore
+    recording.submitted = nanoseconds()
+    acquire_lock(queue.lock, True)
+    info.ticket = queue.last_ticket + 1
+    result = c_int(queue.submit(queue.handle, 1, info, 0))
+    if result == vk.VK_SUCCESS:
+        queue.last_ticket = info.ticket
+        recording.ticket = info.ticket
+        recording.owner = context
+        recording.next = queue.in_flight
+        queue.in_flight = recording
+    release_lock(queue.lock)
+    note_result(context, queue, result)
+    return info.ticket if result == vk.VK_SUCCESS else FINISHED
+
+
+@native
+def await_ticket(queue: Queue, ticket: int, microseconds: int) -> int:
+    """Wait for no longer than `microseconds`, and give the result code."""
+    info = stack(Waiting)
+    info.kind = vk.VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO
+    info.extension = 0
+    info.flags_and_count = 1 << 32
+    info.semaphores = info + WAIT_AT
+    info.values = info + WAIT_VALUE_AT
+    info.semaphore = queue.semaphore
+    info.ticket = ticket
+    return c_int(queue.wait(queue.device_handle, info, 1000 * microseconds))
+
+
+@native
+def wait(context: Context, device: VulkanDevice, ticket: int) -> None:
+    """Block until a ticket has finished, or Ctrl-C is pressed."""
+    queue = device.queue
+    if ticket == FINISHED or (queue.failure and not usable(context, queue)):
+        return
+    result = vk.VK_TIMEOUT
+    while result == vk.VK_TIMEOUT and context.status != Status.CANCELLED:
+        result = await_ticket(queue, ticket, POLL_MICROSECONDS)
+        poll(context)
+    note_result(context, queue, result)
+    if result == vk.VK_SUCCESS and context.status != Status.CANCELLED:
+        retire(context, queue, ticket)
+
+
+@native
+def finish(context: Context, device: VulkanDevice) -> None:
+    """Wait for all that this call has submitted. What it cannot wait for, a later call will retire."""
+    queue = device.queue
+    if queue.failure == CLOSED:
+        return
+    wait(context, device, own_ticket(context, queue, 1))
+    acquire_lock(queue.lock, True)
+    each = queue.in_flight
+    while each:
+        if each.owner == context:
+            each.owner = Context(0)
+        each = each.next
+    release_lock(queue.lock)
+    if queue.discarded and not context.status:
+        services.collect(queue)
+
+
+@native
+def own_ticket(context: Context, queue: Queue, age: int) -> int:
+    """The ticket of this call's `age`th latest submission in flight, or FINISHED if it has fewer."""
+    ticket = FINISHED
+    acquire_lock(queue.lock, True)
+    each = queue.in_flight
+    while each and age:
+        if each.owner == context:
+            age -= 1
+            ticket = each.ticket
+        each = each.next
+    release_lock(queue.lock)
+    return FINISHED if age else ticket
+
+
+@native
+def retire(context: Context, queue: Queue, ticket: int) -> None:
+    """Act on the finished submissions up to `ticket`, in order. With a null context, only abandoned ones."""
+    finished = take_finished(context, queue, ticket)
+    while finished:
+        recording = finished
+        finished = recording.next
+        status = c_int(recording.status[0])
+        if recording.owner and status:  # A shader aborts only when its driver has cut a loop short.
+            fail(context, Status.DEADLINE_EXCEEDED if status == Status.ABORTED else status)
+        if recording.owner and recording.timed and not context.status:
+            services.report_times(context, queue, recording)
+        put_away(recording)
+
+
+@native
+def take_finished(context: Context, queue: Queue, ticket: int) -> Recording:
+    """Take what `retire` wants out of the queue's list, which reverses its order."""
+    finished = Recording(0)
+    previous = Recording(0)
+    acquire_lock(queue.lock, True)
+    each = queue.in_flight
+    while each:
+        following = each.next
+        if each.ticket > ticket or (each.owner and each.owner != context):
+            previous = each
+        else:
+            if previous:
+                previous.next = following
+            else:
+                queue.in_flight = following
+            each.next = finished
+            finished = each
+        each = following
+    release_lock(queue.lock)
+    return finished
+
+
+@native
+def put_away(recording: Recording) -> None:
+    """Let go of a recording's commands, and keep it for next time if its program is still there."""
+    device = recording.device
+    clear(recording)
+    recording.next = Recording(0)
+    acquire_lock(device.queue.lock, True)
+    if recording.resource and device.budget:
+        recording.next = device.idle
+        device.idle = recording
+    else:
+        destroy_all(device.queue, recording)
+    release_lock(device.queue.lock)
+    release(device)
+
+
+@native
+def destroy_all(queue: Queue, first: Recording) -> None:
+    """Free a list of recordings that hold no commands."""
+    while first:
+        following = first.next
+        if first.resource:
+            discard(queue, first.resource)
+        free(first.key)
+        free(first)
+        first = following
