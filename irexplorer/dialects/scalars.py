@@ -174,7 +174,7 @@ SCALARS: Final[Mapping[str, Scalar]] = {
     "math.trunc": Scalar(np.trunc, "@llvm.trunc", "Trunc"),
     "math.round": Scalar(_round_half_away, "@llvm.round"),
     "math.roundeven": Scalar(np.rint, "@llvm.rint", "RoundEven"),
-    "math.sqrt": Scalar(np.sqrt, "@llvm.sqrt", "Sqrt"),
+    "math.sqrt": Scalar(np.sqrt, "@llvm.sqrt"),
     "math.rsqrt": Scalar(lambda x: np.reciprocal(np.sqrt(x))),
     # Fused where the CPU can; elsewhere the product is rounded too, as FMA contraction allows.
     "math.fma": Scalar(lambda x, y, z: _wide(x) * _wide(y) + _wide(z), "@llvm.fmuladd", "Fma"),

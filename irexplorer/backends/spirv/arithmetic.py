@@ -1,7 +1,7 @@
 """The meanings of `dialects.scalars`, on one piece.
 
 SPIR-V leaves undefined much that the table defines: division by zero, a shift by the width or more, the
-remainder of a negative number, the maximum of a NaN. Those are spelled out here.
+remainder of a negative number, the maximum of a NaN, the root of -1. Those are spelled out here.
 """
 
 import math
@@ -182,6 +182,10 @@ def _on_bits(out: Emitter, op: str, x: Id, y: Operand) -> Id:
     return out.let("Bitcast", x.type, instruction(out, op, *(out.let("Bitcast", words, v) for v in (x, y))))
 
 
+def _square_root(out: Emitter, x: Id) -> Id:
+    return select(out, compare(out, "olt", x, 0), math.nan, instruction(out, "Sqrt", x))
+
+
 def _copy_sign(out: Emitter, x: Id, sign: Id) -> Id:
     return _on_bits(out, "BitwiseOr", instruction(out, "FAbs", x), _on_bits(out, "BitwiseAnd", sign, -0.0))
 
@@ -218,6 +222,7 @@ _SPELLED_OUT: Final[dict[str, Callable[..., Id]]] = {
     "arith.minimumf": partial(_extreme, greatest=False),
     "arith.maxnumf": partial(_extreme_number, loses="olt"),
     "arith.minnumf": partial(_extreme_number, loses="ogt"),
+    "math.sqrt": _square_root,
     "math.copysign": _copy_sign,
     "math.ctpop": partial(_count_bits, leading_zeros=False),
     "math.ctlz": partial(_count_bits, leading_zeros=True),

@@ -42,7 +42,6 @@ def splat(out: Emitter, type_: VectorType, scalar: Id) -> list[Id]:
 def constant(op: arith.ConstantOp, out: Emitter) -> Any:
     type_, value = op.result.type, splat_value(op.result)
     if not isinstance(type_, VectorType):
-        out.type(piece_types(type_)[0])
         return out.constant(value, type_)
     if value is not None:
         return splat(out, type_, out.constant(value, type_.element))

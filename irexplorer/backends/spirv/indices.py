@@ -6,12 +6,10 @@ views. As on the CPU, this arithmetic is taken not to overflow.
 """
 
 import math
-from typing import Any
 
 from irexplorer.backends.spirv.arithmetic import apply, instruction
 from irexplorer.backends.spirv.emitter import Emitter
 from irexplorer.backends.spirv.module import LARGEST, SMALLEST, Id
-from irexplorer.ir import index
 
 
 def known(value: Id, low: int, high: int, multiple: int = 1) -> Id:
@@ -19,8 +17,8 @@ def known(value: Id, low: int, high: int, multiple: int = 1) -> Id:
     return value
 
 
-def number(out: Emitter, value: Any) -> Id:
-    return out.constant(value, index)
+def number(out: Emitter, value: int) -> Id:
+    return out.constant(min(max(value, SMALLEST), LARGEST))
 
 
 def split(out: Emitter, x: Id) -> tuple[Id, int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 from irexplorer.analysis.memory_accesses import accesses
@@ -57,17 +58,20 @@ class Shader(Emitter):
         made.name, made.decorations = name, decorations
         return made
 
-    def argument(self, name: str) -> Id:
+    @cached_property
+    def _arguments(self) -> Id:
         members, offset = [], 0
         for field, type_ in self._fields.items():
             members.append(Member(field, self.type(type_), ((Decoration.Offset, offset),)))
             offset += 4 if type_ is i32 else 8
         block = self.module.struct("Arguments", members, (Decoration.Block,))
         place = (Decoration.DescriptorSet, 0), (Decoration.Binding, 0)
-        arguments = self.variable(StorageClass.Uniform, block, "arguments", None, *place)
+        return self.variable(StorageClass.Uniform, block, "arguments", None, *place)
+
+    def argument(self, name: str) -> Id:
         type_, position = self._fields[name], self.constant(list(self._fields).index(name))
         pointer = self.module.pointer(StorageClass.Uniform, self.type(type_))
-        value = self.let("Load", type_, self.let("AccessChain", pointer, arguments, position))
+        value = self.let("Load", type_, self.let("AccessChain", pointer, self._arguments, position))
         value.name = name
         return value
 
