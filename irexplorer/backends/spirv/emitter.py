@@ -137,7 +137,7 @@ class Emitter:
 
     def constant(self, number: Any, type_: Any = i32) -> Id:
         """A number; for a vector type, in every lane. An integer wraps around, and an index saturates."""
-        if type_ is i32 and (known := self._constants.get((i32, number))):
+        if type_ is i32 and type(number) is int and (known := self._constants.get((i32, number))):
             return known
         if isinstance(type_, VectorType):
             return self.vector([self.constant(number, type_.element)] * type_.size)
