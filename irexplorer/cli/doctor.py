@@ -35,7 +35,28 @@ def main(arguments: Namespace) -> int:
         "cpu target": partial(_try_target, "cpu"),
     }
     healthy = [_report(name, check) for name, check in checks.items()]
+    if _list_vulkan_devices():
+        healthy.append(_report("gpu target", partial(_try_target, "vulkan")))
     return 0 if all(healthy) else 1
+
+
+def _list_vulkan_devices() -> bool:
+    """Say whether there is one. Having none is no fault, since the CPU target needs none."""
+    from irexplorer.runtime import vulkan
+
+    try:
+        usable = vulkan.adapters()
+    except Error as error:
+        print(f"absent  {'vulkan':12} {str(error).removeprefix('error: ')}", flush=True)
+        return False
+    from irexplorer.runtime.vulkan.instance import all_adapters
+
+    for adapter in all_adapters():
+        if adapter in usable:
+            _report(f"vulkan:{usable.index(adapter)}", adapter.describe)
+        else:
+            print(f"unfit   {'vulkan':12} {adapter.name} lacks {', '.join(adapter.lacks)}", flush=True)
+    return True
 
 
 def _report(name: str, check: Callable[[], str]) -> bool:

@@ -91,23 +91,25 @@ class IrMagics(Magics):
     def explore(self, line: str) -> Explorer:
         """Step through the compilation of a program, each pass as a graph with its diff.
 
-            %explore m
+            %explore m          %explore --target=vulkan m
 
         `m` is anything that ix.explore takes: IR, text, a Path, a trace or a step. If a pass fails, it
         opens on the steps before it, with the error.
         """
-        if not (line := _without_comment(line)):
+        options, line = _split_target(_without_comment(line))
+        if not line:
             raise Error("%explore needs a program", remedy="write %explore m, where %%mlir m bound the name")
-        return api.explore(self._value(line))
+        return api.explore(self._value(line), **options)
 
     @no_var_expand
     @line_magic
     def irun(self, line: str) -> Any:
-        """Compile a program for the CPU and call it.
+        """Compile a program and call it.
 
             %irun m x y          %irun m.f x 2.5          result = %irun program x y
 
         `m` is IR, text, a Path, a NumPy function or a compiled program; `m.f` picks its function @f.
+        It is compiled for the CPU, unless the line starts as in `%irun --target=vulkan m x y`.
         A step of a trace is interpreted as it stands.
         Each argument is a Python variable, or an expression without spaces.
         """
@@ -131,7 +133,8 @@ class IrMagics(Magics):
 
     def _call(self, magic: str, line: str) -> tuple[Program, Any, list[Any]]:
         """The program, the function and the arguments that a line names."""
-        if not (line := _without_comment(line)):
+        options, line = _split_target(_without_comment(line))
+        if not line:
             raise Error(
                 f"{magic} needs a program", remedy=f"write {magic} m x y, where %%mlir m bound the name"
             )
@@ -140,9 +143,10 @@ class IrMagics(Magics):
         arguments = [self._value(word) for word in words]
         if not isinstance(source, Program):
             examples = arguments if callable(source) else []
-            source = api.compile(
-                source, *examples, target="interpreter" if isinstance(source, Step) else "cpu"
-            )
+            usual = "interpreter" if isinstance(source, Step) else "cpu"
+            source = api.compile(source, *examples, target=options.get("target", usual))
+        elif options:
+            raise Error(f"{callee} is compiled already", remedy="drop --target, or give the program's source")
         return source, source[name], arguments
 
     def _callee(self, word: str) -> tuple[Any, str | None]:
@@ -167,6 +171,12 @@ class IrMagics(Magics):
             raise Error(
                 f"cannot evaluate {expression!r}", cause=f"{type(error).__name__}: {error}"
             ) from error
+
+
+def _split_target(line: str) -> tuple[dict[str, Any], str]:
+    """The options that a leading `--target=...` stands for, and the rest of the line."""
+    found = re.fullmatch(r"--target[=\s]\s*(\S+)\s*(.*)", line)
+    return ({"target": found[1].strip("'\"")}, found[2]) if found else ({}, line)
 
 
 @context_matcher()  # type: ignore[untyped-decorator]

@@ -139,7 +139,6 @@ def take_error(context: Context, activity: str) -> BaseException:
 
 _CAUSES: dict[int, str] = {
     Status.INVALID_ARGUMENT: "it uses a null object, or a dimension that does not exist",
-    Status.DEADLINE_EXCEEDED: "the driver cut a kernel's loops short, as lavapipe does after 65,535 trips",
     Status.RESOURCE_EXHAUSTED: "a kernel ran out of memory",
     Status.FAILED_PRECONDITION: "an assertion inside a kernel does not hold",
     Status.ABORTED: "its functions call each other too deeply for the stack",

@@ -53,6 +53,10 @@ def test_irun_takes_a_numpy_function(shell):
     assert value_of(shell, "double = lambda v: v * 2\n%irun double x").tolist() == [2, 4]
 
 
+def test_irun_takes_a_target(shell):
+    assert type(value_of(shell, "neg = lambda v: -v\n%irun --target=interpreter neg x")).__name__ == "ndarray"
+
+
 def test_ibench_reports_a_median(shell):
     timing = value_of(shell, "%ibench m x")
     assert min(timing.seconds) <= timing.median <= max(timing.seconds)

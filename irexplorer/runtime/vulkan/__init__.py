@@ -7,6 +7,7 @@ native code that every call runs, and `services` is its way back to Python.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -43,6 +44,13 @@ def create_device(ordinal: int, *, staged: bool = False) -> Device:
     from irexplorer.runtime.vulkan import driver
 
     return driver.create_device(adapters()[ordinal], staged)
+
+
+def counters(ordinal: int = 0) -> Counter[str]:
+    """What a device has done so far, such as `submissions`, and what it holds now, such as `device_bytes`."""
+    from irexplorer.runtime.vulkan.connection import connect
+
+    return connect(adapters()[ordinal]).counters()
 
 
 def no_such_device() -> Error:

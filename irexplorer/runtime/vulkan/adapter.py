@@ -62,6 +62,7 @@ class Adapter:
         self._properties = ffi.new("VkPhysicalDeviceProperties*")
         lib.vkGetPhysicalDeviceProperties(handle, self._properties)
         self.limits = self._properties.limits
+        self.largest_grid: tuple[int, ...] = tuple(self.limits.maxComputeWorkGroupCount)
         self.name: str = ffi.string(self._properties.deviceName).decode(errors="replace")
         self.kind: str = _KINDS.get(self._properties.deviceType, "device")
         self.memory = ffi.new("VkPhysicalDeviceMemoryProperties*")
@@ -134,6 +135,16 @@ class Adapter:
             storage8="storageBuffer8BitAccess" in features,
             storage16="storageBuffer16BitAccess" in features,
             preserves_nan=all(f"shaderSignedZeroInfNanPreserveFloat{bits}" in features for bits in widths),
+        )
+
+    def describe(self) -> str:
+        """One line about a usable device."""
+        gpu = self.gpu
+        types = {"f16": gpu.float16, "f64": gpu.float64, "i8": gpu.int8, "i16": gpu.int16, "i64": gpu.int64}
+        absent = ", ".join(name for name, present in types.items() if not present)
+        return (
+            f"{self.name}: {self.kind}, Vulkan {self.version}, subgroups of {gpu.subgroup_size},"
+            f" {gpu.shared_bytes >> 10} KiB of shared memory{f', no {absent}' if absent else ''}"
         )
 
     def _compute_units(self) -> int:

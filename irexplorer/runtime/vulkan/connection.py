@@ -17,7 +17,7 @@ from irexplorer.runtime.native.system import calloc, create_lock, free
 from irexplorer.runtime.vulkan.adapter import FEATURES, Adapter
 from irexplorer.runtime.vulkan.binding import NULL, address, check, create, ffi, lib, vk
 from irexplorer.runtime.vulkan.memory import CACHED, LOCAL, MAPPED, Chunk, Heap
-from irexplorer.runtime.vulkan.state import CLOSED, Discarded, Queue, VulkanDevice, take_discarded
+from irexplorer.runtime.vulkan.state import FORKED, Discarded, Queue, VulkanDevice, take_discarded
 
 _PORTABILITY: Final = "VK_KHR_portability_subset"  # A device that has it insists on it.
 _TABLE: Final = vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC
@@ -181,12 +181,17 @@ def _create_device(adapter: Adapter) -> Any:
     return create(lib.vkCreateDevice, adapter.handle, info)
 
 
-def _close_queues() -> None:
-    """From now on, native code calls neither Vulkan nor, to free things, Python."""
+@atexit.register
+def _note_exit() -> None:
     for connection in connections.values():
-        connection.queue.failure = CLOSED
+        connection.queue.exiting = True
 
 
-atexit.register(_close_queues)
+def _note_fork() -> None:
+    """A forked child must call no Vulkan function, not even to free things."""
+    for connection in connections.values():
+        connection.queue.failure = FORKED
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_close_queues)
+    os.register_at_fork(after_in_child=_note_fork)

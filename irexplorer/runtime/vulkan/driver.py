@@ -14,7 +14,7 @@ from irexplorer.runtime.vulkan.adapter import Adapter
 from irexplorer.runtime.vulkan.binding import vk
 from irexplorer.runtime.vulkan.connection import connect
 from irexplorer.runtime.vulkan.state import (
-    CLOSED,
+    FORKED,
     DeviceBlock,
     Queue,
     Recording,
@@ -63,7 +63,7 @@ def create_table(queue: Queue) -> VulkanDevice:
 @native
 def collect(queue: Queue) -> None:
     """Have Python destroy what has been discarded, now."""
-    if queue.discarded and queue.failure != CLOSED:
+    if queue.discarded and queue.failure != FORKED and not queue.exiting:
         services.collect(queue)
 
 
@@ -71,7 +71,7 @@ def collect(queue: Queue) -> None:
 def trim(device: VulkanDevice) -> None:
     """Empty the caches, and keep them empty."""
     queue = device.queue
-    if queue.failure == CLOSED:
+    if queue.failure == FORKED:
         return
     services.forget(device)
     blocks.stop_caching(device)

@@ -36,7 +36,7 @@ _USAGE: Final = (
     vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
     | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
     | vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
-    | lib.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
+    | lib.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT  # `vk` lacks some of the newer constants.
 )
 _numbers = itertools.count(1)
 

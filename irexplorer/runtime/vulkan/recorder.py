@@ -147,7 +147,7 @@ class Recorded:
 
     def _origins(self, command: Command) -> list[range]:
         """Where the pieces of a grid start, along each axis."""
-        limits = self._connection.adapter.limits.maxComputeWorkGroupCount
+        limits = self._connection.adapter.largest_grid
         return [range(0, count, most) for count, most in zip(_grid(command), limits, strict=True)]
 
     def _add_to_table(self, contents: bytes, size: int) -> int:

@@ -18,7 +18,7 @@ from irexplorer.runtime.vulkan.connection import Connection, connections
 from irexplorer.runtime.vulkan.instance import forked
 from irexplorer.runtime.vulkan.recorder import Recorded
 from irexplorer.runtime.vulkan.shaders import Pipelines
-from irexplorer.runtime.vulkan.state import CLOSED, DeviceBlock, Queue, Recording, Shaders, VulkanDevice
+from irexplorer.runtime.vulkan.state import FORKED, DeviceBlock, Queue, Recording, Shaders, VulkanDevice
 
 BINDING_ALIGNMENT = 16
 LONGEST_BINDING = (1 << 31) - 1  # A shader's indices have 32 bits.
@@ -123,7 +123,7 @@ def collect(queue: Queue) -> None:
 @callback
 def report_result(context: Context, result: int) -> None:
     """Fail with the error for a result code."""
-    _fail(context, forked() if result == CLOSED else failure(result))
+    _fail(context, forked() if result == FORKED else failure(result))
 
 
 @callback

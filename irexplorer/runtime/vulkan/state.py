@@ -15,7 +15,7 @@ from irexplorer.runtime.native.language import atomic_exchange, atomic_load, com
 from irexplorer.runtime.native.system import calloc
 
 HEADER_WORDS = 8  # of a dispatch's entry in the table: the status word's address, the origin and the grid
-CLOSED = 1  # A `failure` that is no result code: this is a forked child, or Python is exiting.
+FORKED = 1  # a `failure` that is no result code
 
 
 class Discarded(Struct):
@@ -30,6 +30,7 @@ class Queue(Struct):
 
     lock: int  # guards the handle and every list of recordings; its holder never waits for Python
     failure: int  # once it is not zero, nothing more can run
+    exiting: bool  # Python is shutting down, and can no longer be asked to destroy things
     device_handle: int
     handle: int
     semaphore: int  # a timeline, whose value is the last ticket that has finished

@@ -24,7 +24,7 @@ from irexplorer.runtime.native.system import (
 from irexplorer.runtime.objects import release, retain
 from irexplorer.runtime.vulkan import services, tables
 from irexplorer.runtime.vulkan.binding import vk
-from irexplorer.runtime.vulkan.state import CLOSED, Queue, Recording, VulkanDevice, discard
+from irexplorer.runtime.vulkan.state import FORKED, Queue, Recording, VulkanDevice, discard
 
 MOST_IN_FLIGHT = 4  # for each call: enough to keep the device busy, and few enough to hold little memory
 MOST_IDLE = 512  # for each program
@@ -220,7 +220,7 @@ def wait(context: Context, device: VulkanDevice, ticket: int) -> None:
 def finish(context: Context, device: VulkanDevice) -> None:
     """Wait for all that this call has submitted. What it cannot wait for, a later call will retire."""
     queue = device.queue
-    if queue.failure == CLOSED:
+    if queue.failure == FORKED:
         return
     wait(context, device, own_ticket(context, queue, 1))
     acquire_lock(queue.lock, True)
@@ -256,9 +256,8 @@ def retire(context: Context, queue: Queue, ticket: int) -> None:
     while finished:
         recording = finished
         finished = recording.next
-        status = c_int(recording.status[0])
-        if recording.owner and status:  # A shader aborts only when its driver has cut a loop short.
-            fail(context, Status.DEADLINE_EXCEEDED if status == Status.ABORTED else status)
+        if recording.owner and recording.status[0]:
+            fail(context, c_int(recording.status[0]))
         if recording.owner and recording.timed and not context.status:
             services.report_times(context, queue, recording)
         put_away(recording)
