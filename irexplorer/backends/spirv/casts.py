@@ -29,7 +29,7 @@ def cast(out: Emitter, name: str, x: Id, source: Any, target: Any) -> Id:
     if name in ("arith.fptosi", "arith.fptoui"):
         return _saturate(out, x, target, signed)
     if source is i1:
-        return from_boolean(out, x, -1 if signed else 1, target)
+        x = from_boolean(out, x, -1 if signed else 1, i32)
     op = {"arith.sitofp": "ConvertSToF", "arith.uitofp": "ConvertUToF"}.get(name, "FConvert")
     return out.let(op, with_element(x, target), x)
 

@@ -111,10 +111,16 @@ def allocate(op: memref.Allocation, out: Shader) -> View:
             cause=f"a thread has no heap: a buffer needs a static size, up to {_MOST_PRIVATE_BYTES:,} bytes",
             remedy="use smaller tiles, or the CPU",
         )
+    out.shared_bytes += is_shared * type_.size * max(4, type_.element.bytes)
+    if out.shared_bytes > out.gpu.shared_bytes:
+        raise op.error(
+            f"this GPU has {out.gpu.shared_bytes:,} bytes of shared memory, not {out.shared_bytes:,}"
+        )
     runs = list(_runs(op.result)) if is_shared else []
     lanes = next((n for n in (4, 2) if type_.size % n == 0 and any(run % n == 0 for run in runs)), 1)
     storage_class = StorageClass.Workgroup if is_shared else StorageClass.Function
     storage = Array.declare(out, type_.element, type_.size, storage_class, lanes)
+    storage.variable.name = op.result.name or storage.variable.name
     return View.dense(out, storage, out[0], out.all(type_.shape))
 
 

@@ -114,6 +114,9 @@ class Module:
         live = _in_use([*head, *self._globals.values(), *self.code])
         results = [each for each in live if FORMS[each.op].has_result]
         numbers = {each: number for number, each in enumerate(results, start=1)}
+        for entry in self.entry_points:
+            # It lists the global variables that were asked for, of which some may have gone unused.
+            entry.operands = [each for each in entry.operands if not isinstance(each, Id) or each in numbers]
         in_head = len(set(head).intersection(live))
         ordered = [*live[:in_head], *_names(results), *_decorations(results), *live[in_head:]]
         words = [MAGIC, VERSION, 0, len(results) + 1, 0]

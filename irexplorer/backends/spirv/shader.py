@@ -31,6 +31,7 @@ class Shader(Emitter):
         self.interface: dict[Id, None] = {}
         """The global variables that it uses."""
         self.locals: list[Instruction] = []
+        self.shared_bytes = 0
         self.repeats: float = 1
         """How often the code being written runs, at most."""
         self.iterations: float = 0
