@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import irexplorer as ix
 from irexplorer import interpreter, ir
 from irexplorer.dialects import math, scalars
 from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.passes.codegen.approximate_math import approximate_math
 from irexplorer.passes.codegen.gpu.arithmetic import expand_math
+from irexplorer.runtime.vulkan import describe_gpu
 from support.accuracy import arguments, errors, source
 
 TABLE = (Path(__file__).parents[3] / "docs/numbers.md").read_text(encoding="utf-8")
@@ -71,7 +73,7 @@ def test_error_is_within_the_bound(name, dtype, monkeypatch):
     operands = arguments(name, dtype, 1000)
     module = expanded(source(name, f"vector<{len(operands[0])}xf{np.finfo(dtype).bits}>"))
     # For f64, the reference may itself be a rounded f64.
-    slack = 1 if dtype is np.float64 else 0
+    slack = 1 if dtype is np.float64 and BOUNDS[name][0] else 0
     assert errors(name, operands, call(module, *operands)).max() <= BOUNDS[name][0] + slack
     if dtype is np.float32:
         assert {ir.element_type(op.result.type).width for op in module.walk(ScalarOp)} <= {
@@ -105,6 +107,29 @@ def test_remainder_of_scalars_and_of_rows(shape):
     x, y = np.random.default_rng(0).uniform(1, 9, (2, *shape)).astype(np.float32)
     module = expanded(source("arith.remf", "vector<2x3xf32>" if shape else "f32"))
     np.testing.assert_array_equal(call(module, x * 1e30, y), np.fmod(x * 1e30, y))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", BOUNDS)
+def test_the_device_keeps_the_bound(name, dtype):
+    if dtype is np.float64 and not describe_gpu().float64:
+        pytest.skip("this device has no f64")
+    operands = arguments(name, dtype, 1000)
+    text = source(name, f"tensor<{len(operands[0])}xf{np.finfo(dtype).bits}>")
+    got = np.asarray(ix.compile(text, target="vulkan")(*operands))
+    slack = 1 if dtype is np.float64 and BOUNDS[name][0] else 0
+    assert errors(name, operands, got, flushes=True).max() <= BOUNDS[name][1] + slack
+
+
+def test_the_device_does_arithmetic_with_a_constant_zero():
+    def with_zeros(x):
+        return x + 0.0, x * 0.0, x * -0.0, 0.0 - x, 0.0 / x, x * 1.5 + 0.0
+
+    x = np.float32([-0.0, 0.0, np.inf, np.nan, -1])
+    with np.errstate(all="ignore"):
+        wanted = with_zeros(x)
+    got = ix.compile(with_zeros, x, target="vulkan")(x)
+    assert [str(np.asarray(each)) for each in got] == [str(each) for each in wanted]
 
 
 def test_integer_power():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import irexplorer as ix
 from irexplorer import interpreter, ir
 from irexplorer.dialects import arith, hal
 from irexplorer.dialects.scalar_ops import ScalarOp
@@ -18,8 +19,12 @@ TARGET = f"""#hal.device.target<"vulkan", [#hal.executable.target<"vulkan-spirv"
 MOVES = (arith.Select, arith.Bitcast, arith.ExtSI, arith.ExtUI, arith.TruncI)
 
 
+def for_small_gpu(text):
+    return f"module attributes {{hal.device.targets = [{TARGET}]}} {{ {text} }}"
+
+
 def lowered(text):
-    module = ir.parse(f"module attributes {{hal.device.targets = [{TARGET}]}} {{ {text} }}")
+    module = ir.parse(for_small_gpu(text))
     steps = default_pipeline("vulkan").remaining(module, through="executable-targets")
     journal = Journal(module)
     run_pipeline(module, steps, journal=journal)
@@ -42,9 +47,16 @@ def run(module, *arguments):
 
 
 def check(text, *arguments):
-    results = zip(run(lowered(text), *arguments), run(ir.parse(text), *arguments), strict=True)
-    for position, (got, wanted) in enumerate(results):
-        np.testing.assert_array_equal(got, wanted, err_msg=f"result {position}")
+    """In the interpreter, and on the device both with the emulation and with whatever it has."""
+    wanted = run(ir.parse(text), *arguments)
+    outcomes = {
+        "interpreted": run(lowered(text), *arguments),
+        "emulated": ix.compile(for_small_gpu(text), target="vulkan").f(*arguments),
+        "native": ix.compile(text, target="vulkan").f(*arguments),
+    }
+    for how, results in outcomes.items():
+        for position, pair in enumerate(zip(as_tuple(results), wanted, strict=True)):
+            np.testing.assert_array_equal(*pair, err_msg=f"result {position}, {how}")
 
 
 def elementwise(lines, inputs, count):

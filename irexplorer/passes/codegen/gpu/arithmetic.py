@@ -24,6 +24,7 @@ from irexplorer.passes.codegen.gpu.functions import (
     logarithms,
     trigonometry,
 )
+from irexplorer.passes.codegen.gpu.hide_zeros import hide_zeros
 from irexplorer.passes.codegen.terms import Term, terms
 from irexplorer.rewrite import Declined, Outcome, Step, apply_rules, op_pass, rule
 
@@ -51,6 +52,8 @@ _FORMULAS: Final[Mapping[type[Op], Callable[..., Term]]] = {
     math.Rsqrt: algebraic.rsqrt,
     math.Cbrt: algebraic.cbrt,
     math.Round: algebraic.round_half_away,
+    math.Trunc: algebraic.truncate,
+    math.RoundEven: algebraic.round_half_even,
     arith.RemF: algebraic.remainder,
 }
 
@@ -71,6 +74,7 @@ def expand_math(function: func.Func) -> None:
         expand_error_function,
         expand_root,
         expand_round,
+        round_f64_by_floor,
         expand_remainder,
     ]
     apply_rules(function, rules)
@@ -162,9 +166,20 @@ def expand_round(op: math.Round, build: Builder) -> Outcome:
 
 
 @rule
+def round_f64_by_floor(op: math.Trunc | math.RoundEven, build: Builder) -> Outcome:
+    """Drivers often emulate these for f64, and some get them wrong. Rounding down is dependable."""
+    if element_type(op.result.type) is not f64:
+        return Declined("every GPU has an instruction for it")
+    return _expand(op, build)
+
+
+@rule
 def expand_remainder(op: arith.RemF, build: Builder) -> Outcome:
     """`x - y * trunc(x / y)` is far off when the quotient is large, so do long division in integers."""
     return _expand(op, build)
 
 
-STEPS = [Step(expand_math, why="what is left would be a call into the C library, which a GPU does not have")]
+STEPS = [
+    Step(hide_zeros, why="ahead of the math functions, whose own zeros may safely be folded"),
+    Step(expand_math, why="what is left would be a call into the C library, which a GPU does not have"),
+]

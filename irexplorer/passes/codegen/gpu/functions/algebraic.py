@@ -36,6 +36,18 @@ def round_half_away(x: Term) -> Term:
     return where(abs(x - whole) >= 0.5, whole + x.constant(1.0).with_sign_of(x), whole)
 
 
+def truncate(x: Term) -> Term:
+    return abs(x).apply(math.Floor).with_sign_of(x)
+
+
+def round_half_even(x: Term) -> Term:
+    size = abs(x)
+    below = size.apply(math.Floor)
+    is_odd = (below * 0.5).apply(math.Floor) < below * 0.5
+    goes_up = where(is_odd, size - below >= 0.5, size - below > 0.5)
+    return where(goes_up, below + 1.0, below).with_sign_of(x)
+
+
 def remainder(x: Term, y: Term) -> Term:
     """Exact, by long division of the mantissas, with a few bits of the gap between the exponents a trip."""
     (dividend, x_exponent), (divisor, y_exponent) = _as_integers(x), _as_integers(y)
