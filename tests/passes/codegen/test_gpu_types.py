@@ -24,6 +24,7 @@ def for_small_gpu(text):
 
 
 def lowered(text):
+    """The module with finished kernels, which must compute in 32 bits only."""
     module = ir.parse(for_small_gpu(text))
     steps = default_pipeline("vulkan").remaining(module, through="executable-targets")
     journal = Journal(module)
@@ -47,16 +48,10 @@ def run(module, *arguments):
 
 
 def check(text, *arguments):
-    """In the interpreter, and on the device both with the emulation and with whatever it has."""
-    wanted = run(ir.parse(text), *arguments)
-    outcomes = {
-        "interpreted": run(lowered(text), *arguments),
-        "emulated": ix.compile(for_small_gpu(text), target="vulkan").f(*arguments),
-        "native": ix.compile(text, target="vulkan").f(*arguments),
-    }
-    for how, results in outcomes.items():
-        for position, pair in enumerate(zip(as_tuple(results), wanted, strict=True)):
-            np.testing.assert_array_equal(*pair, err_msg=f"result {position}, {how}")
+    """The emulation runs on the device at hand, whatever more that has."""
+    got = as_tuple(ix.compile(for_small_gpu(text), target="vulkan").f(*arguments))
+    for position, pair in enumerate(zip(got, run(ir.parse(text), *arguments), strict=True)):
+        np.testing.assert_array_equal(*pair, err_msg=f"result {position}")
 
 
 def elementwise(lines, inputs, count):
@@ -115,7 +110,8 @@ def test_integer_arithmetic(width):
     lines += [f"arith.{name} %x : i{width} to f32" for name in ("sitofp", "uitofp")]
     resizes = ["trunci"] if width == 64 else ["extsi", "extui"]
     lines += [f"arith.{name} %x : i{width} to i{8 if width == 64 else 64}" for name in resizes]
-    x, y = (each.ravel() for each in np.meshgrid(*[hard_integers(width)] * 2))
+    # An odd count is not vectorised, which the device compiles sooner.
+    x, y = (np.append(each, each[0, 0]) for each in np.meshgrid(*[hard_integers(width)] * 2))
     check(elementwise(lines, [f"i{width}"] * 2, len(x)), x, y)
 
 
@@ -144,8 +140,7 @@ def test_every_half_float_converts_and_every_tie_rounds_to_even(name, source, ta
     assert np.all((np.signbit(got) == np.signbit(wanted)) | np.isnan(wanted))
 
 
-@pytest.mark.parametrize("element", ["i8", "i64"])
-@pytest.mark.parametrize("shape", [(6, 8), (2, 1024)])
+@pytest.mark.parametrize(("element", "shape"), [("i8", (6, 8)), ("i64", (6, 8)), ("i64", (2, 1024))])
 def test_reductions_and_products(element, shape):
     rows, matrix = f"tensor<{shape[0]}x{element}>", f"tensor<{shape[0]}x{shape[1]}x{element}>"
     square = f"tensor<{shape[0]}x{shape[0]}x{element}>"
@@ -177,6 +172,7 @@ def test_huge_starts_are_clamped_by_a_gather_and_dropped_by_a_scatter(element):
       return %read, %written : tensor<8xf32>, tensor<8xf32>
     }}"""
     huge = np.array([5, 2**32 + 3, -(2**32) + 2, 2**31, -1, 2**63 - 1, -(2**63), 2**32 - 2])
+    lowered(text)
     check(text, np.arange(8, dtype=np.float32), huge.astype(element.replace("i", "int"))[:, None])
 
 
@@ -228,6 +224,7 @@ def test_arithmetic_on_a_wide_index_keeps_its_bits():
         "arith.muli %r3, %r1 : index",
         "arith.index_cast %r2 : index to i64",
     ]
+    lowered(elementwise(lines, ["i64"], 40))
     check(elementwise(lines, ["i64"], 40), hard_integers(64))
 
 

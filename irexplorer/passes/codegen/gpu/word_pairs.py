@@ -134,9 +134,9 @@ def unsigned_to_float(x: Pair, element: ScalarType) -> Term:
     spare = x.high.apply(math.CtLz)
     dropped = 32 - spare
     sticky = (x.low << spare).apply(arith.MinUI, 1)
-    return ((x.high << spare) | (x.low >> dropped) | sticky).cast(arith.UIToFP, element) * power_of_two(
-        dropped
-    )
+    top = (x.high << spare) | (x.low >> dropped) | sticky
+    # Each half converts exactly. Given the whole word, some drivers round twice.
+    return ((top >> 16).to_float() * 2.0**16 + (top & 0xFFFF).to_float()) * power_of_two(dropped)
 
 
 def signed_to_float(x: Pair, element: ScalarType) -> Term:
