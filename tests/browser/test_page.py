@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from irexplorer.views.answers import Answers
 from irexplorer.views.page import page_html
 from support.jupyter import settled
+from support.shaders import shader
 from support.traces import DENSE_LAYER, REDUNDANT, fail, irregular_chain, lower, trace_of
 
 
@@ -57,6 +58,17 @@ def test_it_takes_keys_at_once_and_follows_an_op_as_the_kernel_does(show):
     expect(explorer.locator(".line.selected").first).to_contain_text("stablehlo.dot_general")
     explorer.get_by_role("tab", name="Memory").click()
     expect(settled(explorer)).to_contain_text("Results")
+
+
+def test_the_code_of_a_gpu_kernel_opens_as_spirv(show):
+    text = shader("%x = memref.load %in[%t] : IN\nmemref.store %x, %out[%t] : OUT", "4xf32", "4xf32", 4)
+    explorer = show(trace_of(text, "iree-hal-serialize-all-executables"))
+    explorer.get_by_role("tab", name="Code").click()
+    expect(explorer.get_by_role("radio", name="SPIR-V")).to_be_checked()
+    expect(explorer.get_by_role("radio", name="Assembly")).to_have_count(0)
+    explorer.locator(".line .irx-op", has_text="OpStore").click()
+    explorer.get_by_role("tab", name="Source").click()
+    expect(explorer.locator(".line.selected").first).to_contain_text("memref.store")
 
 
 def test_it_steps_through_single_rewrites(show):

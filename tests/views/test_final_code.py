@@ -4,6 +4,8 @@ import pytest
 import irexplorer as ix
 from irexplorer.backends.llvm import toolchain
 from irexplorer.backends.llvm.executable import variant_source
+from irexplorer.backends.spirv.disassembly import disassemble
+from irexplorer.backends.spirv.executable import translate_variant
 from irexplorer.dialects import hal, linalg
 from irexplorer.trace import code_units
 from irexplorer.views.answers import Answers
@@ -41,6 +43,26 @@ def test_a_selection_lights_its_own_instructions(cpu, multiply_add):
         assert "sqrt" not in lit_text(answers, product, language)
         assert "sqrt" in lit_text(answers, root, language)
         assert instruction not in lit_text(answers, root, language)
+
+
+def test_a_selection_lights_its_own_spirv():
+    trace = traced(target="vulkan")
+    answers = Answers(trace)
+    assert answers.answer("outline", {})["languages"] == ["spirv", "llvm", "assembly"]
+    product, root = (
+        lit_text(answers, op_named(trace, f"stablehlo.{name}"), "spirv") for name in ("dot_general", "sqrt")
+    )
+    assert ("Fma" in product, "Sqrt" in product) == (True, False)
+    assert ("Fma" in root, "Sqrt" in root) == (False, True)
+
+
+def test_the_spirv_on_show_is_the_code_that_runs():
+    trace = traced(target="vulkan")
+    unit = code_units(trace)[0]
+    binary = translate_variant(unit.step.module.walk(hal.ExecutableVariant)[0])
+    stored = trace["iree-hal-serialize-all-executables"].module.walk(hal.ExecutableBinary)[0]
+    assert binary.to_bytes() == stored.data.array.tobytes()
+    assert unit.listings["spirv"]() == disassemble(binary)
 
 
 def test_the_assembly_on_show_is_the_code_that_runs():
