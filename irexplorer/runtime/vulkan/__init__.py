@@ -1,8 +1,9 @@
 """The Vulkan driver. Importing this package loads no part of it, and neither does a program for the CPU.
 
-`loader`, `binding` and `instance` reach Vulkan and list its devices. `connection`, `memory`, `shaders` and
-`recorder` make Vulkan's objects, in Python, when something is first needed. `driver` and `submission` are the
-native code that every call runs, and `services` is its way back to Python.
+`loader`, `binding`, `instance` and `adapter` reach Vulkan and list its devices. `connection`, `memory`,
+`shaders` and `recorder` make Vulkan's objects, in Python, when something is first needed. `driver`,
+`submission`, `recordings` and `tables` are the native code that every call runs. `state` is what the two
+halves share, and `services` is the native half's way back to Python.
 """
 
 from __future__ import annotations

@@ -9,7 +9,7 @@ from irexplorer.runtime.device import CommandKind, Device, Executable, Storage
 from irexplorer.runtime.native import native, size_of
 from irexplorer.runtime.native.system import acquire_lock, free, memmove, release_lock
 from irexplorer.runtime.objects import Bytes, create, release, retain
-from irexplorer.runtime.vulkan import services, submission
+from irexplorer.runtime.vulkan import recordings, services, submission
 from irexplorer.runtime.vulkan.adapter import Adapter
 from irexplorer.runtime.vulkan.binding import vk
 from irexplorer.runtime.vulkan.connection import connect
@@ -77,7 +77,7 @@ def trim(device: VulkanDevice) -> None:
     blocks.stop_caching(device)
     blocks.stop_caching(device.staging)
     acquire_lock(queue.lock, True)
-    submission.destroy_all(queue, device.idle)
+    recordings.destroy_all(queue, device.idle)
     device.idle = Recording(0)
     latest = queue.last_ticket if queue.in_flight else 0
     release_lock(queue.lock)

@@ -1,7 +1,7 @@
 """Record our commands as a Vulkan command buffer that can be submitted again and again.
 
 A dispatch reads its addresses and constants from an entry in a table, so they are not recorded, and
-`submission` writes them anew each time. The table is laid out as:
+`tables` writes them anew each time. The table is laid out as:
 
     the status word | for each dispatch, an entry for each piece of its grid | each fill's pattern
 """

@@ -66,7 +66,7 @@ def test_an_argument_is_uploaded_once_however_often_it_is_used():
 
 
 def test_recordings_are_bounded(held):
-    from irexplorer.runtime.vulkan.submission import MOST_IDLE
+    from irexplorer.runtime.vulkan.recordings import MOST_IDLE
 
     ones = load().functions["ones"]
     before = held()[1]
