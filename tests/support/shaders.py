@@ -38,7 +38,7 @@ def listing_of(text):
 def shader(body, source, result, threads=1, **features):
     """A program of one workgroup, in which thread `%t` runs `body` on the memrefs `%in` and `%out`.
 
-    `source` and `result` are types such as "4x8xf32". `IN` and `OUT` in the body stand for the memrefs' types.
+    `source` and `result` are types such as "4x8xf32". In the body, `IN` and `OUT` are the memrefs' types.
     """
     settings = dataclasses.asdict(Gpu(**features))
     config = ", ".join(f"{field} = {str(value).lower()}" for field, value in settings.items())

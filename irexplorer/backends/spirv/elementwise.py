@@ -41,6 +41,7 @@ def splat(out: Emitter, type_: VectorType, scalar: Id) -> list[Id]:
 @emit.register
 def constant(op: arith.ConstantOp, out: Emitter) -> Any:
     type_, value = op.result.type, splat_value(op.result)
+    out.type(piece_types(type_)[0])  # which refuses a tensor, or anything else that a shader cannot hold
     if not isinstance(type_, VectorType):
         return out.constant(value, type_)
     if value is not None:

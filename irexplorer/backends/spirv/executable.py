@@ -5,7 +5,7 @@ from typing import Final
 from irexplorer.backends.spirv import kernels, vectors  # noqa: F401  (they register their emitters)
 from irexplorer.backends.spirv.control import check_loops_finished
 from irexplorer.backends.spirv.grammar import Capability, ExecutionMode, ExecutionModel
-from irexplorer.backends.spirv.module import Binary, Id, Instruction, Module
+from irexplorer.backends.spirv.module import LONGEST_NAME, Binary, Id, Instruction, Module
 from irexplorer.backends.spirv.shader import Shader
 from irexplorer.dialects import func, hal
 from irexplorer.runtime.vulkan import Gpu
@@ -42,6 +42,10 @@ def _entry_point(module: Module, target: Gpu, export: hal.ExecutableExport) -> I
     if len(kernel.body.blocks) != 1 or kernel.arguments:
         raise kernel.error(
             "a GPU's kernel must be one block, with no arguments", remedy="use scf for its loops and branches"
+        )
+    if "\0" in export.sym_name or len(export.sym_name) > LONGEST_NAME:
+        raise export.error(
+            f"the name of a GPU's kernel must have at most {LONGEST_NAME} characters, and no NUL"
         )
     if not 1 <= export.thread_count <= target.max_threads:
         raise export.error(

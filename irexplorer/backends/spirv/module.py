@@ -22,6 +22,7 @@ from irexplorer.backends.spirv.grammar import (
 
 SMALLEST: Final = -(2**31)
 LARGEST: Final = 2**31 - 1
+LONGEST_NAME: Final = 1024
 
 _ALWAYS_KEPT: Final = frozenset(
     {"Function", "Label", "Phi", "AtomicAnd", "AtomicOr"}
@@ -140,7 +141,7 @@ def _in_use(instructions: Sequence[Instruction]) -> list[Instruction]:
 def _names(results: Sequence[Id]) -> Iterator[Instruction]:
     for each in results:
         if each.name:
-            yield Instruction("Name", None, [each, each.name])
+            yield Instruction("Name", None, [each, each.name[:LONGEST_NAME]])
         for position, member in enumerate(each.members):
             yield Instruction("MemberName", None, [each, position, member.name])
 
