@@ -4,9 +4,11 @@
     python benchmarks/explorer.py --growth         # the same on a transformer of 12 and of 120 layers
     python benchmarks/explorer.py --notebook       # thirty explorers, and one cell run 100 times
 
-Times are taken in the page, from the command or the key to the frame that shows the result. Steps follow each
-other with no pause, so nothing is gained by working ahead. Where IREE is installed, its way of showing every
-pass, `--mlir-print-ir-after-all`, is timed beside the trace.
+Times are taken in the page, from the command or the key until the frame that shows the result is painted.
+Steps are timed twice: one straight after another, which leaves little time to work ahead, and at a reader's
+pace, at which each is animated. A page's first explorer also waits for the kernel's imports and for
+JupyterLab's widget code, so a second is timed too. Where IREE is installed, its way of showing every pass,
+`--mlir-print-ir-after-all`, is timed beside the trace.
 """
 
 import argparse
@@ -32,6 +34,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.jupyter import launch_chromium, running_lab
 
 MEGABYTE = 1e6
+READING_MS = 700
 EXPLORE = "ix.explore(lambda x: np.tanh(x @ x + 1), np.ones((64, 64), 'f4'))"
 IMPORTS = "import numpy as np, pathlib, irexplorer as ix"
 
@@ -39,25 +42,28 @@ INSTRUMENTS = """() => {
   window.frozen = [0];
   new PerformanceObserver((list) => frozen.push(...list.getEntries().map(({ duration }) => duration)))
     .observe({ type: "longtask" });
-  window.root = () => document.querySelector(".irexplorer")?.shadowRoot;
+  window.root = () => document.querySelector(".irexplorer:not(.old)")?.shadowRoot;
   window.drawn = async () => {
     do await new Promise(requestAnimationFrame);
     while (!root()?.querySelector(".node") || root().querySelector("[aria-busy=true]"));
+    // That was the start of the frame. A task that is posted now runs after its layout and paint.
+    await scheduler.postTask(() => {}, { priority: "user-blocking" });
   };
 }"""
 FIRST_PICTURE = """async () => {
+  root()?.host.classList.add("old");
   jupyterapp.shell.currentWidget.content.activeCellIndex = 0;
   const start = performance.now();
   jupyterapp.commands.execute("notebook:run-cell");
   await drawn();
   return performance.now() - start;
 }"""
-STEPS = """async ([key, count]) => {
+STEPS = """async ([key, count, pause]) => {
   const times = [];
   while (times.length < count) {
+    if (pause) await new Promise((resolve) => setTimeout(resolve, pause));
     const start = performance.now();
     root().querySelector(".explorer").dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-    await new Promise((resolve) => setTimeout(resolve));
     await drawn();
     times.push(performance.now() - start);
   }
@@ -111,13 +117,18 @@ def in_browser(path: Path, open_notebook: Callable[[list[str]], Any]) -> None:
     page = notebook.page
     page.evaluate(INSTRUMENTS)
     print(f"  first picture: {page.evaluate(FIRST_PICTURE):.0f} ms")
-    for direction, key in ("forwards", "ArrowRight"), ("backwards", "ArrowLeft"):
-        times = sorted(page.evaluate(STEPS, [key, changes]))
+    for direction, key, pause in (
+        ("forwards", "ArrowRight", 0),
+        ("backwards", "ArrowLeft", 0),
+        ("at a reader's pace", "ArrowRight", READING_MS),
+    ):
+        times = sorted(page.evaluate(STEPS, [key, changes, pause]))
         print(
             f"  {changes} steps {direction}, to step {notebook.python('print(explorer.step)')}:"
             f" median {statistics.median(times):.0f} ms, 90% within {times[len(times) * 9 // 10]:.0f},"
             f" slowest {times[-1]:.0f}"
         )
+    print(f"  first picture of a second explorer: {page.evaluate(FIRST_PICTURE):.0f} ms")
     print(f"  the page was frozen for at most {max(50, page.evaluate('Math.max(...frozen)')):.0f} ms")
     notebook.close()
 
@@ -131,7 +142,7 @@ def many_explorers(open_notebook: Callable[[list[str]], Any]) -> None:
     notebook.command("docmanager:save")
     drawn = notebook.page.locator(".irexplorer:has(.node)").count()
     each = (notebook.path.stat().st_size - empty) / 30e3
-    print(f"30 explorers: {len(notebook.page.workers)} worker, {drawn} drawn, {each:.0f} kB each in the file")
+    print(f"30 explorers: {notebook.workers()} worker, {drawn} drawn, {each:.0f} kB each in the file")
     notebook.close()
 
 

@@ -1,23 +1,17 @@
-// Builds the explorer into the Python package: `explorer.js`, which holds everything (styles and the
-// layout worker as strings), and `loader.js`, the few lines that each widget carries to fetch it.
+// Builds the explorer into the Python package: `explorer.js`, with its styles inside; `graphviz.js`, the
+// layout worker; and `loader.js`, the few lines that each widget carries to fetch the explorer.
 
 import { build } from "esbuild";
 
-const common = { bundle: true, minify: true, target: "es2022", logLevel: "warning" };
+const common = { bundle: true, minify: true, target: "es2022", charset: "utf8", logLevel: "warning" };
+const outdir = "../irexplorer/notebook/static";
 
-async function bundleToText(entryPoint, options) {
-  const { outputFiles } = await build({ ...common, ...options, entryPoints: [entryPoint], write: false });
-  return JSON.stringify(outputFiles[0].text);
-}
-
+const styles = await build({ ...common, entryPoints: ["src/styles/index.css"], write: false });
+await build({ ...common, outdir, entryPoints: { graphviz: "src/layout/worker.ts" }, format: "iife" });
 await build({
   ...common,
+  outdir,
   entryPoints: ["src/explorer.tsx", "src/loader.ts"],
   format: "esm",
-  outdir: "../irexplorer/notebook/static",
-  define: {
-    STYLES: await bundleToText("src/styles/index.css"),
-    WORKER_SOURCE: await bundleToText("src/layout/worker.ts", { format: "iife", charset: "utf8" }),
-  },
-  charset: "utf8",
+  define: { STYLES: JSON.stringify(styles.outputFiles[0].text) },
 });

@@ -10,11 +10,16 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from support.jupyter import launch_chromium, running_lab
 
 CELL = """
+import numpy as np
 import irexplorer as ix
-from support.traces import DENSE_LAYER
 
-explorer = ix.explore(DENSE_LAYER)
-explorer.step = "iree-stablehlo-to-iree-input"
+def layer(x, w, b):
+    y = x @ w + b
+    return np.maximum(y, 0)
+
+explorer = ix.explore(layer, *(np.ones(shape, "f4") for shape in [(64, 128), (128, 256), (256,)]))
+explorer.selection = next(op.id for op in explorer.trace[0].module.walk() if op.name == "stablehlo.add")
+explorer.step = "iree-dispatch-creation-elementwise-op-fusion"
 explorer
 """
 

@@ -3,7 +3,6 @@
 import type { Ask, Moment, Requests } from "./protocol";
 
 const MOST_KEPT = 40;
-const IDLE_MS = 120;
 
 type Name = keyof Requests;
 type Question = [name: Name, query: object];
@@ -18,7 +17,6 @@ export class Answers {
   #moment: Moment | undefined;
   #upcoming: Moment | undefined;
   #waiting = 0;
-  #timer: number | undefined;
 
   constructor(private readonly fetch: (...question: Question) => Promise<unknown>) {}
 
@@ -32,7 +30,7 @@ export class Answers {
   /** Says what is on show, and what will probably be next. */
   expect(moment?: Moment, upcoming?: Moment): void {
     [this.#moment, this.#upcoming] = [moment, upcoming];
-    this.#whenIdle();
+    this.#prefetch();
   }
 
   #remembered(name: Name, query: object): Promise<unknown> {
@@ -50,15 +48,11 @@ export class Answers {
     this.#waiting++;
     return this.fetch(name, query).finally(() => {
       this.#waiting--;
-      this.#whenIdle();
+      this.#prefetch();
     });
   }
 
-  #whenIdle(): void {
-    clearTimeout(this.#timer);
-    if (this.#upcoming) this.#timer = setTimeout(() => this.#prefetch(), IDLE_MS);
-  }
-
+  /** As soon as the kernel is free, so that it works on the next step while the page draws this one. */
   #prefetch(): void {
     const upcoming = this.#upcoming;
     if (this.#waiting > 0 || !upcoming) return;

@@ -42,7 +42,7 @@ const LEFT_OUT = "That was left out to keep this file small. The explorer in a n
 export function archiveAsk(parts: Parts): Ask {
   const unpacked = new Map<string, Promise<unknown>>();
   const part = <Part>(name: string) => {
-    if (!unpacked.has(name)) unpacked.set(name, unpack(parts[name] ?? ""));
+    if (!unpacked.has(name)) unpacked.set(name, inflated(parts[name] ?? "").json());
     return unpacked.get(name) as Promise<Part>;
   };
   const nameOf = ({ step, since }: Moment) => (since === undefined ? `${step}` : `${step} since ${since}`);
@@ -88,9 +88,13 @@ export function archiveAsk(parts: Parts): Ask {
   return (name, query) => questions[name]?.(query) ?? Promise.reject(new Error(LEFT_OUT));
 }
 
-async function unpack(packed: string): Promise<unknown> {
+function inflated(packed: string): Response {
   const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+}
+
+export async function unpackScript(packed: string): Promise<Blob> {
+  return new Blob([await inflated(packed).blob()], { type: "text/javascript" });
 }
 
 function page(pages: Pages, gap?: Gap): Row[] {

@@ -2,17 +2,17 @@
 
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity, ZoomTransform } from "d3-zoom";
-import { bestView, isGoodEnough } from "./layout/focus";
+import { bestView, isGoodEnough, subjectOf } from "./layout/focus";
 import { clamp, type Point, type Rectangle, type Size } from "./layout/geometry";
 import type { Scene } from "./layout/scene";
-import { animate } from "./motion";
+import { between, finish, tween } from "./tween";
 
 const MARGIN = 14;
 const SCALES: [number, number] = [0.02, 3];
 /** Below this scale text is hard to read, so the camera would rather show a part than go there. */
 const LEGIBLE = 0.85;
 /** Still worth it, if that shows everything. */
-const NEARLY_LEGIBLE = 0.7;
+const NEARLY_LEGIBLE = 0.65;
 /** A frame this tall shows enough at full size. */
 const ROOMY = 600;
 
@@ -24,13 +24,11 @@ export class Camera {
     .wheelDelta(
       (event: WheelEvent) => -Math.sign(event.deltaY) * Math.min(0.25, Math.abs(event.deltaY) / 50),
     );
-  /** Each holds its drawing as its last child. */
   private frames: SVGSVGElement[] = [];
   private size: Size = { width: 0, height: 0 };
   private transform = zoomIdentity;
   /** Whether the reader chose the scale, which later steps then keep. */
   private isZoomed = false;
-  private glides: (Animation | undefined)[] = [];
 
   constructor(private readonly onMove: (view: Rectangle) => void) {
     this.behaviour.on("zoom", ({ transform, sourceEvent }: D3ZoomEvent<SVGSVGElement, unknown>) => {
@@ -86,14 +84,16 @@ export class Camera {
     const scale = this.scaleFor(scene);
     const best = bestView(scene, this.windowAt(scale));
     const [here, there] = [this.transform, this.lookingAt(scene, best, scale)];
-    const couldShowAll = !this.isZoomed && scale <= this.scaleToFit(scene);
+    const whole = [{ x: 0, y: 0, ...scene }, subjectOf(scene)].find(
+      (area) => area && !this.isZoomed && scale <= this.scaleToFit(area),
+    );
     const willDo = (transform: ZoomTransform) => {
       const view = this.viewFrom(transform);
-      return couldShowAll ? showsAll(view, scene) : isGoodEnough(scene, view, best);
+      return whole ? showsAll(view, whole) : isGoodEnough(scene, view, best);
     };
     if (here.k >= scale * 0.8 && willDo(here)) return;
     const nearer = [new ZoomTransform(scale, here.x, there.y), new ZoomTransform(scale, there.x, here.y)];
-    this.glideTo((here.k === scale && !couldShowAll && nearer.find(willDo)) || there);
+    this.glideTo((here.k === scale && !whole && nearer.find(willDo)) || there);
   }
 
   /** Makes the most of a frame that has grown or shrunk, around what was in the middle of the `last` view. */
@@ -129,21 +129,25 @@ export class Camera {
 
   private moveTo(transform: ZoomTransform): void {
     this.transform = transform;
-    for (const glide of this.glides.splice(0)) glide?.cancel();
     for (const frame of this.frames) {
       // d3 starts each gesture from the transform that it keeps on the element.
       select(frame).property("__zoom", transform);
-      frame.lastElementChild?.setAttribute("transform", transform.toString());
+      finish(drawingIn(frame));
+      drawingIn(frame).setAttribute("transform", transform.toString());
     }
     this.onMove(this.view);
   }
 
   private glideTo(transform: ZoomTransform): void {
-    const keyframes = [this.transform, transform].map(({ x, y, k }) => ({
-      transform: `translate(${x}px, ${y}px) scale(${k})`,
-    }));
+    const from = this.transform;
+    const pose = (progress: number) => {
+      const [x, y, k] = (["x", "y", "k"] as const).map((name) =>
+        between(from[name], transform[name], progress),
+      );
+      return { transform: `translate(${x}px, ${y}px) scale(${k})` };
+    };
     this.moveTo(transform);
-    this.glides = this.frames.map((frame) => animate(frame.lastElementChild as Element, keyframes));
+    for (const frame of this.frames) tween(drawingIn(frame), pose);
   }
 
   private windowAt(scale: number): Size {
@@ -155,10 +159,10 @@ export class Camera {
     return clamp(Math.min(window.width / width, window.height / height), SCALES[0], 1);
   }
 
-  private scaleFor(scene: Size): number {
-    const whole = this.scaleToFit(scene);
+  private scaleFor(scene: Scene): number {
     if (this.isZoomed) return this.transform.k;
-    return whole >= NEARLY_LEGIBLE ? whole : this.size.height >= ROOMY ? 1 : LEGIBLE;
+    const wholes = [scene, subjectOf(scene) ?? scene].map((area) => this.scaleToFit(area));
+    return wholes.find((scale) => scale >= NEARLY_LEGIBLE) ?? (this.size.height >= ROOMY ? 1 : LEGIBLE);
   }
 
   /** Puts `corner` at the top left, as nearly as can be done without showing empty space beside the scene. */
@@ -173,11 +177,15 @@ export class Camera {
   }
 }
 
+function drawingIn(frame: SVGSVGElement): SVGElement {
+  return frame.lastElementChild as SVGElement;
+}
+
 /** A plain wheel scrolls the notebook. A pinch arrives as a wheel event with Ctrl down. */
 function isForCamera(event: MouseEvent): boolean {
   return event.type === "wheel" ? event.ctrlKey || event.metaKey : !event.button;
 }
 
-function showsAll({ x, y, width, height }: Rectangle, scene: Size): boolean {
-  return x <= 0 && y <= 0 && x + width >= scene.width && y + height >= scene.height;
+function showsAll({ x, y, width, height }: Rectangle, area: Rectangle): boolean {
+  return x <= area.x && y <= area.y && x + width >= area.x + area.width && y + height >= area.y + area.height;
 }

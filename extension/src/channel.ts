@@ -2,10 +2,12 @@
 
 import type { AnyModel } from "@anywidget/types";
 
+export type Question = [name: string, query: object];
+
+/** It has an answer or an error for each question. A built file comes as a buffer instead. */
 interface Reply {
   id: string;
-  answer?: unknown;
-  error?: string;
+  outcomes: { answer?: unknown; error?: string }[];
 }
 
 export const KERNEL_GONE = "The kernel has stopped or restarted. To explore further, run this cell again.";
@@ -20,32 +22,28 @@ export function trySend(model: AnyModel, message: object): boolean {
   }
 }
 
-/** Asks the kernel. Every view of a widget hears every reply, so each question has a random id. */
-export function request<Answer>(model: AnyModel, name: string, query: object): Promise<Answer> {
+/** Every view of a widget hears every reply, so each message has a random id. */
+export function exchange(model: AnyModel, message: object): Promise<[Reply, DataView[]]> {
   const id = Math.random().toString(36).slice(2);
   return new Promise((resolve, reject) => {
-    const listen = (reply: Reply) => {
+    if (!trySend(model, { id, ...message })) return reject(new Error(KERNEL_GONE));
+    const listen = (reply: Reply, buffers: DataView[]) => {
       if (reply.id !== id) return;
       model.off("msg:custom", listen);
-      if (reply.error === undefined) resolve(reply.answer as Answer);
-      else reject(new Error(reply.error));
+      resolve([reply, buffers]);
     };
     model.on("msg:custom", listen);
-    if (!trySend(model, { id, name, query })) listen({ id, error: KERNEL_GONE });
   });
 }
 
-interface Kernel {
-  status: string;
-  statusChanged?: Record<"connect" | "disconnect", (listener: () => void) => void>;
+export function answerOf({ outcomes }: Reply, index: number): unknown {
+  const { answer, error } = outcomes[index] ?? {};
+  if (error !== undefined) throw new Error(error);
+  return answer;
 }
 
-/** Only JupyterLab and Notebook tell of a restart. Elsewhere it shows when the next message fails. */
-export function watchKernel(model: AnyModel, onGone: () => void, signal: AbortSignal): void {
-  const kernel = (model.widget_manager as { kernel?: Kernel } | undefined)?.kernel;
-  const listen = () => {
-    if (/restarting|dead/.test(kernel?.status ?? "")) onGone();
-  };
-  kernel?.statusChanged?.connect(listen);
-  signal.addEventListener("abort", () => kernel?.statusChanged?.disconnect(listen));
+/** One of the scripts that `build.mjs` makes. */
+export async function fetchScript(model: AnyModel, script: "explorer" | "graphviz"): Promise<Blob> {
+  const [, buffers] = await exchange(model, { script });
+  return new Blob(buffers as BlobPart[], { type: "text/javascript" });
 }

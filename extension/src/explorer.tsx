@@ -4,9 +4,11 @@
 import type { AnyModel } from "@anywidget/types";
 import { render } from "preact";
 import { Answers } from "./answers";
-import { archiveAsk, type Parts } from "./archive";
-import { KERNEL_GONE, request, trySend, watchKernel } from "./channel";
+import { archiveAsk, type Parts, unpackScript } from "./archive";
+import { fetchScript, KERNEL_GONE } from "./channel";
 import { Explorer } from "./components/Explorer";
+import { Kernel } from "./kernel";
+import { supplyGraphviz } from "./layout/graphviz";
 import type { Outline, Traits } from "./protocol";
 
 declare const STYLES: string;
@@ -44,7 +46,13 @@ function traitsOf(model: AnyModel): Traits {
 
 export function mount(parent: HTMLElement, model: AnyModel, outline: Outline, signal: AbortSignal): void {
   const root = attach(parent);
-  const answers = new Answers((name, query) => request(model, name, query));
+  const kernel = new Kernel(model);
+  const answers = new Answers(async (...question) => {
+    const answer = await kernel.ask(...question);
+    // Of the kernels behind a page, the last to answer is the likeliest to be alive and idle.
+    supplyGraphviz(() => fetchScript(model, "graphviz"));
+    return answer;
+  });
   let notice: string | null = null;
   let isVisible = false;
   let isUpdating = false;
@@ -59,13 +67,14 @@ export function mount(parent: HTMLElement, model: AnyModel, outline: Outline, si
   };
   const update = (changes: Partial<Traits>) => {
     // Without a kernel no other step can be drawn, so the explorer stays on the picture that it has.
-    if (!trySend(model, {})) return loseKernel();
+    if (!kernel.isThere()) return loseKernel();
     // The model reports each trait by itself, and a half-made move must not be drawn.
     isUpdating = true;
     for (const [name, value] of Object.entries(changes)) model.set(name, value);
     isUpdating = false;
     draw();
-    model.save_changes();
+    // After the questions that drawing has asked, which the reader is waiting for.
+    queueMicrotask(() => model.save_changes());
   };
 
   const observer = new IntersectionObserver((entries) => {
@@ -75,7 +84,7 @@ export function mount(parent: HTMLElement, model: AnyModel, outline: Outline, si
   render(<div class="explorer" aria-busy />, root);
   observer.observe(root.host);
   model.on("change", draw);
-  watchKernel(model, loseKernel, signal);
+  kernel.watch(loseKernel, signal);
   signal.addEventListener("abort", () => {
     observer.disconnect();
     model.off("change", draw);
@@ -89,6 +98,7 @@ export function mount(parent: HTMLElement, model: AnyModel, outline: Outline, si
 export async function mountPage(parent: HTMLElement, parts: Parts): Promise<void> {
   const root = attach(parent);
   root.host.classList.add("page");
+  supplyGraphviz(() => unpackScript(parts.graphviz ?? ""));
   const ask = archiveAsk(parts);
   const answers = new Answers((name, query) => ask(name, query as never));
   const outline = await ask("outline", {});

@@ -1,5 +1,7 @@
 // Writes drawings as one SVG file that needs no style sheet, in the colours that are on screen.
 
+import { finishWithin } from "./tween";
+
 const NAMESPACE = "http://www.w3.org/2000/svg";
 const MARGIN = 16;
 const INHERITED = [
@@ -21,7 +23,7 @@ const GEOMETRY = ["transform", "d", "x", "y", "r", "rx", "width", "height"];
 /** The whole of each drawing, whatever part the camera shows, from left to right. */
 export function standaloneSvg(drawings: SVGGElement[], paper: string): string {
   for (const drawing of drawings) {
-    for (const animation of drawing.getAnimations({ subtree: true })) animation.finish();
+    finishWithin(drawing);
   }
   const areas = drawings.map((drawing) => drawing.getBBox());
   const svg = document.createElementNS(NAMESPACE, "svg");

@@ -38,22 +38,42 @@ export function provenanceOf(
   step: number,
   isDescribed: (op: number) => boolean,
 ): Provenance | null {
-  const nameOf = (op: number) => lineage.ops[op]?.[0] ?? "";
   const found = follow(lineage, selection);
   const ops = found[step];
   if (!ops) return null;
-  const history: Stage[] = [];
-  let previous = "";
-  found.forEach((each, index) => {
-    const whole = [...new Set(each.map((op) => lineage.ops[op]?.[2] ?? op))].sort((a, b) => a - b);
-    const workers = whole.filter((op) => lineage.ops[op]?.[3]);
-    const shown = workers.length > 0 ? workers : whole;
-    if (shown.join() !== previous) history.push({ step: index, ops: tally(shown.map(nameOf)) });
-    previous = shown.join();
-  });
   const subject = [...ops, selection].filter(isDescribed).at(-1) ?? null;
   const source_ops = found[0]?.flatMap((op) => lineage.owners[op] ?? []) ?? [];
-  return { name: nameOf(selection), ops, subject, source_ops, history };
+  const [name, count] = [nameOf(lineage, selection), formulasOf(lineage, ops).length];
+  return { name, ops, count, subject, source_ops, history: stagesOf(lineage, found) };
+}
+
+function nameOf(lineage: Lineage, op: number): string {
+  return lineage.ops[op]?.[0] ?? "";
+}
+
+function formulasOf(lineage: Lineage, ops: number[]): number[] {
+  return [...new Set(ops.map((op) => lineage.ops[op]?.[2] ?? op))].sort((a, b) => a - b);
+}
+
+/** As `irexplorer.views.provenance.Follower` has them. */
+function stagesOf(lineage: Lineage, found: number[][]): Stage[] {
+  const worthNaming = (ops: number[]) => {
+    const whole = formulasOf(lineage, ops);
+    const workers = whole.filter((op) => lineage.ops[op]?.[3]);
+    return workers.length > 0 ? workers : whole;
+  };
+  const wordsFor = (ops: number[]) => tally(ops.map((op) => nameOf(lineage, op)));
+  const stages: Stage[] = [];
+  found.map(worthNaming).forEach((shown, step, all) => {
+    const previous = all[step - 1] ?? [];
+    if (shown.join() === previous.join()) return;
+    const origins = worthNaming(shown.flatMap((op) => lineage.origins[step]?.[op] ?? [op]));
+    const isAlike = wordsFor(shown) === wordsFor(previous);
+    if (isAlike && origins.every((op) => previous.includes(op))) return;
+    const words = `${isAlike ? "fused into " : ""}${wordsFor(shown)}`;
+    if (stages.at(-1)?.ops !== words) stages.push({ step, ops: words });
+  });
+  return stages;
 }
 
 /** `3× a, b, …`, as `irexplorer.views.labels.tally` has it. */

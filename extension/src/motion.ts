@@ -2,16 +2,11 @@
 
 import type { Point } from "./layout/geometry";
 import { counterparts, type Placed, type Scene } from "./layout/scene";
+import { between, DURATION_MS, type Pose, prefersStillness, tween } from "./tween";
 
-const TIMING = { duration: 320, easing: "cubic-bezier(0.3, 0, 0.15, 1)" };
-const APPEAR = [{ opacity: 0 }, { opacity: 0, offset: 0.6 }, { opacity: 1 }];
+const APPEAR: Pose = (progress) => ({ opacity: Math.max(0, (progress - 0.6) / 0.4) });
 
-const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 const catchUps = new WeakMap<Element, number>();
-
-export function animate(element: Element, keyframes: Keyframe[]): Animation | undefined {
-  return stillness.matches ? undefined : element.animate(keyframes, TIMING);
-}
 
 /** `shift` takes a point of `last` to the point of `scene` that is now at the same place on screen. */
 export function morph(
@@ -21,29 +16,28 @@ export function morph(
   shift: Point,
   isSeen: (placed: Placed) => boolean,
 ) {
-  if (stillness.matches) return;
+  if (prefersStillness()) return;
   const [nodes, wires, leaving] = [".nodes", ".wires", ".leaving"].map((name) => drawing.querySelector(name));
   const shifted = (placed: Placed) => ({ ...placed, x: placed.x + shift.x, y: placed.y + shift.y });
   const formerly = counterparts(last);
   const moved = new Set<string>();
   scene.nodes.forEach((now, index) => {
-    const [element, former] = [nodes?.children[index], formerly(now.node).at(-1)];
+    const [element, former] = [nodes?.children[index] as SVGElement | undefined, formerly(now.node).at(-1)];
     const then = former && shifted(former);
     if (!element || (then && isSamePlace(then, now))) return;
     if (!isSeen(now) && !(then && isSeen(then))) return;
     moved.add(now.node.id);
     if (then) slide(element, then, now);
-    else animate(element, APPEAR);
+    else tween(element, APPEAR);
   });
   const old = new Set(last.wires.map(({ source, target }) => `${source} ${target}`));
   scene.wires.forEach(({ source, target }, index) => {
-    const element = wires?.children[index];
+    const element = wires?.children[index] as SVGElement | undefined;
     const isInSight = [source, target].some((id) => isSeen(scene.byId.get(id) as Placed));
     const isNew = moved.has(source) || moved.has(target) || !old.has(`${source} ${target}`);
-    if (element && isInSight && isNew) animate(element, APPEAR);
+    if (element && isInSight && isNew) tween(element, APPEAR);
   });
   const heirs = counterparts(scene);
-  leaving?.replaceChildren();
   for (const then of last.nodes.filter(({ node }) => !scene.byId.has(node.id) && !node.body).map(shifted)) {
     if (leaving && isSeen(then)) leave(leaving, then, heirs(then.node)[0] ?? then);
   }
@@ -55,27 +49,30 @@ export function postponeWords(drawing: Element, scene: Scene, isSeen: (placed: P
   scene.nodes.forEach((placed, index) => elements[index]?.toggleAttribute("data-postponed", !isSeen(placed)));
   const catchUp = () => elements.forEach((element) => element.removeAttribute("data-postponed"));
   clearTimeout(catchUps.get(drawing));
-  catchUps.set(drawing, setTimeout(catchUp, TIMING.duration));
+  catchUps.set(drawing, setTimeout(catchUp, 2 * DURATION_MS));
 }
 
 function isSamePlace(a: Placed, b: Placed): boolean {
   return Math.hypot(a.x - b.x, a.y - b.y, a.width - b.width, a.height - b.height) < 0.5;
 }
 
-function position({ x, y }: Point): Keyframe {
-  return { transform: `translate(${x}px, ${y}px)` };
+function position(from: Placed, to: Placed): Pose {
+  return (at) => ({ transform: `translate(${between(from.x, to.x, at)}px, ${between(from.y, to.y, at)}px)` });
 }
 
-function extent({ width, height }: Placed): Keyframe {
-  return { width: `${width}px`, height: `${height}px` };
+function extent(from: Placed, to: Placed): Pose {
+  return (at) => ({
+    width: `${between(from.width, to.width, at)}px`,
+    height: `${between(from.height, to.height, at)}px`,
+  });
 }
 
-function slide(element: Element, then: Placed, now: Placed): void {
-  animate(element, [position(then), position(now)]);
+function slide(element: SVGElement, then: Placed, now: Placed): void {
+  tween(element, position(then, now));
   if (then.width === now.width && then.height === now.height) return;
-  for (const rect of element.querySelectorAll(":scope > rect")) animate(rect, [extent(then), extent(now)]);
+  for (const rect of element.querySelectorAll<SVGElement>(":scope > rect")) tween(rect, extent(then, now));
   // Words would stick out of a node that is still growing.
-  if (then.width < now.width - 20) for (const text of element.querySelectorAll("text")) animate(text, APPEAR);
+  if (then.width < now.width - 20) for (const text of element.querySelectorAll("text")) tween(text, APPEAR);
 }
 
 /** The outline of a node that has gone sinks into its heir, or fades where it was. */
@@ -83,6 +80,6 @@ function leave(layer: Element, then: Placed, heir: Placed): void {
   const rect = layer.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "rect"));
   rect.setAttribute("rx", "6");
   rect.dataset.family = then.node.family;
-  const frame = (placed: Placed, opacity: number) => ({ ...position(placed), ...extent(placed), opacity });
-  animate(rect, [frame(then, 1), frame(heir, 0)])?.addEventListener("finish", () => rect.remove());
+  const pose: Pose = (at) => ({ ...position(then, heir)(at), ...extent(then, heir)(at), opacity: 1 - at });
+  tween(rect, pose, () => rect.remove());
 }

@@ -29,6 +29,7 @@ from irexplorer.views.milestones import Milestone, milestones
 
 TABS: Final = ("graph", "text", "source", "llvm", "assembly", "spirv", "memory", "timeline")
 DEPTHS: Final = ("milestones", "passes", "rewrites")
+_SCRIPTS: Final = ("explorer", "graphviz")
 
 
 def _optional_int(help: str) -> Any:
@@ -143,21 +144,22 @@ class Explorer(anywidget.AnyWidget):
     def _reply(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
         if message.get("name") == "unshown":
             lifetime.release(self)
-        if "query" not in message:
-            return
+        elif message.get("script") in _SCRIPTS:
+            self.send({"id": message["id"]}, [built(f"{message['script']}.js").encode()])
+        elif "questions" in message:
+            with self._lock, collector_paused():
+                outcomes = [self._outcome(name, query) for name, query in message["questions"]]
+                self.send({"id": message["id"], "outcomes": outcomes})
+
+    def _outcome(self, name: str, query: dict[str, Any]) -> dict[str, Any]:
         try:
-            with collector_paused():
-                self.send({"id": message["id"], "answer": self._answer(message["name"], message["query"])})
+            return {"answer": self._answers.answer(name, query)}
         except Error as error:
-            self.send({"id": message["id"], "error": str(error)})
+            return {"error": str(error)}
         except Exception as error:
             # A fault of ours. The page must not wait for ever, and Jupyter's log gets the traceback.
-            self.send({"id": message["id"], "error": f"internal error: {error!r}"})
-            raise
-
-    def _answer(self, name: str, query: dict[str, Any]) -> Any:
-        with self._lock:
-            return built("explorer.js") if name == "bundle" else self._answers.answer(name, query)
+            self.log.exception("the explorer could not answer %r", name)
+            return {"error": f"internal error: {error!r}"}
 
     def _ipython_display_(self) -> None:
         """Show the widget, and a picture that outlives the kernel.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal
@@ -64,14 +65,20 @@ def diff_rows(
 def text_rows(
     lines: Sequence[CodeLine], language: Language, gap: Gap | None = None, lit: Collection[int] = ()
 ) -> list[Row]:
-    """A page of code with the first line of a `lit` op, or else its start; or the lines of a gap."""
+    """A page of code where the lines of `lit` ops lie thickest, or else its start; or the lines of a gap."""
 
     def line_at(at: int) -> Line:
         return Line(at + 1, highlight(lines[at].text, language), op=lines[at].op)
 
     whole = range(gap.start, gap.stop) if gap else range(len(lines))
-    first_lit = None if gap else next((at for at, line in enumerate(lines) if line.op in lit), None)
-    return page_around(whole, [whole], line_at, first_lit)
+    places = [] if gap else [at for at, line in enumerate(lines) if line.op in lit]
+    return page_around(whole, [whole], line_at, _thickest(places))
+
+
+def _thickest(places: Sequence[int]) -> int | None:
+    """The start of the screenful that has the most. An op's first lines only work out addresses."""
+    counts = {place: bisect_left(places, place + _LEAD) - index for index, place in enumerate(places)}
+    return max(places, key=counts.__getitem__, default=None)
 
 
 def page_around(

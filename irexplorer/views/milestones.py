@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from irexplorer.trace import Step, Trace
+
+Subject = Literal["main", "kernel"]
+"""What a milestone's sentence is about: the main function, or the heart of the costliest kernel."""
 
 
 class _Chapter(NamedTuple):
     title: str
     summary: str
     phases: tuple[str, ...] = ()
+    subject: Subject | None = "main"
 
 
 _CHAPTERS: Final = (
@@ -45,6 +49,7 @@ _CHAPTERS: Final = (
         "Vector code",
         "Each kernel is cut into tiles, and computes on whole vectors at once.",
         ("executable-sources", "executable-configurations", "executable-targets"),
+        "kernel",
     ),
     _Chapter(
         "Ready to run",
@@ -53,8 +58,8 @@ _CHAPTERS: Final = (
     ),
 )
 _BY_PHASE: Final = {phase: chapter for chapter in _CHAPTERS for phase in chapter.phases}
-_OTHER: Final = _Chapter("Passes", "All that the passes changed.")
-_UNFINISHED: Final = _Chapter("Stopped", "All that had changed when a pass failed.")
+_OTHER: Final = _Chapter("Passes", "All that the passes changed.", subject=None)
+_UNFINISHED: Final = _Chapter("Stopped", "All that had changed when a pass failed.", subject=None)
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,7 @@ class Milestone:
     summary: str
     step: int
     since: int | None
+    subject: Subject | None = None
 
 
 def milestones(trace: Trace) -> list[Milestone]:
@@ -76,8 +82,14 @@ def milestones(trace: Trace) -> list[Milestone]:
             chapter = _UNFINISHED
         if stops := [step.index for step in steps if step.changed or step.index == 0]:
             since = found[-1].step if found else None
-            found.append(Milestone(chapter.title, chapter.summary, stops[-1], since))
+            found.append(Milestone(chapter.title, chapter.summary, stops[-1], since, chapter.subject))
     return found
+
+
+def subject_of(trace: Trace, step: int, since: int | None) -> Subject | None:
+    """That of the milestone which shows these changes, if one does."""
+    stops = milestones(trace) if since is not None else []
+    return next((stop.subject for stop in stops if (stop.step, stop.since) == (step, since)), None)
 
 
 def _chapter_of(step: Step) -> _Chapter:

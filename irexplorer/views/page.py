@@ -25,6 +25,7 @@ from irexplorer.views.answers import Answers
 from irexplorer.views.bundle import built
 from irexplorer.views.details import op_details
 from irexplorer.views.graph import unfold
+from irexplorer.views.milestones import subject_of
 from irexplorer.views.provenance import Follower
 
 _NODES_PER_STEP: Final = 500
@@ -61,7 +62,7 @@ const source = new Blob([await new Response(stream).blob()], { type: "text/javas
 
 def page_html(trace: Trace, title: str) -> str:
     """The whole file."""
-    archive = {"bundle": _pack(built("explorer.js"))}
+    archive = {"bundle": _pack(built("explorer.js")), "graphviz": _pack(built("graphviz.js"))}
     with collector_paused():
         archive |= {
             name: _pack(json.dumps(part, separators=(",", ":"), default=vars)) for name, part in _parts(trace)
@@ -119,7 +120,9 @@ def _rewrites(answers: Answers, trace: Trace, step: int, count: int) -> list[dic
 
 def _moment(answers: Answers, trace: Trace, at: dict[str, int], is_brief: bool = False) -> dict[str, Any]:
     diff = moment_of(trace, **at).diff
-    unfolded = unfold(diff, 0 if is_brief else _NODES_PER_STEP, trace)
+    unfolded = unfold(
+        diff, 0 if is_brief else _NODES_PER_STEP, trace, subject_of(trace, at["step"], at.get("since"))
+    )
     nodes = [node for graph in (unfolded.graph, *unfolded.insides.values()) for node in graph.walk()]
     text = _listing(answers, "diff", at, 1 if is_brief else _LINES_PER_LISTING)
     ops = {node.op for node in nodes} | {row.get("op") for row in text[""]}

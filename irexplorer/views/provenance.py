@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from irexplorer.dialects import linalg
 from irexplorer.ir import Constant, Terminator
@@ -28,6 +29,8 @@ class Provenance:
     """Of the selected op itself."""
     ops: list[int]
     """The ops that stand for it in the step on show."""
+    count: int
+    """How many those are, taking a loop nest and its body as one."""
     subject: int | None
     """The one to describe."""
     source_ops: list[int]
@@ -63,9 +66,8 @@ class Follower:
         if selection not in diff.after.ops and selection not in diff.before.ops:
             subject = max(reversed(ops), key=lambda op: len(diff.after.ops[op].regions), default=None)
         source_ops = self.source.owners(self.ops_at(selection, 0))
-        return Provenance(
-            self.lineage.kinds[selection].name, ops, subject, source_ops, self._stages(selection)
-        )
+        name, count = self.lineage.kinds[selection].name, len(set(map(self.formula_of, ops)))
+        return Provenance(name, ops, count, subject, source_ops, self._stages(selection))
 
     def formula_of(self, op: int) -> int:
         """The op in whose formula this one is written, or else itself."""
@@ -82,14 +84,24 @@ class Follower:
 
     def _stages(self, selection: int) -> list[Stage]:
         history = self.lineage.history(selection, [step.position for step in self._trace])
-        stages = []
-        previous: set[int] = set()
-        for index, ops in enumerate(history):
-            whole = set(map(self.formula_of, ops))
-            if (shown := set(filter(self.does_work, whole)) or whole) != previous:
-                stages.append(Stage(index, self._tally(shown)))
-            previous = shown
+        stages: list[Stage] = []
+        for index, (previous, shown) in enumerate(pairwise([set(), *map(self._worth_naming, history)])):
+            is_alike = self._tally(shown) == self._tally(previous)
+            # Like for like is worth a stage only if other ops were taken in.
+            if shown == previous or (is_alike and self._origins(shown, index) <= previous):
+                continue
+            words = f"{'fused into ' if is_alike else ''}{self._tally(shown)}"
+            if not stages or stages[-1].ops != words:
+                stages.append(Stage(index, words))
         return stages
+
+    def _worth_naming(self, ops: Collection[int]) -> set[int]:
+        whole = set(map(self.formula_of, ops))
+        return set(filter(self.does_work, whole)) or whole
+
+    def _origins(self, ops: Collection[int], step: int) -> set[int]:
+        span = self._trace[step - 1].position, self._trace[step].position
+        return self._worth_naming([origin for op in ops for origin in self.lineage.origins(op, *span)])
 
     def _tally(self, ops: Collection[int]) -> str:
         return labels.tally((self.lineage.kinds[op].name for op in sorted(ops)), most=3)

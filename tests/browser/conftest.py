@@ -20,7 +20,13 @@ def browser():
         chromium.close()
 
 
-@pytest.fixture(scope="module")
-def lab(browser, tmp_path_factory):
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
     with running_lab(tmp_path_factory.mktemp("lab")) as lab:
         yield lab
+
+
+@pytest.fixture(scope="module")
+def lab(browser, request):
+    """The JupyterLab that all test files in one process share. It starts only if there is a browser."""
+    return request.getfixturevalue("server")

@@ -23,6 +23,9 @@ def layers(x):
         x = np.tanh(x @ x + 1) * 2 - np.exp(x)
     return x
 
+def tangled(x, y):
+    return (x + y) * (x - y)
+
 def reset(explorer):
     explorer.set_state(dict(step=0, depth="passes", rewrite=None, since=None, selection=None))
 """
@@ -35,9 +38,8 @@ CELLS = [
 ]
 SMALL, DENSE, LAYERED, LATER = range(4)
 
-# Each node's rectangle on screen, once it has come to rest.
+# Each node's rectangle on screen.
 RECTANGLES = """(graph) => {
-    for (const animation of graph.getAnimations({ subtree: true })) animation.finish();
     const origin = graph.getBoundingClientRect();
     return [...graph.querySelectorAll(".node")].map((node) => {
         const { x, y, width, height } = node.querySelector(".card").getBoundingClientRect();
@@ -56,20 +58,18 @@ CROSSED = """(graph) => {
             ops.some((op) => x > op.left + 1 && x < op.right - 1 && y > op.top + 1 && y < op.bottom - 1));
     }).length;
 }"""
-WATCH_MOTION = """() => {
-    const { animate } = Element.prototype;
+# Records the class of each element whose style is moved.
+WATCH_MOTION = """(graph) => {
     window.animated = [];
-    Element.prototype.animate = function (...given) {
-        animated.push(this.getAttribute("class") ?? this.parentNode.getAttribute("class"));
-        return animate.apply(this, given);
-    };
+    const name = (element) => element.getAttribute("class") ?? "outline";
+    const note = (changes) => animated.push(...changes.map(({ target }) => name(target)));
+    new MutationObserver(note).observe(graph, { subtree: true, attributeFilter: ["style"] });
 }"""
 
 
 @pytest.fixture(scope="module")
 def opened(lab, browser):
     notebook = lab.open(browser, CELLS)
-    notebook.page.evaluate(WATCH_MOTION)
     notebook.run_all()
     yield notebook
     notebook.close()
@@ -157,13 +157,13 @@ def test_in_no_phase_do_ops_overlap_or_edges_run_through_them(notebook):
 
 def test_what_moves_is_animated_unless_the_reader_prefers_not(notebook):
     page = notebook.page
-    show(notebook, SMALL, "cse")
-    page.evaluate("animated.length = 0")
+    show(notebook, SMALL, "cse").locator(".graph").evaluate(WATCH_MOTION)
     show(notebook, SMALL, "lower")
     assert page.evaluate("animated") == []
     page.emulate_media(reduced_motion="no-preference")
+    page.wait_for_timeout(400)  # a step that comes sooner than this is not animated
     explorer = show(notebook, SMALL, "cse")
-    assert {"node op", "leaving"} <= set(page.evaluate("animated"))
+    assert {"node op", "outline"} <= set(page.evaluate("animated"))
     expect(explorer.locator(".leaving > *")).to_have_count(0)
 
 
@@ -272,10 +272,12 @@ def test_the_picture_is_saved_as_an_svg_that_stands_alone(notebook):
 def test_explorers_share_one_worker_and_can_do_without_it(notebook):
     for index in SMALL, DENSE, LAYERED:
         notebook.explorer(index)
-    assert len(notebook.page.workers) == 1
+    assert notebook.workers() == 1
 
     notebook.page.evaluate("() => { Worker.prototype.postMessage = () => {} }")
-    notebook.python('later.children = [Explorer(trace_of(chain(3), "cse"))]')
+    notebook.python(
+        'later.children = [Explorer(trace_of(ix.trace(tangled, *[np.ones(4, "f4")] * 2)[0].text, "cse"))]'
+    )
     explorer = notebook.explorer(LATER)
     expect(explorer.locator(".notice")).to_contain_text("Graphviz could not")
-    assert len({y for _, y in places(explorer).values()}) == 6
+    assert len({y for _, y in places(explorer).values()}) == 4

@@ -46,13 +46,15 @@ import weakref
 explorers, asked = weakref.WeakSet(), set()
 
 def note(_, message, buffers):
-    asked.add((message.get("name"), message.get("query", {}).get("step")))
+    asked.update((name, query.get("step")) for name, query in message.get("questions", ()))
 
 for _ in range(12):
     explorers.add(explorer := Explorer(trace_of(REDUNDANT, "cse")))
     explorer.on_msg(note)
     display(explorer)
 del explorer
+# Meanwhile every one of them asks for the front end, and none is answered.
+time.sleep(1)
 """
 SMALL, COMPILED, LONG, FAILED = range(4)
 
@@ -340,9 +342,12 @@ def test_progress_shows_and_explorers_draw_when_seen_and_go_with_their_output(la
     notebook.explorer(0)
     expect(frames.nth(6).locator(".node")).to_have_count(0)
     expect(notebook.explorer(6).locator(".node").first).to_be_visible()
-    assert len(notebook.page.workers) == 1
     # Nobody has stepped, so this is the page working ahead.
     wait_until(notebook, "('graph', 1) in asked")
+    assert notebook.workers() == 1
+    # Each import of the front end makes a style sheet of its own.
+    sheets = "hosts => new Set(hosts.map((host) => host.shadowRoot.adoptedStyleSheets[0])).size"
+    assert frames.evaluate_all(sheets) == 1
 
     notebook.command("notebook:clear-all-cell-outputs")
     wait_until(notebook, "not explorers")

@@ -115,6 +115,12 @@ class Notebook:
         explorer.scroll_into_view_if_needed()
         return settled(explorer)
 
+    def workers(self):
+        """How many the page has, once it has any."""
+        if not self.page.workers:
+            self.page.wait_for_event("worker")
+        return len(self.page.workers)
+
     def close(self):
         self.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
         self.page.close()

@@ -51,15 +51,16 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
     if (!live) frame.current?.focus();
   }, [live]);
   usePlay(stepper, () => Boolean(frame.current?.querySelector("[aria-busy=true]")));
-  useEffect(() => {
-    answers.expect(moment, upcoming);
-    return () => answers.expect();
-  });
 
   const details = useAnswer(ask, "step_details", moment);
   const followed = useLoaded(JSON.stringify({ moment, selection }), async () =>
     selection === null ? null : ask("provenance", { ...moment, selection }),
   );
+  // After the questions above, and the views' own.
+  useLayoutEffect(() => {
+    answers.expect(moment, upcoming);
+    return () => answers.expect();
+  });
   const view = { ...props, ask, stepper, provenance: followed.value ?? null };
   const [inspecting, setInspecting] = useInspecting(selection, depth === "rewrites");
 

@@ -114,11 +114,11 @@ function Comparison({ outline, stepper }: { outline: Outline; stepper: Stepper }
 
 function AboutSelection(props: ViewProps & { provenance: Provenance }) {
   const { outline, traits, stepper, provenance } = props;
-  const { name, ops, subject, history } = provenance;
+  const { name, count, subject, history } = provenance;
   const current = history.filter(({ step }) => step <= traits.step).at(-1);
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => reveal(list.current, "[aria-current=true]"), [current?.step]);
-  const count = `${ops.length.toLocaleString("en")} op${ops.length === 1 ? " stands" : "s stand"}`;
+  const standing = `${count.toLocaleString("en")} op${count === 1 ? " stands" : "s stand"}`;
   return (
     <>
       <section class="history">
@@ -134,7 +134,7 @@ function AboutSelection(props: ViewProps & { provenance: Provenance }) {
           ))}
         </div>
         {subject !== traits.selection && (
-          <p class="muted">{ops.length > 0 ? count : "Nothing stands"} for it in this step.</p>
+          <p class="muted">{count > 0 ? standing : "Nothing stands"} for it in this step.</p>
         )}
       </section>
       {subject !== null && <AboutOp {...props} op={subject} />}

@@ -5,7 +5,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAnswer, useFocus } from "../hooks";
 import type { Gap, Language, Line, Row, Unit } from "../protocol";
 import type { ViewProps } from "./Explorer";
-import { Notice, reveal, SIGNS, Tokens } from "./parts";
+import { Notice, reveal, thickest, SIGNS, Tokens } from "./parts";
 
 export function DiffView({ ask, traits: { selection }, stepper: { moment }, update, provenance }: ViewProps) {
   const { select, focus } = useFocus(selection, JSON.stringify(moment), update);
@@ -130,7 +130,7 @@ function Listing({ first, fill, lit = [], select }: ListingProps) {
   }, [first]);
   const litOps = new Set(lit);
   const litKey = lit.join();
-  useLayoutEffect(() => reveal(pane.current, ".selected"), [first, litKey]);
+  useLayoutEffect(() => reveal(pane.current, ".selected", thickest), [first, litKey]);
 
   const [refusal, setRefusal] = useState<{ gap: Gap; reason: string }>();
   const open = async (gap: Gap) => {

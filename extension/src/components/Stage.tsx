@@ -1,13 +1,15 @@
 // Shows a picture in one pane or two, and carries the camera and the eye from each picture to the next.
 
 import type { RefObject } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Camera } from "../camera";
 import { drift } from "../layout/focus";
 import { overlap, type Point, type Size } from "../layout/geometry";
+import { warmGraphviz } from "../layout/graphviz";
 import type { Picture } from "../layout/pictures";
 import type { Placed, Scene } from "../layout/scene";
 import { morph, postponeWords } from "../motion";
+import { DURATION_MS, finishWithin } from "../tween";
 import type { Actions } from "./Drawing";
 import { Pane } from "./Pane";
 
@@ -33,6 +35,7 @@ export function Stage({ showing, camera, ...props }: Props) {
   const stage = useRef<HTMLDivElement>(null);
   const size = useSize(stage);
   const shown = useRef<{ showing: Showing; frame: Size }>(undefined);
+  const movedAt = useRef(-Infinity);
   useLayoutEffect(() => {
     const frames = [...(stage.current?.querySelectorAll<SVGSVGElement>(".graph") ?? [])];
     const drawing = frames.at(-1)?.querySelector(".drawing");
@@ -42,10 +45,17 @@ export function Stage({ showing, camera, ...props }: Props) {
     const seen = camera.view;
     camera.attach(frames, frame);
     if (!last) return camera.open(showing.scene);
-    if (last.showing !== showing) carryOver(last.showing, showing, camera, drawing);
-    else if (Math.abs(frame.height - last.frame.height) > JUMP) camera.reframe(showing.scene, seen);
+    if (last.showing !== showing) {
+      // Someone who leafs through steps faster than they can be animated wants to see each at once.
+      const isHurried = performance.now() - movedAt.current < DURATION_MS;
+      movedAt.current = performance.now();
+      carryOver(last.showing, showing, camera, drawing, isHurried);
+    } else if (Math.abs(frame.height - last.frame.height) > JUMP) camera.reframe(showing.scene, seen);
     if (last.frame.width !== frame.width || last.frame.height !== frame.height) camera.attend(showing.scene);
   }, [showing, size, camera]);
+
+  const isDrawn = Boolean(showing && size);
+  useEffect(() => void (isDrawn && warmGraphviz()), [isDrawn]);
 
   const origin = useMemo(
     () => (showing?.before && drift(showing.before, showing.scene)) ?? NOWHERE,
@@ -59,7 +69,8 @@ export function Stage({ showing, camera, ...props }: Props) {
   );
 }
 
-function carryOver(last: Showing, next: Showing, camera: Camera, drawing: Element): void {
+function carryOver(last: Showing, next: Showing, camera: Camera, drawing: Element, isHurried: boolean): void {
+  finishWithin(drawing);
   const isNewSubject = last.subject !== next.subject;
   const held = isNewSubject ? undefined : cornerShift(last.scene, next.scene, next.toggled);
   const shift = held ?? drift(last.scene, next.scene, camera.view);
@@ -68,9 +79,10 @@ function carryOver(last: Showing, next: Showing, camera: Camera, drawing: Elemen
   const start = camera.view;
   if (shift && isNewSubject) camera.attend(next.scene);
   const end = camera.view;
-  const isSeen = (placed: Placed) => overlap(start, placed) || overlap(end, placed);
+  const isSeen = (placed: Placed) => overlap(end, placed) || (!isHurried && overlap(start, placed));
   if (isNewSubject) postponeWords(drawing, next.scene, isSeen);
-  if (shift) morph(drawing, last.scene, next.scene, shift, isSeen);
+  if (isHurried) finishWithin(drawing.parentElement as Element);
+  else if (shift) morph(drawing, last.scene, next.scene, shift, isSeen);
 }
 
 function cornerShift(last: Scene, next: Scene, id = ""): Point | undefined {

@@ -30,6 +30,8 @@ export function Notice({ text }: { text: string | null }) {
   );
 }
 
+const SCREENFUL = 30;
+
 const ICONS = {
   previous: "M10 3.5 5.5 8 10 12.5",
   next: "M6 3.5 10.5 8 6 12.5",
@@ -129,10 +131,25 @@ export function milliseconds(seconds: number): string {
 }
 
 /** Scrolls `pane` alone to show a match, if none shows; `scrollIntoView` would move the notebook too. */
-export function reveal(pane: HTMLElement | null, selector: string): void {
+export function reveal(
+  pane: HTMLElement | null,
+  selector: string,
+  choose = (targets: DOMRect[]) => targets[0],
+): void {
   if (!pane) return;
   const outer = pane.getBoundingClientRect();
   const targets = [...pane.querySelectorAll(selector)].map((target) => target.getBoundingClientRect());
   const shows = ({ top, bottom }: DOMRect) => top >= outer.top + 24 && bottom <= outer.bottom - 24;
-  if (targets[0] && !targets.some(shows)) pane.scrollTop += targets[0].top - outer.top - outer.height / 3;
+  const target = choose(targets);
+  if (target && !targets.some(shows)) pane.scrollTop += target.top - outer.top - outer.height / 3;
+}
+
+/** Of lines from the top down, the one that has the most others close below it. */
+export function thickest(lines: DOMRect[]): DOMRect | undefined {
+  const counts = lines.map(
+    ({ top, height }, index) =>
+      lines.slice(index, index + SCREENFUL).filter((line) => line.top < top + (SCREENFUL - 0.5) * height)
+        .length,
+  );
+  return lines[counts.indexOf(Math.max(...counts))];
 }

@@ -15,8 +15,19 @@ const LOPSIDED = { whole: 0.25, cutOff: 0.04 };
 /** A function or executable with less than this share of the changes of the busiest is only a side effect. */
 const MAIN_WORK = 0.2;
 
+/** The box that the picture is about, unless a selection or the heat matters more. */
+export function subjectOf({ nodes }: Scene): Placed | undefined {
+  if (nodes.some(({ node }) => node.lit || node.heat !== null)) return undefined;
+  return nodes.find(({ node }) => node.is_subject && node.body);
+}
+
 /** The window that shows the most: the selection if there is one, changes before the rest. */
 export function bestView(scene: Scene, window: Size): Rectangle {
+  const subject = subjectOf(scene);
+  if (subject && subject.width <= window.width + 1 && subject.height <= window.height + 1) {
+    const [across, down] = [window.width - subject.width, window.height - subject.height];
+    return { ...window, x: subject.x - across / 2, y: subject.y - down / 2 };
+  }
   const start = { x: 0, y: 0, ...window };
   const sights = sightsOf(scene);
   // Staying in the first function or executable that changed follows one kernel from step to step.
@@ -60,6 +71,7 @@ export function drift(last: Scene, scene: Scene, view?: Rectangle): Point | unde
 
 /** The nodes of which a view must show at least one: those of the most pressing kind that there is. */
 function sightsOf({ nodes }: Scene): Placed[] {
+  const isOnSubject = ({ boxes }: Placed) => boxes.some((box) => box.is_subject);
   const hottest = nodes.reduce((most, { node }) => Math.max(most, node.heat ?? 0), 0);
   const workAround = ({ boxes, node }: Placed) => (boxes[0] ?? node).contents?.changes ?? 0;
   const busiest = nodes.reduce((most, placed) => Math.max(most, workAround(placed)), 0);
@@ -67,6 +79,9 @@ function sightsOf({ nodes }: Scene): Placed[] {
     ({ node }) => node.lit && !node.body,
     ({ node }) => node.lit,
     ({ node }) => hottest > 0 && node.heat === hottest,
+    ({ node }) => node.is_subject && !node.body,
+    (placed) => isOnSubject(placed) && isMarked(placed),
+    isOnSubject,
     (placed) => isMarked(placed) && workAround(placed) >= MAIN_WORK * busiest,
     isMarked,
     hidesChanges,
@@ -112,7 +127,7 @@ function worthIn(nodes: Placed[], view: Rectangle): number {
 }
 
 function worthOf(placed: Placed): number {
-  if (placed.node.lit) return 20;
+  if (placed.node.lit || placed.node.is_subject) return 20;
   if (placed.node.mark === "removed" || hidesChanges(placed)) return 3;
   return isMarked(placed) ? 10 : 1;
 }

@@ -33,7 +33,14 @@ export const COUNT_WIDTH = 40;
 const NOTE_WIDTH = 210;
 const MOST_CHANGES = 2;
 
-const ruler = new OffscreenCanvas(0, 0).getContext("2d");
+/** One for each font, since setting a font takes longer than measuring with it. */
+const rulers = new Map(Object.entries(FONTS).map(([role, font]) => [role, rulerFor(font)]));
+
+function rulerFor(font: string) {
+  const ruler = new OffscreenCanvas(0, 0).getContext("2d");
+  if (ruler) ruler.font = font;
+  return ruler;
+}
 
 export function plain(tokens: Token[]): string {
   return tokens.map(([text]) => text).join("");
@@ -102,7 +109,6 @@ function shortened(phrase: Phrase, room: number): Phrase {
 }
 
 function widthOf({ role, tokens }: Phrase): number {
-  if (!ruler) return 8 * plain(tokens).length;
-  ruler.font = FONTS[role];
-  return ruler.measureText(plain(tokens)).width;
+  const text = plain(tokens);
+  return rulers.get(role)?.measureText(text).width ?? 8 * text.length;
 }

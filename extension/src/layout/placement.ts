@@ -2,7 +2,7 @@
 //
 // A reader finds things by where they were, so the last picture's places are kept for as long as they are
 // nearly as tidy as Graphviz's own choice. Failing that their order is kept, and only then do we start afresh.
-// Graphviz sees only sizes and numbers, never the program's text.
+// Graphviz is asked only where edges would otherwise cross. It sees sizes, never the program's text.
 
 import { sum } from "./geometry";
 import { runGraphviz } from "./graphviz";
@@ -20,9 +20,7 @@ const HOPS = 3;
 
 /** `isRough` says that Graphviz failed, or ran out of time. */
 export async function place(grid: Grid, old: Places): Promise<{ places: Places; isRough: boolean }> {
-  const advice = grid.cells.length <= MOST_FOR_GRAPHVIZ ? await askGraphviz(grid) : new Map<Cell, number>();
-  const fresh = settle(grid, advice ?? new Map<Cell, number>(), () => true);
-  const isRough = advice === null;
+  const { places: fresh, isRough } = await placeAfresh(grid);
   if (old.size === 0) return { places: fresh, isRough };
 
   const limit = untidiness(grid, fresh) * TOLERANCE.factor + TOLERANCE.pixels;
@@ -31,6 +29,14 @@ export async function place(grid: Grid, old: Places): Promise<{ places: Places; 
     if (untidiness(grid, places) <= limit) return { places, isRough };
   }
   return { places: facing(old, fresh), isRough };
+}
+
+async function placeAfresh(grid: Grid): Promise<{ places: Places; isRough: boolean }> {
+  const unaided = settle(grid, new Map<Cell, number>(), () => true);
+  const isTangled = grid.rows.some((row) => edgesBelow(row, unaided).some(({ crossings }) => crossings > 0));
+  if (!isTangled || grid.cells.length > MOST_FOR_GRAPHVIZ) return { places: unaided, isRough: false };
+  const advice = await askGraphviz(grid);
+  return { places: advice ? settle(grid, advice, () => true) : unaided, isRough: !advice };
 }
 
 async function askGraphviz({ cells, rows }: Grid): Promise<Places | null> {
@@ -97,20 +103,22 @@ function untidiness({ cells, rows }: Grid, places: Places): number {
   const at = (cell: Cell) => places.get(cell) ?? 0;
   const ends = cells.flatMap((cell) => [at(cell) - cell.width / 2, at(cell) + cell.width / 2]);
   let cost = 2 * (ends.reduce((a, b) => Math.max(a, b)) - ends.reduce((a, b) => Math.min(a, b)));
-  for (const row of rows) {
-    const edges = row.flatMap((upper) =>
-      upper.below.map((lower) => ({
-        top: at(upper),
-        end: at(lower),
-        isSpine: upper.isSpine && lower.isSpine,
-      })),
-    );
-    for (const { top, end, isSpine } of edges) {
-      const crossings = edges.filter((other) => other.top < top && other.end > end).length;
-      cost += Math.abs(top - end) * (isSpine ? 1.5 : 0.5) + CROSSING_COST * crossings;
-    }
+  for (const { top, end, isSpine, crossings } of rows.flatMap((row) => edgesBelow(row, places))) {
+    cost += Math.abs(top - end) * (isSpine ? 1.5 : 0.5) + CROSSING_COST * crossings;
   }
   return cost;
+}
+
+/** Each with the number of edges that cross it from the left. */
+function edgesBelow(row: Cell[], places: Places) {
+  const at = (cell: Cell) => places.get(cell) ?? 0;
+  const edges = row.flatMap((upper) =>
+    upper.below.map((lower) => ({ top: at(upper), end: at(lower), isSpine: upper.isSpine && lower.isSpine })),
+  );
+  return edges.map((edge) => ({
+    ...edge,
+    crossings: edges.filter(({ top, end }) => top < edge.top && end > edge.end).length,
+  }));
 }
 
 /** `fresh` or its mirror image, whichever has more things on the side where they were. */

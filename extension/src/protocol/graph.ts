@@ -21,6 +21,8 @@ export interface Node {
   contents: { operations: number; changes: number } | null;
   body: Graph | null;
   lit: boolean;
+  /** Whether the picture should open on it. */
+  is_subject: boolean;
   /** The nodes, in the graph of the step before, that it takes over from. */
   was: string[];
   changes: { name: string; old: string; new: string }[];

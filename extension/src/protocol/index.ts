@@ -98,6 +98,8 @@ export interface OpDetails {
 export interface Provenance {
   name: string;
   ops: number[];
+  /** How many those are, taking a loop nest and its body as one. */
+  count: number;
   subject: number | null;
   source_ops: number[];
   history: Stage[];

@@ -11,6 +11,7 @@ from irexplorer.trace.kernels import Kernels
 from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.trace.runs import runs_of
 from irexplorer.views.graph import Graph, Side, graph_of, search
+from irexplorer.views.milestones import subject_of
 from irexplorer.views.provenance import Follower
 
 
@@ -43,6 +44,7 @@ class GraphAnswers:
             side=side,
             within=_before(moment.within, moment) if side == "before" else moment.within,
             timing=timing,
+            subject=subject_of(self._trace, moment.step.index, at.get("since")),
         )
         if heat and timing is None:
             graph.remark = "Run the program to see where its time goes."

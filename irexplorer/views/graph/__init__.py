@@ -20,6 +20,8 @@ from irexplorer.views.graph.drawer import NODE_BUDGET, Drawer
 from irexplorer.views.graph.heat import Timing, add_heat
 from irexplorer.views.graph.marks import Marks, Side, drawn_as
 from irexplorer.views.graph.model import Graph, Node
+from irexplorer.views.graph.subject import subject_ops
+from irexplorer.views.milestones import Subject
 
 __all__ = ["NODE_BUDGET", "Graph", "Node", "Side", "Unfolded", "graph_of", "search", "unfold"]
 
@@ -36,21 +38,24 @@ def graph_of(
     side: Side | None = None,
     within: int | None = None,
     timing: Timing | None = None,
+    subject: Subject | None = None,
 ) -> Graph:
     """The IR after `diff`, or on one `side` of it. `folds` has the boxes that the reader opened or folded.
 
     The ops in `lit` are marked as selected, and boxes around those in `focus` are opened first. With `only`,
     no other ops are drawn, and with `within`, only that op. With `trace`, a dispatch can say what it computes
-    even after its kernel has become machine code.
+    even after its kernel has become machine code. Without a `focus`, only the `subject` is opened.
     """
     marks = Marks(diff, side, trace)
-    subject = marks.snapshot.ops.get(within) if within is not None else None
-    opened = {f"op{subject.id}": True} if subject else {}
-    drawer = Drawer(marks, Kernels(trace), {**opened, **(folds or {})}, lit, focus, only)
-    graph = _draw(drawer, subject, marks.snapshot.root, budget)
+    kernels = Kernels(trace)
+    picked = marks.snapshot.ops.get(within) if within is not None else None
+    opened = {f"op{picked.id}": True} if picked else {}
+    about = [] if focus or picked else subject_ops(subject, marks.snapshot.root, kernels)
+    drawer = Drawer(marks, kernels, {**opened, **(folds or {})}, lit, focus, only, about)
+    graph = _draw(drawer, picked, marks.snapshot.root, budget)
     if diff and only is None and side is None and not any(map(_is_marked, graph.nodes)):
         unseen = "This pass changed only what is not drawn, such as constants. See the text."
-        graph.remark = "This pass changed nothing that is drawn here." if subject else unseen
+        graph.remark = "This pass changed nothing that is drawn here." if picked else unseen
     if timing:
         add_heat(graph, drawer.parts, timing)
     return graph
@@ -80,9 +85,12 @@ class Unfolded:
     """The ops inside a node that no opening will show, by its id."""
 
 
-def unfold(diff: Diff, budget: int, trace: Trace | None = None) -> Unfolded:
+def unfold(diff: Diff, budget: int, trace: Trace | None = None, subject: Subject | None = None) -> Unfolded:
     """The usual graph, and about `budget` more nodes: changed boxes first, and then outer ones."""
-    drawer = Drawer(Marks(diff, None, trace), Kernels(trace), {})
+    kernels = Kernels(trace)
+    drawer = Drawer(
+        Marks(diff, None, trace), kernels, {}, subject=subject_ops(subject, diff.after.root, kernels)
+    )
     unfolded = Unfolded(_draw(drawer, None, diff.after.root, NODE_BUDGET), {}, {})
     waiting = deque(sorted(_folded(unfolded.graph), key=lambda node: not _is_marked(node)))
     while waiting and budget > 0:
@@ -101,8 +109,8 @@ def unfold(diff: Diff, budget: int, trace: Trace | None = None) -> Unfolded:
     return unfolded
 
 
-def _draw(drawer: Drawer, subject: Op | None, root: Op, budget: int) -> Graph:
-    parts = [drawer.outline.part(subject)] if subject else drawer.outline.inside(root)
+def _draw(drawer: Drawer, picked: Op | None, root: Op, budget: int) -> Graph:
+    parts = [drawer.outline.part(picked)] if picked else drawer.outline.inside(root)
     drawer.open(parts, budget - len(parts))
     return drawer.draw(parts)
 

@@ -1,14 +1,18 @@
 """Choose which boxes are open, and draw those.
 
 Boxes are opened until a budget of nodes is spent: first those around what the reader is looking for, then
-those that the pass changed. Only then is anything put into words, so a folded box costs little.
+those that the pass changed. Of the executables that it changed, only the costliest is opened.
+Only then is anything put into words, so a folded box costs little.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Final
 
+from irexplorer.dialects import hal
+from irexplorer.dialects.executables import ExportLike
 from irexplorer.ir import Op, SymbolTable
 from irexplorer.trace.kernels import Kernels
 from irexplorer.views.graph.edges import edges_among
@@ -16,6 +20,7 @@ from irexplorer.views.graph.marks import Marks
 from irexplorer.views.graph.model import Graph, Node
 from irexplorer.views.graph.nodes import node_of
 from irexplorer.views.graph.outline import Outline, Part
+from irexplorer.views.graph.subject import work_of
 
 NODE_BUDGET: Final = 120
 """How many nodes are shown unasked, and how many more each box that the reader opens may bring."""
@@ -32,6 +37,7 @@ class Drawer:
         lit: Collection[int] = (),
         focus: Collection[int] = (),
         only: Collection[int] | None = None,
+        subject: Sequence[Op] = (),
     ) -> None:
         self.outline = Outline(marks, kernels, only)
         self.parts: dict[str, Part] = {}
@@ -41,32 +47,35 @@ class Drawer:
         self._folds = folds
         self._lit = lit
         self._around_lit = self._around(lit)
-        self._around_focus = self._around(focus)
+        self._subject = [op.id for op in subject]
+        self._around_focus = self._around([*focus, *self._subject])
         self._bodies: dict[Part, list[Part]] = {}
         self._shown: dict[Part, int] = {}
         """Which instance of a repeat stands for all."""
 
-    def open(self, parts: Sequence[Part], budget: int) -> int:
-        """Open what the budget allows, and give what is left of it."""
-        has_open_run = False
+    def open(self, parts: Sequence[Part], budget: int, is_asked: bool = False) -> int:
+        """Open what the budget allows, and give what is left. `is_asked`: the reader opened their box."""
+        open_kinds: set[str | None] = set()
         for box in sorted((part for part in parts if part.inside), key=self._priority):
             choice = self._folds.get(box.id, self._folds.get(EACH + box.id) or None)
-            # A long block is easier to survey with one of its runs open than with as many as fit.
-            is_run = box.kind in ("run", "instance")
+            kind = _kind_shown_singly(box)
             is_wanted = self._holds_focus(box) or (
-                self._is_worth_opening(box) and not (is_run and has_open_run)
+                (is_asked or self._is_on_subject(box))
+                and self._is_worth_opening(box)
+                and kind not in open_kinds
             )
             if choice is False or not (choice or (is_wanted and budget > 0)):
                 continue
             inside = self.inside(box)
             if choice:
-                self.open(inside, NODE_BUDGET - len(inside))
+                self.open(inside, NODE_BUDGET - len(inside), is_asked=True)
             elif len(inside) <= budget:
-                budget = self.open(inside, budget - len(inside))
+                budget = self.open(inside, budget - len(inside), is_asked)
             else:
                 continue
             self._bodies[box] = inside
-            has_open_run = has_open_run or (is_run and not choice)
+            if kind and not choice:
+                open_kinds.add(kind)
         return budget
 
     def inside(self, box: Part) -> list[Part]:
@@ -83,6 +92,7 @@ class Drawer:
         self.parts[part.id] = part
         body = self._bodies.get(part)
         node = node_of(part, self._marks, self._kernels, is_open=body is not None)
+        node.is_subject = node.op in self._subject
         if body is None:
             node.lit = _holds(part.ops, self._around_lit)
             return node
@@ -119,14 +129,23 @@ class Drawer:
     def _has_changes(self, box: Part) -> bool:
         return bool(self._marks.inside(box.ops[0]) if box.kind == "op" else self._marks.among(box.ops))
 
+    def _is_on_subject(self, box: Part) -> bool:
+        if not (self._subject and box.ops):
+            return True
+        return any(outer.id == self._subject[0] for outer in box.ops[0].ancestors())
+
     def _is_worth_opening(self, box: Part) -> bool:
+        if box.kind == "op" and isinstance(box.ops[0], ExportLike | hal.ExecutableExport):
+            # Its count of workgroups is a detail, unless the pass went in to change that.
+            return self._has_changes(box) and self._marks.mark(box.ops[0]) in (None, "changed")
         is_library = box.kind == "symbols" or (box.kind == "op" and _is_executable(box.ops[0]))
         if box.kind == "symbols" and not self._marks.living(box.ops):
             return False
         return not is_library or self._has_changes(box)
 
-    def _priority(self, box: Part) -> tuple[bool, ...]:
-        return not self._holds_focus(box), not self._has_changes(box), box.kind != "repeat"
+    def _priority(self, box: Part) -> tuple[float, ...]:
+        work = work_of(box.ops[0], self._kernels) if _kind_shown_singly(box) == "executable" else math.inf
+        return not self._holds_focus(box), not self._has_changes(box), box.kind != "repeat", -work
 
     def _holds_focus(self, box: Part) -> bool:
         return _holds(box.ops, self._around_focus)
@@ -139,6 +158,13 @@ class Drawer:
 
 def _holds(ops: Sequence[Op], ids: Collection[int]) -> bool:
     return bool(ids) and any(op.id in ids for op in ops)
+
+
+def _kind_shown_singly(box: Part) -> str | None:
+    """A long block is easier to survey with just one run open, and a module with one executable."""
+    if box.kind in ("run", "instance"):
+        return "run"
+    return "executable" if box.kind == "op" and _is_executable(box.ops[0]) else None
 
 
 def _is_executable(op: Op) -> bool:

@@ -46,6 +46,8 @@ class Node:
     body: Graph | None = None
     lit: bool = False
     """Whether it stands for the selection, or hides an op that does."""
+    is_subject: bool = False
+    """Whether the picture should open on it."""
     was: list[str] = field(default_factory=list)
     """The nodes of the step before that it takes over from."""
     changes: list[Difference] = field(default_factory=list)
