@@ -12,6 +12,11 @@ interface Reply {
 
 export const KERNEL_GONE = "The kernel has stopped or restarted. To explore further, run this cell again.";
 
+/** JupyterLab keeps a closed widget's last view, and with it any listener that is left on its signal. */
+export function whenClosed(signal: AbortSignal, listener: () => void): void {
+  signal.addEventListener("abort", listener, { once: true });
+}
+
 /** Sends a message, and says whether there was still a kernel to send it to. */
 export function trySend(model: AnyModel, message: object): boolean {
   try {

@@ -5,7 +5,7 @@ import type { AnyModel } from "@anywidget/types";
 import { render } from "preact";
 import { Answers } from "./answers";
 import { archiveAsk, type Parts, unpackScript } from "./archive";
-import { fetchScript, KERNEL_GONE } from "./channel";
+import { fetchScript, KERNEL_GONE, whenClosed } from "./channel";
 import { Explorer } from "./components/Explorer";
 import { Kernel } from "./kernel";
 import { supplyGraphviz } from "./layout/graphviz";
@@ -85,7 +85,7 @@ export function mount(parent: HTMLElement, model: AnyModel, outline: Outline, si
   observer.observe(root.host);
   model.on("change", draw);
   kernel.watch(loseKernel, signal);
-  signal.addEventListener("abort", () => {
+  whenClosed(signal, () => {
     observer.disconnect();
     model.off("change", draw);
     render(null, root);

@@ -4,7 +4,7 @@
 // its icon for both. That costs more than most answers do, so messages are as few as can be.
 
 import type { AnyModel } from "@anywidget/types";
-import { answerOf, exchange, type Question, trySend } from "./channel";
+import { answerOf, exchange, type Question, trySend, whenClosed } from "./channel";
 
 /** A kernel that answered this recently is taken to be there. */
 const TRUST_MS = 1000;
@@ -42,7 +42,7 @@ export class Kernel {
       onGone();
     };
     session?.statusChanged?.connect(listen);
-    signal.addEventListener("abort", () => session?.statusChanged?.disconnect(listen));
+    whenClosed(signal, () => session?.statusChanged?.disconnect(listen));
   }
 
   #newBatch() {

@@ -2,7 +2,7 @@
 // so it is kept tiny: the explorer proper is fetched once a page and shared.
 
 import type { AnyModel, RenderProps } from "@anywidget/types";
-import { answerOf, exchange, fetchScript, trySend } from "./channel";
+import { answerOf, exchange, fetchScript, trySend, whenClosed } from "./channel";
 import type { Outline } from "./protocol";
 
 type Bundle = typeof import("./explorer");
@@ -56,7 +56,7 @@ export default function widget() {
   let views = 0;
   const render = (props: RenderProps) => {
     views++;
-    props.signal.addEventListener("abort", () => {
+    whenClosed(props.signal, () => {
       views--;
       setTimeout(() => views === 0 && trySend(props.model, { name: "unshown" }), GRACE_MS);
     });
