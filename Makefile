@@ -23,6 +23,7 @@ lab:
 
 test:
 	@$(MAKE) $(SET_UP) front-end
+	@bash tools/get_vulkan_driver.sh .venv
 	$(BIN)/pytest --numprocesses=auto --dist=loadfile $(ARGS)
 
 lint:

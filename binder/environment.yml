@@ -4,3 +4,5 @@ dependencies:
   - python=3.11
   - nodejs>=20
   - pip
+  - mesa-lavapipe
+  - libvulkan-loader

@@ -8,26 +8,27 @@ import pytest
 from filecheck.matcher import Matcher
 from filecheck.options import parse_argv_options
 
+import irexplorer as ix
 from irexplorer.errors import Error
 from irexplorer.interpreter import InterpretedModule
 from irexplorer.ir import format_ir, parse, verify
 from irexplorer.passes.pipeline import default_pipeline
 from irexplorer.rewrite import Journal, parse_pipeline, run_pipeline
+from irexplorer.runtime.vulkan import Gpu
 from support.files import Case, as_tuple, assert_matches
 
 CASES = list(Case.discover(Path(__file__).parent / "files"))
 EXECUTED = [case for case in CASES if case.says("run")]
-TARGETS = [{"target": "cpu"}]
 
 
-def traced(case, whole_pipeline=False):
+def traced(case, steps=None):
+    """The module after `steps`, or after those that the case asks for, and the journal."""
     module = case.module()
-    if case.says("passes") and not whole_pipeline:
+    if steps is None and case.says("passes"):
         steps = parse_pipeline(", ".join(case.says("passes")))
-    else:
-        steps = default_pipeline(*([] if whole_pipeline else case.says("target"))).remaining(
-            module, through=None if whole_pipeline else next(iter(case.says("through")), None)
-        )
+    elif steps is None:
+        pipeline = default_pipeline(*case.says("target"))
+        steps = pipeline.remaining(module, through=next(iter(case.says("through")), None))
     journal = Journal(module)
     run_pipeline(module, steps, journal=journal, verify_each=True)
     return module, journal
@@ -63,6 +64,7 @@ def test_error(case):
     "case", [c for c in CASES if re.search("// (CHECK|fires:|declines:)", c.source.text)], ids=str
 )
 def test_passes(case, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("irexplorer.passes.preprocessing.kinds.describe_gpu", lambda *_: Gpu())
     module, journal = traced(case)
     text = format_ir(module)
     assert format_ir(parse(text, allow_unregistered=True)) == text
@@ -90,22 +92,23 @@ def test_passes(case, tmp_path, monkeypatch, capsys):
     )
 
 
-@pytest.mark.parametrize("options", TARGETS, ids=lambda options: "-".join(options.values()))
 @pytest.mark.parametrize("case", EXECUTED, ids=str)
-def test_compiled(case, options):
-    import irexplorer as ix
-
-    program = ix.compile(case.source.text, **options)
-    check_runs(lambda name: getattr(program, name), expectations(case), "compiled")
-
-
-@pytest.mark.parametrize("case", EXECUTED, ids=str)
-def test_every_step_reads_back_and_gives_the_same_results(case):
+def test_every_step_gives_the_same_results_and_reads_back(case, target):
     expected = list(expectations(case))
-    _, journal = traced(case, whole_pipeline=True)
-    for position, where in [(0, "input"), *((r.end, r.step.position) for r in journal.passes if r.changed)]:
-        text = format_ir(journal.module_at(position))
-        module = parse(text)
-        verify(module)
-        assert format_ir(module) == text, where
+    module, journal = traced(case, default_pipeline(target).remaining(case.module()))
+    program = ix.compile(format_ir(module), target=target)
+    check_runs(lambda name: getattr(program, name), expected, "compiled")
+    steps = [(0, "input"), *((r.end, r.step.position) for r in journal.passes if r.changed)]
+    if target != "cpu":
+        # The targets part at the executables, and meet again in the host program.
+        steps = [
+            (end, where) for end, where in steps if where.startswith("executable-") or "serialize" in where
+        ]
+    for number, (position, where) in enumerate(steps, len(case.source.text)):
+        module = journal.module_at(position)
+        # Text is the slow part, so each case reads back another third of its steps.
+        if number % 3 == 0:
+            module = parse(text := format_ir(module))
+            verify(module)
+            assert format_ir(module) == text, where
         check_runs(InterpretedModule(module).functions.get, expected, where)

@@ -11,6 +11,7 @@ import irexplorer as ix
 from irexplorer.api.program import Options
 from irexplorer.api.sources import load
 from irexplorer.runtime.cpu import describe_cpu
+from support.targets import TARGETS
 
 FUNCTIONS = """
 func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
@@ -33,10 +34,10 @@ func.func @add(%x: tensor<2xf32>) -> tensor<2xf32> {
   return %new : tensor<2xf32>
 }
 """
-TARGETS = ["cpu", "interpreter"]
+ENGINES = [*TARGETS, "interpreter"]
 
 
-@pytest.fixture(scope="module", params=TARGETS)
+@pytest.fixture(scope="module", params=ENGINES)
 def program(request):
     return ix.compile(FUNCTIONS, target=request.param, cache=False)
 
@@ -81,7 +82,7 @@ def test_a_program_shows_its_signatures(program):
     assert "@main(tensor&lt;?xf32&gt;)" in program._repr_html_()
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", ENGINES)
 def test_globals_last_between_calls_and_results_stay(target):
     program = ix.compile(TOTAL, target=target)
     first, second = program([1, 2]), program([1, 2])
@@ -179,7 +180,7 @@ module attributes {stream.affinity.default = #hal.device.affinity<@device>} {
 """.replace("HOST", describe_cpu().cpu)
 
 
-@pytest.mark.parametrize("target", ["cpu", "interpreter"])
+@pytest.mark.parametrize("target", ENGINES)
 def test_functions_that_already_take_buffer_views(target, capfd):
     program = ix.compile(AS_IREE_PRINTS, target=target)
     assert np.asarray(program([3, 3])).tolist() == [0.5, 0.5]
@@ -194,8 +195,9 @@ def test_another_compilers_global_optimization_does_not_stand_in_for_ours():
 
 
 @pytest.mark.parametrize("yielded", ["%v", "%zero"])
-def test_an_assertion_in_a_loop_nest_is_checked(yielded):
-    program = ix.compile(f"""
+def test_an_assertion_in_a_loop_nest_is_checked(yielded, target):
+    program = ix.compile(
+        f"""
     func.func @f(%x: tensor<3xi32>) -> tensor<3xi32> {{
       %r = linalg.map ins(%x : tensor<3xi32>) outs(%x : tensor<3xi32>) (%v: i32) {{
         %zero = arith.constant 0 : i32
@@ -204,7 +206,9 @@ def test_an_assertion_in_a_loop_nest_is_checked(yielded):
         linalg.yield {yielded} : i32
       }}
       return %r : tensor<3xi32>
-    }}""")
+    }}""",
+        target=target,
+    )
     assert program([0, 0, 0]).tolist() == [0, 0, 0]
     with pytest.raises(ix.Error, match="assertion"):
         program([0, 0, 1])

@@ -26,14 +26,14 @@ BODIES = {
 
 
 @pytest.mark.parametrize("body", BODIES)
-def test_a_wild_index_is_an_error(body):
+def test_a_wild_index_is_an_error(body, target):
     source = f"""func.func @main(%x: tensor<?xi32>, %n: index) -> tensor<?xi32> {{
         %c0 = arith.constant 0 : index
         %c2 = arith.constant 2 : index
         %zero = arith.constant 0 : i32
         {BODIES[body]}
         return %r : tensor<?xi32> }}"""
-    program, x = ix.compile(source), np.int32([1, 2, 3, 4])
+    program, x = ix.compile(source, target=target), np.int32([1, 2, 3, 4])
     for wild in (-1, 1 << 32, 1 << 62):
         with pytest.raises(ix.Error):
             program(x, wild)

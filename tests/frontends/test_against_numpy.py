@@ -29,7 +29,10 @@ def test_each_ufunc(name):
     check_all([programs.ufunc(name) for _ in range(16)], "interpreter")
 
 
-@pytest.mark.parametrize(("target", "count"), [("interpreter", 200), ("cpu", 8)])
+@pytest.mark.parametrize(
+    ("target", "count"),
+    [("interpreter", 200), ("cpu", 8), pytest.param("vulkan", 5, marks=pytest.mark.vulkan)],
+)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_random_programs(family, target, count):
     generate = getattr(Programs(f"{family} {target}"), family)

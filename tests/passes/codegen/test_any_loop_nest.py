@@ -9,6 +9,7 @@ import pytest
 import irexplorer as ix
 from irexplorer.passes.codegen import cpu_schedule
 from irexplorer.runtime.cpu import Cpu, describe_cpu
+from irexplorer.runtime.vulkan import Gpu
 
 SPECS = [
     "ik,kj->ij", "ik,jk->ij", "ki,kj->ji", "bik,bkj->bij", "ibk,jbk->bji", "ikl,lkj->ij",
@@ -55,10 +56,10 @@ def program(spec, sizes, element, dynamic):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("spec", SPECS)
-def test_einsum(spec, seed, monkeypatch):
+def test_einsum(spec, seed, target, monkeypatch):
     chance = random.Random(f"{spec}{seed}")
     letters = sorted(set(filter(str.isalpha, spec)))
-    choices = [1, 3, 8, 17, 37, 70, 133] if len(letters) < 4 else [1, 2, 5, 9, 19]
+    choices = [1, 3, 8, 17, 37, 64, 70, 133] if len(letters) < 4 else [1, 2, 5, 9, 19]
     sizes = {letter: chance.choice(choices) for letter in letters}
     element, dynamic = (
         chance.choice(list(DTYPES)),
@@ -71,8 +72,15 @@ def test_einsum(spec, seed, monkeypatch):
     )
     monkeypatch.setattr(cpu_schedule, "Cpu", type("Fixed", (Cpu,), {"from_config": lambda _: cpu}))
     monkeypatch.setattr(cpu_schedule, "_WORK_PER_WORKGROUP", chance.choice([64, 4096]))
+    gpu = Gpu(
+        compute_units=chance.choice([1, 64]),
+        subgroup_arithmetic=chance.random() < 0.5,
+        max_threads=chance.choice([128, 1024]),
+        shared_bytes=chance.choice([4 << 10, 32 << 10]),
+    )
+    monkeypatch.setattr(Gpu, "from_config", lambda _: gpu)
     generator = np.random.default_rng(seed)
     shapes = [[sizes[axis] for axis in axes] for axes in spec.replace("->", ",").split(",")]
     x, y, z = (generator.integers(-4, 5, shape).astype(DTYPES[element]) for shape in shapes)
-    result = ix.compile(program(spec, sizes, element, dynamic))(x, y, z)
+    result = ix.compile(program(spec, sizes, element, dynamic), target=target)(x, y, z)
     np.testing.assert_array_equal(result, np.maximum(np.einsum(spec, x, y), -3))

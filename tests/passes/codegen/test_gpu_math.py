@@ -111,6 +111,7 @@ def test_remainder_of_scalars_and_of_rows(shape):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("name", BOUNDS)
+@pytest.mark.vulkan
 def test_the_device_keeps_the_bound(name, dtype):
     if dtype is np.float64 and not describe_gpu().float64:
         pytest.skip("this device has no f64")
@@ -121,6 +122,7 @@ def test_the_device_keeps_the_bound(name, dtype):
     assert errors(name, operands, got, flushes=True).max() <= BOUNDS[name][1] + slack
 
 
+@pytest.mark.vulkan
 def test_the_device_does_arithmetic_with_a_constant_zero():
     def with_zeros(x):
         return x + 0.0, x * 0.0, x * -0.0, 0.0 - x, 0.0 / x, x * 1.5 + 0.0

@@ -99,6 +99,7 @@ def hard_integers(width):
 
 
 @pytest.mark.parametrize("width", [8, 16, 64])
+@pytest.mark.vulkan
 def test_integer_arithmetic(width):
     binary = (
         "addi subi muli divsi divui remsi remui floordivsi ceildivsi ceildivui andi ori xori shli shrui shrsi"
@@ -115,6 +116,7 @@ def test_integer_arithmetic(width):
     check(elementwise(lines, [f"i{width}"] * 2, len(x)), x, y)
 
 
+@pytest.mark.vulkan
 def test_floats_saturate_at_each_width():
     powers = np.float32(2.0 ** np.array([7, 8, 15, 16, 31, 32, 40, 63, 64, 100]))
     sizes = np.concatenate([powers, np.nextafter(powers, 0), np.float32([0, 0.7, 5.5, np.inf, np.nan])])
@@ -141,6 +143,7 @@ def test_every_half_float_converts_and_every_tie_rounds_to_even(name, source, ta
 
 
 @pytest.mark.parametrize(("element", "shape"), [("i8", (6, 8)), ("i64", (6, 8)), ("i64", (2, 1024))])
+@pytest.mark.vulkan
 def test_reductions_and_products(element, shape):
     rows, matrix = f"tensor<{shape[0]}x{element}>", f"tensor<{shape[0]}x{shape[1]}x{element}>"
     square = f"tensor<{shape[0]}x{shape[0]}x{element}>"
@@ -157,6 +160,7 @@ def test_reductions_and_products(element, shape):
 
 
 @pytest.mark.parametrize("element", ["i64", "ui64", "ui32"])
+@pytest.mark.vulkan
 def test_huge_starts_are_clamped_by_a_gather_and_dropped_by_a_scatter(element):
     starts = f"tensor<8x1x{element}>"
     text = f"""func.func @f(%x: tensor<8xf32>, %i: {starts}) -> (tensor<8xf32>, tensor<8xf32>) {{
@@ -215,6 +219,7 @@ def test_a_multiple_of_an_i32_is_not_computed_in_32_bits():
     np.testing.assert_array_equal(run(module, table, np.int32([3, 2, 1, 0]), 0)[0], [12, 8, 4, 0])
 
 
+@pytest.mark.vulkan
 def test_arithmetic_on_a_wide_index_keeps_its_bits():
     lines = [
         "arith.index_cast %x : i64 to index",

@@ -1,20 +1,15 @@
 import gc
-import os
 
 import pytest
 
-import irexplorer as ix
 from irexplorer.runtime import vulkan
+from support.targets import require_vulkan
 
 
 @pytest.fixture(autouse=True)
 def adapter():
-    try:
-        return vulkan.adapters()[0]
-    except ix.Error as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(error.message)
+    require_vulkan()
+    return vulkan.adapters()[0]
 
 
 @pytest.fixture
