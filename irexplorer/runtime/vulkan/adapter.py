@@ -127,6 +127,7 @@ class Adapter:
             subgroup_arithmetic="subgroupArithmetic" in features,
             max_threads=min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
             shared_bytes=limits.maxComputeSharedMemorySize,
+            most_unrolled_trips=0 if self.kind == "software" else Gpu.most_unrolled_trips,
             float16="shaderFloat16" in features,
             float64="shaderFloat64" in features,
             int8="shaderInt8" in features,
