@@ -30,7 +30,11 @@ def insert_copies(function: func.Func) -> None:
             if isinstance(dest.owner, tensor.Empty):
                 with rewriting(give_own_empty_tensor, op):
                     give_own_empty_tensor(op, result)
-            elif obstacle := _obstacle(op, dest):
+                continue
+            for read in _later_reads(op, dest):
+                with rewriting(read_before_update, read):
+                    read_before_update(read, op)
+            if obstacle := _obstacle(op, dest):
                 obstacle.report(copy_destination, op)
                 with rewriting(copy_destination, op):
                     copy_destination(op, result)
@@ -45,6 +49,17 @@ def give_own_empty_tensor(op: DestinationStyle, result: Value) -> None:
     assert isinstance(empty.owner, Op)
     if list(empty.users) != [op] or op.operands.count(empty) > 1 or empty.block is not op.block:
         _set_destination(op, result, Builder.before(op).clone(empty.owner).result)
+
+
+def _later_reads(op: Op, dest: Value) -> list[Op]:
+    reads = (user for user in dest.users if isinstance(user, tensor.Extract) and user.block is op.block)
+    return [read for read in reads if _runs_before(op, read)]
+
+
+def read_before_update(read: Op, update: Op) -> None:
+    """Fetch this element of the old tensor first, so that the update need not work on a copy."""
+    if all(_bring_before(index, update) for index in read.operands[1:]):
+        read.move_before(update)
 
 
 def copy_destination(op: DestinationStyle, result: Value) -> None:

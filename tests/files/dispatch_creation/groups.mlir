@@ -50,7 +50,7 @@ func.func @recurrence(%x: tensor<4x3xi32>) -> tensor<4x3xi32> {
 // through: dispatch-creation
 // CHECK:      flow.dispatch.region
 // CHECK-NEXT: scf.for
-// A loop over scalars is one kernel. It reads `%t` after updating it, so it must work on a copy.
+// A loop over scalars is one kernel. It reads `%t` after updating it, so that read must move up.
 func.func @scalar_loop(%x: tensor<?xi32>) -> (tensor<?xi32>, i32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -71,6 +71,26 @@ func.func @scalar_loop(%x: tensor<?xi32>) -> (tensor<?xi32>, i32) {
   return %r#0, %r#1 : tensor<?xi32>, i32
 }
 // run: @scalar_loop([-1, 5, 2, 3]) == ([-1, 5, 4, 6], 9)
+// -----
+// through: executable-targets
+// fires: copy_destination
+// The update says where the old tensor is read, so it must work on a copy.
+func.func @chase(%x: tensor<3xi32>) -> (tensor<3xi32>, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %zero = arith.constant 0 : i32
+  %r:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%t = %x, %sum = %zero) -> (tensor<3xi32>, i32) {
+    %u = tensor.insert %zero into %t[%i] : tensor<3xi32>
+    %first = tensor.extract %u[%c0] : tensor<3xi32>
+    %at = arith.index_cast %first : i32 to index
+    %old = tensor.extract %t[%at] : tensor<3xi32>
+    %next = arith.addi %sum, %old : i32
+    scf.yield %u, %next : tensor<3xi32>, i32
+  }
+  return %r#0, %r#1 : tensor<3xi32>, i32
+}
+// run: @chase([7, 5, 2]) == ([0, 0, 0], 7)
 // -----
 func.func @tiled_by_hand(%x: tensor<10xf32>) -> tensor<10xf32> {
   %r = scf.forall (%i) = (0) to (10) step (4) shared_outs(%out = %x) -> (tensor<10xf32>) {
