@@ -48,9 +48,17 @@ def resize(out: Emitter, x: Id, target: Any, signed: bool = False) -> Id:
         spare = 32 - source.width
         raised = instruction(out, "ShiftLeftLogical", _convert(out, x, i32), spare)
         return resize(out, instruction(out, "ShiftRightArithmetic", raised, spare), target, signed)
+    if extends_sign and source is i32:
+        return _extend_word(out, x)
     x = _convert(out, x, target, "SConvert" if extends_sign else "UConvert")
     has_spare_bits = not out.has(target) and (extends_sign or target.width < source.width)
     return instruction(out, "BitwiseAnd", x, -1) if has_spare_bits else x
+
+
+def _extend_word(out: Emitter, x: Id) -> Id:
+    """Two words as an i64. After `SConvert`, lavapipe compares a negative one wrongly with a constant."""
+    pairs = zip(out.lanes(x), out.lanes(instruction(out, "ShiftRightArithmetic", x, 31)), strict=True)
+    return out.vector([out.let("Bitcast", i64, out.vector(pair)) for pair in pairs])
 
 
 def _convert(out: Emitter, x: Id, target: Any, op: str = "UConvert") -> Id:

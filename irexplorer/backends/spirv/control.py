@@ -16,7 +16,6 @@ from irexplorer.runtime import Status
 
 Body = Callable[..., Sequence[Any]]
 
-_LONGEST_UNROLLED: Final = 16
 # lavapipe counts the iterations of all a shader's loops together, and from this many on lets each run once.
 _ITERATIONS_ALLOWED: Final = 65_535
 
@@ -47,7 +46,7 @@ def _loop(out: Shader, inits: Sequence[Any], test: Body, body: Body, trips: floa
     out.do("Branch", header)
     out.enter(header)
     carried = _phis(out, inits, before)
-    out.do("LoopMerge", done, latch, LoopControl.Unroll if trips <= _LONGEST_UNROLLED else 0)
+    out.do("LoopMerge", done, latch, LoopControl.Unroll if 0 < trips <= out.gpu.most_unrolled_trips else 0)
     out.do("Branch", testing)
     out.enter(testing)
     condition, *passed = test(*carried)
