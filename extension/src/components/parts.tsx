@@ -144,12 +144,15 @@ export function reveal(
   if (target && !targets.some(shows)) pane.scrollTop += target.top - outer.top - outer.height / 3;
 }
 
-/** Of lines from the top down, the one that has the most others close below it. */
+/** Of lines from the top down, one in the midst of where they lie thickest. */
 export function thickest(lines: DOMRect[]): DOMRect | undefined {
   const counts = lines.map(
     ({ top, height }, index) =>
       lines.slice(index, index + SCREENFUL).filter((line) => line.top < top + (SCREENFUL - 0.5) * height)
         .length,
   );
-  return lines[counts.indexOf(Math.max(...counts))];
+  const most = Math.max(...counts);
+  const starts = counts.flatMap((count, index) => (count === most ? [index] : []));
+  // A short run is shown from its start.
+  return lines[(starts[starts.length >> 1] ?? 0) + (most === SCREENFUL ? SCREENFUL / 2 : 0)];
 }
