@@ -76,6 +76,7 @@ def test_einsum(spec, seed, target, monkeypatch):
         compute_units=chance.choice([1, 64]),
         subgroup_arithmetic=chance.random() < 0.5,
         max_threads=chance.choice([128, 1024]),
+        most_unrolled_trips=0,
         shared_bytes=chance.choice([4 << 10, 32 << 10]),
     )
     monkeypatch.setattr(Gpu, "from_config", lambda _: gpu)

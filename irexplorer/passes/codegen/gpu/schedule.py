@@ -151,7 +151,9 @@ def _loop_to_share(op: linalg.Structured, shared: Sequence[int]) -> int | None:
 
 
 def _thread_tile(group: Group, op: linalg.Structured) -> tuple[int, ...]:
-    lanes = {loop: _width(group, op, loop) for loop in op.parallel_loops[-1:]}
+    # Along a loop that it shares with the sink, a producer's tile is the sink's, which may be of any length.
+    free = [loop for loop in op.parallel_loops[-1:] if op is group[0] or loop not in shared_loops(group)[op]]
+    lanes = {loop: _width(group, op, loop) for loop in free}
     return _sizes(op, dict.fromkeys(op.parallel_loops, 1) | lanes)
 
 
