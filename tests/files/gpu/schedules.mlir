@@ -92,3 +92,18 @@ func.func @joined(%x: tensor<?xi32>) -> tensor<?xi32> {
   return %both : tensor<?xi32>
 }
 // run: @joined([1, 2]) == [2, 4, 1, 2]
+// -----
+// target: vulkan
+// through: executable-targets
+// The inner sum is done once, ahead of the loop that uses it.
+// CHECK:      scf.for
+// CHECK-NOT:  scf.for
+// CHECK:      scf.yield
+// CHECK:      scf.for
+func.func @spread(%x: tensor<9xf32>, %start: tensor<f32>) -> tensor<f32> {
+  %sum = linalg.reduce { arith.addf } ins(%x : tensor<9xf32>) outs(%start : tensor<f32>) dimensions = [0]
+  %each = stablehlo.broadcast_in_dim %sum, dims = [] : (tensor<f32>) -> tensor<9xf32>
+  %rest = stablehlo.subtract %each, %x : tensor<9xf32>
+  %most = linalg.reduce { arith.maximumf } ins(%rest : tensor<9xf32>) outs(%start : tensor<f32>) dimensions = [0]
+  return %most : tensor<f32>
+}

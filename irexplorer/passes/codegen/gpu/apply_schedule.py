@@ -4,9 +4,13 @@ They only tile. Until threads are handed out, a workgroup is one program on tens
 `#gpu.thread` is a promise that its iterations can go to different threads.
 """
 
+import math
+
+from irexplorer.analysis.loop_nests import estimated_extents
 from irexplorer.dialects import func, gpu, linalg
 from irexplorer.dialects.iree_codegen import WorkgroupMapping
 from irexplorer.dialects.iree_gpu import LoweringConfig
+from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH
 from irexplorer.passes.codegen.gpu.promotion import promote_input
 from irexplorer.passes.codegen.levels import Sizes, apply_level
 from irexplorer.passes.codegen.reduction_tiling import tile_reduction
@@ -85,10 +89,16 @@ def tile_reductions(function: func.Func) -> None:
 def make_shared_steps(op: linalg.Structured, sizes: Sizes) -> None:
     """Mark the longest loop for the threads, each of which will take every so-manyth step of it."""
     lengths = [(size > 1, extent < 0, extent) for size, extent in zip(sizes, op.extents, strict=False)]
-    if loops := tile_reduction(op, sizes, _has_no_threads, peel=True):
+    if loops := tile_reduction(op, sizes, _is_redone_at_each_step, peel=True):
         loops[max(loops, key=lengths.__getitem__)].set_attribute("mapping", (gpu.ThreadMapping(0),))
 
 
 def make_serial_steps(op: linalg.Structured, sizes: Sizes) -> None:
     """Add to the thread's own sums, one step at a time."""
-    tile_reduction(op, sizes, _has_no_threads, peel=True)
+    tile_reduction(op, sizes, _is_redone_at_each_step, peel=True)
+
+
+def _is_redone_at_each_step(producer: linalg.Structured) -> bool:
+    """A reduction is computed ahead of the loop, unless its result fits in no thread's registers."""
+    results = math.prod(estimated_extents(producer)[loop] for loop in producer.parallel_loops)
+    return not producer.reduction_loops or (results > LOAD_WIDTH and _has_no_threads(producer))

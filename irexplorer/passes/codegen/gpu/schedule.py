@@ -84,7 +84,7 @@ def schedule_a_row_per_workgroup(group: Group, split: dict[linalg.Structured, in
     """The rows are long, so a whole workgroup takes each, and its threads read it side by side."""
     sink, shared, steps = group[0], shared_loops(group), 1
     for op, loop in split.items():
-        width = _width(group, op, loop)
+        width = _width(group, op, loop) if op.extents[loop] >= _SHORTEST_SHARED_ROW else 1
         _amend(op, partial_reduction=_sizes(op, dict.fromkeys(op.reduction_loops, 1) | {loop: width}))
         steps = max(steps, estimated_extents(op)[loop] // width)
     row = _sizes(sink, dict.fromkeys(shared[sink], 1))
@@ -142,7 +142,11 @@ def _loop_to_share(op: linalg.Structured, shared: Sequence[int]) -> int | None:
         return None
     is_few = math.prod(extents[loop] for loop in op.parallel_loops) < _FEW_RESULTS
     along_memory = innermost_loops(largest_input_map(op))
-    long = [loop for loop in op.reduction_loops if extents[loop] >= _SHORTEST_SHARED_ROW]
+    if math.prod(extents[loop] for loop in op.reduction_loops) < _SHORTEST_SHARED_ROW:
+        return None
+    long = [loop for loop in op.reduction_loops if extents[loop] >= _FEWEST_THREADS]
+    if is_few and not long:
+        return max(op.reduction_loops, key=extents.__getitem__)
     return max(
         (loop for loop in long if is_few or loop in along_memory),
         key=lambda loop: (loop in along_memory, extents[loop]),
