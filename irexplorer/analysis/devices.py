@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
-from irexplorer.dialects import arith, hal, util
+from irexplorer.analysis.junctions import junctions
+from irexplorer.dialects import hal, util
 from irexplorer.errors import did_you_mean
 from irexplorer.ir import Module, Op, Value
 
@@ -31,6 +33,7 @@ class Devices:
     """The device globals of a module. Every list is in the order of declaration."""
 
     def __init__(self, module: Module) -> None:
+        self._module = module
         self.globals = {
             op.sym_name: op
             for op in module.children()
@@ -72,18 +75,37 @@ class Devices:
                     reached += [] if fallback in reached else [fallback]
         return list(dict.fromkeys(targets))
 
+    def fallbacks(self, device: util.Global) -> list[util.Global]:
+        """The devices that this one may turn out to be, in the order that it tries them."""
+        choices = choices_of(device.initial_value)
+        names = dict.fromkeys(each.device.leaf for each in choices if isinstance(each, hal.DeviceFallback))
+        return [self.named(name, device) for name in names]
+
     def held_by(self, value: Value) -> list[util.Global] | None:
-        """The globals whose device `value` may be, or None if it may be any other."""
-        sources, found = [value], set()
-        while sources:
-            source = sources.pop()
-            match source.producer:
-                case util.GlobalLoad() as load if not self.globals[load.variable.leaf].mutable:
-                    found.add(load.variable.leaf)
-                case arith.Select() as select:
-                    sources += select.if_true, select.if_false
-                case util.OptimizationBarrier() as barrier:
-                    sources.append(barrier.inputs[source.index])
-                case _:
+        """The globals whose device `value` may be, or None if it may be any other.
+
+        Control flow is read once, at the first question. A value that it passes on is unknown if made later.
+        """
+        reached, seen, found = [value], {value}, set()
+        for each in reached:
+            if isinstance(load := each.producer, util.GlobalLoad):
+                device = self.globals.get(load.variable.leaf)
+                if device is None or device.mutable:
                     return None
-        return [device for name, device in self.globals.items() if name in found]
+                found.add(device)
+            elif each in self._sources:
+                reached += [source for source in self._sources[each] if source not in seen]
+                seen.update(self._sources[each])
+            else:
+                return None
+        return [device for device in self.globals.values() if device in found] or None
+
+    @cached_property
+    def _sources(self) -> dict[Value, list[Value]]:
+        """What each device value may be a copy of, where all of that can be seen."""
+        return {
+            target: [use.value for use in junction.sources]
+            for junction in junctions(self._module, lambda type_: type_ is hal.DEVICE)
+            if not junction.is_open
+            for target in junction.targets
+        }
