@@ -120,6 +120,8 @@ def _within(op: Op) -> list[Junction]:
         return entering + _parallel(op, len(op.results), [op.condition], [op.after.arguments, op.results])
     if isinstance(op, scf.If | scf.IndexSwitch) and op.results:
         return _parallel(op, len(op.results), [each.entry.terminator for each in op.regions], [op.results])
+    if isinstance(op, scf.ExecuteRegion):
+        return _between_blocks(op) + _parallel(op, len(op.results), op.yields, [op.results])
     if isinstance(op, util.OptimizationBarrier):
         return _parallel(op, len(op.results), [op], [op.results])
     if isinstance(op, arith.Select):

@@ -90,3 +90,8 @@ def if_else(op: scf.If, frame: Frame) -> list[Any]:
 def index_switch(op: scf.IndexSwitch, frame: Frame) -> list[Any]:
     branches = dict(zip(op.cases, op.branches, strict=True))
     return frame.run(branches.get(frame.integer(op.selector), op.default))
+
+
+@batched_meaning
+def execute_region(op: scf.ExecuteRegion, frame: Frame) -> list[Any]:
+    return frame.run(op.body)

@@ -72,6 +72,7 @@ from irexplorer.dialects.hal.interface import (
     InterfaceWorkgroupSize,
     WorkgroupOp,
 )
+from irexplorer.dialects.hal.load_time import ExecutableCondition, ExecutableConstantBlock
 from irexplorer.dialects.hal.types import (
     ALLOCATOR,
     BUFFER,
@@ -133,6 +134,8 @@ __all__ = [
     "DevicesGet",
     "Executable",
     "ExecutableBinary",
+    "ExecutableCondition",
+    "ExecutableConstantBlock",
     "ExecutableCreate",
     "ExecutableExport",
     "ExecutableLookup",

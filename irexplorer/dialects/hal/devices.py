@@ -9,6 +9,7 @@ from irexplorer.dialects.hal.executables import (
     Executable,
     ExecutableBinary,
     ExecutableExport,
+    ExecutableSource,
     ExecutableVariant,
 )
 from irexplorer.dialects.hal.types import (
@@ -22,10 +23,12 @@ from irexplorer.dialects.hal.types import (
 )
 from irexplorer.ir import (
     Attr,
+    Flag,
     IndexType,
     IntegerAttr,
     IntegerType,
     Operand,
+    Operands,
     Parser,
     Printer,
     Pure,
@@ -39,6 +42,7 @@ from irexplorer.ir import (
     check_types,
     directive,
     i1,
+    i32,
     index,
 )
 
@@ -134,15 +138,20 @@ class _MakesExecutable(SymbolUser):
 
 @hal.op("executable.lookup", traits=[Pure])
 class ExecutableLookup(_MakesExecutable):
-    """An executable as loaded on a device. A later pass arranges for it to be loaded once."""
+    """An executable as loaded on a device. A later pass arranges for it to be loaded once.
+
+    If the device supports no variant, the program fails to load; an `optional` lookup gives null instead.
+    """
 
     device: Operand[DeviceType]
     executable: Attr[SymbolRef]
     result: Result[ExecutableType]
-    syntax = "device(custom<typed>($device)) executable($executable) : type($result)"
+    optional: Attr[Flag]
+    syntax = "flag($optional) device(custom<typed>($device)) executable($executable) : type($result)"
 
     def verify_symbols(self, symbols: Symbols) -> None:
-        symbols.require(self, self.executable, Executable, "executable")
+        if not isinstance(symbols.find(self, self.executable), ExecutableSource):
+            symbols.require(self, self.executable, Executable, "executable")
 
 
 @hal.op("executable.create", traits=[Reads])
@@ -152,8 +161,15 @@ class ExecutableCreate(_MakesExecutable):
     device: Operand[DeviceType]
     queues: Operand[IntegerType]
     target: Attr[SymbolRef]
+    constants: Operands[IntegerType]
     result: Result[ExecutableType]
-    syntax = "device(custom<typed>($device)) affinity($queues) target($target) : type($result)"
+    syntax = (
+        "device(custom<typed>($device)) affinity($queues) target($target){? constants([$constants])?}"
+        " : type($result)"
+    )
+
+    def verify(self) -> None:
+        check_types(self, self.constants, [i32] * len(self.constants), "the constants")
 
     def verify_symbols(self, symbols: Symbols) -> None:
         if not isinstance(symbols.find(self, self.target), ExecutableBinary):

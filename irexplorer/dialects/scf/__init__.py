@@ -1,5 +1,6 @@
 """`scf`: structured control flow, that is, loops and branches as ops that hold their bodies."""
 
+from irexplorer.dialects.scf.execute_region import ExecuteRegion
 from irexplorer.dialects.scf.ops import (
     Choice,
     Condition,
@@ -18,6 +19,7 @@ from irexplorer.dialects.scf.rules import run_iteration, trip_count
 __all__ = [
     "Choice",
     "Condition",
+    "ExecuteRegion",
     "For",
     "Forall",
     "If",

@@ -96,7 +96,7 @@ def _load(build: Builder, device: util.Global, handle: Value, executable: hal.Ex
 def _create(outer: Builder, device: Value, variant: SymbolRef) -> Block:
     build = outer.inside(Block())
     build.add(
-        scf.Yield([build(hal.ExecutableCreate(device, arith.constant(build, ANY_QUEUE, i64), variant))])
+        scf.Yield([build(hal.ExecutableCreate(device, arith.constant(build, ANY_QUEUE, i64), variant, []))])
     )
     return build.block
 

@@ -77,7 +77,15 @@ def lower_switch(op: scf.IndexSwitch, build: Builder, rest: Block) -> None:
     build.add(cf.Branch(_branch(op.default, rest), []))
 
 
+def lower_region(op: scf.ExecuteRegion, build: Builder, rest: Block) -> None:
+    """Jump into the region's blocks; each yield jumps to what follows."""
+    for end in op.yields:
+        _jump(end, rest, end.operands)
+    build.add(cf.Branch(_move_blocks(op.body, rest)[0], []))
+
+
 _LOWERINGS: Final[Mapping[type[Op], Callable[[Any, Builder, Block], None]]] = {
+    scf.ExecuteRegion: lower_region,
     scf.For: lower_for,
     scf.While: lower_while,
     scf.If: lower_if,

@@ -139,3 +139,22 @@ func.func @left_over() {
 
 // error: @hal.devices.count must have no body, and the type () -> index
 vm.import private @hal.devices.count(i32) -> index
+
+// -----
+
+// Each yield of a region leaves it for the ops that follow.
+// passes: convert-scf-to-cf
+// CHECK-NOT: scf.
+// CHECK: cf.cond_br %c, ^[[EARLY:.*]], ^[[LATE:.*]]
+// CHECK: cf.br ^[[REST:.*]](%x : i32)
+// CHECK: cf.br ^[[REST]](%y : i32)
+func.func @either(%c: i1, %x: i32, %y: i32) -> i32 {
+  %r = scf.execute_region -> i32 {
+    cf.cond_br %c, ^early, ^late
+  ^early:
+    scf.yield %x : i32
+  ^late:
+    scf.yield %y : i32
+  }
+  return %r : i32
+}
