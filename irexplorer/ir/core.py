@@ -187,8 +187,12 @@ class Op:
         """A name for its result that says more than a number."""
         return None
 
+    def result_names(self) -> Sequence[str]:
+        """A name for each of several results, if they should print apart and not as `%0#1`."""
+        return ()
+
     def argument_name(self, argument: Value) -> str | None:
-        """The same, for an argument of one of its blocks."""
+        """A name for an argument of one of its blocks."""
         return None
 
     @classmethod

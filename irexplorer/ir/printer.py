@@ -182,7 +182,9 @@ class Printer:
         self._start_line(op, len(self._open_ops))
         prefix = self._open_ops[-1].default_dialect if self._open_ops else "builtin"
         self._open_ops.append(op)
-        if op.results:
+        if op.result_names():
+            self.write(self.values(op.results), " = ")
+        elif op.results:
             name = self.value(op.results[0]).partition("#")[0]
             self.write(name if len(op.results) == 1 else f"{name}:{len(op.results)}", " = ")
         if self.generic or (op.syntax is None and type(op).print is Op.print):
@@ -224,7 +226,10 @@ class Printer:
             self._lines.append("".join(self._pieces).rstrip())
 
     def _assign_names(self, op: Op, names: _Names) -> None:
-        if op.results:
+        if hints := op.result_names():
+            for result, each in zip(op.results, hints, strict=True):
+                self._name(result, f"%{names.claim(each)}")
+        elif op.results:
             first = op.results[0]
             hint = (first.name if len(op.results) == 1 else None) or op.result_name()
             name = f"%{names.claim(hint) if hint else next(names.numbers)}"

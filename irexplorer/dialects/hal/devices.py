@@ -122,6 +122,9 @@ class DeviceQuery(RuntimeCall):
         """The value for a key that the device does not know."""
         return self.default_value.value if isinstance(self.default_value, IntegerAttr) else 0
 
+    def result_names(self) -> Sequence[str]:
+        return "ok", "value"
+
     def verify(self) -> None:
         check_types(self, [self.ok], [i1], "the first result")
         if self.default_value is not None:

@@ -6,18 +6,21 @@
 
 The targets come from the dispatches, so a kernel that only runs on one device is compiled for no other.
 From here on, host and kernel share only a layout: so many 32-bit constants, and so many buffers.
-Leaves alone: a private executable that nothing dispatches.
+Each variant notes which devices asked for it, and at how many sites, in `irexplorer.requested_by`.
+Leaves alone: a private executable that nothing dispatches or looks up.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from irexplorer.analysis.binding_layouts import derive_layout, dispatch_sites
 from irexplorer.analysis.devices import Devices
-from irexplorer.dialects import hal, stream
+from irexplorer.dialects import hal, stream, util
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import (
     Block,
     Builder,
+    Dictionary,
     FunctionType,
     IntegerAttr,
     Module,
@@ -25,33 +28,50 @@ from irexplorer.ir import (
     SymbolRef,
     clone_blocks,
     i32,
+    i64,
     unique_name,
 )
-from irexplorer.rewrite import module_pass, rewriting
+from irexplorer.rewrite import Declined, module_pass, rewriting
 
 Source = stream.Executable | hal.ExecutableSource
 Sites = Mapping[SymbolRef, Sequence[stream.CmdDispatch]]
+
+REQUESTED_BY = "irexplorer.requested_by"
 
 
 @module_pass("iree-hal-materialize-interfaces")
 def materialize_interfaces(module: Module) -> None:
     devices, sites = Devices(module), dispatch_sites(module)
+    looked_up_on = _looked_up_on(module, devices)
     for source in module.children():
         if isinstance(source, Source):
             with rewriting(make_variants, source):
-                make_variants(source, sites, devices)
+                make_variants(source, sites, looked_up_on[source.sym_name], devices)
 
 
-def make_variants(source: Source, sites: Sites, devices: Devices) -> None:
+def _looked_up_on(module: Module, devices: Devices) -> dict[str, list[util.Global]]:
+    """Host code that is written by hand has lookups for sites. One on an unknown device counts for all."""
+    found = defaultdict(list)
+    for lookup in module.walk(hal.ExecutableLookup):
+        held = devices.held_by(lookup.device)
+        is_known = held and all(device.initial_value for device in held)
+        found[lookup.executable.root] += held if held and is_known else devices.globals.values()
+    return found
+
+
+def make_variants(
+    source: Source, sites: Sites, looked_up_on: Sequence[util.Global], devices: Devices
+) -> None:
     """Copy an executable for each target that needs it, and point each dispatch at its device's copies."""
     callers = {
         export: sites.get(SymbolRef.to(source.sym_name, export.sym_name), []) for export in source.exports
     }
     needs = {site: _targets_of(site, devices) for group in callers.values() for site in group}
-    targets = [target for needed in needs.values() for target in needed]
-    if source.is_public:
-        targets += [t for device in devices.globals.values() for t in devices.executable_targets(device)]
+    requests = Counter([*map(devices.running, needs), *looked_up_on])
+    requests.update(dict.fromkeys(devices.globals.values() if source.is_public else (), 0))
+    targets = [target for device in requests for target in devices.executable_targets(device)]
     if not targets:
+        Declined("no device with a target dispatches it").report(make_variants, source)
         return
     layouts = {export.sym_name: _layout(export, group) for export, group in callers.items()}
     executable = Builder.before(source).add(hal.Executable(source.sym_name, source.sym_visibility, Block()))
@@ -59,12 +79,23 @@ def make_variants(source: Source, sites: Sites, devices: Devices) -> None:
     for target in sorted(dict.fromkeys(targets), key=lambda target: target.variant_name):
         names[target] = unique_name(target.variant_name, names.values())
         variant = hal.ExecutableVariant(names[target], body=Block(), target=target)
+        variant.set_attribute(REQUESTED_BY, _requests_for(target, requests, devices))
         _fill(Builder(executable.body.entry, origin=source).add(variant), source, layouts)
     for export, group in callers.items():
         for site in group:
             own = [name for target, name in names.items() if target in needs[site]]
             site.entry_points = tuple(SymbolRef.to(source.sym_name, name, export.sym_name) for name in own)
     source.erase()
+
+
+def _requests_for(
+    target: hal.ExecutableTarget, requests: Counter[util.Global], devices: Devices
+) -> tuple[Dictionary, ...]:
+    return tuple(
+        Dictionary({"device": name, "sites": IntegerAttr(requests[device], i64)})
+        for name, device in devices.globals.items()
+        if device in requests and target in devices.executable_targets(device)
+    )
 
 
 def _targets_of(site: stream.CmdDispatch, devices: Devices) -> list[hal.ExecutableTarget]:

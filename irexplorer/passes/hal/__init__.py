@@ -5,8 +5,10 @@ from irexplorer.passes.hal.conversion import convert_to_hal
 from irexplorer.passes.hal.host_code import host_functions
 from irexplorer.passes.hal.initialize_devices import initialize_devices
 from irexplorer.passes.hal.materialize_resource_caches import materialize_resource_caches
+from irexplorer.passes.hal.memoize_device_queries import memoize_device_queries
 from irexplorer.passes.hal.resolve_export_ordinals import resolve_export_ordinals
 from irexplorer.passes.hal.serialize_executables import serialize_executables
+from irexplorer.passes.hal.split_device_uses import split_device_uses
 from irexplorer.rewrite import Step, nested
 
 STEPS = [
@@ -19,7 +21,9 @@ STEPS = [
             Step(cse, why="each converted op looked up its own device and executable"),
         ],
     ),
-    Step(materialize_resource_caches, why="all lookups exist now, and each still names a device global"),
+    Step(split_device_uses, why="the next two passes can move only what names a single device"),
+    Step(materialize_resource_caches, why="all lookups exist now, and each names one device global"),
+    Step(memoize_device_queries, why="after the caches, whose choice of a variant asks questions too"),
     Step(initialize_devices, why="the passes before it read the initial values that it replaces"),
     Step(symbol_dce, why="so that no time is spent compiling a kernel that is never dispatched"),
     Step(serialize_executables, why="last, since nothing can look inside a binary"),

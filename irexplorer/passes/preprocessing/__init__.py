@@ -1,18 +1,19 @@
 """The `preprocessing` phase: turn the compile options into device globals, and guard `?` sizes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from irexplorer.passes.preprocessing.assign_target_devices import assign_target_devices
 from irexplorer.passes.preprocessing.materialize_target_devices import materialize_target_devices
 from irexplorer.passes.preprocessing.resolve_device_aliases import resolve_device_aliases
 from irexplorer.passes.preprocessing.resolve_device_promises import resolve_device_promises
 from irexplorer.passes.preprocessing.verify_devices import verify_devices
+from irexplorer.passes.preprocessing.verify_initialization_order import verify_initialization_order
 from irexplorer.rewrite import Step
 
 
 def steps(target: str = "cpu", devices: Mapping[str, str] | None = None, cpu: str = "host") -> list[Step]:
     """The phase for one device of the kind `target`, or for the named `devices`."""
-    wanted = tuple(f"{name}={kind}" for name, kind in devices.items()) if devices else (target,)
+    wanted = tuple(_options(devices)) if devices else (target,)
     return [
         Step(
             assign_target_devices,
@@ -27,4 +28,12 @@ def steps(target: str = "cpu", devices: Mapping[str, str] | None = None, cpu: st
             options={"cpu": cpu},
         ),
         Step(verify_devices, why="so that a device that cannot work is reported before time is spent on it"),
+        Step(verify_initialization_order, why="before any pass moves or folds a load of a global"),
     ]
+
+
+def _options(devices: Mapping[str, str]) -> Iterator[str]:
+    """Each further "cpu" asks for a CPU device of its own, so that their work can overlap."""
+    cpus = [name for name, kind in devices.items() if kind == "cpu"]
+    for name, kind in devices.items():
+        yield f"{name}=cpu:{cpus.index(name)}|cpu" if name in cpus[1:] else f"{name}={kind}"

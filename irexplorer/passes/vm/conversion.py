@@ -198,7 +198,7 @@ def query_device(op: hal.DeviceQuery, build: Builder, linkage: Linkage) -> list[
 
 @converts
 def load_binary(op: hal.ExecutableCreate, build: Builder, linkage: Linkage) -> Sequence[Value]:
-    """Keep the binary as read-only data, and hand it to the device."""
+    """Keep the binary as read-only data, and hand it to the device. No kernel reads its constants."""
     binary = linkage.symbols.require(op, op.target, hal.ExecutableBinary, "binary")
     data = linkage.rodata(build, binary.data, "_".join(op.target.path), binary)
     return linkage.call(build, op.name, [op.device, data])
