@@ -19,7 +19,7 @@ import numpy as np
 from irexplorer import ir
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.frontends.numpy import elementwise, products, reductions, shapes, ufuncs  # noqa: F401
-from irexplorer.frontends.numpy.array import TracedArray, Tracer
+from irexplorer.frontends.numpy.array import ACTIVE_TRACER, TracedArray, Tracer
 from irexplorer.frontends.numpy.operators import is_python_number
 from irexplorer.runtime.signature import as_array
 
@@ -61,6 +61,7 @@ def trace_function(
     def stand_in(name: str, argument: object) -> object:
         return tracer.parameter(name, *argument) if isinstance(argument, ArrayType) else argument
 
+    outer = ACTIVE_TRACER.set(tracer)
     try:
         positional = list(map(stand_in, _parameter_names(function, len(arguments), keywords), arguments))
         returned = function(*positional, **{name: stand_in(name, each) for name, each in keywords.items()})
@@ -71,6 +72,7 @@ def trace_function(
         raise located from (None if isinstance(error, Error) else error)
     finally:
         tracer.is_open = False
+        ACTIVE_TRACER.reset(outer)
     with own_faults_reported("tracing the function"):
         return Traced(tracer.finish(results), type(returned) if isinstance(returned, tuple | list) else None)
 

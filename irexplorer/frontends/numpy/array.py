@@ -11,6 +11,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -98,6 +99,10 @@ class Tracer(FunctionBuilder):
             nearest = np.clip(self.array(number), limits.min, limits.max)
             fits = self.compare(Direction.EQ, nearest.value, number.value)
             self.require(fits, f"a Python integer is out of bounds for {dtype}")
+
+
+ACTIVE_TRACER: ContextVar[Tracer | None] = ContextVar("tracer", default=None)
+"""The tracer of the function that this thread is running, for what no traced argument leads to."""
 
 
 @dataclass

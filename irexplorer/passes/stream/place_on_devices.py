@@ -9,6 +9,7 @@ Three rules decide, in this order:
   2. Work goes where its inputs are. If they differ, it follows the one that was transferred last.
   3. What has no placed input, such as a constant, goes to a device that uses it.
 A loop-carried value, a function's argument or a global is placed in the same way, and stays on one device.
+`transfers.py` then gets each tensor to the devices that need it.
 """
 
 from __future__ import annotations
@@ -20,8 +21,8 @@ from typing import Any
 from irexplorer.analysis.devices import affinity_of
 from irexplorer.analysis.junctions import Use, host_code, in_order, junctions
 from irexplorer.dialects import flow, hal, stream, util
-from irexplorer.ir import Builder, Module, Op, TensorType, Value
-from irexplorer.passes.flow.sizes import dynamic_sizes
+from irexplorer.ir import Module, Op, TensorType, Value
+from irexplorer.passes.stream.transfers import RESHAPING, Courier, is_constant
 from irexplorer.rewrite import module_pass, rewriting
 
 _WORK = flow.Dispatch | flow.TensorSplat | flow.TensorEmpty | flow.TensorClone | flow.TensorStore
@@ -41,27 +42,34 @@ class _Site:
 @module_pass("irexplorer-stream-place-on-devices")
 def place_on_devices(module: Module) -> None:
     sites, home = _find_sites(module)
+    _choose_devices(sites, home)
+    for site in sites:
+        _record(site)
+    courier = Courier(module, {value: site.affinity for value, site in home.items()})
+    for op in [site.owner for site in sites if isinstance(site.owner, flow.TensorTransfer)]:
+        if op.is_placed and not courier.adopt(op):
+            with rewriting(drop_transfer, op):
+                drop_transfer(op, courier)
+    for site in sites:
+        for use in site.inputs:
+            if not isinstance(use.op, flow.TensorTransfer) and courier.is_elsewhere(use.value, site.affinity):
+                with rewriting(transfer_input, use.op):
+                    transfer_input(use, site.affinity, courier)
+
+
+def _choose_devices(sites: list[_Site], home: dict[Value, _Site]) -> None:
     for site in sites:
         placed = [each for use in site.inputs if (each := home.get(use.value)) and each.affinity]
         if site.affinity is None and placed:
             leader = max(placed, key=lambda each: each.recency)
-            site.affinity, site.recency = leader.affinity, leader.recency
+            # What is computed once had better live with its users than with its inputs.
+            if leader.recency or not isinstance(site.owner, util.Global) or site.owner.mutable:
+                site.affinity, site.recency = leader.affinity, leader.recency
     for site in reversed(sites):
         for source in filter(None, (home.get(use.value) for use in site.inputs)):
             source.affinity = source.affinity or site.affinity
     for site in sites:
         site.affinity = site.affinity or affinity_of(site.owner)
-
-    for site in sites:
-        _record(site)
-        for use in site.inputs:
-            if not isinstance(use.op, flow.TensorTransfer) and _is_elsewhere(home.get(use.value), site):
-                with rewriting(transfer_input, use.op):
-                    transfer_input(use, site.affinity)
-    transfers = [(site.owner, site) for site in sites if isinstance(site.owner, flow.TensorTransfer)]
-    for op in [op for op, site in transfers if not _is_elsewhere(home.get(op.source), site)]:
-        with rewriting(drop_transfer, op):
-            drop_transfer(op)
 
 
 def _find_sites(module: Module) -> tuple[list[_Site], dict[Value, _Site]]:
@@ -74,24 +82,22 @@ def _find_sites(module: Module) -> tuple[list[_Site], dict[Value, _Site]]:
         site = _Site(junction.owner, junction.sources, stated)
         home.update(dict.fromkeys(junction.targets, site))
         (fed_by[junction.sources[0].op] if junction.sources else sites).append(site)
-    for op in (op for function in host_code(module) for op in in_order(function)):
-        if isinstance(op, flow.TensorReshape | flow.TensorTieShape) and op.source in home:
+    code = sorted(host_code(module), key=lambda op: not isinstance(op, util.Initializer))
+    for op in (op for function in code for op in in_order(function)):
+        if isinstance(op, RESHAPING) and op.source in home:
             home[op.result] = home[op.source]
-        elif isinstance(
-            op, _WORK | flow.TensorTransfer | hal.TensorImport | hal.TensorExport
-        ) or _is_constant(op):
+        elif isinstance(op, _WORK | flow.TensorTransfer | hal.TensorImport | hal.TensorExport) or is_constant(
+            op
+        ):
             sites.append(_site_of(op, recency=len(sites) + 1))
             home.update(dict.fromkeys(op.results, sites[-1]))
         sites += fed_by.get(op, [])
     return sites, home
 
 
-def _is_constant(op: Op) -> bool:
-    return len(op.results) == 1 and isinstance(op.result.type, TensorType) and op.result.constant is not None
-
-
 def _site_of(op: Op, recency: int) -> _Site:
     inputs = [Use(op, i) for i, value in enumerate(op.operands) if isinstance(value.type, TensorType)]
+    _check_agreement(op)
     stated = op.target if isinstance(op, flow.TensorTransfer) else _stated_affinity(op)
     if stated is not None:
         return _Site(op, inputs, stated, recency)
@@ -106,15 +112,20 @@ def _stated_affinity(op: Op) -> Any:
     return next(filter(None, stated), None)
 
 
-def _is_elsewhere(source: _Site | None, site: _Site) -> bool:
-    # Queues of one device share its memory.
-    devices = {getattr(each.affinity, "device", None) for each in (source or site, site)}
-    return len(devices) > 1 and site.affinity is not None
+def _check_agreement(op: Op) -> None:
+    stated = (op.attributes.get(key) for key in ("target", "affinity", stream.AFFINITY))
+    devices = dict.fromkeys(each.device for each in stated if isinstance(each, hal.Placement))
+    if len(devices) > 1:
+        raise op.error(
+            f"{op.name} has contradictory affinities",
+            cause=f"it is placed on {' and on '.join(map(str, devices))}, but its result can be on only one",
+            remedy=f"remove its {stream.AFFINITY}, and transfer the result if another device needs it",
+        )
 
 
 def _record(site: _Site) -> None:
     op = site.owner
-    if (isinstance(op, _WORK | util.Global) or _is_constant(op)) and site.affinity != affinity_of(op):
+    if (isinstance(op, _WORK | util.Global) or is_constant(op)) and site.affinity != affinity_of(op):
         with rewriting(assign_device, op):
             assign_device(op, site.affinity)
 
@@ -124,13 +135,11 @@ def assign_device(op: Op, affinity: Any) -> None:
     op.set_attribute(stream.AFFINITY, affinity)
 
 
-def transfer_input(use: Use, affinity: Any) -> None:
-    """This input is on another device, so bring it over."""
-    build = Builder.before(use.op)
-    moved = build(flow.TensorTransfer(use.value, dynamic_sizes(build, use.value), target=affinity))
-    use.op.set_operand(use.position, moved)
+def transfer_input(use: Use, affinity: Any, courier: Courier) -> None:
+    """This input is on another device, so bring it over, or share a copy that is here already."""
+    use.op.set_operand(use.position, courier.bring(use.value, affinity, use.op))
 
 
-def drop_transfer(op: flow.TensorTransfer) -> None:
-    """The tensor is on that device already."""
-    op.replace_with([op.source])
+def drop_transfer(op: flow.TensorTransfer, courier: Courier) -> None:
+    """The device has this tensor already, or can get it more cheaply than by this transfer."""
+    op.replace_with([courier.bring(op.source, op.target, op)])

@@ -95,8 +95,10 @@ def _find_storage(execute: stream.AsyncExecute) -> dict[Value, _Storage]:
             for resource, _ in op.resource_operands():
                 storage_of[resource].last = step
             tied = {result: storage_of[op.operands[position]] for result, position in op.overwrites().items()}
+            # With its memory free from the start, a transfer can be done ahead of the other commands.
+            first = 0 if isinstance(op, stream.AsyncTransfer) else step
             for result, size in zip(op.results, op.result_sizes(), strict=True):
-                storage_of[result] = tied.get(result) or _Storage(result.type, size, step, step)
+                storage_of[result] = tied.get(result) or _Storage(result.type, size, first, step)
 
     for step, op in enumerate(execute.children()):
         visit(op, step)

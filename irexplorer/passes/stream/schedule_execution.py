@@ -7,8 +7,8 @@
 
 Handing work over costs time, and so does waiting for it. So work is put off until the host cannot go on
 without it: to read an element, to branch or to return. Host ops that do not depend on it move ahead of it;
-exports and stores to globals move behind. A region for one device waits for a region on another by its
-*timepoint*, without the host, so devices that do not need each other's results run side by side.
+exports and stores to globals move behind. A region waits for another by its *timepoint*. `partitions.py`
+cuts and orders the regions so that devices which do not need each other's results run side by side.
 
 The host waits for all the work before it hands a resource to a loop, a branch or a call. No work is ever in
 flight across those, which is why this pass can look at one block at a time.
@@ -17,56 +17,33 @@ flight across those, which is why this pass can look at one block at a time.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
 
-from irexplorer.analysis.devices import affinity_of
+from irexplorer.analysis.devices import Devices
 from irexplorer.analysis.junctions import host_code
 from irexplorer.dialects import stream, util
 from irexplorer.ir import Block, Builder, Module, Op, SymbolRef, Terminator, Value, replace_all
 from irexplorer.ir.traits import is_removable
-from irexplorer.passes.stream.regions import enclose, prerequisites
+from irexplorer.passes.stream.partitions import Partition, partition
+from irexplorer.passes.stream.regions import enclose
 from irexplorer.rewrite import module_pass, rewriting
 
 
 @module_pass("iree-stream-schedule-execution")
 def schedule_execution(module: Module) -> None:
+    devices = Devices(module)
     for function in host_code(module):
         holders = [op for op in function.walk() if not isinstance(op, stream.WorkRegion)]
         for block in [block for op in holders for region in op.regions for block in region.blocks]:
-            _schedule(block)
-
-
-@dataclass(eq=False)
-class _Partition:
-    """Work for one device, and the earlier partitions that it must wait for."""
-
-    number: int
-    affinity: Any
-    work: list[stream.Work] = field(default_factory=list)
-    after: set[int] = field(default_factory=set)
+            _schedule(block, devices)
 
 
 @dataclass
 class _Backlog:
     """The work that has been put off, and the host ops that have been put off with it."""
 
-    partitions: list[_Partition] = field(default_factory=list)
-    latest: dict[Any, _Partition] = field(default_factory=dict)
-    partition_of: dict[Op, _Partition] = field(default_factory=dict)
+    work: dict[stream.Work, None] = field(default_factory=dict)
     followers: dict[Op, None] = field(default_factory=dict)
     stored: set[SymbolRef] = field(default_factory=set)
-
-    def add_work(self, op: stream.Work) -> None:
-        """Join the device's latest partition, unless that would make it wait for a later one."""
-        affinity = affinity_of(op)
-        needed = {self.partition_of[each].number for each in prerequisites(op) if each in self.partition_of}
-        partition = self.latest.get(affinity)
-        if partition is None or max(needed, default=0) > partition.number:
-            partition = self.latest[affinity] = _Partition(len(self.partitions), affinity)
-            self.partitions.append(partition)
-        partition.work.append(op)
-        partition.after |= needed - {partition.number}
-        self.partition_of[op] = partition
 
     def add_follower(self, op: Op) -> None:
         self.followers[op] = None
@@ -75,9 +52,7 @@ class _Backlog:
 
     def is_needed_by(self, op: Op) -> bool:
         """Whether a host op could tell if it ran ahead of the backlog."""
-        if any(
-            value.producer in self.partition_of or value.producer in self.followers for value in op.operands
-        ):
+        if any(value.producer in self.work or value.producer in self.followers for value in op.operands):
             return True
         if isinstance(op, util.GlobalLoad):
             return op.variable in self.stored
@@ -86,36 +61,36 @@ class _Backlog:
         return hands_over or bool(self.stored and Terminator not in op.traits and not is_removable(op))
 
 
-def _schedule(block: Block) -> None:
+def _schedule(block: Block, devices: Devices) -> None:
     backlog = _Backlog()
     for op in block.ops:
         if isinstance(op, stream.Work) and not isinstance(op, stream.WorkRegion):
-            backlog.add_work(op)
-        elif not backlog.partitions:
+            backlog.work[op] = None
+        elif not backlog.work:
             continue
         elif isinstance(op, stream.TensorExport | util.GlobalStore):
             backlog.add_follower(op)
         elif op is block.last or any(map(backlog.is_needed_by, op.walk())):
             with rewriting(submit_and_wait, op):
-                submit_and_wait(backlog, op)
+                submit_and_wait(backlog, op, devices)
             backlog = _Backlog()
 
 
-def submit_and_wait(backlog: _Backlog, waiter: Op) -> None:
+def submit_and_wait(backlog: _Backlog, waiter: Op, devices: Devices) -> None:
     """The host cannot go on without the work that has been put off, so hand it over and wait for it."""
-    executes: list[stream.AsyncExecute] = []
-    for partition in backlog.partitions:
-        build = Builder(waiter.block, waiter, partition.work[0])
-        after = _joined(build, [executes[number].done for number in sorted(partition.after)])
-        fields = {"after": after, "done": stream.TIMEPOINT, "affinity": partition.affinity}
-        executes.append(enclose(build, partition.work, stream.AsyncExecute, **fields))
+    executes: dict[Partition, stream.AsyncExecute] = {}
+    for part in partition(list(backlog.work), devices):
+        build = Builder(waiter.block, waiter, part.work[0])
+        after = _joined(build, [execute.done for each, execute in executes.items() if each in part.after])
+        fields = {"after": after, "done": stream.TIMEPOINT, "affinity": part.affinity}
+        executes[part] = enclose(build, part.work, stream.AsyncExecute, **fields)
 
-    awaited = set().union(*(partition.after for partition in backlog.partitions))
-    done = _joined(build, [each.done for number, each in enumerate(executes) if number not in awaited])
-    submitted = set[Op](executes)
+    awaited = set().union(*(part.after for part in executes))
+    done = _joined(build, [execute.done for part, execute in executes.items() if part not in awaited])
+    submitted = set[Op](executes.values())
     results = {
         result: size
-        for execute in executes
+        for execute in executes.values()
         for result, size in zip(execute.outputs, execute.output_sizes, strict=True)
         if not submitted.issuperset(result.users)
     }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from irexplorer.runtime import blocks
 from irexplorer.runtime.blocks import CachingDevice
 from irexplorer.runtime.context import Context, guarded
@@ -42,11 +44,17 @@ def answer(category: str, key: str) -> int | None:
     return None
 
 
+def counters() -> Counter[str]:
+    """How many `queries` the CPU's devices have answered, and how many `executables` they have loaded."""
+    return executable.COUNTS.copy()
+
+
 @callback
 def query(context: Context, device: Device, category: Bytes, key: Bytes) -> int:
     """The driver's entry for queries."""
 
     def look_up() -> int:
+        executable.COUNTS["queries"] += 1
         value = answer(read_text(category), read_text(key))
         return UNKNOWN_KEY if value is None else value
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+from collections import Counter
 from collections.abc import Sequence
 
 from irexplorer.errors import Error
@@ -16,6 +17,8 @@ from irexplorer.runtime.native.system import free
 from irexplorer.runtime.objects import Bytes, create, read_bytes
 
 TABLE_SYMBOL = "irx_executable"
+COUNTS = Counter[str]()
+"""What the driver has done in Python so far."""
 
 
 class Table(Struct):
@@ -56,6 +59,7 @@ def load_object(code: bytes) -> CpuExecutable:
     executable.export_count = table.export_count
     executable.kernels = table.kernels
     _libraries[executable] = library
+    COUNTS["executables"] += 1
     return executable
 
 

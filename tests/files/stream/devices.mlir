@@ -4,9 +4,11 @@
 // CHECK-SAME: stream.affinity = #hal.device.affinity<@b>
 // CHECK-LABEL: func.func @there_and_back(
 // CHECK: %[[A:.*]] = stream.cmd.execute on(#hal.device.affinity<@a>)
-// CHECK: stream.resource.alloca {{.*}}<@b>) await(%[[A]])
-// CHECK: stream.cmd.execute on(#hal.device.affinity<@b>)
-// CHECK-COUNT-2: stream.cmd.copy
+// CHECK: %[[W:.*]] = stream.cmd.execute on(#hal.device.affinity<@b>) with
+// CHECK-NEXT: stream.cmd.copy
+// CHECK: stream.timepoint.join max(%[[A]], %[[W]])
+// CHECK: stream.cmd.execute on(#hal.device.affinity<@b>) await
+// CHECK-NEXT: stream.cmd.copy
 // CHECK: stream.cmd.dispatch
 // CHECK-NOT: stream.timepoint.await
 // CHECK: stream.cmd.execute on(#hal.device.affinity<@a>) await
