@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from irexplorer.dialects import arith, scf, util
+from irexplorer.dialects import arith, hal, scf, util
 from irexplorer.dialects.interfaces import BranchLike, CallLike, FunctionLike
 from irexplorer.ir import Block, FunctionType, Op, Type, Value
 from irexplorer.ir.dominance import reverse_postorder
@@ -113,6 +113,8 @@ def _parallel(
 
 
 def _within(op: Op) -> list[Junction]:
+    if isinstance(op, hal.DeviceSwitch):
+        return _between_blocks(op) + _parallel(op, len(op.results), op.exits, [op.results])
     if isinstance(op, scf.For):
         return _parallel(op, len(op.results), [op, op.body.entry.terminator], [op.body.arguments, op.results])
     if isinstance(op, scf.While):
@@ -136,10 +138,11 @@ def _across_calls(function: FunctionLike, calls: Sequence[Op]) -> list[Junction]
     return inward + _parallel(function, len(signature.results), function.returns, [c.results for c in calls])
 
 
-def _between_blocks(function: Op) -> list[Junction]:
-    blocks = function.regions[0].blocks
+def _between_blocks(owner: Op) -> list[Junction]:
+    blocks = [block for region in owner.regions for block in region.blocks]
+    later = [block for region in owner.regions for block in region.blocks[1:]]
     entering: dict[Block, list[Junction]] = {
-        block: [Junction(function, [], [argument]) for argument in block.arguments] for block in blocks[1:]
+        block: [Junction(owner, [], [argument]) for argument in block.arguments] for block in later
     }
     for branch in (block.last for block in blocks if isinstance(block.last, BranchLike)):
         position = len(branch.operands) - sum(len(block.arguments) for block in branch.successors)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irexplorer.dialects.arith import constant_int
+from irexplorer.dialects.arith import Select, constant_int
 from irexplorer.dialects.interfaces import BranchLike
 from irexplorer.ir import (
     Attr,
@@ -12,6 +12,7 @@ from irexplorer.ir import (
     Op,
     Operand,
     Operands,
+    ScalarType,
     Successor,
     Value,
     check_types,
@@ -94,3 +95,17 @@ def take_known_branch(op: CondBranch, build: Builder) -> Outcome:
 def drop_true_assertion(op: Assert, build: Builder) -> Outcome:
     """An assertion that is known to hold need not be checked."""
     return () if constant_int(op.condition) else Declined("the condition is not known to hold")
+
+
+@canonical
+def select_instead_of_branching(op: CondBranch, build: Builder) -> Outcome:
+    """A branch whose two ways do nothing but hand numbers to the same block is a choice between those."""
+    first, second = (block.first for block in op.successors)
+    if not (isinstance(first, Branch) and isinstance(second, Branch)) or first.target is not second.target:
+        return Declined("its two ways do not meet at once")
+    if any(block.arguments for block in op.successors):
+        return Declined("it passes values to its two ways")
+    if not all(isinstance(value.type, ScalarType) for value in first.arguments):
+        return Declined("what it chooses between is not a number")
+    pairs = zip(first.arguments, second.arguments, strict=True)
+    return build.add(Branch(first.target, [build(Select(op.condition, *pair)) for pair in pairs]))

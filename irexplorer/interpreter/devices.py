@@ -26,7 +26,14 @@ class Device:
 
     def answer(self, category: str, key: str) -> int | None:
         """What it says to a `hal.device.query`, or None if it does not know the key."""
-        return (vulkan.answer if self.device_id == vulkan.DEVICE_ID else cpu_driver.answer)(category, key)
+        if self.device_id != vulkan.DEVICE_ID:
+            return cpu_driver.answer(category, key)
+        if (common := vulkan.answer(category, key)) is not None:
+            return common
+        try:
+            return vulkan.answer(category, key, vulkan.adapters()[self.ordinal])
+        except (Error, IndexError):  # It is imagined.
+            return None
 
     def load(self, binary: bytes) -> Kernels:
         """Load a binary on the real device."""

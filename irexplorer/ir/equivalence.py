@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable
 
-from irexplorer.ir.core import Op
+from irexplorer.ir.core import Op, Region
 
 
 def fingerprint(op: Op, ignoring: Collection[str] = ()) -> Hashable:
@@ -13,17 +13,23 @@ def fingerprint(op: Op, ignoring: Collection[str] = ()) -> Hashable:
     return _fingerprint(op, {}, ignoring)
 
 
+def region_fingerprint(region: Region) -> Hashable:
+    """A key that two regions share exactly if they do the same to the same outer values."""
+    return _region_fingerprint(region, {}, ())
+
+
+def _region_fingerprint(region: Region, local: dict[object, int], ignoring: Collection[str]) -> Hashable:
+    for block in region.blocks:
+        for part in (block, *block.arguments, *(value for inner in block.ops for value in inner.results)):
+            local[part] = len(local)
+    return tuple(
+        (tuple(a.type for a in block.arguments), *(_fingerprint(o, local, ignoring) for o in block.ops))
+        for block in region.blocks
+    )
+
+
 def _fingerprint(op: Op, local: dict[object, int], ignoring: Collection[str]) -> Hashable:
-    regions = []
-    for region in op.regions:
-        for block in region.blocks:
-            for part in (block, *block.arguments, *(value for inner in block.ops for value in inner.results)):
-                local[part] = len(local)
-        blocks = [
-            (tuple(a.type for a in block.arguments), *(_fingerprint(o, local, ignoring) for o in block.ops))
-            for block in region.blocks
-        ]
-        regions.append(tuple(blocks))
+    regions = [_region_fingerprint(region, local, ignoring) for region in op.regions]
     uses = (*op.operands, *op.successors)
     attributes = op.attributes.items()
     return (

@@ -49,6 +49,7 @@ from irexplorer.dialects.hal.commands import (
 from irexplorer.dialects.hal.devices import (
     DeviceAllocator,
     DeviceQuery,
+    DeviceResolve,
     DevicesCount,
     DevicesGet,
     ExecutableCreate,
@@ -73,6 +74,8 @@ from irexplorer.dialects.hal.interface import (
     WorkgroupOp,
 )
 from irexplorer.dialects.hal.load_time import ExecutableCondition, ExecutableConstantBlock
+from irexplorer.dialects.hal.matchers import ALWAYS, NEVER, MatchAny, Matcher, MatchFormat, stated_facts
+from irexplorer.dialects.hal.switches import DeviceSwitch
 from irexplorer.dialects.hal.types import (
     ALLOCATOR,
     BUFFER,
@@ -92,6 +95,14 @@ from irexplorer.dialects.hal.types import (
 )
 
 __all__ = [
+    "ALWAYS",
+    "NEVER",
+    "MatchAny",
+    "Matcher",
+    "MatchFormat",
+    "stated_facts",
+    "DeviceSwitch",
+    "DeviceResolve",
     "ALLOCATOR",
     "BUFFER",
     "BUFFER_VIEW",

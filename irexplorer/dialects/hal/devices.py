@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from irexplorer.dialects.hal.attributes import Placement
 from irexplorer.dialects.hal.calls import RuntimeCall
 from irexplorer.dialects.hal.executables import (
     Executable,
@@ -27,9 +28,11 @@ from irexplorer.ir import (
     IndexType,
     IntegerAttr,
     IntegerType,
+    Op,
     Operand,
     Operands,
     Parser,
+    Pinned,
     Printer,
     Pure,
     Reads,
@@ -68,6 +71,21 @@ class DevicesGet(RuntimeCall):
     number: Operand[IndexType]
     result: Result[DeviceType]
     syntax = "$number : type($result)"
+
+    def infer_type(self) -> Type:
+        return DEVICE
+
+    def result_name(self) -> str:
+        return "device"
+
+
+@hal.op("device.resolve", traits=[Pure, Pinned])
+class DeviceResolve(Op):
+    """The device of this affinity, or else the one that the code around it runs on."""
+
+    affinity: Attr[Placement | None]
+    result: Result[DeviceType]
+    syntax = "{? on($affinity)?} attr-dict : type($result)"
 
     def infer_type(self) -> Type:
         return DEVICE

@@ -79,7 +79,9 @@ def _fits(build: Builder, device: Value, target: hal.DeviceTarget) -> Value:
     loads_any = arith.constant(build, not target.executable_targets, i1)
     for each in target.executable_targets:
         loads_any = build(arith.OrI(ask("hal.executable.format", each.binary_format), loads_any))
-    return build(arith.AndI(ask("hal.device.id", f"{target.device_id}*"), loads_any))
+    fits = build(arith.AndI(ask("hal.device.id", f"{target.device_id}*"), loads_any))
+    facts = hal.stated_facts(target)
+    return fits if facts == hal.ALWAYS else build(arith.AndI(fits, facts.lower(build, device)))
 
 
 def _is_null(build: Builder, device: Value) -> Value:
@@ -96,4 +98,6 @@ def _describe(choice: hal.DeviceAttr) -> str:
     if not isinstance(choice, hal.DeviceTarget):
         return str(choice).removesuffix(f" : {hal.DEVICE}")
     formats = ", ".join(target.binary_format for target in choice.executable_targets)
-    return f"device {choice.ordinal} of those with the id `{choice.device_id}` that load [{formats}]"
+    described = f"device {choice.ordinal} of those with the id `{choice.device_id}` that load [{formats}]"
+    facts = hal.stated_facts(choice)
+    return described if facts == hal.ALWAYS else f"{described} and meet {facts}"

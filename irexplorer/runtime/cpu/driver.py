@@ -39,6 +39,16 @@ def answer(category: str, key: str) -> int | None:
             return matches(DEVICE_ID, pattern)
         case "hal.executable.format", pattern:
             return matches(describe_cpu().executable_format, pattern)
+        case "hal.device.architecture", pattern:
+            return matches(describe_cpu().architecture, pattern)
+        case "hal.device.feature", pattern:
+            return any(matches(feature, pattern) for feature in describe_cpu().features)
+        case ("hal.device.extension", _) | ("hal.device", "max_descriptor_sets"):
+            return 0
+        case "hal.device", "min_allocation_alignment":
+            return blocks.ALIGNMENT
+        case "hal.device", "unified_memory":
+            return 1
         case "hal.device" | "hal.dispatch", "concurrency":
             return thread_count()
     return None

@@ -51,9 +51,14 @@ class Cpu:
         return Cpu(**{field: type(value)(config.get(field, value)) for field, value in known.items()})
 
     @property
+    def architecture(self) -> str:
+        """Such as `x86_64` or `aarch64`."""
+        return _architecture(self.target_triple)
+
+    @property
     def executable_format(self) -> str:
         """IREE's name for object files of this architecture and kind, such as `embedded-elf-x86_64`."""
-        architecture = _architecture(self.target_triple).replace("aarch64", "arm_64")
+        architecture = self.architecture.replace("aarch64", "arm_64")
         return f"embedded-{llvm.get_object_format(self.target_triple).lower()}-{architecture}"
 
     @property

@@ -60,8 +60,11 @@ def no_such_device() -> Error:
     return Error("there are not that many Vulkan devices", remedy=f"choose from {listed}")
 
 
-def answer(category: str, key: str) -> int | None:
-    """What a Vulkan device says to a `hal.device.query`, or None if it does not know the key."""
+def answer(category: str, key: str, adapter: Adapter | None = None) -> int | None:
+    """What a device says to a `hal.device.query`, or None if it does not know the key.
+
+    Without an `adapter`, it is a device that knows only what all of Vulkan's have in common.
+    """
     match category, key:
         case "hal.device.id", pattern:
             return matches(DEVICE_ID, pattern)
@@ -69,4 +72,4 @@ def answer(category: str, key: str) -> int | None:
             return matches(EXECUTABLE_FORMAT, pattern)
         case "hal.device", "concurrency":
             return 1  # queues
-    return None
+    return adapter and adapter.answer(category, key)

@@ -7,6 +7,7 @@ import math
 from typing import Any, Final
 
 from irexplorer.runtime.cpu import thread_count
+from irexplorer.runtime.device import matches
 from irexplorer.runtime.vulkan.binding import NULL, ffi, lib, listed, vk
 from irexplorer.runtime.vulkan.target import Gpu
 
@@ -33,6 +34,29 @@ FEATURES: Final = {
         "scalarBlockLayout",
         "uniformBufferStandardLayout",
     ),
+}
+# The extensions that those features came from. A device that has the portability subset insists on it.
+_WANTED_EXTENSIONS: Final = {
+    "VK_KHR_portability_subset",
+    "VK_KHR_buffer_device_address",
+    "VK_KHR_timeline_semaphore",
+    "VK_KHR_8bit_storage",
+    "VK_KHR_16bit_storage",
+    "VK_KHR_shader_float16_int8",
+    "VK_KHR_shader_float_controls",
+    "VK_KHR_shader_subgroup_extended_types",
+    "VK_KHR_uniform_buffer_standard_layout",
+    "VK_EXT_scalar_block_layout",
+}
+_VENDORS: Final = {
+    0x1002: "amd",
+    0x1010: "imagination",
+    0x106B: "apple",
+    0x10DE: "nvidia",
+    0x13B5: "arm",
+    0x5143: "qualcomm",
+    0x8086: "intel",
+    0x10005: "mesa",
 }
 _SUBGROUP_OPERATIONS: Final = (
     "Basic",
@@ -137,6 +161,38 @@ class Adapter:
             storage16="storageBuffer16BitAccess" in features,
             preserves_nan=all(f"shaderSignedZeroInfNanPreserveFloat{bits}" in features for bits in widths),
         )
+
+    @property
+    def enabled_extensions(self) -> list[str]:
+        """Those that the device is started with."""
+        return sorted(self.extensions & _WANTED_EXTENSIONS)
+
+    @property
+    def has_unified_memory(self) -> bool:
+        """A discrete GPU may let the host map its memory too, but only over the bus."""
+        both = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT
+        types = (self.memory.memoryTypes[number] for number in range(self.memory.memoryTypeCount))
+        return self.kind != "discrete GPU" and any(each.propertyFlags & both == both for each in types)
+
+    def answer(self, category: str, key: str) -> int | None:
+        """What it says to the queries on which Vulkan's devices differ, or None for any other."""
+        match category, key:
+            case "hal.device.architecture", pattern:
+                return matches(_VENDORS.get(self._properties.vendorID, "unknown"), pattern)
+            case "hal.device.feature", pattern:
+                return any(matches(feature, pattern) for feature in self.features)
+            case "hal.device.extension", pattern:
+                return any(matches(extension, pattern) for extension in self.enabled_extensions)
+            case "hal.device", "min_allocation_alignment":
+                # A heap's buffer starts at a multiple of this, and so does each allocation within it.
+                return int(self.limits.minStorageBufferOffsetAlignment)
+            case "hal.device", "unified_memory":
+                return self.has_unified_memory
+            case "hal.device", "max_descriptor_sets":
+                return int(self.limits.maxBoundDescriptorSets)
+            case "hal.dispatch", "concurrency":
+                return self.gpu.compute_units
+        return None
 
     def describe(self) -> str:
         """One line about a usable device."""

@@ -19,7 +19,6 @@ from irexplorer.runtime.vulkan.binding import NULL, address, check, create, ffi,
 from irexplorer.runtime.vulkan.memory import CACHED, LOCAL, MAPPED, Chunk, Heap
 from irexplorer.runtime.vulkan.state import FORKED, Discarded, Queue, VulkanDevice, take_discarded
 
-_PORTABILITY: Final = "VK_KHR_portability_subset"  # A device that has it insists on it.
 _TABLE: Final = vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC
 
 connections: dict[int, Connection] = {}
@@ -175,7 +174,7 @@ def _create_device(adapter: Adapter) -> Any:
     info = vk.VkDeviceCreateInfo(
         pNext=newer,
         pQueueCreateInfos=[queue],
-        ppEnabledExtensionNames=list(adapter.extensions & {_PORTABILITY}),
+        ppEnabledExtensionNames=adapter.enabled_extensions,
         pEnabledFeatures=oldest,
     )
     return create(lib.vkCreateDevice, adapter.handle, info)

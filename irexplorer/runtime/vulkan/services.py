@@ -106,9 +106,7 @@ def query(context: Context, device: VulkanDevice, category: Bytes, key: Bytes) -
     def look_up() -> int:
         connection, question = connections[device.queue], (read_text(category), read_text(key))
         connection.counts["queries"] += 1
-        if question == ("hal.dispatch", "concurrency"):
-            return connection.adapter.gpu.compute_units
-        value = vulkan.answer(*question)
+        value = vulkan.answer(*question, connection.adapter)
         return UNKNOWN_KEY if value is None else value
 
     return guarded(context, look_up)
