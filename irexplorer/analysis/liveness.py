@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from irexplorer.dialects import scf
+from irexplorer.dialects import hal, scf
 from irexplorer.ir import Block, Op, Region, Value
 from irexplorer.ir.dominance import predecessors
 
@@ -42,7 +42,7 @@ class Liveness:
             if block.region is value.block.region:
                 break
             # Any other op may run its region again, and with it this very use.
-            if not isinstance(block.parent, scf.If | scf.IndexSwitch):
+            if not isinstance(block.parent, scf.If | scf.IndexSwitch | hal.DeviceSwitch):
                 return True
         return False
 

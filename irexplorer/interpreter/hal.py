@@ -10,6 +10,7 @@ import numpy as np
 from irexplorer.dialects import gpu, hal
 from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
 from irexplorer.errors import Error
+from irexplorer.interpreter import switches  # noqa: F401  It has the other meanings.
 from irexplorer.interpreter.devices import CPU, Device, device_of, offered_to
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.hal_runtime import IMPORTS, Executable, as_bytes, as_tensor

@@ -81,6 +81,12 @@ class DeviceSwitch(Op):
             )
         if not all(isinstance(condition, Matcher) for condition in self.conditions):
             raise self.error(f"each condition must be a matcher, such as {ALWAYS}")
+        if kernel := next((outer for outer in self.ancestors() if outer.dialect == "linalg"), None):
+            raise self.error(
+                f"a switch cannot stand inside {kernel.name}",
+                cause="a switch is host code, and that body becomes a kernel",
+                remedy=f"put the switch around the {kernel.name}",
+            )
         for region in self.regions:
             if not region.blocks or region.arguments:
                 raise self.error("each region of a switch must have a body, and takes no arguments")

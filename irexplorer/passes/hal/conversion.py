@@ -58,6 +58,12 @@ def _fence_or_null(timepoint: Value | None, build: Builder) -> Value:
 
 
 @converts
+def load_device(op: hal.DeviceResolve, build: Builder, lookups: Lookups) -> list[Value]:
+    """An affinity stands for the global that holds its device."""
+    return [lookups.device(op, build)]
+
+
+@converts
 def import_buffer(op: stream.TensorImport, build: Builder, lookups: Lookups) -> list[Value]:
     """An argument's bytes are the buffer behind its view."""
     return [build(hal.BufferViewBuffer(op.source))]
@@ -161,12 +167,9 @@ def _record(op: Op, build: Builder, device: Value, commands: Value, symbols: Sym
             ranges = op.source, op.source_offset, op.target, op.target_offset, op.length
             build.add(hal.CommandBufferCopy(commands, *ranges))
         case stream.CmdDispatch():
-            *preferred, last = dict.fromkeys(_as_loaded(op, each, symbols) for each in op.entry_points)
-            for export in preferred:
-                then, otherwise = _if_supported(build, device, export)
-                _dispatch(op, export, then, device, commands)
-                build = otherwise
-            _dispatch(op, last, build, device, commands)
+            exports = dict.fromkeys(_as_loaded(op, each, symbols) for each in op.entry_points)
+            for export, inside in zip(exports, _switch_on_format(build, device, list(exports)), strict=True):
+                _dispatch(op, export, inside, device, commands)
 
 
 def _as_loaded(site: Op, entry_point: SymbolRef, symbols: Symbols) -> hal.ExecutableExport:
@@ -182,14 +185,16 @@ def _as_loaded(site: Op, entry_point: SymbolRef, symbols: Symbols) -> hal.Execut
     return symbols.require(site, loaded, hal.ExecutableExport, "compiled kernel")
 
 
-def _if_supported(build: Builder, device: Value, export: hal.ExecutableExport) -> list[Builder]:
-    """Branch on whether the device loads this export's variant. Gives a builder for each branch."""
-    variant = export.parent
-    assert isinstance(variant, hal.ExecutableVariant)
-    query = build.add(hal.DeviceQuery(device, "hal.executable.format", variant.binary_format, i1, i1))
-    branches = [Block(), Block()]
-    build.add(scf.If(query.value, *branches, []))
-    return [Builder(block, build.inside(block).add(scf.Yield([])), build.origin) for block in branches]
+def _switch_on_format(build: Builder, device: Value, exports: Sequence[hal.ExecutableExport]) -> list[Builder]:
+    """Choose among the variants of these exports as loading does. Gives a builder for each."""
+    if len(exports) == 1:
+        return [build]
+    # Loading has failed if the device takes none of the formats, so the last needs no test.
+    formats = [export.parent.binary_format for export in exports[:-1]]
+    blocks = [Block() for _ in exports]
+    conditions = (*map(hal.MatchFormat, formats), hal.ALWAYS)
+    build.add(hal.DeviceSwitch(device, conditions, [[block] for block in blocks], []))
+    return [Builder(block, build.inside(block).add(hal.Return([])), build.origin) for block in blocks]
 
 
 def _dispatch(
