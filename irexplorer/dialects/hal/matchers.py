@@ -49,7 +49,7 @@ class Matcher(Attribute):
 
 
 def stated_facts(target: DeviceTarget) -> Matcher:
-    """All that a target's config states. The compiler relies on it, so the search for the device checks it."""
+    """All that a target's config states. Folding relies on it, so the search for the device checks it."""
     kinds = [kind for kind in hal.attributes.values() if issubclass(kind, Matcher)]
     return MatchAll(tuple(fact for kind in kinds for fact in kind.stated_by(target))).simplified()
 

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from irexplorer.dialects import cf, util
+from irexplorer.dialects import cf, scf, util
 from irexplorer.dialects.hal.executables import Return
 from irexplorer.dialects.hal.matchers import ALWAYS, NEVER, MatchAny, Matcher, parse_matcher
 from irexplorer.dialects.hal.types import DEVICE, DeviceType, hal
@@ -143,7 +143,7 @@ def reachable(cases: Iterable[Case]) -> list[Case]:
 def can_branch_at(op: Op) -> bool:
     """Whether the region that holds `op` may have several blocks, once the switches around it are gone."""
     owner = next(outer for outer in op.ancestors() if outer is not op and not isinstance(outer, DeviceSwitch))
-    return isinstance(owner, FunctionLike | util.Initializer)
+    return isinstance(owner, FunctionLike | util.Initializer | scf.ExecuteRegion)
 
 
 def split_after(op: Op) -> Block:

@@ -5,6 +5,7 @@
     }                                         hal.device.queue.execute<%d> signal(%t) commands(%cmd)
 
 An export's `count` region is copied to each of its dispatches, where it turns the workload into a grid.
+A dispatch with several variants becomes a `hal.device.switch` on the format that its device loads.
 Why it is correct: commands in a list may overlap, so a barrier goes between those that `stream` put in order.
 """
 
@@ -12,9 +13,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from irexplorer.analysis.devices import DEFAULT_AFFINITY, Devices
-from irexplorer.dialects import arith, hal, scf, stream, util
+from irexplorer.dialects import arith, hal, stream, util
 from irexplorer.dialects.slices import mix
 from irexplorer.ir import Block, Builder, Module, Op, SymbolRef, Symbols, Type, Value, i1
+from irexplorer.passes.hal.choose_variant import choose_variant
 from irexplorer.passes.hal.host_code import Conversion, change_types, host_functions, host_ops
 from irexplorer.rewrite import module_pass, require_none
 
@@ -167,34 +169,8 @@ def _record(op: Op, build: Builder, device: Value, commands: Value, symbols: Sym
             ranges = op.source, op.source_offset, op.target, op.target_offset, op.length
             build.add(hal.CommandBufferCopy(commands, *ranges))
         case stream.CmdDispatch():
-            exports = dict.fromkeys(_as_loaded(op, each, symbols) for each in op.entry_points)
-            for export, inside in zip(exports, _switch_on_format(build, device, list(exports)), strict=True):
+            for export, inside in choose_variant(op, build, device, symbols):
                 _dispatch(op, export, inside, device, commands)
-
-
-def _as_loaded(site: Op, entry_point: SymbolRef, symbols: Symbols) -> hal.ExecutableExport:
-    """The export in the variant that the device will load: the first of its format."""
-    export = symbols.require(site, entry_point, hal.ExecutableExport, "compiled kernel")
-    variant, executable = export.enclosing(hal.ExecutableVariant), export.enclosing(hal.Executable)
-    if variant is None or executable is None:
-        raise site.error(
-            f"{entry_point} has no target yet", remedy="run iree-hal-materialize-interfaces first"
-        )
-    first = next(each for each in executable.variants if each.binary_format == variant.binary_format)
-    loaded = SymbolRef.to(executable.sym_name, first.sym_name, export.sym_name)
-    return symbols.require(site, loaded, hal.ExecutableExport, "compiled kernel")
-
-
-def _switch_on_format(build: Builder, device: Value, exports: Sequence[hal.ExecutableExport]) -> list[Builder]:
-    """Choose among the variants of these exports as loading does. Gives a builder for each."""
-    if len(exports) == 1:
-        return [build]
-    # Loading has failed if the device takes none of the formats, so the last needs no test.
-    formats = [export.parent.binary_format for export in exports[:-1]]
-    blocks = [Block() for _ in exports]
-    conditions = (*map(hal.MatchFormat, formats), hal.ALWAYS)
-    build.add(hal.DeviceSwitch(device, conditions, [[block] for block in blocks], []))
-    return [Builder(block, build.inside(block).add(hal.Return([])), build.origin) for block in blocks]
 
 
 def _dispatch(

@@ -72,7 +72,7 @@ def _fold(op: hal.DeviceSwitch, targets: Targets) -> None:
 
 
 def keep_possible_cases(op: hal.DeviceSwitch, cases: Sequence[Case]) -> None:
-    """Drop the regions that no target of the device runs. If one region is certain, it replaces the switch."""
+    """Drop the regions that no target of the device runs. One that is certain replaces the switch."""
     if not cases:
         op.erase()
         return

@@ -1,6 +1,6 @@
 """Turn each switch on a device into queries and a chain of branches.
 
-    hal.device.switch<%d>                          %ok, %is = hal.device.query<%d> key("hal.device.id" :: "vulkan")
+    hal.device.switch<%d>                          %is = hal.device.query<%d> "hal.device.id" :: "vulkan"
       #hal.device.match.id<"vulkan"> {A},   ==>    cf.cond_br %is, ^A, ^B
       #hal.match.always {B}
 

@@ -1,6 +1,6 @@
 // S4: a switch that only picks between values ends up as a query and a select.
 // passes: iree-hal-inline-device-switches, canonicalize
-func.func @pick(%d: !hal.device, %a: i32, %b: i32) -> i32 {
+func.func private @pick(%d: !hal.device, %a: i32, %b: i32) -> i32 {
   // CHECK: %{{.+}}, %[[IS:.+]] = hal.device.query<%d : !hal.device> key("hal.device.id" :: "vulkan*") : i1, i1 = false
   // CHECK-NEXT: %[[N:.+]] = arith.select %[[IS]], %a, %b : i32
   // CHECK-NEXT: return %[[N]]
@@ -14,7 +14,7 @@ func.func @pick(%d: !hal.device, %a: i32, %b: i32) -> i32 {
 // S4: branches in a function's body, and scf.if where there may be only one block.
 // passes: iree-hal-inline-device-switches
 func.func private @work()
-func.func @both(%d: !hal.device, %c: i1) {
+func.func private @both(%d: !hal.device, %c: i1) {
   // CHECK: key("hal.device" :: "min_allocation_alignment")
   // CHECK: arith.cmpi sge
   // CHECK: cf.cond_br
@@ -47,9 +47,9 @@ func.func private @f_switch_0_0()
 // CHECK: func.func private @f_switch_1_0(%{{.+}}: f32) -> i32
 // CHECK: func.func private @f_switch_1_1(%{{.+}}: i32) -> i32
 // CHECK: func.func private @f_switch_2_0()
-// CHECK: func.func @f(
+// CHECK: func.func private @f(
 // CHECK-NOT: hal.device.switch
-func.func @f(%a: i32, %x: f32, %d: !hal.device) -> i32 {
+func.func private @f(%a: i32, %x: f32, %d: !hal.device) -> i32 {
   %n = hal.device.switch<%d : !hal.device> -> i32 #hal.device.match.memory<unified> {
     %m = hal.device.switch<%d : !hal.device> -> i32
       #hal.device.match.id<"local"> {
@@ -75,7 +75,7 @@ func.func @f(%a: i32, %x: f32, %d: !hal.device) -> i32 {
 #b = #hal.device.match.id<"b">
 #c = #hal.device.match.id<"c">
 // CHECK-LABEL: @tidied
-func.func @tidied(%d: !hal.device, %x: i32, %y: i32) -> i32 {
+func.func private @tidied(%d: !hal.device, %x: i32, %y: i32) -> i32 {
   // CHECK-NEXT: hal.device.switch
   // CHECK-NEXT: #hal.match.any<[#hal.device.match.id<"a">, #hal.device.match.id<"b">, #hal.device.match.id<"c">]> {
   // CHECK-NEXT: hal.return %x
@@ -95,7 +95,7 @@ func.func @tidied(%d: !hal.device, %x: i32, %y: i32) -> i32 {
 }
 // CHECK-LABEL: @gone
 // CHECK-NEXT: return %x
-func.func @gone(%d: !hal.device, %x: i32, %y: i32) -> i32 {
+func.func private @gone(%d: !hal.device, %x: i32, %y: i32) -> i32 {
   %unused = hal.device.switch<%d : !hal.device> -> i32 #a { hal.return %x : i32 }, #hal.match.always { hal.return %y : i32 }
   hal.device.switch<%d : !hal.device> #a { hal.return }
   %n = hal.device.switch<%d : !hal.device> -> i32 #hal.match.always {
@@ -107,7 +107,7 @@ func.func @gone(%d: !hal.device, %x: i32, %y: i32) -> i32 {
 }
 // CHECK-LABEL: @may_fail
 // CHECK-NEXT: hal.device.switch
-func.func @may_fail(%d: !hal.device, %x: i32) {
+func.func private @may_fail(%d: !hal.device, %x: i32) {
   %unused = hal.device.switch<%d : !hal.device> -> i32 #a { hal.return %x : i32 }
   return
 }
@@ -147,7 +147,7 @@ func.func @partly(%x: i32, %y: i32) -> i32 {
 // CHECK-LABEL: @unknown
 // CHECK: #hal.device.match.id<"cuda">
 // CHECK: #hal.device.match.id<"cuda">
-func.func @unknown(%given: !hal.device) {
+func.func private @unknown(%given: !hal.device) {
   %d = util.global.load @first : !hal.device
   hal.device.switch<%d : !hal.device> #hal.device.match.id<"cuda"> { hal.return }
   hal.device.switch<%given : !hal.device> #hal.device.match.id<"cuda"> { hal.return }
@@ -168,35 +168,35 @@ func.func @f(%x: i32) -> i32 {
 // -----
 // S1
 // error: the returned values must have the types (i32), not ()
-func.func @f(%d: !hal.device) {
+func.func private @f(%d: !hal.device) {
   %n = hal.device.switch<%d : !hal.device> -> i32 #hal.match.always { hal.return }
   return
 }
 
 // -----
 // error: takes no arguments
-func.func @f(%d: !hal.device) {
+func.func private @f(%d: !hal.device) {
   hal.device.switch<%d : !hal.device> #hal.match.always { ^entry(%x: i32): hal.return }
   return
 }
 
 // -----
 // error: at least one region, and one condition for each
-func.func @f(%d: !hal.device) {
+func.func private @f(%d: !hal.device) {
   "hal.device.switch"(%d) <{conditions = []}> : (!hal.device) -> ()
   return
 }
 
 // -----
 // error: expected a condition
-func.func @f(%d: !hal.device) {
+func.func private @f(%d: !hal.device) {
   hal.device.switch<%d : !hal.device> "vulkan" { hal.return }
   return
 }
 
 // -----
 // error: a switch cannot stand inside linalg.map
-func.func @f(%d: !hal.device, %x: tensor<4xf32>) -> tensor<4xf32> {
+func.func private @f(%d: !hal.device, %x: tensor<4xf32>) -> tensor<4xf32> {
   %y = linalg.map ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) (%e: f32, %o: f32) {
     %r = hal.device.switch<%d : !hal.device> -> f32 #hal.match.always { hal.return %e : f32 }
     linalg.yield %r : f32

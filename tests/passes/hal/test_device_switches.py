@@ -43,7 +43,7 @@ X = np.float32([1, 2, 3])
 
 
 @pytest.mark.vulkan
-def test_S7_a_users_switch_on_tensors_runs_at_every_step():
+def test_s7_a_users_switch_on_tensors_runs_at_every_step():
     trace = ix.trace(TENSORS, target="vulkan,cpu")
     names = [step.name for step in trace]
     assert trace[names.index(FOLD)].text.count("#hal.device.match.executable.format<") == 3
@@ -54,7 +54,7 @@ def test_S7_a_users_switch_on_tensors_runs_at_every_step():
     np.testing.assert_array_equal(trace.program(X, True), [4 * X, X])
 
 
-def test_S7_the_same_program_takes_the_cpu_where_there_is_no_driver(tmp_path):
+def test_s7_the_same_program_takes_the_cpu_where_there_is_no_driver(tmp_path):
     script = (
         "import sys, irexplorer as ix; program = ix.compile(sys.argv[1], target='vulkan,cpu');"
         "print([program([1, 2, 3], again)[0].tolist() for again in (True, False)])"
@@ -103,7 +103,7 @@ def expected_answers(target):
     }
 
 
-def test_S3_S8_each_matcher_asks_the_real_device(target):
+def test_s3_s8_each_matcher_asks_the_real_device(target):
     expected = expected_answers(target)
     switches = "".join(
         f"""%r{number} = hal.device.switch<%d : !hal.device> -> i1
@@ -196,7 +196,7 @@ def lowered_by(lowering, text):
 
 
 @pytest.mark.parametrize("lowering", [None, INLINE, OUTLINE])
-def test_S1_S2_S4_S5_S6_both_lowerings_do_what_the_switch_does(lowering):
+def test_s1_s2_s4_s5_s6_both_lowerings_do_what_the_switch_does(lowering):
     program = (
         ix.compile(lowered_by(lowering, NESTED)) if lowering else ix.compile(NESTED, target="interpreter")
     )
@@ -207,7 +207,7 @@ def test_S1_S2_S4_S5_S6_both_lowerings_do_what_the_switch_does(lowering):
     assert lowering or f":{line}:" in str(raised.value)
 
 
-def test_S2_a_compiled_switch_fails_at_its_place():
+def test_s2_a_compiled_switch_fails_at_its_place():
     text = """func.func @main(%x: i32) -> i32 {
       %d = hal.device.resolve : !hal.device
       %n = hal.device.switch<%d : !hal.device> -> i32 #hal.device.match.feature<"no"> { hal.return %x : i32 }
@@ -218,9 +218,9 @@ def test_S2_a_compiled_switch_fails_at_its_place():
         program(1)
 
 
-def test_S10_a_device_must_have_what_its_target_states():
+def test_s10_a_device_must_have_what_its_target_states():
     text = """
-    util.global private @cpu = #hal.device.target<"local", {unified_memory = false}> : !hal.device
+    util.global public @cpu = #hal.device.target<"local", {unified_memory = false}> : !hal.device
     func.func @main() { return }"""
     with pytest.raises(ix.Error, match=r"`cpu` not found.*memory<discrete>"):
         ix.compile(text)
@@ -236,14 +236,16 @@ def random_condition(generator, depth=2):
     )
 
 
-def outcome(module):
+def outcome(text, passes=None):
+    module = parse(text)
     try:
+        run_pipeline(module, parse_pipeline(passes) if passes else [], verify_each=True)
         return int(InterpretedModule(module).functions["main"](0, 1, 2))
     except ix.Error as error:
-        return error.message
+        return error.message.removeprefix("assertion failed: ")
 
 
-def test_S6_S9_S10_no_pass_changes_what_a_random_switch_gives():
+def test_s6_s9_s10_no_pass_changes_what_a_random_switch_gives():
     generator, seen = random.Random(0), set()
     for _ in range(60):
         cases = ", ".join(
@@ -258,13 +260,7 @@ def test_S6_S9_S10_no_pass_changes_what_a_random_switch_gives():
           %n = hal.device.switch<%d : !hal.device> -> i32 {cases}
           return %n : i32
         }}"""
-        seen.add(expected := outcome(parse(text)))
+        seen.add(expected := outcome(text))
         for passes in "canonicalize", FOLD, INLINE, OUTLINE:
-            module = parse(text)
-            try:
-                run_pipeline(module, parse_pipeline(passes), verify_each=True)
-            except ix.Error as error:
-                assert error.message == expected, text
-            else:
-                assert outcome(module) == expected, f"{passes}\n{text}"
+            assert outcome(text, passes) == expected, f"{passes}\n{text}"
     assert len(seen) == 4
