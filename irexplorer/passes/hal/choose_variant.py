@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from irexplorer.dialects import hal, scf, stream
 from irexplorer.ir import Block, Builder, Op, SymbolRef, Symbols, Value, clone_blocks, i1
 
-Candidate = tuple[hal.ExecutableVariant, hal.ExecutableExport]
+Candidate = tuple[Op, hal.ExecutableExport]
 
 
 def choose_variant(
@@ -53,7 +53,7 @@ def _switch_on_format(build: Builder, device: Value, formats: Sequence[str]) -> 
     return [_ending_in(hal.Return([]), block, build) for block in blocks]
 
 
-def _if_condition_holds(build: Builder, device: Value, variant: hal.ExecutableVariant) -> list[Builder]:
+def _if_condition_holds(build: Builder, device: Value, variant: Op) -> list[Builder]:
     condition = hal.ExecutableCondition.of(variant)
     assert condition is not None
     blocks = clone_blocks(condition.body, {})

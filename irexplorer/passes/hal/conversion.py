@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from irexplorer.analysis.devices import DEFAULT_AFFINITY, Devices
 from irexplorer.dialects import arith, hal, stream, util
 from irexplorer.dialects.slices import mix
-from irexplorer.ir import Block, Builder, Module, Op, SymbolRef, Symbols, Type, Value, i1
+from irexplorer.ir import Builder, Module, Op, SymbolRef, Symbols, Type, Value, i1
 from irexplorer.passes.hal.choose_variant import choose_variant
 from irexplorer.passes.hal.host_code import Conversion, change_types, host_functions, host_ops
 from irexplorer.rewrite import module_pass, require_none

@@ -37,25 +37,25 @@ def fold_device_switches(module: Module) -> None:
 
 
 def _targets_of(op: hal.DeviceSwitch, devices: Devices) -> Targets:
-    reached = devices.held_by(op.device)
-    if reached is None:
+    reached = list(devices.held_by(op.device) or ())
+    if not reached:
         return [None]
     targets: list[hal.DeviceTarget | None] = []
     for device in reached:
-        for choice in list(choices_of(device.initial_value)) or [None]:
+        if device.mutable or device.initial_value is None:
+            return [None]
+        for choice in choices_of(device.initial_value):
             if isinstance(choice, hal.DeviceFallback):
                 fallback = devices.named(choice.device.leaf, device)
                 reached += [] if fallback in reached else [fallback]
             else:
-                targets.append(
-                    choice if isinstance(choice, hal.DeviceTarget) and not device.mutable else None
-                )
+                targets.append(choice if isinstance(choice, hal.DeviceTarget) else None)
     return targets
 
 
 def _fold(op: hal.DeviceSwitch, targets: Targets) -> None:
     def known(condition: hal.Matcher) -> bool | None:
-        return unanimous(target and condition.decide(target) for target in targets)
+        return unanimous(None if target is None else condition.decide(target) for target in targets)
 
     cases = reachable(Case(condition.simplified(known), region) for condition, region in op.cases)
     if cases and known(hal.MatchAny(tuple(case.condition for case in cases))):

@@ -72,4 +72,4 @@ def answer(category: str, key: str, adapter: Adapter | None = None) -> int | Non
             return matches(EXECUTABLE_FORMAT, pattern)
         case "hal.device", "concurrency":
             return 1  # queues
-    return adapter and adapter.answer(category, key)
+    return None if adapter is None else adapter.answer(category, key)

@@ -5,12 +5,12 @@
 // CHECK-NEXT: hal.command_buffer.fill_buffer<%cmd
 // CHECK-NEXT: hal.command_buffer.copy_buffer<%cmd
 // CHECK-NEXT: hal.command_buffer.execution_barrier<%cmd
-// CHECK-NEXT: hal.device.query<{{.*}}> key("hal.executable.format" :: "first")
-// CHECK-NEXT: scf.if
+// CHECK-NEXT: hal.device.switch
+// CHECK-NEXT: #hal.device.match.executable.format<"first"> {
 // CHECK: %[[ORDINAL:.*]] = arith.constant 3 : index
 // CHECK-NEXT: %[[TWICE:.*]] = arith.addi %size, %size
 // CHECK-NEXT: hal.command_buffer.dispatch{{.*}}[%[[ORDINAL]]] workgroups([%[[TWICE]], %size, %size])
-// CHECK: } else {
+// CHECK: #hal.match.always {
 // CHECK: hal.command_buffer.dispatch{{.*}} workgroups([%size, %c1, %c1])
 // CHECK: hal.device.queue.execute<{{.*}} signal(%fence) commands(%cmd)
 // CHECK-NEXT: return %fence

@@ -1,8 +1,8 @@
 // S4: a switch that only picks between values ends up as a query and a select.
 // passes: iree-hal-inline-device-switches, canonicalize
 func.func private @pick(%d: !hal.device, %a: i32, %b: i32) -> i32 {
-  // CHECK: %{{.+}}, %[[IS:.+]] = hal.device.query<%d : !hal.device> key("hal.device.id" :: "vulkan*") : i1, i1 = false
-  // CHECK-NEXT: %[[N:.+]] = arith.select %[[IS]], %a, %b : i32
+  // CHECK: %[[ANSWER:.+]]:2 = hal.device.query<%d : !hal.device> key("hal.device.id" :: "vulkan*") : i1, i1 = false
+  // CHECK-NEXT: %[[N:.+]] = arith.select %[[ANSWER]]#1, %a, %b : i32
   // CHECK-NEXT: return %[[N]]
   %n = hal.device.switch<%d : !hal.device> -> i32
     #hal.device.match.id<"vulkan*"> { hal.return %a : i32 },
@@ -202,4 +202,41 @@ func.func private @f(%d: !hal.device, %x: tensor<4xf32>) -> tensor<4xf32> {
     linalg.yield %r : f32
   }
   return %y : tensor<4xf32>
+}
+
+// -----
+// S7: a dispatch tries the variants of its format as loading does, whichever of them its site names.
+// passes: iree-hal-conversion, canonicalize
+// CHECK-LABEL: @dispatches
+// CHECK: %[[ANSWER:.+]]:2 = hal.device.query<{{.+}}> key("hal.device.feature" :: "wide")
+// CHECK-NEXT: scf.if %[[ANSWER]]#1
+// CHECK: target(@k::@wide::@f)
+// CHECK: } else {
+// CHECK: target(@k::@plain::@f)
+// CHECK-NOT: @never
+#layout = #hal.pipeline.layout<bindings = [#hal.pipeline.binding<storage_buffer>]>
+util.global private @d = #hal.device.ordinal<0> : !hal.device
+hal.executable private @k {
+  hal.executable.variant @wide target(<"toy", "toy">) {
+    hal.executable.condition(%d: !hal.device) -> i1 {
+      %ok, %has = hal.device.query<%d : !hal.device> key("hal.device.feature" :: "wide") : i1, i1
+      hal.return %has : i1
+    }
+    hal.executable.export @f ordinal(1) layout(#layout)
+  }
+  hal.executable.variant @plain target(<"toy", "toy">) {
+    hal.executable.export @f ordinal(0) layout(#layout)
+  }
+  hal.executable.variant @never target(<"toy", "toy">) {
+    hal.executable.export @f ordinal(2) layout(#layout)
+  }
+}
+func.func private @dispatches(%r: !stream.resource<transient>, %size: index) -> !stream.timepoint {
+  %c0 = arith.constant 0 : index
+  %done = stream.cmd.execute with(%r as %x: !stream.resource<transient>{%size}) {
+    stream.cmd.dispatch @k::@never::@f[%size] {
+      rw %x[%c0 for %size] : !stream.resource<transient>{%size}
+    }
+  } => !stream.timepoint
+  return %done : !stream.timepoint
 }
