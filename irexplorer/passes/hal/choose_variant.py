@@ -7,9 +7,10 @@ there is none, so the last choice here needs no test.
 from collections.abc import Iterator, Sequence
 
 from irexplorer.dialects import hal, scf, stream
-from irexplorer.ir import Block, Builder, Op, SymbolRef, Symbols, Value, clone_blocks, i1
+from irexplorer.ir import Block, Builder, Op, SymbolRef, Symbols, Value
+from irexplorer.passes.hal.load_executable import Variant, supports
 
-Candidate = tuple[Op, hal.ExecutableExport]
+Candidate = tuple[Variant, hal.ExecutableExport]
 
 
 def choose_variant(
@@ -20,7 +21,7 @@ def choose_variant(
     places = _switch_on_format(build, device, list(by_format))
     for (*preferred, (_, last)), inside in zip(by_format.values(), places, strict=True):
         for variant, export in preferred:
-            then, inside = _if_condition_holds(inside, device, variant)
+            then, inside = _if(inside, supports(inside, device, variant))
             yield export, then
         yield last, inside
 
@@ -53,18 +54,7 @@ def _switch_on_format(build: Builder, device: Value, formats: Sequence[str]) -> 
     return [_ending_in(hal.Return([]), block, build) for block in blocks]
 
 
-def _if_condition_holds(build: Builder, device: Value, variant: Op) -> list[Builder]:
-    condition = hal.ExecutableCondition.of(variant)
-    assert condition is not None
-    blocks = clone_blocks(condition.body, {})
-    (argument,) = blocks[0].arguments
-    holds = build(scf.ExecuteRegion(blocks, [i1]))
-    argument.replace_uses(device)
-    blocks[0].erase_argument(argument)
-    for end in (block.terminator for block in blocks):
-        if isinstance(end, hal.Return):
-            Builder.before(end).add(scf.Yield(end.values))
-            end.erase()
+def _if(build: Builder, holds: Value) -> list[Builder]:
     branches = [Block(), Block()]
     build.add(scf.If(holds, *branches, []))
     return [_ending_in(scf.Yield([]), block, build) for block in branches]

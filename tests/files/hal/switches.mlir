@@ -1,8 +1,8 @@
 // S4: a switch that only picks between values ends up as a query and a select.
 // passes: iree-hal-inline-device-switches, canonicalize
 func.func private @pick(%d: !hal.device, %a: i32, %b: i32) -> i32 {
-  // CHECK: %[[ANSWER:.+]]:2 = hal.device.query<%d : !hal.device> key("hal.device.id" :: "vulkan*") : i1, i1 = false
-  // CHECK-NEXT: %[[N:.+]] = arith.select %[[ANSWER]]#1, %a, %b : i32
+  // CHECK: %ok, %[[IS:.+]] = hal.device.query<%d : !hal.device> key("hal.device.id" :: "vulkan*") : i1, i1 = false
+  // CHECK-NEXT: %[[N:.+]] = arith.select %[[IS]], %a, %b : i32
   // CHECK-NEXT: return %[[N]]
   %n = hal.device.switch<%d : !hal.device> -> i32
     #hal.device.match.id<"vulkan*"> { hal.return %a : i32 },
@@ -208,8 +208,9 @@ func.func private @f(%d: !hal.device, %x: tensor<4xf32>) -> tensor<4xf32> {
 // S7: a dispatch tries the variants of its format as loading does, whichever of them its site names.
 // passes: iree-hal-conversion, canonicalize
 // CHECK-LABEL: @dispatches
-// CHECK: %[[ANSWER:.+]]:2 = hal.device.query<{{.+}}> key("hal.device.feature" :: "wide")
-// CHECK-NEXT: scf.if %[[ANSWER]]#1
+// CHECK: key("hal.device.feature" :: "wide")
+// CHECK-NEXT: %[[HOLDS:.+]] = arith.andi
+// CHECK-NEXT: scf.if %[[HOLDS]]
 // CHECK: target(@k::@wide::@f)
 // CHECK: } else {
 // CHECK: target(@k::@plain::@f)
