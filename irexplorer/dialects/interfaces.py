@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from irexplorer.ir import (
     Attr,
+    Attribute,
     Block,
     Body,
     Builder,
@@ -28,10 +29,23 @@ from irexplorer.ir import (
     VisibleSymbol,
     check_types,
 )
+from irexplorer.ir.traits import Trait
 from irexplorer.ir.types import format_result_types
 
 Index = int | Value
 """A size, offset or stride: a number if it is known now, or else the value that will hold it."""
+
+ConstantLike = Trait("ConstantLike", "It names data that is fixed before the program runs.")
+NeverStored = Trait("NeverStored", "Even if constant, it moves to load time only inside a larger expression.")
+SyntaxOnly = Trait("SyntaxOnly", "It can be read, printed and moved, but not compiled or run.")
+
+
+class HoistableAttribute(Attribute):
+    """An attribute that follows a constant expression to its global and its initializer."""
+
+    def attaches_to_hoisted_ops(self) -> bool:
+        """Override this to decide for each value of the attribute."""
+        return True
 
 
 class Yielding(Op):

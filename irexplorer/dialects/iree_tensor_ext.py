@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from irexplorer.dialects.interfaces import Index, Shaped
+from irexplorer.dialects.interfaces import Index, NeverStored, Shaped, SyntaxOnly
 from irexplorer.dialects.sized import check_sizes
 from irexplorer.dialects.slices import Slice, Sliced, mix
 from irexplorer.ir import (
@@ -175,3 +175,12 @@ class ComputeBarrierStart(ComputeBarrier):
 @iree_tensor_ext.op("compute_barrier.end")
 class ComputeBarrierEnd(ComputeBarrier):
     """Marks where a function's computation ends, in the text that IREE prints."""
+
+
+@iree_tensor_ext.op("bitcast", traits=[Pure, NeverStored, SyntaxOnly])
+class Bitcast(Op):
+    """The same bits, read as elements of another type."""
+
+    source: Operand[TensorType]
+    result: Result[TensorType]
+    syntax = "$source : type($source) -> type($result)"

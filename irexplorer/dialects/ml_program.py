@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from irexplorer.ir import (
     Attr,
+    Attribute,
+    AttributeParser,
     Dialect,
     Flag,
     Op,
-    OpaqueAttr,
     Operand,
     Parser,
     Printer,
@@ -26,8 +28,30 @@ from irexplorer.ir import (
     attribute,
     check_types,
 )
+from irexplorer.ir.attributes import Show
 
 ml_program = Dialect("ml_program")
+
+
+@ml_program.attribute("extern")
+@dataclass(frozen=True)
+class Extern(Attribute):
+    """Stands for a value that the user supplies once the program is loaded."""
+
+    type: Type
+
+    @classmethod
+    def parse(cls, parser: AttributeParser) -> Self:
+        """MLIR has two spellings: `<type>` and `: type`."""
+        if parser.accept(":"):
+            return cls(parser.type())
+        parser.expect("<")
+        extern = cls(parser.type())
+        parser.expect(">")
+        return extern
+
+    def format(self, show: Show) -> str:
+        return f"{self.spelling}<{self.type}>"
 
 
 @ml_program.op("global")
@@ -36,7 +60,7 @@ class Global(VisibleSymbol):
 
     type: Attr[Type]
     is_mutable: Attr[Flag]
-    value: Attr[TypedAttr | None]
+    value: Attr[TypedAttr | Extern | None]
 
     def verify(self) -> None:
         if self.value is not None:
@@ -61,14 +85,7 @@ class Global(VisibleSymbol):
 
 
 def _parse_initial_value(parser: Parser) -> Any:
-    start, value = parser.position, TypedAttr.coerce(parser.attribute())
-    if isinstance(value, OpaqueAttr) and value.text.startswith("#ml_program.extern"):
-        raise parser.error(
-            "#ml_program.extern is not supported",
-            start,
-            cause="it stands for a value that is supplied when the program is loaded",
-            remedy="make the global public and mutable, and set it through its accessor",
-        )
+    value = TypedAttr.coerce(parser.attribute())
     parser.expect(")")
     return value
 

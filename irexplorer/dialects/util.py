@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from irexplorer.dialects import arith
-from irexplorer.dialects.interfaces import CallLike, FunctionLike, ReturnLike
+from irexplorer.dialects.interfaces import CallLike, ConstantLike, FunctionLike, ReturnLike, SyntaxOnly
 from irexplorer.ir import (
     Attr,
     Body,
@@ -192,7 +192,7 @@ class UnfoldableConstant(Op):
         return self.value.type  # type: ignore[no-any-return]
 
 
-@util.op("buffer.constant", traits=[Pure])
+@util.op("buffer.constant", traits=[Pure, ConstantLike])
 class BufferConstant(Op):
     """Read-only bytes that are part of the program."""
 
@@ -205,6 +205,16 @@ class BufferConstant(Op):
 
     def result_name(self) -> str:
         return "buffer_cst"
+
+
+@util.op("string.format", traits=[Pure, SyntaxOnly])
+class StringFormat(Op):
+    """The template's text, with each `{}` replaced by the next argument."""
+
+    template: Attr[str] = attribute(key="format")
+    arguments: Operands
+    result: Result[BufferType]
+    syntax = "$template($arguments) attr-dict : functional-type"
 
 
 @util.op("align", traits=[Pure])

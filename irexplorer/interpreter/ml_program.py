@@ -6,13 +6,13 @@ import numpy as np
 
 from irexplorer.dialects.ml_program import Global, GlobalLoad, GlobalLoadConst, GlobalStore
 from irexplorer.interpreter import Frame, meaning
-from irexplorer.ir import ScalarType, ShapedType
+from irexplorer.ir import ScalarType, ShapedType, TypedAttr
 
 
 @meaning
 def define(op: Global, frame: Frame) -> None:
     """A global without an initial value starts as zeros, and each `?` in its shape as 0."""
-    if op.value is not None:
+    if isinstance(op.value, TypedAttr):
         frame.interpreter.globals[op] = op.value.array
     elif isinstance(op.type, ShapedType):
         frame.interpreter.globals[op] = np.zeros(

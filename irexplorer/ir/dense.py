@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from irexplorer.ir.attributes import Show, TypedAttr, format_scalar
-from irexplorer.ir.types import ComplexType, ScalarType, ShapedType, i1
+from irexplorer.ir.types import ComplexType, IntegerType, ScalarType, ShapedType
 
 # Longer constants print as hex, which is exact and a hundred times quicker to write and read.
 _LONGEST_LIST = 100
@@ -22,7 +22,7 @@ class DenseElements(TypedAttr):
 
     def __init__(self, type_: ShapedType, values: Any) -> None:
         """Take one value, or as many as the type has elements. The caller must not change them later."""
-        data = np.asarray(values, type_.element.dtype, order="C")
+        data = np.asarray(values, held_as(type_.element), order="C")
         self.type = type_
         self._data = data.reshape(()) if data.size == 1 else data.reshape(type_.shape)
         if self._data.size > 1 and _all_same(self._data):
@@ -31,12 +31,17 @@ class DenseElements(TypedAttr):
     @property
     def splat(self) -> np.ndarray[Any, Any] | None:
         """The one value of a splat."""
-        return self._data if self._data.ndim == 0 else None
+        return self._values if self._data.ndim == 0 else None
 
     @property
     def array(self) -> np.ndarray[Any, Any]:
         """A read-only view with the type's shape."""
-        return np.broadcast_to(self._data, self.type.shape)
+        return np.broadcast_to(self._values, self.type.shape)
+
+    @property
+    def _values(self) -> np.ndarray[Any, Any]:
+        """The data to compute with. Asking for the dtype refuses elements that we can only read and print."""
+        return np.asarray(self._data, self.type.element.dtype)
 
     def with_type(self, type_: ShapedType) -> DenseElements:
         """The same bits under another shape or sign."""
@@ -63,11 +68,18 @@ class DenseElements(TypedAttr):
     def format(self, show: Show) -> str:
         if self._data.size == 0:
             body = ""
-        elif self._data.size > _LONGEST_LIST and self.type.element is not i1:
+        elif self._data.size > _LONGEST_LIST and getattr(self.type.element, "width", 8) >= 8:
             body = f'"0x{self._data.tobytes().hex().upper()}"'
         else:
             body = _nested(self._data, self.type.element)
         return f"dense<{body}> : {self.type}"
+
+
+def held_as(element: ScalarType) -> np.dtype[Any]:
+    """How a constant holds its elements. One of 2 or 4 bits takes a byte."""
+    return (
+        np.dtype(np.int8) if isinstance(element, IntegerType) and element.width in (2, 4) else element.dtype
+    )
 
 
 def _raw(data: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:

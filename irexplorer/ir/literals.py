@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from irexplorer.ir.attributes import FloatAttr, IntegerAttr, scalar_attr
-from irexplorer.ir.dense import DenseElements
+from irexplorer.ir.dense import DenseElements, held_as
 from irexplorer.ir.scanner import Scanner
 from irexplorer.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, Type, i1
 
@@ -74,9 +74,12 @@ def dense_from_elements(elements: Elements, type_: ShapedType) -> DenseElements:
     part, parts = (element.part, 2) if isinstance(element, ComplexType) else (element, 1)
     if len(elements.numbers) != parts * math.prod(elements.shape):
         raise BadLiteralError(f"these are not values of type {element}")
-    known = {text: scalar_from_text(text, part).array for text in set(elements.numbers)}
-    values = np.array([known[text] for text in elements.numbers], part.dtype)
-    return DenseElements(type_, values.view(element.dtype))
+    scalars = {text: scalar_from_text(text, part) for text in set(elements.numbers)}
+    known = {
+        text: each.value if isinstance(each, IntegerAttr) else each.array for text, each in scalars.items()
+    }
+    values = np.array([known[text] for text in elements.numbers], held_as(part))
+    return DenseElements(type_, values.view(held_as(element)))
 
 
 def bytes_from_hex(text: str) -> bytes:

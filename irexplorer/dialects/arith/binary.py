@@ -12,6 +12,10 @@ class IntegerBinary(Binary):
     accepts = INTEGERS
 
 
+class IntegerDivision(IntegerBinary):
+    """MLIR lets it trap on a divisor of zero, though ours gives a result."""
+
+
 @arith.op("addi", traits=[Commutative])
 class AddI(IntegerBinary):
     """Add two integers."""
@@ -37,47 +41,47 @@ class MulI(IntegerBinary):
 
 
 @arith.op("divsi")
-class DivSI(IntegerBinary):
+class DivSI(IntegerDivision):
     """Divide signed integers, rounding towards zero. Division by zero gives -1."""
 
     neutral = 1
 
 
 @arith.op("divui")
-class DivUI(IntegerBinary):
+class DivUI(IntegerDivision):
     """Divide unsigned integers, rounding down. Division by zero gives the largest value."""
 
     neutral = 1
 
 
 @arith.op("floordivsi")
-class FloorDivSI(IntegerBinary):
+class FloorDivSI(IntegerDivision):
     """Divide signed integers, rounding down."""
 
     neutral = 1
 
 
 @arith.op("ceildivsi")
-class CeilDivSI(IntegerBinary):
+class CeilDivSI(IntegerDivision):
     """Divide signed integers, rounding up."""
 
     neutral = 1
 
 
 @arith.op("ceildivui")
-class CeilDivUI(IntegerBinary):
+class CeilDivUI(IntegerDivision):
     """Divide unsigned integers, rounding up."""
 
     neutral = 1
 
 
 @arith.op("remsi")
-class RemSI(IntegerBinary):
+class RemSI(IntegerDivision):
     """The remainder of a signed division, with the sign of the dividend."""
 
 
 @arith.op("remui")
-class RemUI(IntegerBinary):
+class RemUI(IntegerDivision):
     """The remainder of an unsigned division."""
 
 

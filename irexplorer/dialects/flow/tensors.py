@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from irexplorer.dialects.hal import Placement
+from irexplorer.dialects.interfaces import ConstantLike, NeverStored, SyntaxOnly
+from irexplorer.dialects.iree_tensor_ext import Bitcast
 from irexplorer.dialects.sized import SizedResults, check_sizes
 from irexplorer.ir import (
     Attr,
+    Attribute,
+    AttributeParser,
     Builder,
     Dialect,
     IndexType,
@@ -23,6 +29,7 @@ from irexplorer.ir import (
     Value,
     check_types,
 )
+from irexplorer.ir.attributes import Show
 from irexplorer.rewrite import Declined, Outcome, canonical
 
 flow = Dialect("flow")
@@ -51,17 +58,17 @@ class _KeepsTensor(_MakesTensor):
         return self.source.type
 
 
-@flow.op("tensor.tie_shape")
+@flow.op("tensor.tie_shape", traits=[NeverStored])
 class TensorTieShape(_KeepsTensor):
     """The same tensor, with a note of which values hold its dynamic sizes."""
 
 
-@flow.op("tensor.clone")
+@flow.op("tensor.clone", traits=[NeverStored])
 class TensorClone(_KeepsTensor):
     """A copy of a tensor."""
 
 
-@flow.op("tensor.transfer")
+@flow.op("tensor.transfer", traits=[NeverStored])
 class TensorTransfer(_KeepsTensor):
     """The same tensor, on another device. Work that uses it carries on there."""
 
@@ -69,7 +76,7 @@ class TensorTransfer(_KeepsTensor):
     syntax = "$source : type($source)custom<sizes>($dims) to $target attr-dict-with-keyword"
 
 
-@flow.op("tensor.empty")
+@flow.op("tensor.empty", traits=[NeverStored])
 class TensorEmpty(_MakesTensor):
     """A tensor whose elements are not defined."""
 
@@ -78,7 +85,7 @@ class TensorEmpty(_MakesTensor):
     syntax = " attr-dict : type($result)custom<sizes>($dims)"
 
 
-@flow.op("tensor.splat")
+@flow.op("tensor.splat", traits=[NeverStored])
 class TensorSplat(_MakesTensor):
     """A tensor with the same value in every element."""
 
@@ -92,7 +99,7 @@ class TensorSplat(_MakesTensor):
         check_types(self, [self.value], [self.result.type.element], "the value")
 
 
-@flow.op("tensor.reshape")
+@flow.op("tensor.reshape", traits=[NeverStored])
 class TensorReshape(_MakesTensor):
     """The same elements in the same order, under another shape. It moves no data."""
 
@@ -109,6 +116,40 @@ class TensorReshape(_MakesTensor):
         counts_differ = source.is_static and result.is_static and source.size != result.size
         if counts_differ or source.element is not result.element:
             raise self.error(f"{source} and {result} do not have the same elements")
+
+
+@flow.op("tensor.bitcast")
+class TensorBitcast(Bitcast):
+    """The same bits, read as elements of another type."""
+
+
+@flow.attribute("parameter.named")
+@dataclass(frozen=True)
+class NamedParameter(Attribute):
+    """Data that is kept outside the program, under a key and optionally a scope."""
+
+    path: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, parser: AttributeParser) -> Self:
+        parser.expect("<")
+        path = [parser.string()]
+        if parser.accept("::"):
+            path.append(parser.string())
+        parser.expect(">")
+        return cls(tuple(path))
+
+    def format(self, show: Show) -> str:
+        return f"{self.spelling}<{'::'.join(map(show, self.path))}>"
+
+
+@flow.op("tensor.constant", traits=[Pure, ConstantLike, SyntaxOnly])
+class TensorConstant(Op):
+    """A tensor whose elements are a parameter's."""
+
+    value: Attr[NamedParameter]
+    result: Result[TensorType]
+    syntax = "attr-dict $value : type($result)"
 
 
 def _check_position(op: Op, tensor: TensorType, indices: Sequence[Value]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from irexplorer.dialects.hal.types import DEVICE, DeviceType, hal
+from irexplorer.dialects.interfaces import HoistableAttribute
 from irexplorer.ir import Attribute, AttributeParser, Dictionary, IntegerAttr, Show, SymbolRef
 
 
@@ -207,7 +208,7 @@ class Placement(Attribute):
 
 @hal.attribute("device.affinity")
 @dataclass(frozen=True)
-class DeviceAffinity(Placement):
+class DeviceAffinity(Placement, HoistableAttribute):
     """Run on the device that this global holds."""
 
 

@@ -1,6 +1,6 @@
 """`linalg`: computations on whole tensors, each described as a loop nest."""
 
-from irexplorer.dialects.linalg import rules, windows
+from irexplorer.dialects.linalg import packing, rules, windows
 from irexplorer.dialects.linalg.elementwise import Map
 from irexplorer.dialects.linalg.named import Fill, Matmul, Named, Reduce, convert, fill
 from irexplorer.dialects.linalg.softmax import Softmax
@@ -33,6 +33,7 @@ __all__ = [
     "copy",
     "fill",
     "generic",
+    "packing",
     "remove_input",
     "rules",
     "windows",

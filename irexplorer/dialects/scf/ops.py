@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from irexplorer.dialects import arith, tensor
-from irexplorer.dialects.interfaces import DestinationStyle, Index, Shaped, Yielding
+from irexplorer.dialects.interfaces import DestinationStyle, Index, NeverStored, Shaped, Yielding
 from irexplorer.dialects.slices import check_mixed, dynamic_part, format_mixed, mix, parse_index, static_part
 from irexplorer.ir import (
     DYNAMIC,
@@ -104,7 +104,7 @@ def _format_arrow(op: Op) -> str:
 class Loop(DestinationStyle, Shaped):
     """A loop with known bounds. Its last operands are carried through the body's last arguments."""
 
-    traits = frozenset({RegionEffects})
+    traits = frozenset({RegionEffects, NeverStored})
     sizes_arguments = True
 
     @property
@@ -295,7 +295,7 @@ class Forall(Loop):
         out.attr_dict(self, ["staticLowerBound", "staticUpperBound", "staticStep"])
 
 
-@scf.op("while", traits=[RegionEffects])
+@scf.op("while", traits=[RegionEffects, NeverStored])
 class While(DestinationStyle, Shaped):
     """Run `before`, which decides whether to go on; then `after`, which gives `before` its next arguments."""
 
@@ -360,7 +360,7 @@ class While(DestinationStyle, Shaped):
 class Choice(DestinationStyle):
     """Runs one of its regions, and gives what that yields."""
 
-    traits = frozenset({RegionEffects})
+    traits = frozenset({RegionEffects, NeverStored})
 
     def yielded(self, result: Value) -> list[Value]:
         """What each region gives for a result."""

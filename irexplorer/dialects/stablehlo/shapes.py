@@ -47,6 +47,9 @@ class ConstantOp(TensorOp):
     def infer_type(self) -> TensorType:
         return self.value.type  # type: ignore[return-value]
 
+    def verify(self) -> None:
+        """A constant of any element type can be read and printed. Its users refuse what cannot run."""
+
     def result_name(self) -> str:
         return "cst" if isinstance(self.result.type.element, FloatType) else "c"
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from irexplorer.dialects import affine, arith
-from irexplorer.dialects.interfaces import DestinationStyle, Index, Shaped, Yielding
+from irexplorer.dialects.interfaces import DestinationStyle, Index, NeverStored, Shaped, Yielding
 from irexplorer.dialects.scalar_ops import INTEGERS, splat_value
 from irexplorer.dialects.slices import (
     SLICE_SYNTAX,
@@ -106,7 +106,7 @@ class Sized(Shaped):
         check_mixed(self, self.result.type.shape, self.size_operands, "size")
 
 
-@tensor.op("empty", traits=[Pure])
+@tensor.op("empty", traits=[Pure, NeverStored])
 class Empty(Sized):
     """A tensor with a shape and no contents yet: somewhere for another op to put its result."""
 
@@ -115,7 +115,7 @@ class Empty(Sized):
     syntax = "($sizes) : type($result)"
 
 
-@tensor.op("splat", traits=[Pure])
+@tensor.op("splat", traits=[Pure, NeverStored])
 class Splat(Sized):
     """A tensor with the same scalar in every element."""
 
@@ -194,7 +194,7 @@ class Dim(Op):
             raise self.error(f"{self.source.type} has no axis {arith.constant_int(self.axis)}")
 
 
-@tensor.op("cast", traits=[Pure])
+@tensor.op("cast", traits=[Pure, NeverStored])
 class Cast(Shaped):
     """The same tensor, with more or less of its shape known."""
 
@@ -287,7 +287,7 @@ def _covers(op: Sliced, whole: TensorType, part: TensorType) -> bool:
     return whole is part and whole.is_static and set(op.static_strides) <= {1}
 
 
-@tensor.op("extract_slice", traits=[Pure, MayTrap])
+@tensor.op("extract_slice", traits=[Pure, MayTrap, NeverStored])
 class ExtractSlice(Sliced, FromSource, Shaped):
     """A rectangular part of a tensor: offsets, sizes and strides. Axes of size 1 may be dropped."""
 
@@ -344,7 +344,7 @@ class ParallelInsertSlice(Sliced, IntoDest):
 class Reshape(Shaped):
     """The same elements in the same order, under another shape."""
 
-    traits = frozenset({Pure})
+    traits = frozenset({Pure, NeverStored})
     source: Operand[TensorType]
     reassociation: Attr[Groups]
     result: Result[TensorType]

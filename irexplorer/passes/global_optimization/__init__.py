@@ -5,6 +5,7 @@ from irexplorer.passes.global_optimization.carry_globals import carry_globals
 from irexplorer.passes.global_optimization.decompose import decompose
 from irexplorer.passes.global_optimization.detensorize import detensorize
 from irexplorer.passes.global_optimization.fuse_elementwise import fuse_elementwise
+from irexplorer.passes.global_optimization.hoist_into_globals import hoist_into_globals
 from irexplorer.passes.global_optimization.normalize import normalize_loop_nests
 from irexplorer.passes.global_optimization.runtime_verification import generate_runtime_verification
 from irexplorer.passes.global_optimization.unit_dims import fold_unit_dims
@@ -20,6 +21,11 @@ STEPS = [
     Step(normalize_loop_nests, why="fusion and tiling then need no special cases"),
     Step(cse, why="fusion asks whether a value has one user, so there should be one of each value"),
     Step(licm, why="before fusion, which would tie work that never changes to work that does"),
+    Step(
+        hoist_into_globals,
+        why="ahead of fusion, which would bury constant work in the kernels that every call runs",
+        options={"leave_fusible": True},
+    ),
     Step(fuse_elementwise, why="now or never: nothing fuses across a dispatch boundary"),
     Step(canonicalize, why="fused bodies bring constants next to their uses"),
     Step(cse, why="two producers in one body may compute the same thing"),

@@ -5,29 +5,55 @@
 
 Every global becomes private, so that later passes see each use of it; a caller reaches one that was
 public through its accessors. The module attribute `ml_program.public_global_accessors` renames those,
-as in `{get = "get_{0}", set = "set_{0}"}`.
+as in `{get = "get_{0}", set = "set_{0}"}`. Globals whose value is `#ml_program.extern` become mutable, and
+`@ireeMlProgramGlobalsInit` sets them from its arguments, in the order of their names.
 """
 
 from irexplorer.dialects import func, ml_program, util
 from irexplorer.ir import Block, Builder, Dictionary, FunctionType, Module, Op, Value, symbols_in
-from irexplorer.rewrite import Outcome, apply_rules, module_pass, rule
+from irexplorer.rewrite import Outcome, apply_rules, module_pass, rewriting, rule
 
 _ACCESSOR_NAMES = "ml_program.public_global_accessors"
+_EXTERN_SETTER = "ireeMlProgramGlobalsInit"
 
 
 @module_pass("iree-import-ml-program")
 def import_ml_program(module: Module) -> None:
-    if any(op.dialect == "ml_program" for op in module.children()):
+    variables = [op for op in module.children() if isinstance(op, ml_program.Global)]
+    if externs := [op for op in variables if isinstance(op.value, ml_program.Extern)]:
+        with rewriting(import_externs, externs[0]):
+            import_externs(module, externs)
+    if variables:
         apply_rules(module, [import_global, import_load, import_store], erase_dead=False)
     if _ACCESSOR_NAMES in module.attributes:
         module.set_attribute(_ACCESSOR_NAMES, None)
+
+
+def import_externs(module: Module, externs: list[ml_program.Global]) -> None:
+    """These globals get their values after loading, from one function that sets them all."""
+    if _EXTERN_SETTER in symbols_in(module):
+        raise externs[0].error(f"extern globals are set by @{_EXTERN_SETTER}, but that name is taken")
+    ordered = sorted(externs, key=lambda op: op.sym_name)
+    build = Builder(module.body.entry, origin=externs[0])
+    body = build.inside(Block(op.type for op in ordered))
+    for op, argument in zip(ordered, body.block.arguments, strict=True):
+        body.add(util.GlobalStore(argument, op.reference))
+    body.add(func.Return([]))
+    signature = FunctionType(tuple(op.type for op in ordered), ())
+    build.add(func.Func(_EXTERN_SETTER, "public", signature, body.block))
+    references = {op.reference for op in externs}
+    for load in module.walk(ml_program.GlobalLoadConst):
+        if load.variable in references:
+            load.replace_with([Builder.before(load)(util.GlobalLoad(load.variable, load.result.type))])
 
 
 @rule
 def import_global(op: ml_program.Global, build: Builder) -> Outcome:
     """Make the global private. If it was public, add a getter, and a setter too if it is mutable."""
     attributes = {key: value for key, value in op.attributes.items() if "." in key}
-    variable = util.Global(op.sym_name, "private", op.type, op.value, op.is_mutable, attributes=attributes)
+    is_extern = isinstance(op.value, ml_program.Extern)
+    value, mutable = None if is_extern else op.value, op.is_mutable or is_extern
+    variable = util.Global(op.sym_name, "private", op.type, value, mutable, attributes=attributes)
     build.add(variable)
     if op.is_public:
         getter = build.inside(Block())

@@ -4,7 +4,7 @@ It changes nothing. Here an error can still name what the user wrote; a later ph
 """
 
 from irexplorer.dialects import stablehlo
-from irexplorer.dialects.interfaces import FunctionLike
+from irexplorer.dialects.interfaces import FunctionLike, SyntaxOnly
 from irexplorer.ir import Module, Op, ScalarType, Type, element_type
 from irexplorer.ir.types import OpaqueType
 from irexplorer.rewrite import module_pass, require_none
@@ -16,6 +16,12 @@ _INPUT_DIALECTS = ("stablehlo", "chlo", "ml_program")
 def verify_legality(module: Module) -> None:
     require_none(module, lambda op: op.dialect in _INPUT_DIALECTS, cause="no rule lowers it to linalg")
     for op in module.walk():
+        if SyntaxOnly in op.traits:
+            raise op.error(
+                f"{op.name} cannot be compiled",
+                cause="it is known only so that passes can be tried on IREE's texts",
+                remedy="write it with StableHLO or linalg.generic",
+            )
         for type_ in op.function_type.inputs if isinstance(op, FunctionLike) else op.result_types:
             _check_type(op, type_)
 

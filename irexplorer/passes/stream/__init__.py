@@ -8,6 +8,7 @@ from irexplorer.passes.stream.elide_copies import elide_async_copies
 from irexplorer.passes.stream.layout_slices import layout_slices
 from irexplorer.passes.stream.map_constants import map_constants
 from irexplorer.passes.stream.pack_dispatch_operands import pack_dispatch_operands
+from irexplorer.passes.stream.place_initializers import place_initializers
 from irexplorer.passes.stream.place_on_devices import place_on_devices
 from irexplorer.passes.stream.refine_usage import refine_usage
 from irexplorer.passes.stream.schedule_allocation import schedule_allocation
@@ -17,7 +18,8 @@ from irexplorer.passes.stream.sink_writes import sink_writes
 from irexplorer.rewrite import Step, nested
 
 STEPS = [
-    Step(place_on_devices, why="first, since every stream op says which device it is for"),
+    Step(place_initializers, why="ahead of placement, which then adds the transfers that this calls for"),
+    Step(place_on_devices, why="early, since every stream op says which device it is for"),
     Step(convert_to_stream, why="memory is planned in bytes, whatever tensor they hold"),
     *nested(
         host_code, [Step(cse, why="the layout can only tell that two sizes are equal if they are one value")]
@@ -50,6 +52,7 @@ __all__ = [
     "map_constants",
     "materialize_copy_on_write",
     "pack_dispatch_operands",
+    "place_initializers",
     "place_on_devices",
     "refine_usage",
     "schedule_allocation",

@@ -31,5 +31,14 @@ func.func @main(%x: i32) {
   return
 }
 // -----
-// error: #ml_program.extern is not supported
+// H10: extern globals are set in the order of their names, and are not constants.
+// passes: iree-import-ml-program
+// CHECK: util.global private mutable @weights : tensor<4xf32>
+// CHECK: util.global.load @weights
+// CHECK: func.func @ireeMlProgramGlobalsInit(%{{.*}}: i32, %{{.*}}: tensor<4xf32>)
 ml_program.global private @weights(#ml_program.extern<tensor<4xf32>>) : tensor<4xf32>
+ml_program.global private @bias(#ml_program.extern : i32) : i32
+func.func @main() -> tensor<4xf32> {
+  %w = ml_program.global_load_const @weights : tensor<4xf32>
+  return %w : tensor<4xf32>
+}
