@@ -10,7 +10,7 @@ tensor, a view. `groups.py` decides which ops go together.
 
 from collections.abc import Sequence
 
-from irexplorer.dialects import flow, linalg, tensor
+from irexplorer.dialects import flow, linalg, stream, tensor
 from irexplorer.dialects.slices import dynamic_part
 from irexplorer.ir import Block, Builder, Module, Op, TensorType, Value, is_dead
 from irexplorer.passes.common import dce
@@ -66,6 +66,10 @@ def form_region(group: Sequence[Op]) -> None:
         old.replace_uses(new if old in tensors else after(tensor.Extract(new)))
     for op in group:
         op.place(body)
+        if affinity := op.attributes.get(stream.AFFINITY):
+            # The kernel is compiled by itself, where devices have no names.
+            op.set_attribute(stream.AFFINITY, None)
+            region.set_attribute(stream.AFFINITY, affinity)
         _copy_cheap_producers(op, region)
     region.derives_from(*group)
     inside = outside.inside(body)
@@ -96,5 +100,7 @@ def _copy_cheap_producers(op: Op, region: Op) -> None:
         )
         if starts_sum or isinstance(producer, tensor.Empty) or _is_view(operand):
             copy = Builder.before(op).clone(producer)
+            if stream.AFFINITY in copy.attributes:
+                copy.set_attribute(stream.AFFINITY, None)
             op.set_operand(position, copy.result)
             _copy_cheap_producers(copy, region)

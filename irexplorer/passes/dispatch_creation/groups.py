@@ -16,6 +16,7 @@ from irexplorer.dialects.interfaces import DestinationStyle
 from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.ir import Op, TensorType, Terminator, Value
 from irexplorer.ir.types import static_product
+from irexplorer.passes.common.carried_attributes import placed_apart
 from irexplorer.rewrite import Declined
 
 # A row of an intermediate result must fit in the cache, beside those of the group's other ops.
@@ -90,6 +91,8 @@ def _exclusive_producers(group: list[linalg.Structured]) -> list[linalg.Generic]
 def _obstacle(producer: linalg.Generic, group: list[linalg.Structured]) -> Declined | None:
     if reads_updated_tensor(producer):
         return Declined("it reads a tensor that is about to be updated in place")
+    if apart := placed_apart(producer, group[0]):
+        return apart
     if len(group) == 1 and is_epilogue(group[0], producer):
         return None
     members = [*group, producer]

@@ -26,6 +26,7 @@ from irexplorer.ir import (
     f32,
     index,
 )
+from irexplorer.passes.common.carried_attributes import carrying_attributes
 from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, require_none, rule
 
 
@@ -41,7 +42,8 @@ def decompose(module: Module) -> None:
         concat_to_inserts,
         reshape_to_regrouping,
     ]
-    apply_rules(module, [*rules, forall_to_for])
+    with carrying_attributes():
+        apply_rules(module, [*rules, forall_to_for])
     require_none(
         module,
         lambda op: (

@@ -12,6 +12,7 @@ from irexplorer.analysis.loop_nests import body_cost, is_elementwise, is_gather,
 from irexplorer.dialects import linalg, tensor
 from irexplorer.dialects.linalg.rules import recognise_fill, simplify_inputs
 from irexplorer.ir import AffineMap, Builder, Module, TensorType, Value, clone, is_pure
+from irexplorer.passes.common.carried_attributes import placed_apart
 from irexplorer.passes.global_optimization.normalize import order_loops
 from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
 
@@ -53,6 +54,8 @@ def _producer_loops(producer: linalg.Generic, consumer: linalg.Generic, position
 def _obstacle(producer: linalg.Generic, consumer: linalg.Generic, position: int) -> Declined | None:
     if len(producer.results) > 1 or not is_elementwise(producer) or producer.body.arguments[-1].users:
         return Declined("its producer does not compute each element by itself")
+    if apart := placed_apart(producer, consumer):
+        return apart
     loops = _producer_loops(producer, consumer, position)
     if loops.selected is None and (
         producer.index_ops or not all(m.selected is not None for m in producer.maps)

@@ -11,12 +11,14 @@ from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Slice
 from irexplorer.ir import AffineExpr, AffineMap, Builder, Module, TensorType, Value
 from irexplorer.ir.affine import dim
+from irexplorer.passes.common.carried_attributes import carrying_attributes
 from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
 
 
 @module_pass("iree-dispatch-creation-fold-unit-extent-dims")
 def fold_unit_dims(module: Module) -> None:
-    apply_rules(module, [drop_unit_dims])
+    with carrying_attributes():
+        apply_rules(module, [drop_unit_dims])
 
 
 @rule

@@ -10,12 +10,14 @@ from irexplorer.dialects import stablehlo, tensor
 from irexplorer.dialects.scalar_ops import typed_attr
 from irexplorer.dialects.stablehlo import Direction, scalar_tensor
 from irexplorer.ir import Block, Builder, Module, TensorType, Value, bf16, f16, f32, i64
+from irexplorer.passes.common.carried_attributes import carrying_attributes
 from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
 
 
 @module_pass("iree-stablehlo-to-stablehlo-preprocessing")
 def decompose(module: Module) -> None:
-    apply_rules(module, [drop_identity, accumulate_in_f32, decompose_select_and_scatter])
+    with carrying_attributes():
+        apply_rules(module, [drop_identity, accumulate_in_f32, decompose_select_and_scatter])
 
 
 @rule

@@ -13,6 +13,7 @@ Runs after: `legalize-control-flow`, so each StableHLO region that is left is a 
 """
 
 from irexplorer.ir import Module
+from irexplorer.passes.common.carried_attributes import carrying_attributes
 from irexplorer.passes.input.lowering import LOWERINGS
 from irexplorer.passes.input.signless import drop_signs
 from irexplorer.rewrite import apply_rules, module_pass, rewriting
@@ -20,7 +21,8 @@ from irexplorer.rewrite import apply_rules, module_pass, rewriting
 
 @module_pass("iree-stablehlo-to-iree-input")
 def to_linalg(module: Module) -> None:
-    apply_rules(module, list(LOWERINGS.values()))
+    with carrying_attributes():
+        apply_rules(module, list(LOWERINGS.values()))
     # Last, because until its op is lowered, only a value's type says whether it is unsigned.
     with rewriting(drop_signs, module):
         drop_signs(module)
