@@ -9,7 +9,7 @@ import irexplorer as ix
 from irexplorer.analysis.devices import affinity_of
 from irexplorer.dialects import arith, flow, util
 from irexplorer.dialects.interfaces import HoistableAttribute
-from irexplorer.ir import Dialect, Source, parse, format_ir, symbols_in
+from irexplorer.ir import Dialect, Source, format_ir, parse, symbols_in
 from irexplorer.passes.global_optimization.hoist_into_globals import hoist_into_globals
 from irexplorer.passes.pipeline import default_pipeline
 from irexplorer.passes.stream import place_on_devices
@@ -182,7 +182,9 @@ def test_h11_users_on_two_devices_get_a_copy_each_at_load():
 
 
 @pytest.mark.parametrize(
-    ("attach", "home_of_v", "worker"), [("both", ON_A, "b"), ("global", ON_A, "a"), ("global", ON_B, "b")], ids=["both", "most bytes", "tie"]
+    ("attach", "home_of_v", "worker"),
+    [("both", ON_A, "b"), ("global", ON_A, "a"), ("global", ON_B, "b")],
+    ids=["both", "most bytes", "tie"],
 )
 def test_h12_the_initializer_runs_where_most_input_is(attach, home_of_v, worker):
     module = placed(
