@@ -23,6 +23,7 @@ from irexplorer.ir import (
     DenseElements,
     Diagnostic,
     FloatType,
+    IntegerType,
     Location,
     Op,
     Operand,
@@ -48,7 +49,9 @@ class ConstantOp(TensorOp):
         return self.value.type  # type: ignore[return-value]
 
     def verify(self) -> None:
-        """A constant of any element type can be read and printed. Its users refuse what cannot run."""
+        # Narrow integers can be read and printed, though the ops that would compute with them are refused.
+        if not isinstance(self.result.type.element, IntegerType):
+            super().verify()
 
     def result_name(self) -> str:
         return "cst" if isinstance(self.result.type.element, FloatType) else "c"
