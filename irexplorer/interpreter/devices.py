@@ -53,6 +53,10 @@ def device_of(value: object) -> Device:
     match next(choices_of(value), None):
         case hal.DeviceTarget(vulkan.DEVICE_ID) as target:
             return _device(vulkan.DEVICE_ID, target.ordinal)
+        case hal.DeviceAlias(vulkan.DEVICE_ID, ordinal):
+            return _device(vulkan.DEVICE_ID, ordinal or 0)
+        case hal.DeviceOrdinal(ordinal) if ordinal > 0:  # The runtime offers the CPU first.
+            return _device(vulkan.DEVICE_ID, ordinal - 1)
     return CPU
 
 

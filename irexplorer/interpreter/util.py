@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from irexplorer.dialects import util
+from irexplorer.analysis.devices import choices_of
+from irexplorer.dialects import hal, util
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.meanings import meaning
 from irexplorer.ir import DYNAMIC, ScalarType, TensorType, TypedAttr
@@ -19,6 +20,8 @@ def define_global(op: util.Global, frame: Frame) -> None:
         value = np.zeros([0 if size == DYNAMIC else size for size in type_.shape], type_.element.dtype)
     elif value is None and isinstance(type_, ScalarType):
         value = np.zeros((), type_.dtype)
+    elif isinstance(first := next(choices_of(value), None), hal.DeviceFallback):
+        value = frame.interpreter.globals.get(frame.interpreter.symbol(op, first.device), value)
     frame.interpreter.globals[op] = value
 
 

@@ -226,6 +226,21 @@ def test_s10_a_device_must_have_what_its_target_states():
         ix.compile(text)
 
 
+@pytest.mark.vulkan
+@pytest.mark.parametrize("device", ["fallback<@gpu>", "ordinal<1>", 'alias<"vulkan">'])
+def test_s6_the_interpreter_finds_the_device_that_the_runtime_does(device):
+    text = f"""
+    util.global public @gpu = #hal.device.target<"vulkan"> : !hal.device
+    util.global private @other = #hal.device.{device} : !hal.device
+    func.func @main(%a: i32, %b: i32) -> i32 {{
+      %d = util.global.load @other : !hal.device
+      %n = hal.device.switch<%d : !hal.device> -> i32
+        #hal.device.match.id<"vulkan"> {{ hal.return %a : i32 }}, #hal.match.always {{ hal.return %b : i32 }}
+      return %n : i32
+    }}"""
+    assert ix.compile(text)(1, 2) == ix.compile(text, target="interpreter")(1, 2) == 1
+
+
 def random_condition(generator, depth=2):
     if depth and generator.random() < 0.5:
         parts = ", ".join(random_condition(generator, depth - 1) for _ in range(generator.randrange(4)))
