@@ -46,6 +46,7 @@ from irexplorer.dialects.hal.commands import (
     QueueDealloca,
     QueueExecute,
 )
+from irexplorer.dialects.hal.device_matchers import MatchFormat
 from irexplorer.dialects.hal.devices import (
     DeviceAllocator,
     DeviceQuery,
@@ -74,7 +75,7 @@ from irexplorer.dialects.hal.interface import (
     WorkgroupOp,
 )
 from irexplorer.dialects.hal.load_time import ExecutableCondition, ExecutableConstantBlock
-from irexplorer.dialects.hal.matchers import ALWAYS, NEVER, MatchAny, Matcher, MatchFormat, stated_facts
+from irexplorer.dialects.hal.matchers import ALWAYS, NEVER, MatchAny, Matcher, stated_facts
 from irexplorer.dialects.hal.switches import DeviceSwitch
 from irexplorer.dialects.hal.types import (
     ALLOCATOR,
