@@ -51,9 +51,10 @@ def difference(results: Any, expected: Any) -> float:
 
 def main(path: Path) -> int:
     text = path.read_text()
-    program, arguments = ix.compile(text), random_arguments(text)
+    program, arguments = ix.compile(text, cache=False), random_arguments(text)
     rounds = [
-        (timed(lambda: ix.compile(text))[0], timed(lambda: ix.trace(text).program)[0]) for _ in range(ROUNDS)
+        (timed(lambda: ix.compile(text, cache=False))[0], timed(lambda: ix.trace(text).program)[0])
+        for _ in range(ROUNDS)
     ]
     compiling, tracing = map(statistics.median, zip(*rounds, strict=True))
     print(f"compile {compiling:.3f} s, trace {tracing:.3f} s: {tracing / compiling:.2f} times as long")
@@ -62,7 +63,10 @@ def main(path: Path) -> int:
     for step in ix.trace(text):
         took, interpreted = timed(lambda step=step: step.run(*arguments))  # type: ignore[misc]
         seconds.append(took)
-        for how, results in (("interpreted", interpreted), ("resumed", ix.compile(step.text)(*arguments))):
+        for how, results in (
+            ("interpreted", interpreted),
+            ("resumed", ix.compile(step.text, cache=False)(*arguments)),
+        ):
             if not difference(results, expected) <= TOLERANCE:
                 faults.append(f"{step}: {how}, it is off by {difference(results, expected):.0e}")
         if iree_opt and step.phase in READ_BY_IREE:

@@ -47,10 +47,12 @@ def stays_flat(name: str, count: int, action: Callable[[], object]) -> bool:
 
 def main(calls: int = 1000, cycles: int = 100) -> int:
     print(vulkan.adapters()[0].describe())
-    program = ix.compile(layer, X, target="vulkan")
+    program = ix.compile(layer, X, target="vulkan", cache=False)
     flat = stays_flat("calls", calls, lambda program=program: np.asarray(program(X)))
     del program
-    flat &= stays_flat("cycles", cycles, lambda: np.asarray(ix.compile(layer, X, target="vulkan")(X)))
+    flat &= stays_flat(
+        "cycles", cycles, lambda: np.asarray(ix.compile(layer, X, target="vulkan", cache=False)(X))
+    )
     return 0 if flat else 1
 
 

@@ -1,6 +1,16 @@
+import os
+import tempfile
+
 import pytest
 
 from support.targets import TARGETS, require_vulkan
+
+
+def pytest_configure(config):
+    """Keep the user's cache out of reach, of subprocesses and kernels too. Only its own tests turn one on."""
+    folder = tempfile.TemporaryDirectory(prefix="irx-cache-")
+    config.add_cleanup(folder.cleanup)
+    os.environ.update(IRX_CACHE_DIR=folder.name, IRX_CACHE_MEGABYTES="0")
 
 
 @pytest.fixture(params=TARGETS)

@@ -6,12 +6,18 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from irexplorer.api import own_code
+from irexplorer.api.options import Options
+
 if TYPE_CHECKING:
     from irexplorer.api.program import Program
     from irexplorer.api.sources import ProgramSource
     from irexplorer.api.tracing import ProgramTrace
     from irexplorer.notebook.explorer import Explorer
     from irexplorer.trace import Trace
+
+# Before any of the compiler is imported, so that the cache can tell if its files change afterwards.
+own_code.remember_files()
 
 
 def compile(
@@ -31,14 +37,11 @@ def compile(
                   or "interpreter" to run the IR as it stands, with no passes.
     devices:      names for the devices that the program places work on, as in {"a": "cpu", "b": "vulkan"}.
     cpu:          the processor to compile for, such as "x86-64-v3".
-    cache:        whether an earlier compilation may be reused. None is kept at present.
+    cache:        whether to look for this compilation in the cache on disk, and to keep it there.
     """
-    from irexplorer.api import progress, sources
-    from irexplorer.api.program import Options, build
+    from irexplorer.api.compiling import compile_source
 
-    options = Options(target, devices, cpu)
-    with progress.shown():
-        return build(sources.load(source, example_args), options)
+    return compile_source(source, example_args, Options(target, devices, cpu), cache)
 
 
 def jit(
@@ -56,10 +59,13 @@ def jit(
     booleans and strings reach the function as they are, and each new value compiles it again.
     """
     from irexplorer.api.jitted import Jitted
-    from irexplorer.api.program import Options
 
     options = Options(target, devices, cpu)
-    return (lambda later: Jitted(later, options)) if function is None else Jitted(function, options)
+    return (
+        (lambda later: Jitted(later, options, cache))
+        if function is None
+        else Jitted(function, options, cache)
+    )
 
 
 def trace(
@@ -74,20 +80,21 @@ def trace(
     """Compile a program and keep every step: `trace[0]` is the input, `trace["cse"]` that pass's first run.
 
     `passes`, such as "inline, canonicalize", runs those in place of the whole pipeline. The other arguments
-    are those of `compile`. If a pass fails, the error's `trace` holds the steps before it.
+    are those of `compile`, but the passes always run, whatever `cache` says. If one fails, the error's
+    `trace` holds the steps before it.
     """
     from irexplorer.api import sources
-    from irexplorer.api.program import Options
     from irexplorer.api.tracing import record
 
     options = Options(target, devices, cpu)
     return record(sources.load(source, example_args), options, passes, example_args)
 
 
-def load(path: str | os.PathLike[str]) -> ProgramTrace:
-    """Open a trace that `trace.save("t.irxtrace")` wrote, in this release or an earlier one.
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open what `program.save("f.irx")` or `trace.save("t.irxtrace")` wrote, in any release up to this.
 
-    Opening it runs nothing from the file. If a pass had failed, the trace's `error` says how.
+    A program is machine code, and loading it runs its initializers, so load only programs that you trust.
+    Opening a trace runs nothing from the file. If a pass had failed, the trace's `error` says how.
     """
     from irexplorer.api.loading import load_file
 
@@ -107,7 +114,7 @@ def explore(
     It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm",
     "assembly", "spirv", "memory" or "timeline".
     """
-    from irexplorer.api.loading import load_file, names_saved_trace
+    from irexplorer.api.loading import load_trace, names_saved_file
     from irexplorer.api.tracing import PassFailed
     from irexplorer.errors import Error
     from irexplorer.notebook.explorer import Explorer
@@ -116,8 +123,8 @@ def explore(
     if isinstance(source, Step):
         step = source.index if step is None else step
         source = source.trace
-    if names_saved_trace(source):
-        source = load_file(source)
+    if names_saved_file(source):
+        source = load_trace(source)
     if not isinstance(source, Trace):
         try:
             source = trace(source, *example_args, **options)

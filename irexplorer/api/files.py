@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import json
 import os
-import secrets
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Final
 
 from irexplorer.errors import Error
 
+PROGRAM_FORMAT: Final = "irexplorer.program"
+PROGRAM_SUFFIX: Final = ".irx"
+TRACE_FORMAT: Final = "irexplorer.trace"
+TRACE_SUFFIX: Final = ".irxtrace"
+DRAFT_NAMES: Final = ".irx-*.tmp"
 ARCHIVE_MAGIC: Final = b"PK\x03\x04"
 _MANIFEST: Final = "manifest.json"
 _LONGEST_CAUSE: Final = 200
@@ -29,14 +34,21 @@ def output_path(path: object, what: str, suffixes: Collection[str]) -> Path:
     return Path(path)
 
 
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise Error(f"cannot read {path}", cause=_reason(error)) from None
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole. Until then, any old file stays as it is."""
     try:
         target = Path(os.path.realpath(path))
-        draft = target.with_name(f".irx-{secrets.token_hex(6)}.tmp")
+        draft = target.with_name(DRAFT_NAMES.replace("*", os.urandom(6).hex()))
         try:
-            with draft.open("xb") as file:
+            with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -49,10 +61,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_archive(
-    path: Path, manifest: Mapping[str, Any], documents: Mapping[str, Any], blobs: Mapping[str, memoryview]
+    path: Path,
+    manifest: Mapping[str, Any],
+    documents: Mapping[str, Any],
+    blobs: Mapping[str, memoryview],
+    mode: int = 0o666,
 ) -> None:
     """Documents are written as JSON, and compressed. Blobs are mostly weights, which would not shrink."""
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with replacing(path, mode) as file, zipfile.ZipFile(file, "w") as archive:
         for name, document in {_MANIFEST: manifest, **documents}.items():
             text = json.dumps(document, separators=(",", ":"))
             archive.writestr(name, text, zipfile.ZIP_DEFLATED, compresslevel=1)
@@ -65,23 +81,23 @@ class Archive:
     path: Path
     manifest: Mapping[str, Any]
     members: zipfile.ZipFile
+    status: os.stat_result
+    """Of the file that is open, whatever its name has come to mean since."""
 
     def check_version(self, newest: int) -> None:
         version = self.manifest["version"]
         if type(version) is not int or version < 1:
             raise ValueError(f"its version is {version!r}")
         if version > newest:
-            raise _Refused(
-                f"{self.path} was saved by a newer irexplorer",
-                cause=f"its format has version {version}, and this release reads up to version {newest}",
-                remedy="upgrade irexplorer",
+            raise too_new(
+                self.path, f"its format has version {version}, and this release reads up to version {newest}"
             )
 
     def document(self, name: str) -> Any:
         return json.loads(self.members.read(name))
 
 
-class _Refused(Error):
+class Refused(Error):
     """The file is not one to read, though it may well be sound."""
 
 
@@ -112,18 +128,15 @@ def open_archive(path: Path, formats: Collection[str]) -> Iterator[Archive]:
             if not isinstance(name, str) or not name.startswith("irexplorer."):
                 raise _foreign(path)
             if name not in formats:
-                cause = f"this release does not know the format {name[:_LONGEST_CAUSE]!r}"
-                raise _Refused(
-                    f"{path} was saved by a newer irexplorer", cause=cause, remedy="upgrade irexplorer"
-                )
-            yield Archive(path, manifest, members)
+                raise too_new(path, f"this release does not know the format {name[:_LONGEST_CAUSE]!r}")
+            yield Archive(path, manifest, members, os.fstat(file.fileno()))
 
 
 @contextmanager
 def _damage_reported(path: Path) -> Iterator[None]:
     try:
         yield
-    except _Refused:
+    except Refused:
         raise
     except MemoryError:
         raise Error(f"memory ran out while reading {path}") from None
@@ -136,10 +149,14 @@ def _damage_reported(path: Path) -> Iterator[None]:
         ) from error
 
 
+def too_new(path: Path, cause: str) -> Error:
+    return Refused(f"{path} was saved by a newer irexplorer", cause=cause, remedy="upgrade irexplorer")
+
+
 def _foreign(path: Path) -> Error:
-    return _Refused(
+    return Refused(
         f"{path} is not a file that irexplorer saved",
-        remedy='ix.load reads what trace.save("t.irxtrace") writes; MLIR goes to ix.trace',
+        remedy="ix.load reads what program.save and trace.save write; MLIR goes to ix.compile or ix.trace",
     )
 
 

@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
-from irexplorer.api import progress
-from irexplorer.api.program import Options, build
+from irexplorer.api.compiling import compile_module
+from irexplorer.api.options import Options
 from irexplorer.errors import Error
 from irexplorer.frontends.numpy import ArrayType, trace_function
 from irexplorer.frontends.numpy.array import holds_traced
@@ -17,14 +17,14 @@ from irexplorer.frontends.numpy.array import holds_traced
 class Jitted:
     """A NumPy function, with a compiled program for each signature that it has been called with."""
 
-    def __init__(self, function: Callable[..., Any], options: Options) -> None:
+    def __init__(self, function: Callable[..., Any], options: Options, use_cache: bool) -> None:
         if not callable(function):
             raise Error(
                 f"ix.jit takes a function, not a value of type {type(function).__name__}",
                 remedy='give options by name, as in @ix.jit(target="cpu"); for MLIR, use ix.compile',
             )
         functools.update_wrapper(self, function, updated=())
-        self._function, self._options = function, options
+        self._function, self._options, self._use_cache = function, options, use_cache
         self._programs: dict[Hashable, Callable[..., Any]] = {}
         self._compiling = threading.RLock()
 
@@ -43,8 +43,7 @@ class Jitted:
 
     def _compile(self, positional: Sequence[object], named: Mapping[str, object]) -> Callable[..., Any]:
         module, container = trace_function(self._function, positional, named)
-        with progress.shown():
-            main: Callable[..., Any] = build(module, self._options)["main"]
+        main: Callable[..., Any] = compile_module(module, self._options, self._use_cache)["main"]
         if container is None:
             return main
         pack = getattr(container, "_make", container)  # A named tuple is made by `_make`.

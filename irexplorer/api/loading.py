@@ -1,35 +1,63 @@
-"""Opening a saved file, whatever it holds."""
+"""Opening a saved file. Its contents say what it is; its name does not matter."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
-from irexplorer.api import files, tracing
+from irexplorer.api import files, saved_programs
+from irexplorer.api.program import Program, load_program
 from irexplorer.errors import Error
 
-_READERS: Final[Mapping[str, Callable[[files.Archive], tracing.ProgramTrace]]] = {
-    tracing.TRACE_FORMAT: tracing.ProgramTrace.from_archive,
-}
+if TYPE_CHECKING:
+    from irexplorer.api.tracing import ProgramTrace
+
+_SUFFIXES: Final = (files.PROGRAM_SUFFIX, files.TRACE_SUFFIX)
 
 
-def load_file(path: object) -> tracing.ProgramTrace:
-    """The file's contents say what it is; its name does not matter."""
+def load_file(path: object) -> Program | ProgramTrace:
+    """Whichever the file holds."""
+    with _opened(path) as archive:
+        is_trace = archive.manifest["format"] == files.TRACE_FORMAT
+    return load_trace(path) if is_trace else load_saved_program(path)
+
+
+def load_saved_program(path: object) -> Program:
+    with _opened(path) as archive:
+        if archive.manifest["format"] != files.PROGRAM_FORMAT:
+            raise files.Refused(f"{archive.path} is a saved trace", remedy="open it with irx explore")
+        compiled = saved_programs.read(archive)
+    saved_programs.check_machine(compiled, archive.path)
+    return load_program(compiled)
+
+
+def load_trace(path: object) -> ProgramTrace:
+    from irexplorer.api.tracing import ProgramTrace
+
+    with _opened(path) as archive:
+        if archive.manifest["format"] != files.TRACE_FORMAT:
+            raise files.Refused(
+                f"{archive.path} is a saved program, which has no steps to show",
+                remedy="explore its source, or run it with ix.load or irx run",
+            )
+        return ProgramTrace.from_archive(archive)
+
+
+def names_saved_file(source: object) -> bool:
+    """Whether a source is the path of a saved program or trace, and not something to compile."""
+    if isinstance(source, str):
+        return source.lower().endswith(_SUFFIXES) and "\n" not in source
+    if not isinstance(source, os.PathLike):
+        return False
+    path = Path(os.fsdecode(source))
+    return path.suffix.lower() in _SUFFIXES or files.is_archive(path)
+
+
+def _opened(path: object) -> AbstractContextManager[files.Archive]:
     if not isinstance(path, str | os.PathLike):
         raise Error(
             f"cannot load from a value of type {type(path).__name__}", remedy="give the name of a file"
         )
-    with files.open_archive(Path(os.fsdecode(path)), _READERS) as archive:
-        return _READERS[archive.manifest["format"]](archive)
-
-
-def names_saved_trace(source: object) -> bool:
-    """Whether a source is the path of a saved trace, and not a program."""
-    if isinstance(source, str):
-        return source.lower().endswith(tracing.TRACE_SUFFIX) and "\n" not in source
-    if not isinstance(source, os.PathLike):
-        return False
-    path = Path(os.fsdecode(source))
-    return path.suffix.lower() == tracing.TRACE_SUFFIX or files.is_archive(path)
+    return files.open_archive(Path(os.fsdecode(path)), (files.PROGRAM_FORMAT, files.TRACE_FORMAT))

@@ -14,7 +14,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from irexplorer.api.program import Options, load_image
+from irexplorer.api.options import Options
+from irexplorer.api.program import load_image
 from irexplorer.backends.llvm.host import compile_host
 from irexplorer.dialects import arith, vm
 from irexplorer.errors import Error, own_faults_reported

@@ -1,70 +1,29 @@
-"""Compiling a module for a target, and the program that results."""
+"""A loaded program. Loading, calling and saving one imports no part of the compiler."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from html import escape
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any
 
-from irexplorer.backends.llvm.host import compile_host
-from irexplorer.errors import Error, did_you_mean, own_faults_reported
-from irexplorer.interpreter import InterpretedModule, choose_function
-from irexplorer.ir import Module
-from irexplorer.passes.pipeline import default_pipeline
-from irexplorer.rewrite import Step, run_pipeline
-from irexplorer.rewrite.pipeline import POSITION
+from irexplorer.api import saved_programs
+from irexplorer.api.saved_programs import Compiled
+from irexplorer.errors import Error, own_faults_reported
 from irexplorer.runtime import LoadedModule, ProgramImage
+from irexplorer.runtime.signature import choose_function
 
-TARGETS: Final = ("cpu", "vulkan", "interpreter")
-_DEVICE = r" *(cpu|vulkan)(:[0-9]{1,6})? *"
-_DEVICES = re.compile(f"{_DEVICE}([,|]{_DEVICE})*")  # such as "vulkan:1", or "vulkan,cpu" to fall back
+if TYPE_CHECKING:
+    from irexplorer.interpreter import InterpretedModule
+
 _LONGEST_SIGNATURE = 400
 
 
-@dataclass(frozen=True)
-class Options:
-    """What to compile for."""
-
-    target: str = "cpu"
-    devices: Mapping[str, str] | None = None
-    cpu: str = "host"
-
-    def __post_init__(self) -> None:
-        if self.target != "interpreter" and not (
-            isinstance(self.target, str) and _DEVICES.fullmatch(self.target)
-        ):
-            remedy = did_you_mean(str(self.target).lower(), TARGETS) or f"choose from {', '.join(TARGETS)}"
-            raise Error(f"there is no target named {self.target!r}", remedy=remedy)
-        if self.devices is not None and not _maps_names(self.devices):
-            raise Error(
-                f"devices cannot be {self.devices!r}", remedy='write devices={"a": "cpu", "b": "cpu"}'
-            )
-        if not isinstance(self.cpu, str):
-            raise Error(f"cpu cannot be {self.cpu!r}", remedy='give a name, such as "host" or "x86-64-v3"')
-
-    def steps(self, module: Module, after: str | None = None, through: str | None = None) -> list[Step]:
-        """The passes that the module still needs. The interpreter needs none."""
-        if self.target == "interpreter":
-            return []
-        if after in ("abi", "preprocessing", "global-optimization") and POSITION not in module.attributes:
-            # Another compiler's phases of these names leave ops in forms that our later ones do not expect.
-            after = "input"
-        return default_pipeline(self.target, self.devices, self.cpu).remaining(module, after, through)
-
-
-def _maps_names(devices: object) -> bool:
-    return isinstance(devices, Mapping) and all(isinstance(x, str) for x in [*devices, *devices.values()])
-
-
-def build(module: Module, options: Options) -> Program:
-    """Take a module, in place, through the rest of the pipeline, and load it."""
-    run_pipeline(module, options.steps(module))
+def load_program(compiled: Compiled) -> Program:
+    """Link a compiled program, and run its initializers."""
     with own_faults_reported("loading the program"):
-        if options.target == "interpreter":
-            return Program(InterpretedModule(module), options.target)
-        return Program(load_image(compile_host(module), options.cpu), options.target)
+        return Program(load_image(compiled.image, compiled.options.cpu), compiled)
 
 
 def load_image(image: ProgramImage, cpu: str) -> LoadedModule:
@@ -90,8 +49,10 @@ class Program:
 
     __iter__ = None  # Python would otherwise iterate by asking `__getitem__` for 0, 1, 2, ...
 
-    def __init__(self, loaded: LoadedModule | InterpretedModule, target: str) -> None:
-        self._loaded, self._target = loaded, target
+    def __init__(self, loaded: LoadedModule | InterpretedModule, compiled: Compiled | None = None) -> None:
+        """`compiled` is what was loaded. The interpreter has none."""
+        self._loaded, self._compiled = loaded, compiled
+        self._target = compiled.options.target if compiled else "interpreter"
         self._functions: Mapping[str, Any] = loaded.functions
         # As plain attributes, functions cost nothing to look up, and complete on Tab.
         free = self._functions.keys() - dir(self)
@@ -114,6 +75,18 @@ class Program:
     def to_device(self, value: object) -> Any:
         """A copy of an array on the device, which calls can then take with no further work."""
         return self._loaded.to_device(value)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an `.irx` file, which `ix.load` opens without the compiler. Its globals start afresh."""
+        if "save" in self._functions and not isinstance(path, str | os.PathLike):
+            raise Error(
+                "program.save takes the name of a file", remedy='to call @save, write program["save"](...)'
+            )
+        if self._compiled is None:
+            raise Error("an interpreted program has no code to save", remedy='compile it with target="cpu"')
+        file = saved_programs.program_path(path)
+        with own_faults_reported(f"saving {file}"):
+            saved_programs.write(self._compiled, file)
 
     def __repr__(self) -> str:
         return "\n  ".join([self._heading(), *self._signatures()])

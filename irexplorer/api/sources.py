@@ -10,14 +10,15 @@ from pathlib import Path
 
 import irexplorer.dialects  # noqa: F401  (lets the parser find dialects)
 from irexplorer import ir
-from irexplorer.api.files import ARCHIVE_MAGIC
+from irexplorer.api.files import ARCHIVE_MAGIC, read_bytes
+from irexplorer.api.options import check_example_args
 from irexplorer.api.program import Program
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.trace import Step
 
 _BYTECODE_MAGIC = b"ML\xefR"
 _FILE_NAME = re.compile(r"[^\n{}%]*\.mlir(bc)?")
-_TRACE_NAME = re.compile(r"[^\n{}%]*\.irxtrace")
+_SAVED_NAME = re.compile(r"[^\n{}%]*\.irx(trace)?")
 
 
 class IR:
@@ -55,7 +56,7 @@ ProgramSource = str | bytes | os.PathLike[str] | IR | Step | ir.Module | Callabl
 
 def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
     """The module of any `ProgramSource`. Only a function needs examples, since MLIR states its own types."""
-    _check_example_args(example_args)
+    check_example_args(example_args)
     match source:
         case IR() | Step():
             return source.module
@@ -66,9 +67,10 @@ def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
             return read(read_file(Path(source)))
         case bytes():
             return read(decode(source, "<input>"))
-        case str() if _TRACE_NAME.fullmatch(source):
+        case str() if saved := _SAVED_NAME.fullmatch(source):
             raise Error(
-                f"{source!r} is the name of a saved trace", remedy=f"open it with ix.load({source!r})"
+                f"{source!r} is the name of a saved {saved[1] or 'program'}",
+                remedy=f"open it with ix.load({source!r})",
             )
         case str() if _FILE_NAME.fullmatch(source) and not source.startswith("//"):
             raise Error(
@@ -99,15 +101,6 @@ def _copy(module: ir.Module) -> ir.Module:
     return copy
 
 
-def _check_example_args(arguments: Sequence[object]) -> None:
-    """Catch `compile(text, "interpreter")`, which would otherwise compile for the CPU in silence."""
-    for argument in arguments:
-        if isinstance(argument, str):
-            raise Error(
-                f"{argument!r} is not an example argument", remedy='give options by name, as in target="cpu"'
-            )
-
-
 def read(source: ir.Source, *, allow_unregistered: bool = False) -> ir.Module:
     """Parse and verify."""
     with own_faults_reported(f"reading {source.name}"):
@@ -117,10 +110,7 @@ def read(source: ir.Source, *, allow_unregistered: bool = False) -> ir.Module:
 
 
 def read_file(path: Path) -> ir.Source:
-    try:
-        return decode(path.read_bytes(), str(path))
-    except (OSError, ValueError) as error:
-        raise Error(f"cannot read {path}", cause=getattr(error, "strerror", None) or str(error)) from None
+    return decode(read_bytes(path), str(path))
 
 
 def decode(data: bytes, name: str) -> ir.Source:
@@ -129,7 +119,8 @@ def decode(data: bytes, name: str) -> ir.Source:
         raise Error(f"{name} is MLIR bytecode, not text", remedy="print it with mlir-opt or stablehlo-opt")
     if data.startswith(ARCHIVE_MAGIC):
         raise Error(
-            f"{name} is an archive, not MLIR text", remedy="open a saved trace with ix.load or irx explore"
+            f"{name} is an archive, not MLIR text",
+            remedy="open a saved trace with ix.load or irx explore, and a program with ix.load or irx run",
         )
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     try:

@@ -12,16 +12,17 @@ from typing import Final, Self
 
 from irexplorer import passes as pass_library
 from irexplorer.api import files, profiling, progress
+from irexplorer.api.building import build
 from irexplorer.api.displays import register_displays
-from irexplorer.api.program import Options, Program, build
+from irexplorer.api.files import TRACE_FORMAT, TRACE_SUFFIX
+from irexplorer.api.options import Options
+from irexplorer.api.program import Program
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Module
 from irexplorer.rewrite import Pass, Step, collector_paused, parse_pipeline, registered_passes
 from irexplorer.trace import Trace
 from irexplorer.trace.profile import Profile
 
-TRACE_FORMAT: Final = "irexplorer.trace"
-TRACE_SUFFIX: Final = ".irxtrace"
 TRACE_VERSION: Final = 1
 """Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
 
@@ -68,9 +69,7 @@ class ProgramTrace(Trace):
     def _save_archive(self, file: Path) -> None:
         from irexplorer.trace.stored import write_journal
 
-        target, devices, cpu = self._options.target, self._options.devices, self._options.cpu
-        options = {"target": target, "devices": None if devices is None else dict(devices), "cpu": cpu}
-        manifest = {"format": TRACE_FORMAT, "version": TRACE_VERSION, "options": options}
+        manifest = {"format": TRACE_FORMAT, "version": TRACE_VERSION, "options": self._options.as_json()}
         with collector_paused():
             document, blobs = write_journal(self)
             constants = {f"constants/{name}": data for name, data in blobs.items()}
@@ -88,8 +87,7 @@ class ProgramTrace(Trace):
                     archive.document("trace.json"), lambda name: archive.members.read(f"constants/{name}")
                 )
             )
-        options = archive.manifest["options"]
-        trace._options = Options(options["target"], options["devices"], options["cpu"])
+        trace._options = Options.from_json(archive.manifest["options"])
         return trace
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from irexplorer.api.program import Options
-from irexplorer.api.sources import decode, read_file
+from irexplorer.api.files import read_bytes
+from irexplorer.api.options import Options
 from irexplorer.cli import progress
 from irexplorer.errors import Error
 from irexplorer.ir import Module, Source, format_ir
@@ -17,7 +17,14 @@ FILE_HELP = "MLIR text; without a file, or with -, standard input"
 
 
 def read_input(file: str) -> Source:
-    return decode(sys.stdin.buffer.read(), "<stdin>") if file == "-" else read_file(Path(file))
+    from irexplorer.api.sources import decode  # Running a saved program does without the compiler.
+
+    return decode(*input_bytes(file))
+
+
+def input_bytes(file: str) -> tuple[bytes, str]:
+    """The contents of an input, and its name for messages."""
+    return (sys.stdin.buffer.read(), "<stdin>") if file == "-" else (read_bytes(Path(file)), str(Path(file)))
 
 
 def write_output(file: str, data: bytes) -> None:
@@ -56,18 +63,20 @@ def add_printing_arguments(parser: ArgumentParser) -> None:
         parser.add_argument(flag, action="store_true", help=summary)
 
 
-def transform(module: Module, steps: Sequence[Step], arguments: Namespace, *, verify_each: bool) -> str:
-    """Run the steps and give the resulting text, as the printing flags ask."""
+def printed(module: Module, arguments: Namespace) -> str:
+    """The module's text, as the printing flags ask."""
+    return format_ir(
+        module, generic=arguments.mlir_print_op_generic, locations=arguments.mlir_print_debuginfo
+    )
 
-    def text() -> str:
-        return format_ir(
-            module, generic=arguments.mlir_print_op_generic, locations=arguments.mlir_print_debuginfo
-        )
+
+def transform(module: Module, steps: Sequence[Step], arguments: Namespace, *, verify_each: bool) -> None:
+    """Run the steps, with a dump after each if the flags ask for one."""
 
     def dump(step: Step, _: Module) -> None:
         print(
             f"// -----// IR Dump After {step.name} ({step.name}) //----- //",
-            text(),
+            printed(module, arguments),
             sep="\n",
             file=sys.stderr,
         )
@@ -75,4 +84,3 @@ def transform(module: Module, steps: Sequence[Step], arguments: Namespace, *, ve
     after_step = dump if arguments.mlir_print_ir_after_all else None
     with nullcontext() if after_step else progress.shown():
         run_pipeline(module, steps, verify_each=verify_each, after_step=after_step)
-    return text()

@@ -1,10 +1,15 @@
 """Run the pipeline, or part of it, and print the IR. That text resumes in irx compile and irx run.
 
 irx compile model.mlir --compile-to=flow -o model.flow.mlir
+irx compile model.mlir -o model.irx    # the program itself, for irx run and ix.load
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from irexplorer.api import saved_programs
+from irexplorer.api.building import finish
+from irexplorer.api.files import PROGRAM_SUFFIX
 from irexplorer.api.sources import read
 from irexplorer.cli import common
 from irexplorer.errors import Error
@@ -24,9 +29,28 @@ def main(arguments: Namespace) -> int:
         raise Error(
             "there is nothing to compile for the interpreter", remedy="use irx run --target=interpreter"
         )
+    saved = _program_file(arguments)
     module = read(common.read_input(arguments.file))
-    steps = options.steps(module, arguments.compile_from, arguments.compile_to)
-    common.write_output(
-        arguments.output, common.transform(module, steps, arguments, verify_each=False).encode()
+    common.transform(
+        module,
+        options.steps(module, arguments.compile_from, arguments.compile_to),
+        arguments,
+        verify_each=False,
     )
+    if saved:
+        saved_programs.write(finish(module, options, loaded_here=False), saved)
+    else:
+        common.write_output(arguments.output, common.printed(module, arguments).encode())
     return 0
+
+
+def _program_file(arguments: Namespace) -> Path | None:
+    """Where to save the program, unless its text is wanted."""
+    if not arguments.output.lower().endswith(PROGRAM_SUFFIX):
+        return None
+    if arguments.compile_to not in (None, "vm"):
+        raise Error(
+            "a saved program must go through the whole pipeline",
+            remedy="leave out --compile-to, or write the text to a .mlir file",
+        )
+    return saved_programs.program_path(arguments.output)

@@ -30,6 +30,7 @@ def main(arguments: Namespace) -> int:
         **{name: partial(version, name) for name in _LIBRARIES},
         "processor": _processor,
         "threads": _threads,
+        "cache": _cache,
         "explorer": _explorer,
         "interpreter": partial(_try_target, "interpreter"),
         "cpu target": partial(_try_target, "cpu"),
@@ -82,6 +83,12 @@ def _threads() -> str:
     return f"{thread_count()} (IRX_NUM_THREADS overrides this)"
 
 
+def _cache() -> str:
+    from irexplorer.api.cache import Cache
+
+    return Cache.configured().describe()
+
+
 def _explorer() -> str:
     if not files("irexplorer.notebook").joinpath("static", "explorer.js").is_file():
         raise Error("its front end has not been built", remedy="run make lab in the repository")
@@ -89,7 +96,7 @@ def _explorer() -> str:
 
 
 def _try_target(target: str) -> str:
-    result = api.compile(_SQUARE, target=target)([[1, 2], [3, 4]]).tolist()
+    result = api.compile(_SQUARE, target=target, cache=False)([[1, 2], [3, 4]]).tolist()
     if result != [[7, 10], [15, 22]]:
         raise Error(f"it squares [[1, 2], [3, 4]] to {result}")
     return "multiplies matrices correctly"

@@ -8,8 +8,8 @@ irx explore model.irxtrace -o model.html
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from irexplorer.api.loading import load_file, names_saved_trace
-from irexplorer.api.program import Options
+from irexplorer.api.loading import load_trace, names_saved_file
+from irexplorer.api.options import Options
 from irexplorer.api.sources import read
 from irexplorer.api.tracing import PassFailed, record, trace_path
 from irexplorer.cli import common, progress
@@ -24,12 +24,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     output, options = trace_path(arguments.output), common.target_options(arguments)
-    if names_saved_trace(Path(arguments.file)):
+    if names_saved_file(Path(arguments.file)):
         if options != Options():
             raise Error(
                 "a saved trace keeps its own target", remedy="leave out --target, --devices and --cpu"
             )
-        load_file(arguments.file).save(output)
+        load_trace(arguments.file).save(output)
         return 0
     try:
         with progress.shown():

@@ -85,7 +85,8 @@ def _process(source: Source, steps: Sequence[Step], arguments: Namespace) -> str
     text, errors = "", []
     try:
         module = read(source, allow_unregistered=arguments.allow_unregistered_dialect)
-        text = common.transform(module, steps, arguments, verify_each=True)
+        common.transform(module, steps, arguments, verify_each=True)
+        text = common.printed(module, arguments)
     except Error as error:
         errors.append(error)
     if arguments.verify_diagnostics:

@@ -1,17 +1,21 @@
-"""Compile a program, call one of its functions, and print or save the results.
+"""Compile a program or load a saved one, call one of its functions, and print or save the results.
 
     irx run f.mlir --function=main --input=2x2xf32=1,2,3,4 --input=@x.npy --output=@y.npy
+    irx run f.irx --input=2x2xf32=1,2,3,4
 
 An input is 2x2xf32=1,2,3,4, or 2x2xf32=7 (all sevens), 2x2xf32 (zeros), f32=1.5 (a scalar) or @FILE.npy.
 Where the parameter's type says the rest, the numbers alone will do.
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 import numpy as np
 
-from irexplorer.api.program import build
-from irexplorer.api.sources import read
+from irexplorer.api.compiling import compile_bytes
+from irexplorer.api.loading import load_saved_program, names_saved_file
+from irexplorer.api.options import Options
+from irexplorer.api.program import Program
 from irexplorer.cli import common, progress
 from irexplorer.cli.values import format_value, npy_bytes, parse_value
 from irexplorer.errors import Error
@@ -19,19 +23,18 @@ from irexplorer.ir.strings import plural
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="-", help=common.FILE_HELP)
+    parser.add_argument("file", nargs="?", default="-", help=f"a saved program, or {common.FILE_HELP}")
     parser.add_argument("--function", help="by default, the only public function, or else main")
     parser.add_argument("--input", action="append", default=[], help="one for each argument")
     parser.add_argument(
         "--output", action="append", help="one for each result: @FILE.npy saves it, - prints it, '' drops it"
     )
+    parser.add_argument("--no-cache", action="store_true", help="compile afresh, and keep nothing")
     common.add_target_arguments(parser)
 
 
 def main(arguments: Namespace) -> int:
-    options = common.target_options(arguments)
-    with progress.shown():
-        function = build(read(common.read_input(arguments.file)), options)[arguments.function]
+    function = _program(arguments)[arguments.function]
     signature = function.signature
     signature.check_count(arguments.input)
     outputs = arguments.output or ["-"] * len(signature.results)
@@ -44,6 +47,18 @@ def main(arguments: Namespace) -> int:
         elif output:
             common.write_output(output.removeprefix("@"), npy_bytes(np.asarray(result)))
     return 0
+
+
+def _program(arguments: Namespace) -> Program:
+    options = common.target_options(arguments)
+    if names_saved_file(Path(arguments.file)):
+        if options != Options():
+            raise Error(
+                "a saved program keeps its own target", remedy="leave out --target, --devices and --cpu"
+            )
+        return load_saved_program(arguments.file)
+    with progress.shown():
+        return compile_bytes(*common.input_bytes(arguments.file), options, not arguments.no_cache)
 
 
 def _check_outputs(outputs: list[str], results: int) -> None:

@@ -4,11 +4,12 @@ Scalars, vectors and tensors are NumPy arrays that never change, and a memref is
 of a dialect are in the file of its name, here, and are found by that name.
 """
 
-from irexplorer.interpreter.exports import InterpretedModule, choose_function, run
+from irexplorer.interpreter.exports import InterpretedModule, run
 from irexplorer.interpreter.frame import Frame, Jump
 from irexplorer.interpreter.machine import WORKGROUP_COUNT, WORKGROUP_ID, Interpreter
 from irexplorer.interpreter.meanings import batched_meaning, meaning
 from irexplorer.interpreter.strided import MemRef
+from irexplorer.runtime.signature import choose_function
 
 __all__ = [
     "WORKGROUP_COUNT",

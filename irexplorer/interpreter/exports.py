@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from irexplorer.dialects.interfaces import FunctionLike
-from irexplorer.errors import Error, did_you_mean, own_faults_reported
+from irexplorer.errors import own_faults_reported
 from irexplorer.interpreter.machine import Interpreter
 from irexplorer.ir import (
     Module,
@@ -18,9 +17,7 @@ from irexplorer.ir import (
     element_type,
 )
 from irexplorer.runtime.reflection import signature_of
-from irexplorer.runtime.signature import ValueType, as_array
-
-FunctionT = TypeVar("FunctionT")
+from irexplorer.runtime.signature import ValueType, as_array, choose_function
 
 
 class InterpretedModule:
@@ -64,22 +61,6 @@ class InterpretedFunction:
 def run(module: Module, *arguments: object, function: str | None = None) -> Any:
     """Load a module and call one of its public functions."""
     return choose_function(InterpretedModule(module).functions, function)(*arguments)
-
-
-def choose_function(functions: Mapping[str, FunctionT], name: str | None) -> FunctionT:
-    """The function of this name. Without a name: the only function, or else `main`."""
-    if name is None and len(functions) == 1:
-        return next(iter(functions.values()))
-    wanted = "main" if name is None else name
-    if wanted in functions:
-        return functions[wanted]
-    if not functions:
-        raise Error("the program has no public function", remedy="define one, as in func.func @main(...)")
-    names = ", ".join(functions)
-    if name is None:
-        raise Error("the program has several functions, and none is @main", remedy=f"name one of: {names}")
-    remedy = did_you_mean(name, functions) or f"its public functions are: {names}"
-    raise Error(f"the program has no public function named '{name}'", remedy=remedy)
 
 
 def _as_declared(array: Any, type_: Type) -> Any:

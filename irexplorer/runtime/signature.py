@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from irexplorer.errors import Error
+from irexplorer.errors import Error, did_you_mean
+
+FunctionT = TypeVar("FunctionT")
 
 _KINDS = ["bool", "int", "float", "complex"]  # a Python number converts to its own kind and to later ones
 
@@ -77,6 +79,22 @@ class Signature:
                 remedy=f'convert it with .astype("{wanted.dtype}")',
             )
         return array
+
+
+def choose_function(functions: Mapping[str, FunctionT], name: str | None) -> FunctionT:
+    """The function of this name. Without a name: the only function, or else `main`."""
+    if name is None and len(functions) == 1:
+        return next(iter(functions.values()))
+    wanted = "main" if name is None else name
+    if wanted in functions:
+        return functions[wanted]
+    if not functions:
+        raise Error("the program has no public function", remedy="define one, as in func.func @main(...)")
+    names = ", ".join(functions)
+    if name is None:
+        raise Error("the program has several functions, and none is @main", remedy=f"name one of: {names}")
+    remedy = did_you_mean(name, functions) or f"its public functions are: {names}"
+    raise Error(f"the program has no public function named '{name}'", remedy=remedy)
 
 
 def as_array(value: object, place: str, hint: np.dtype[Any] | None = None) -> NDArray[Any]:

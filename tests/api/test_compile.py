@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.api.program import Options
+from irexplorer.api.options import Options
 from irexplorer.api.sources import load
 from irexplorer.runtime.cpu import describe_cpu
 from support.targets import TARGETS

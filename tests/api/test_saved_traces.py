@@ -9,7 +9,7 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import ir, rewrite
-from irexplorer.api.program import Options
+from irexplorer.api.options import Options
 from irexplorer.api.tracing import ProgramTrace
 from irexplorer.trace import stored
 from irexplorer.trace.moment import moment_of

@@ -17,15 +17,15 @@ from irexplorer.runtime.cpu import Cpu, describe_cpu
 from irexplorer.runtime.reflection import signature_of
 
 
-def compile_host(module: Module) -> ProgramImage:
-    """The loadable form of a module that has been through the whole pipeline."""
+def compile_host(module: Module, cpu: Cpu | None = None) -> ProgramImage:
+    """The loadable form of a module that has been through the whole pipeline, by default for `host_cpu`."""
     layout = Layout(module)
     functions = [op for op in module.children() if isinstance(op, vm.Func) and op.body.blocks]
     exported = {op.function.leaf for op in module.children() if isinstance(op, vm.Export)}
     variables = [op for op in module.children() if isinstance(op, vm.Global)]
     called = [function for function in functions if function.sym_name != vm.INITIALIZER_NAME]
     return ProgramImage(
-        host_code=toolchain.object_file(translate_host(module), host_cpu(), optimize=False),
+        host_code=toolchain.object_file(translate_host(module), cpu or host_cpu(), optimize=False),
         exports={layout.symbols[op.sym_name]: _signature(op) for op in functions if op.is_public},
         initializer=layout.symbols[vm.INITIALIZER_NAME] if vm.INITIALIZER_NAME in exported else None,
         rodata=[op.contents for op in module.children() if isinstance(op, vm.Rodata)],

@@ -63,6 +63,12 @@ def load_object(code: bytes) -> CpuExecutable:
     return executable
 
 
+def check_object(code: bytes) -> None:
+    """Raise what `load_object` would. Linking runs none of the code."""
+    library = Library(code, exports=[TABLE_SYMBOL])
+    _check_features(ctypes.string_at(Table(library[TABLE_SYMBOL]).cpu_features).decode())
+
+
 def _check_features(needed: str) -> None:
     host = describe_cpu()
     if host.features and (missing := enabled_features(needed) - host.features):

@@ -1,0 +1,48 @@
+"""From a module to machine code."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from irexplorer.api.options import Options
+from irexplorer.api.program import Program, load_program
+from irexplorer.api.saved_programs import Compiled
+from irexplorer.backends.llvm.host import compile_host, host_cpu
+from irexplorer.dialects import hal, vm
+from irexplorer.errors import own_faults_reported
+from irexplorer.interpreter import InterpretedModule
+from irexplorer.ir import Module
+from irexplorer.rewrite import run_pipeline
+from irexplorer.runtime.cpu import describe_cpu
+
+
+def build(module: Module, options: Options) -> Program:
+    """Take a module, in place, through the rest of the pipeline, and load it."""
+    if options.target == "interpreter":
+        with own_faults_reported("loading the program"):
+            return Program(InterpretedModule(module))
+    return load_program(lower(module, options))
+
+
+def lower(module: Module, options: Options) -> Compiled:
+    """Take a module, in place, through the rest of the pipeline."""
+    run_pipeline(module, options.steps(module))
+    return finish(module, options)
+
+
+def finish(module: Module, options: Options, *, loaded_here: bool = True) -> Compiled:
+    """Compile the host program of a vm module: for this machine, or for the kind that its kernels are for."""
+    cpu = host_cpu()
+    if not loaded_here:
+        cpu = replace(cpu, target_triple=describe_cpu(options.cpu).target_triple)
+    with own_faults_reported("compiling the host program"):
+        return Compiled(compile_host(module, cpu), options, cpu.executable_format, _executables(module))
+
+
+def _executables(module: Module) -> list[int]:
+    """The positions, among the read-only data, of the binaries that devices are asked to load."""
+    loads = [call for call in module.walk(vm.Call) if call.callee.leaf == hal.ExecutableCreate.name]
+    sources = [value.owner for call in loads for value in call.arguments]
+    names = {source.rodata.leaf for source in sources if isinstance(source, vm.RodataRef)}
+    rodata = [op for op in module.children() if isinstance(op, vm.Rodata)]
+    return [position for position, op in enumerate(rodata) if op.sym_name in names]

@@ -1,0 +1,80 @@
+"""Compile a source, unless the cache has the result. A hit on text or a file imports none of the compiler."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from irexplorer.api import files, own_code
+from irexplorer.api.cache import Cache, key_of
+from irexplorer.api.options import Options, check_example_args
+from irexplorer.api.program import Program, load_program
+from irexplorer.errors import own_faults_reported
+
+if TYPE_CHECKING:
+    from irexplorer.ir import Module
+
+
+def compile_source(
+    source: object, example_args: Sequence[object], options: Options, use_cache: bool
+) -> Program:
+    """Compile any `ProgramSource`."""
+
+    def read() -> Module:
+        from irexplorer.api import sources
+
+        return sources.load(source, example_args)
+
+    check_example_args(example_args)
+    match source:
+        case os.PathLike():
+            return compile_bytes(files.read_bytes(Path(source)), str(Path(source)), options, use_cache)
+        case bytes():
+            return compile_bytes(source, "<input>", options, use_cache)
+        case str():
+            return _compile(["text", source], read, options, use_cache)
+    return compile_module(read(), options, use_cache)
+
+
+def compile_bytes(data: bytes, name: str, options: Options, use_cache: bool) -> Program:
+    """Compile the contents of a file. Its name counts too, since errors at run time give their place."""
+
+    def read() -> Module:
+        from irexplorer.api import sources
+
+        return sources.read(sources.decode(data, name))
+
+    return _compile(["file", name, data], read, options, use_cache)
+
+
+def compile_module(module: Module, options: Options, use_cache: bool) -> Program:
+    """Compile a module that is the caller's to give away."""
+    from irexplorer.api.module_identity import identity_of
+
+    return _compile(chain(["module"], identity_of(module)), lambda: module, options, use_cache)
+
+
+def _compile(
+    identity: Iterable[str | bytes],
+    read: Callable[[], Module],
+    options: Options,
+    use_cache: bool,
+) -> Program:
+    cache = Cache.usable() if use_cache and options.target != "interpreter" else None
+    with own_faults_reported("looking in the cache"):
+        key = key_of(identity, options) if cache else None
+        if cache and key and (found := cache.find(key)):
+            return load_program(found)
+
+    from irexplorer.api import building, progress
+
+    with progress.shown():
+        if not (cache and key):
+            return building.build(read(), options)
+        compiled = building.lower(read(), options)
+    if own_code.digest():  # Much of the compiler was imported only after the key was made.
+        cache.keep(key, compiled)
+    return load_program(compiled)

@@ -1,0 +1,161 @@
+"""Compiled programs as files. docs/files.md gives the format.
+
+A file holds machine code that calls the runtime's imports and reads a few of its structs. It opens in later
+releases because that interface only grows: `tests/api/runtime_abi_1.json` lists what may never change.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Final
+
+import ml_dtypes  # noqa: F401  (lets NumPy find bfloat16 by name)
+import numpy as np
+from numpy.typing import NDArray
+
+from irexplorer.api import files
+from irexplorer.api.options import Options
+from irexplorer.errors import Error
+from irexplorer.runtime import ProgramImage, Signature, ValueType, drivers, vulkan
+from irexplorer.runtime.cpu import describe_cpu
+from irexplorer.runtime.cpu.executable import check_object
+from irexplorer.runtime.imports import IMPORTS, SUPPORT
+
+PROGRAM_VERSION: Final = 1
+"""Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
+
+_ALIGNMENT: Final = 64
+_CHUNK_BYTES: Final = 1 << 20
+_SPIRV_MAGIC: Final = b"\x03\x02\x23\x07"
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A program that has not been loaded, with what it takes to tell whether it could be."""
+
+    image: ProgramImage
+    options: Options
+    platform: str
+    """The kind of object file that the host code is, such as `embedded-elf-x86_64`."""
+    executables: Sequence[int]
+    """The positions in `image.rodata` of the kernels' binaries."""
+
+
+def program_path(path: object) -> Path:
+    """The place to save a program, checked before the work of making one."""
+    return files.output_path(path, "a program", [files.PROGRAM_SUFFIX])
+
+
+def write(compiled: Compiled, path: Path, notes: Mapping[str, Any] | None = None, mode: int = 0o666) -> None:
+    """Constants go to the file from where they lie. `notes` are further keys for the manifest."""
+    image = compiled.image
+    contents = [array.reshape(-1).view(np.uint8).data for array in image.rodata]
+    digests = [hashlib.sha256(data).hexdigest() for data in contents]
+    manifest = {
+        "format": files.PROGRAM_FORMAT,
+        "version": PROGRAM_VERSION,
+        "options": compiled.options.as_json(),
+        "platform": compiled.platform,
+        # An object file ends each symbol's name with a zero byte.
+        "imports": [name for name in [*IMPORTS, *SUPPORT] if f"{name}\0".encode() in image.host_code],
+        **(notes or {}),
+    }
+    document = {
+        "exports": {symbol: _stored_signature(each) for symbol, each in image.exports.items()},
+        "initializer": image.initializer,
+        "rodata": digests,
+        "executables": list(compiled.executables),
+        "global_is_reference": list(image.global_is_reference),
+        "stateful": image.stateful,
+        "device_patterns": list(image.device_patterns),
+        "device_globals": list(image.device_globals),
+    }
+    blobs = {f"constants/{digest}": data for digest, data in zip(digests, contents, strict=True)}
+    blobs["host.o"] = memoryview(image.host_code)
+    files.write_archive(path, manifest, {"program.json": document}, blobs, mode)
+
+
+def read(archive: files.Archive) -> Compiled:
+    """Every byte is checked against its checksum here, so nothing of a damaged file is linked or run."""
+    archive.check_version(PROGRAM_VERSION)
+    manifest = archive.manifest
+    if unknown := set(manifest["imports"]) - {*IMPORTS, *SUPPORT}:
+        raise files.too_new(archive.path, f"it calls {', '.join(sorted(unknown))}, which this release lacks")
+    document = archive.document("program.json")
+    constants = {digest: _read_aligned(archive, f"constants/{digest}") for digest in set(document["rodata"])}
+    image = ProgramImage(
+        host_code=archive.members.read("host.o"),
+        exports={symbol: _signature(each) for symbol, each in document["exports"].items()},
+        initializer=document["initializer"],
+        rodata=[constants[digest] for digest in document["rodata"]],
+        global_is_reference=document["global_is_reference"],
+        stateful=document["stateful"],
+        device_patterns=document["device_patterns"],
+        device_globals=document["device_globals"],
+    )
+    options = Options.from_json(manifest["options"])
+    return Compiled(image, options, manifest["platform"], document["executables"])
+
+
+def check_machine(compiled: Compiled, path: Path) -> None:
+    """Raise unless this processor can run a program that was saved, perhaps on another."""
+    here = describe_cpu("generic").executable_format
+    refusal = f"this machine cannot run {path}"
+    remedy = 'compile it on this machine, or with a cpu that both have, such as cpu="generic"'
+    if compiled.platform != here:
+        cause = f"its code is {compiled.platform}, and this machine runs {here}"
+        raise Error(refusal, cause=cause, remedy="compile it on this machine")
+    if gpus_offered(compiled.image):
+        return  # It may never want its CPU kernels. If it does, the driver checks them as it loads them.
+    binaries = (compiled.image.rodata[position].tobytes() for position in compiled.executables)
+    try:
+        for binary in binaries:
+            if not binary.startswith(_SPIRV_MAGIC):
+                check_object(binary)
+    except Error as error:
+        raise Error(refusal, cause=error.cause, remedy=remedy) from None
+
+
+def gpus_offered(image: ProgramImage) -> list[vulkan.Gpu]:
+    """The GPUs that a program has to choose from here. Vulkan starts only for one that looks for them."""
+    try:
+        return [each.gpu for each in vulkan.adapters()] if drivers.wants_vulkan(image.device_patterns) else []
+    except Error:
+        return []
+
+
+def _read_aligned(archive: files.Archive, name: str) -> NDArray[np.uint8]:
+    """A member, read into the memory where kernels will use it. Mapped, it could change under them."""
+    size = archive.members.getinfo(name).file_size
+    if size > archive.status.st_size:
+        raise ValueError("a constant is larger than the file")
+    room = np.empty(size + _ALIGNMENT, np.uint8)
+    array = room[-room.ctypes.data % _ALIGNMENT :][:size]
+    with archive.members.open(name) as member:
+        for start in range(0, size + 1, _CHUNK_BYTES):
+            array.data[start : start + _CHUNK_BYTES] = member.read(_CHUNK_BYTES)  # type: ignore[call-overload]
+    array.flags.writeable = False
+    return array
+
+
+def _stored_signature(signature: Signature) -> dict[str, Any]:
+    def stored(types: Sequence[ValueType]) -> list[dict[str, Any]]:
+        return [{"dtype": each.dtype.name, "shape": each.shape, "text": each.text} for each in types]
+
+    return {
+        "name": signature.name,
+        "parameters": stored(signature.parameters),
+        "results": stored(signature.results),
+    }
+
+
+def _signature(stored: Mapping[str, Any]) -> Signature:
+    def value_type(each: Mapping[str, Any]) -> ValueType:
+        shape = None if each["shape"] is None else tuple(each["shape"])
+        return ValueType(np.dtype(each["dtype"]), shape, each["text"])
+
+    parameters, results = (tuple(map(value_type, stored[key])) for key in ("parameters", "results"))
+    return Signature(stored["name"], parameters, results)
