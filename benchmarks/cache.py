@@ -3,7 +3,7 @@
     python benchmarks/cache.py model.mlir
 
 Each round starts with an empty cache of its own. The times are those of `import irexplorer` and `ix.compile`,
-in a process that has imported only NumPy. The exit status is 1 if a hit takes a tenth of the first time or more.
+in a process that has imported only NumPy. The exit status is 1 if a hit takes a tenth as long, or more.
 """
 
 import os

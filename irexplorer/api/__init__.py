@@ -68,6 +68,13 @@ def jit(
     )
 
 
+def transfer(value: Any, device: str) -> Any:
+    """Inside a traced function, carry on with `value` on the device that `devices=` gave this name."""
+    from irexplorer.frontends.numpy import placement
+
+    return placement.transfer(value, device)
+
+
 def trace(
     source: ProgramSource,
     *example_args: object,
