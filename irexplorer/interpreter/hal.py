@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from irexplorer.dialects import gpu, hal
+from irexplorer.dialects.hal.executables import KernelHolder
 from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
 from irexplorer.errors import Error
 from irexplorer.interpreter import switches  # noqa: F401  It has the other meanings.
@@ -109,14 +110,26 @@ def ordinal(op: hal.ExportOrdinal, frame: Frame) -> np.int64:
 
 
 @meaning
-def look_up(op: hal.ExecutableLookup, frame: Frame) -> Executable:
+def look_up(op: hal.ExecutableLookup, frame: Frame) -> Executable | None:
     """Where no variant is for this machine, any will do, since kernels in IR run anywhere."""
-    variants = frame.interpreter.symbol(op, op.executable).variants
+    executable = frame.interpreter.symbol(op, op.executable)
+    variants = [executable] if isinstance(executable, hal.ExecutableSource) else executable.variants
     if not variants:
         raise op.error(f"{op.executable} has no variants")
     device = device_of(frame[op.device])
-    native = (each for each in variants if device.answer("hal.executable.format", each.binary_format))
-    return _loaded(op, frame, device, next(native, variants[0]))
+    met = [each for each in variants if _meets_condition(frame, frame[op.device], each)]
+    if not met and op.optional:
+        return None
+    if not met:
+        raise op.error(f"the device meets the condition of no variant of {op.executable}")
+    formats = {each: getattr(each, "binary_format", "") for each in met}
+    native = (each for each in met if device.answer("hal.executable.format", formats[each]))
+    return _loaded(op, frame, device, next(native, met[0]))
+
+
+def _meets_condition(frame: Frame, device: object, variant: Op) -> bool:
+    condition = hal.ExecutableCondition.of(variant)
+    return condition is None or bool(frame.call(condition, device)[0])
 
 
 @meaning
@@ -124,13 +137,14 @@ def create(op: hal.ExecutableCreate, frame: Frame) -> Executable:
     return _loaded(op, frame, device_of(frame[op.device]), frame.interpreter.symbol(op, op.target))
 
 
-def _loaded(
-    op: Op, frame: Frame, device: Device, variant: hal.ExecutableVariant | hal.ExecutableBinary
-) -> Executable:
+def _loaded(op: Op, frame: Frame, device: Device, variant: KernelHolder | hal.ExecutableBinary) -> Executable:
     if isinstance(variant, hal.ExecutableBinary):
         native: Executable = call_import(op, frame, "hal.executable.create", [device, variant.data.array])
         return native
-    exports, empty = {export.ordinal: export for export in variant.exports}, Frame(frame.interpreter)
+    exports = {
+        number if each.ordinal is None else each.ordinal: each for number, each in enumerate(variant.exports)
+    }
+    empty = Frame(frame.interpreter)
 
     def dispatch(
         ordinal: int, grid: Sequence[int], constants: Sequence[int], bindings: Sequence[Array]

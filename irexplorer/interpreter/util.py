@@ -6,6 +6,7 @@ import numpy as np
 
 from irexplorer.analysis.devices import choices_of
 from irexplorer.dialects import hal, util
+from irexplorer.interpreter.devices import Device, device_of
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.meanings import meaning
 from irexplorer.ir import DYNAMIC, ScalarType, TensorType, TypedAttr
@@ -73,7 +74,11 @@ def null(op: util.NullOp, frame: Frame) -> Any:
 
 @meaning
 def compare(op: util.CmpEq, frame: Frame) -> Any:
-    return np.bool_(frame[op.lhs] is frame[op.rhs])
+    lhs, rhs = frame.all(op.operands)
+    # Until devices are searched for, a global holds a description, which may be of a device that was found.
+    if lhs is not None and rhs is not None and isinstance(lhs, Device) != isinstance(rhs, Device):
+        lhs, rhs = device_of(lhs), device_of(rhs)
+    return np.bool_(lhs is rhs)
 
 
 @meaning

@@ -1,5 +1,9 @@
-"""Erase the private functions, globals and executables that nothing public leads to."""
+"""Erase the private functions, globals and executables that nothing public leads to.
 
+Leaves alone: devices. Work is placed on them later, so one may be needed though nothing names it yet.
+"""
+
+from irexplorer.analysis.devices import Devices
 from irexplorer.ir import Module, Op, Symbol, symbols_in
 from irexplorer.ir.symbols import references_in
 from irexplorer.rewrite import module_pass, rewriting
@@ -12,6 +16,9 @@ def symbol_dce(root: Op) -> None:
     unreached = {
         name: op for name, op in symbols_in(root).items() if isinstance(op, Symbol) and not op.is_public
     }
+    for name, device in Devices(root).globals.items():
+        if device.initial_value is not None:
+            unreached.pop(name, None)
     pending = [op for op in root.children() if op.attributes.get("sym_name") not in unreached]
 
     def reach_from(user: Op) -> None:

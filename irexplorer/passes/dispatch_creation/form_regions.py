@@ -6,10 +6,12 @@
 What stays outside is the host's work. A value that passes between two regions goes through memory, so a
 region also gets its own copy of whatever is cheaper to make again: a fill to start a sum from, an empty
 tensor, a view. `groups.py` decides which ops go together.
+Leaves alone: executables that were written by hand, which are kernels already.
 """
 
 from collections.abc import Sequence
 
+from irexplorer.analysis.junctions import host_code
 from irexplorer.dialects import flow, linalg, stream, tensor
 from irexplorer.dialects.slices import dynamic_part
 from irexplorer.ir import Block, Builder, Module, Op, TensorType, Value, is_dead
@@ -20,7 +22,8 @@ from irexplorer.rewrite import module_pass, rewriting
 
 @module_pass("iree-dispatch-creation-form-dispatch-regions")
 def form_dispatch_regions(module: Module) -> None:
-    _form_inside(module)
+    for function in host_code(module):
+        _form_inside(function)
     dce(module)
 
 

@@ -7,6 +7,7 @@ insertion whose source a loop nest computes: that kernel writes straight into th
 become copies, so that from here on only loop nests do any work.
 """
 
+from irexplorer.analysis.junctions import host_code
 from irexplorer.dialects import linalg, tensor
 from irexplorer.ir import Builder, Module, Op, Value
 from irexplorer.passes.dispatch_creation.groups import is_updated, reads_updated_tensor
@@ -15,8 +16,9 @@ from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
 
 @module_pass("irexplorer-materialize-slices")
 def materialize_slices(module: Module) -> None:
-    apply_rules(module, [copy_out_of_slice], erase_dead=False)
-    apply_rules(module, [copy_into_slice], erase_dead=False)
+    for function in host_code(module):
+        apply_rules(function, [copy_out_of_slice], erase_dead=False)
+        apply_rules(function, [copy_into_slice], erase_dead=False)
 
 
 def _copy(build: Builder, value: Value) -> Value:

@@ -51,7 +51,7 @@ def materialize_interfaces(module: Module) -> None:
 
 def _looked_up_on(module: Module, devices: Devices) -> dict[str, list[util.Global]]:
     """Host code that is written by hand has lookups for sites. One on an unknown device counts for all."""
-    found = defaultdict(list)
+    found: dict[str, list[util.Global]] = defaultdict(list)
     for lookup in module.walk(hal.ExecutableLookup):
         held = devices.held_by(lookup.device)
         is_known = held and all(device.initial_value for device in held)

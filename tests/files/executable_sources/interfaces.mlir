@@ -1,16 +1,19 @@
-// Each site gets only its own device's variants. A binding that any site writes is not read-only.
+// I1 to I6: each site gets only its own device's variants. I7: a binding that any site writes is not read-only.
+// I9: an executable without sites does not stop the pass. I10: each variant says who asked for it.
 // passes: iree-hal-materialize-interfaces
 // CHECK: #pipeline_layout = #hal.pipeline.layout<constants = 1, bindings = [
 // CHECK-SAME: <storage_buffer, "ReadOnly|Indirect">, #hal.pipeline.binding<storage_buffer, Indirect>]
 // CHECK: stream.executable private @never_dispatched
 // CHECK: hal.executable private @k
 // CHECK-NEXT: hal.executable.variant public @big_endian
+// CHECK-SAME: irexplorer.requested_by = [{device = "b", sites = 1 : i64}]
 // CHECK-NEXT: hal.executable.export public @f ordinal(0) layout(#pipeline_layout)
 // CHECK-SAME: count(%{{.*}}: !hal.device, %{{.*}}: index)
 // CHECK: func.func @f() {
 // CHECK-NEXT: hal.interface.constant.load layout(#pipeline_layout) ordinal(0) : i32
 // CHECK: hal.interface.binding.subspan layout(#pipeline_layout) binding(1) alignment(64)
 // CHECK: hal.executable.variant public @little_endian
+// CHECK-SAME: irexplorer.requested_by = [{device = "a", sites = 1 : i64}, {device = "b", sites = 1 : i64}]
 // CHECK-NOT: unused
 // CHECK: stream.cmd.dispatch @k::@little_endian::@f[
 // CHECK: stream.cmd.dispatch {@k::@big_endian::@f, @k::@little_endian::@f}[

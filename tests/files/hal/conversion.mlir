@@ -44,7 +44,7 @@ func.func private @commands(%r: !stream.resource<transient>, %size: index, %byte
 
 // -----
 
-// Each device loads an executable once, and a second run of the pass changes nothing.
+// C1: each device loads an executable once. C5: a second run of the pass changes nothing.
 // passes: iree-hal-materialize-resource-caches, iree-hal-materialize-resource-caches
 // CHECK: util.global private @a =
 // CHECK-NEXT: util.global private @__a_executable_0_k : !hal.executable

@@ -76,3 +76,27 @@ util.global private @d = #hal.device.target<"local", [#hal.executable.target<"be
 // passes: iree-hal-verify-devices
 // error: @d falls back to @d, which is not a device above it
 util.global private @d = #hal.device.fallback<@d> : !hal.device
+
+// -----
+
+// D8: a transfer of a transfer reads from the first source, and a repeated one goes.
+// passes: canonicalize
+// CHECK: %[[MOVED:.*]] = flow.tensor.transfer %x : tensor<4xf32> to #hal.device.promise<@b>
+// CHECK-NOT: flow.tensor.transfer
+// CHECK: return %[[MOVED]]
+func.func @move(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = flow.tensor.transfer %x : tensor<4xf32> to #hal.device.promise<@a>
+  %1 = flow.tensor.transfer %0 : tensor<4xf32> to #hal.device.promise<@b>
+  %2 = flow.tensor.transfer %1 : tensor<4xf32> to #hal.device.promise<@b>
+  return %2 : tensor<4xf32>
+}
+
+// -----
+
+// D3: a declared device becomes the default even if nothing names it.
+// through: preprocessing
+// CHECK: stream.affinity.default = #hal.device.affinity<@mine>
+util.global private @mine = #hal.device.alias<"local"> : !hal.device
+func.func @main() {
+  return
+}

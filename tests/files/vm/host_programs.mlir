@@ -93,7 +93,7 @@ func.func @fills(%a: i16, %b: f64) -> (tensor<70001xi16>, tensor<40001xf64>, ten
 
 // -----
 
-// Initial values come first, then initializers in order. -0.0 is not zero.
+// V1 and V2: initial values come first, then initializers in order. -0.0 is not zero.
 // passes: iree-vm-conversion, iree-vm-global-initialization, canonicalize
 // CHECK: vm.global private @zero : f32
 // CHECK-NEXT: vm.global private mutable @negative_zero : f32
