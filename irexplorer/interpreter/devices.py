@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from irexplorer.analysis.device_queries import device_patterns
 from irexplorer.analysis.devices import choices_of
-from irexplorer.dialects import hal
+from irexplorer.dialects import hal, util, vm
 from irexplorer.errors import Error
 from irexplorer.ir import Module
 from irexplorer.runtime import drivers, vulkan
@@ -19,10 +19,13 @@ _IMAGINED_GPUS = 8
 
 @dataclass(frozen=True)
 class Device:
-    """The CPU, or one of Vulkan's devices."""
+    """One of the CPU's or Vulkan's devices."""
 
     device_id: str
     ordinal: int
+
+    def __str__(self) -> str:
+        return f'"{self.device_id}"[{self.ordinal}]'
 
     def answer(self, category: str, key: str) -> int | None:
         """What it says to a `hal.device.query`, or None if it does not know the key."""
@@ -51,8 +54,8 @@ def device_of(value: object) -> Device:
     if isinstance(value, Device):
         return value
     match next(choices_of(value), None):
-        case hal.DeviceTarget(vulkan.DEVICE_ID) as target:
-            return _device(vulkan.DEVICE_ID, target.ordinal)
+        case hal.DeviceTarget(vulkan.DEVICE_ID | cpu_driver.DEVICE_ID) as target:
+            return _device(target.device_id, target.ordinal)
         case hal.DeviceAlias(vulkan.DEVICE_ID, ordinal):
             return _device(vulkan.DEVICE_ID, ordinal or 0)
         case hal.DeviceOrdinal(ordinal) if ordinal > 0:  # The runtime offers the CPU first.
@@ -62,10 +65,13 @@ def device_of(value: object) -> Device:
 
 def offered_to(module: Module) -> list[Device]:
     """The devices that a module can find. Kernels that are still IR need no real GPU."""
+    variables = (op for op in module.children() if isinstance(op, util.Global | vm.Global))
+    named = sum(op.type in (hal.DEVICE, vm.RefType(hal.DEVICE)) for op in variables)
+    further = [_device(cpu_driver.DEVICE_ID, ordinal) for ordinal in range(1, named)]
     if not drivers.wants_vulkan(device_patterns(module)):
-        return [CPU]
+        return [CPU, *further]
     try:
         count = _IMAGINED_GPUS if module.walk(hal.ExecutableVariant) else len(vulkan.adapters())
     except Error:
         count = 0
-    return [CPU, *(_device(vulkan.DEVICE_ID, ordinal) for ordinal in range(count))]
+    return [CPU, *(_device(vulkan.DEVICE_ID, ordinal) for ordinal in range(count)), *further]

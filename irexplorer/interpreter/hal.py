@@ -14,7 +14,7 @@ from irexplorer.errors import Error
 from irexplorer.interpreter import switches  # noqa: F401  It has the other meanings.
 from irexplorer.interpreter.devices import CPU, Device, device_of, offered_to
 from irexplorer.interpreter.frame import Frame
-from irexplorer.interpreter.hal_runtime import IMPORTS, Executable, as_bytes, as_tensor
+from irexplorer.interpreter.hal_runtime import CHECKED_IMPORTS, IMPORTS, Executable, Site, as_bytes, as_tensor
 from irexplorer.interpreter.machine import WORKGROUP_COUNT, WORKGROUP_ID
 from irexplorer.interpreter.meanings import meaning
 from irexplorer.interpreter.strided import Array, MemRef
@@ -42,6 +42,8 @@ def call_import(op: Op, frame: Frame, name: str, arguments: Sequence[Any]) -> An
     """Run one of the runtime's functions, and report its failure at `op`."""
     if name.startswith("hal.devices."):
         arguments = [frame.interpreter.prepared(frame.interpreter.module, offered_to), *arguments]
+    elif name in CHECKED_IMPORTS:
+        arguments = [Site(op, frame.interpreter.timeline), *arguments]
     try:
         return IMPORTS[name](*arguments)
     except Diagnostic:

@@ -1,27 +1,27 @@
 """The runtime's imports, in NumPy. The hal ops and the vm's calls both come here.
 
-A buffer is an array of bytes, a buffer view is the tensor itself, and null is None. All devices share
-NumPy's memory, and run commands as they are submitted, so every fence has been reached.
+A buffer is an array of bytes, a buffer view is the tensor itself, and null is None. Commands run as they are
+submitted, and `timeline.py` checks that any order which the fences and barriers allow would do as well.
 """
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from irexplorer.errors import Error
 from irexplorer.interpreter.devices import device_of
+from irexplorer.interpreter.memory import fresh, on_device
 from irexplorer.interpreter.strided import Array
-from irexplorer.ir import bf16, f16, f32, f64, i1, i8, i16, i32, i64
+from irexplorer.interpreter.timeline import Submission, Timeline, Timepoint
+from irexplorer.ir import Op, bf16, f16, f32, f64, i1, i8, i16, i32, i64
 from irexplorer.runtime.array import element_type_code
 from irexplorer.runtime.device import UNKNOWN_KEY
-
-POISON = 0xFF  # a NaN in every float type, so that reading fresh memory shows
 
 Executable = Callable[[int, Sequence[int], Sequence[int], Sequence[Array]], None]
 """Runs a kernel, given its ordinal, the grid, the constants and the bindings."""
@@ -30,11 +30,18 @@ _ELEMENTS = [type_.dtype for type_ in (i1, i8, i16, i32, i64, f16, bf16, f32, f6
 _DTYPES = {element_type_code(dtype): dtype for dtype in [*_ELEMENTS, np.dtype("c8"), np.dtype("c16")]}
 
 
+class Site(NamedTuple):
+    """The op that calls an import, and the timeline of its program."""
+
+    op: Op
+    timeline: Timeline
+
+
 @dataclass
 class CommandBuffer:
     """What has been recorded and not yet run."""
 
-    commands: list[Callable[[], object]] = field(default_factory=list)
+    commands: list[Callable[[Submission], object]] = field(default_factory=list)
 
 
 def as_bytes(value: Any) -> Array:
@@ -63,18 +70,24 @@ def as_tensor(buffer: Array, offset: int, shape: Sequence[int], dtype: np.dtype[
     return span(buffer, offset, math.prod(map(int, shape)) * dtype.itemsize).view(dtype).reshape(shape)
 
 
-def _allocate(size: int) -> Array:
-    if size < 0:
-        raise Error(f"{size} bytes cannot be allocated")
-    return np.full(size, POISON, np.uint8)
+def _allocate(site: Site, device: object, size: int) -> Array:
+    return fresh(size, site.op, str(device_of(device)))
 
 
-def _load(buffer: Array, offset: int, size: int) -> np.int64:
-    return np.int64(int.from_bytes(span(buffer, offset, size).tobytes(), "little", signed=size == 8))
+def _import(site: Site, device: object, source: Any, offset: int, length: int) -> Array:
+    return on_device(span(as_bytes(source), offset, length), site.op, str(device_of(device)))
 
 
-def _store(value: Any, buffer: Array, offset: int, size: int) -> None:
-    span(buffer, offset, size)[:] = as_bytes(value)[:size]
+def _load(site: Site, buffer: Array, offset: int, size: int) -> np.int64:
+    element = span(buffer, offset, size)
+    site.timeline.use_now(site.op, reads=[element])
+    return np.int64(int.from_bytes(element.tobytes(), "little", signed=size == 8))
+
+
+def _store(site: Site, value: Any, buffer: Array, offset: int, size: int) -> None:
+    element = span(buffer, offset, size)
+    site.timeline.use_now(site.op, writes=[element])
+    element[:] = as_bytes(value)[:size]
 
 
 def _create_view(buffer: Array, offset: int, length: int, element: int, shape: Sequence[int]) -> Array:
@@ -95,29 +108,70 @@ def _dimension(view: Array, axis: int) -> np.int64:
 
 
 def _record_copy(
-    to: CommandBuffer, source: Array, start: int, target: Array, offset: int, length: int
+    site: Site, to: CommandBuffer, source: Array, start: int, target: Array, offset: int, length: int
 ) -> None:
-    to.commands.append(
-        functools.partial(np.copyto, span(target, offset, length), span(source, start, length))
-    )
+    read, written = span(source, start, length), span(target, offset, length)
+
+    def copy(submission: Submission) -> None:
+        submission.copy(site.op, read, written)
+        np.copyto(written, read)
+
+    to.commands.append(copy)
 
 
-def _record_fill(to: CommandBuffer, target: Array, offset: int, length: int, pattern: Any, size: int) -> None:
+def _record_fill(
+    site: Site, to: CommandBuffer, target: Array, offset: int, length: int, pattern: Any, size: int
+) -> None:
     filled, unit = span(target, offset, length), as_bytes(pattern)[:size]
-    to.commands.append(lambda: np.copyto(filled, np.tile(unit, -(-length // size))[:length]))
+
+    def fill(submission: Submission) -> None:
+        submission.use(site.op, writes=[filled])
+        np.copyto(filled, np.tile(unit, -(-length // size))[:length])
+
+    to.commands.append(fill)
 
 
-def _record_dispatch(to: CommandBuffer, executable: Executable, ordinal: int, *rest: Any) -> None:
+def _record_dispatch(site: Site, to: CommandBuffer, executable: Executable, ordinal: int, *rest: Any) -> None:
     *grid, constants, ranges = rest
     bindings = [span(*ranges[start : start + 3]) for start in range(0, len(ranges), 3)]
     numbers = int(ordinal), [int(count) for count in grid], [int(constant) for constant in constants]
-    to.commands.append(functools.partial(executable, *numbers, bindings))
+
+    def dispatch(submission: Submission) -> None:
+        """A binary does not say which bindings it writes to, so look at which have changed."""
+        submission.check_reach(site.op, bindings)
+        before = [(each, each.tobytes()) for each in bindings if each.flags.writeable]
+        executable(*numbers, bindings)
+        submission.use(site.op, bindings, [each for each, old in before if each.tobytes() != old])
+
+    to.commands.append(dispatch)
 
 
-def _execute(device: object, wait: object, signal: object, recorded: CommandBuffer) -> None:
+@contextmanager
+def _queued(
+    site: Site, device: object, wait: Timepoint | None, signal: Timepoint | None
+) -> Iterator[Submission]:
+    submission = site.timeline.submit(str(device_of(device)), wait)
+    yield submission
+    (signal or Timepoint()).submissions = submission.done().submissions
+
+
+def _execute(site: Site, device: object, wait: Any, signal: Any, recorded: CommandBuffer) -> None:
     commands, recorded.commands = recorded.commands, []
-    for command in commands:
-        command()
+    with _queued(site, device, wait, signal) as submission:
+        for command in commands:
+            command(submission)
+
+
+def _allocate_in_turn(site: Site, device: object, wait: Any, signal: Any, size: int) -> Array:
+    buffer = _allocate(site, device, size)
+    with _queued(site, device, wait, signal) as submission:
+        submission.use(site.op, writes=[buffer])
+    return buffer
+
+
+def _free_in_turn(site: Site, device: object, wait: Any, signal: Any, buffer: Array) -> None:
+    with _queued(site, device, wait, signal) as submission:
+        submission.free(site.op, buffer)
 
 
 def _query(device: object, category: Any, key: Any) -> np.int64:
@@ -125,35 +179,36 @@ def _query(device: object, category: Any, key: Any) -> np.int64:
     return np.int64(UNKNOWN_KEY if known is None else known)
 
 
-def _nothing(*arguments: object) -> None:
-    return None
-
-
-IMPORTS: Final[Mapping[str, Callable[..., Any]]] = {
-    "hal.allocator.allocate": lambda allocator, size: _allocate(size),
-    "hal.allocator.import": lambda allocator, source, offset, length: span(as_bytes(source), offset, length),
-    "hal.buffer.length": lambda buffer: np.int64(len(buffer)),
+CHECKED_IMPORTS: Final[Mapping[str, Callable[..., Any]]] = {
+    "hal.allocator.allocate": _allocate,
+    "hal.allocator.import": _import,
     "hal.buffer.load": _load,
     "hal.buffer.store": _store,
+    "hal.command_buffer.copy_buffer": _record_copy,
+    "hal.command_buffer.dispatch": _record_dispatch,
+    "hal.command_buffer.fill_buffer": _record_fill,
+    "hal.device.queue.alloca": _allocate_in_turn,
+    "hal.device.queue.dealloca": _free_in_turn,
+    "hal.device.queue.execute": _execute,
+    "hal.fence.await": lambda site, fences: site.timeline.wait(fences),
+    "hal.fence.join": lambda site, fences: site.timeline.join(fences),
+}
+"""Those that touch memory or order work. Each takes its `Site` first."""
+
+IMPORTS: Final[Mapping[str, Callable[..., Any]]] = {
+    **CHECKED_IMPORTS,
+    "hal.buffer.length": lambda buffer: np.int64(len(buffer)),
     "hal.buffer.subspan": span,
     "hal.buffer_view.assert": _assert_view,
     "hal.buffer_view.buffer": as_bytes,
     "hal.buffer_view.create": _create_view,
     "hal.buffer_view.dim": _dimension,
-    "hal.command_buffer.copy_buffer": _record_copy,
     "hal.command_buffer.create": lambda device: CommandBuffer(),
-    "hal.command_buffer.dispatch": _record_dispatch,
-    "hal.command_buffer.execution_barrier": _nothing,
-    "hal.command_buffer.fill_buffer": _record_fill,
+    "hal.command_buffer.execution_barrier": lambda to: to.commands.append(Submission.barrier),
     "hal.device.allocator": lambda device: device,
     "hal.device.query.i64": _query,
-    "hal.device.queue.alloca": lambda device, wait, signal, size: _allocate(size),
-    "hal.device.queue.dealloca": _nothing,
-    "hal.device.queue.execute": _execute,
     "hal.devices.count": lambda offered: np.int64(len(offered)),
     "hal.devices.get": lambda offered, number: offered[number] if 0 <= number < len(offered) else None,
     "hal.executable.create": lambda device, binary: device_of(device).load(binary.tobytes()).dispatch,
-    "hal.fence.await": _nothing,
-    "hal.fence.create": lambda device: object(),
-    "hal.fence.join": lambda fences: object(),
+    "hal.fence.create": lambda device: Timepoint(),
 }

@@ -11,6 +11,7 @@ import numpy as np
 from irexplorer.interpreter.frame import TEAM, Frame
 from irexplorer.interpreter.lanes import unstacked
 from irexplorer.interpreter.meanings import meaning_of
+from irexplorer.interpreter.timeline import Timeline
 from irexplorer.ir import Module, Op, SymbolRef, Symbols
 
 PartT = TypeVar("PartT", bound=Hashable)
@@ -32,6 +33,7 @@ class Interpreter:
         self.module = module
         self.globals: dict[Hashable, Any] = {}
         """What each global holds, by the op that defines it."""
+        self.timeline = Timeline()
         self._symbols = Symbols()
         self._plans: dict[tuple[Any, Any], Any] = {}
         frame = Frame(self)
@@ -39,11 +41,17 @@ class Interpreter:
             if meaning_of(op):
                 with _running(op):
                     frame.execute(op)
+        self.timeline.end_call()
 
     def call(self, function: Op, *arguments: Any) -> list[Any]:
         """Run a function on values that have its parameters' types."""
-        with _running(function):
-            return Frame(self).call(function, *arguments)
+        try:
+            with _running(function):
+                results = Frame(self).call(function, *arguments)
+            self.timeline.use_now(function, reads=results)  # as the caller will
+            return results
+        finally:
+            self.timeline.end_call()
 
     def run_workgroups(
         self,

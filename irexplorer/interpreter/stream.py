@@ -1,7 +1,8 @@
 """The meanings of `stream` ops. A resource or a binding is an array of bytes.
 
-Work is done at once, so a timepoint has always been reached, and is `None`. `stream.async.*` ops never change
-a resource, tied or not. Commands do, so from allocation on a wrong reuse of memory shows as a wrong result.
+Work is done at once, and `timeline.py` checks that any order which the timepoints allow would do as well.
+`stream.async.*` ops never change a resource, tied or not. Commands do, so from allocation on a wrong reuse of
+memory shows as a wrong result.
 """
 
 import itertools
@@ -11,23 +12,51 @@ from typing import Any
 
 import numpy as np
 
+from irexplorer.analysis.devices import affinity_of
 from irexplorer.dialects import stream
 from irexplorer.dialects.sized import UNTIED
 from irexplorer.interpreter.flow import run_kernel
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.hal import run_export
 from irexplorer.interpreter.meanings import meaning
+from irexplorer.interpreter.memory import fresh, on_device
 from irexplorer.interpreter.strided import Array
+from irexplorer.interpreter.timeline import Submission
 from irexplorer.ir import Op, SymbolRef, TensorType, Value
 
-# Fresh memory reads as NaN or -1, so that a use of it stands out.
-_POISON = 0xFF
+_SUBMISSION = "the submission that the work is part of"
 
 
-def _allocate(op: Op, size: int) -> Array:
-    if size < 0:
-        raise op.error(f"a resource cannot have {size} bytes")
-    return np.full(size, _POISON, np.uint8)
+def _device(op: Op, frame: Frame) -> str | None:
+    return frame.interpreter.prepared(op, _device_name)
+
+
+def _device_name(op: Op) -> str | None:
+    return str(affinity.device) if (affinity := affinity_of(op)) else None
+
+
+def _allocate(op: Op, frame: Frame, size: int) -> Array:
+    return fresh(size, op, _device(op, frame))
+
+
+def _submit(op: Op, frame: Frame, after: Value | None) -> Submission:
+    return frame.interpreter.timeline.submit(_device(op, frame), frame[after] if after else None)
+
+
+def _made(op: Op, frame: Frame, results: Sequence[Array], inputs: Sequence[Array] = ()) -> list[Array]:
+    """Check a piece of work on values, which needs no barriers. Until it is scheduled, it runs at once."""
+    timeline = frame.interpreter.timeline
+    submission = frame.get(_SUBMISSION) or Submission(timeline, _device(op, frame), frozenset())
+    if isinstance(op, stream.AsyncTransfer):
+        submission.copy(op, *inputs, *results)
+    else:
+        submission.use(op, inputs, results)
+    submission.barrier()
+    return list(results)
+
+
+def _copy_of(op: Op, frame: Frame, resource: Array) -> Array:
+    return on_device(resource.copy(), op, _device(op, frame))
 
 
 def _bytes_of(array: Any) -> Array:
@@ -84,33 +113,42 @@ def _dispatch(
 def import_tensor(op: stream.TensorImport, frame: Frame) -> Any:
     data = _bytes_of(frame[op.source])
     data.flags.writeable = False
-    return data
+    return on_device(data, op, _device(op, frame))
 
 
 @meaning
 def export_tensor(op: stream.TensorExport, frame: Frame) -> Any:
+    frame.interpreter.timeline.use_now(op, [frame[op.source]])
     return _as_tensor(op, frame, frame[op.source], op.encoding, op.dims)
 
 
 @meaning
 def allocate(op: stream.ResourceAlloc | stream.AsyncAlloca, frame: Frame) -> Any:
-    return _allocate(op, frame.integer(op.size))
+    return _allocate(op, frame, frame.integer(op.size))
 
 
 @meaning
 def allocate_in_turn(op: stream.ResourceAlloca, frame: Frame) -> Any:
-    return [_allocate(op, frame.integer(op.size)), None]
+    resource, submission = _allocate(op, frame, frame.integer(op.size)), _submit(op, frame, op.after)
+    submission.use(op, writes=[resource])
+    return [resource, submission.done()]
 
 
 @meaning
-def reached(
-    op: stream.ResourceDealloca | stream.TimepointImmediate | stream.TimepointJoin, frame: Frame
-) -> Any:
-    return [None]
+def free_in_turn(op: stream.ResourceDealloca, frame: Frame) -> Any:
+    submission = _submit(op, frame, op.after)
+    submission.free(op, frame[op.resource])
+    return [submission.done()]
+
+
+@meaning
+def join(op: stream.TimepointImmediate | stream.TimepointJoin, frame: Frame) -> Any:
+    return [frame.interpreter.timeline.join(frame.all(op.operands))]
 
 
 @meaning
 def wait(op: stream.TimepointAwait, frame: Frame) -> Any:
+    frame.interpreter.timeline.wait([frame[op.timepoint]])
     return frame.all(op.resources)
 
 
@@ -122,12 +160,15 @@ def size(op: stream.ResourceSize, frame: Frame) -> Any:
 @meaning
 def load(op: stream.ResourceLoad, frame: Frame) -> Any:
     type_ = op.result.type
-    return _range(op, frame[op.resource], frame.integer(op.offset), type_.bytes).view(type_.dtype)[0]
+    element = _range(op, frame[op.resource], frame.integer(op.offset), type_.bytes)
+    frame.interpreter.timeline.use_now(op, [element])
+    return element.view(type_.dtype)[0]
 
 
 @meaning
 def try_map(op: stream.ResourceTryMap, frame: Frame) -> Any:
-    return [np.True_, _operand_range(op, frame, op.source, op.offset, op.size)]
+    data = _operand_range(op, frame, op.source, op.offset, op.size)
+    return [np.True_, on_device(data, op, _device(op, frame))]
 
 
 @meaning
@@ -142,44 +183,53 @@ def pack(op: stream.ResourcePack, frame: Frame) -> Any:
 
 @meaning
 def constant(op: stream.AsyncConstant, frame: Frame) -> Any:
-    return _bytes_of(op.value.array)
+    return on_device(_bytes_of(op.value.array), op, _device(op, frame))
 
 
 @meaning
 def splat(op: stream.AsyncSplat, frame: Frame) -> Any:
-    return _fill(op, _allocate(op, frame.integer(op.size)), frame[op.pattern])
+    return _made(op, frame, [_fill(op, _allocate(op, frame, frame.integer(op.size)), frame[op.pattern])])
 
 
 @meaning
 def clone(op: stream.AsyncClone | stream.AsyncTransfer, frame: Frame) -> Any:
-    return frame[op.source].copy()
+    return _made(op, frame, [_copy_of(op, frame, frame[op.source])], [frame[op.source]])
 
 
 @meaning
 def filled(op: stream.AsyncFill, frame: Frame) -> Any:
-    result = frame[op.target].copy()
+    result = _copy_of(op, frame, frame[op.target])
     _fill(op, _range(op, result, *frame.integers([op.offset, op.length])), frame[op.pattern])
-    return result
+    return _made(op, frame, [result], [frame[op.target]])
 
 
 @meaning
 def dispatch_on_values(op: stream.AsyncDispatch, frame: Frame) -> Any:
-    inputs = [frame[each].copy() if i in op.ties else frame[each] for i, each in enumerate(op.inputs)]
+    inputs = [
+        _copy_of(op, frame, each) if i in op.ties else each for i, each in enumerate(frame.all(op.inputs))
+    ]
     sizes = zip(op.ties, frame.integers(op.output_sizes), strict=True)
-    results = [_allocate(op, size) if tie == UNTIED else inputs[tie] for tie, size in sizes]
+    results = [_allocate(op, frame, size) if tie == UNTIED else inputs[tie] for tie, size in sizes]
     resources = [held for held, each in zip(inputs, op.inputs, strict=True) if stream.is_resource(each)]
     bounds = frame.integers(op.ranges)
     bindings = [_range(op, *each) for each in zip(resources, bounds[::3], bounds[2::3], strict=True)]
     bindings += [result for result, tie in zip(results, op.ties, strict=True) if tie == UNTIED]
     scalars = [frame[each] for each in op.inputs if not stream.is_resource(each)]
+    _made(op, frame, results, frame.all(filter(stream.is_resource, op.inputs)))
     _dispatch(op, frame, op.entry_point, scalars, bindings)
     return results
 
 
 @meaning
-def work_region(op: stream.WorkRegion, frame: Frame) -> Any:
+def together(op: stream.AsyncConcurrent, frame: Frame) -> Any:
+    return frame.run(op.body, *frame.all(op.inputs))[: len(op.outputs)]
+
+
+@meaning
+def execute_work(op: stream.AsyncExecute, frame: Frame) -> Any:
+    frame[_SUBMISSION] = _submit(op, frame, op.after)
     results = frame.run(op.body, *frame.all(op.inputs))[: len(op.outputs)]
-    return [*results, None] if isinstance(op, stream.AsyncExecute) else results
+    return [*results, frame.pop(_SUBMISSION).done()]
 
 
 # Commands.
@@ -187,31 +237,41 @@ def work_region(op: stream.WorkRegion, frame: Frame) -> Any:
 
 @meaning
 def execute(op: stream.CmdExecute, frame: Frame) -> Any:
-    frame.run(op.body, *frame.all(op.resources))
-    return [None]
+    submission = frame[_SUBMISSION] = _submit(op, frame, op.after)
+    frame.update(zip(op.body.arguments, frame.all(op.resources), strict=True))
+    for command in op.children()[:-1]:
+        frame.execute(command)
+        submission.barrier()
+    return [frame.pop(_SUBMISSION).done()]
 
 
 @meaning
 def concurrent(op: stream.CmdConcurrent, frame: Frame) -> None:
-    """Any order is allowed. The last goes first, to show up commands that depend on each other after all."""
-    for command in reversed(op.children()[:-1]):
+    """No barrier comes between these, so any two that depend on each other are reported."""
+    for command in op.children()[:-1]:
         frame.execute(command)
 
 
 @meaning
 def fill(op: stream.CmdFill, frame: Frame) -> None:
-    _fill(op, _operand_range(op, frame, op.target, op.offset, op.length), frame[op.pattern])
+    target = _operand_range(op, frame, op.target, op.offset, op.length)
+    frame[_SUBMISSION].use(op, writes=[target])
+    _fill(op, target, frame[op.pattern])
 
 
 @meaning
 def copy(op: stream.CmdCopy, frame: Frame) -> None:
     source = _operand_range(op, frame, op.source, op.source_offset, op.length)
-    _operand_range(op, frame, op.target, op.target_offset, op.length)[...] = source
+    target = _operand_range(op, frame, op.target, op.target_offset, op.length)
+    frame[_SUBMISSION].copy(op, source, target)
+    target[...] = source
 
 
 @meaning
 def dispatch(op: stream.CmdDispatch, frame: Frame) -> None:
     bindings = [_operand_range(op, frame, each.resource, each.offset, each.length) for each in op.bindings]
+    written = (each.access is not stream.Access.READ for each in op.bindings)
+    frame[_SUBMISSION].use(op, bindings, itertools.compress(bindings, written))
     _dispatch(op, frame, op.entry_points[0], frame.all(op.scalars), bindings)
 
 
