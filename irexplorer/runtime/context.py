@@ -47,7 +47,7 @@ class Context(Struct):
     subject: Bytes  # the name of a tensor that has the wrong type, or null
     requested_bytes: int  # the size of an allocation that failed
     module: int  # a `vm.ModuleState`
-    thread_state: int  # Python's, set aside while the GIL is released
+    thread_state: int  # Python's, set aside while the GIL is released; null on a thread of our own
     last_poll: int
     stack_top: int
     fresh_bytes: int  # how much this call has taken from the system, not from a cache
@@ -86,7 +86,7 @@ def poll(context: Context) -> None:
 @native
 def poll_now(context: Context) -> None:
     """Let Python act on Ctrl-C here, and not on its way into a callback, which would lose the exception."""
-    if context.status:
+    if context.status or not context.thread_state:
         return
     acquire_gil(context.thread_state)
     if c_int(run_signal_handlers()):

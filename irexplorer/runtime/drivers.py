@@ -1,4 +1,4 @@
-"""Offer devices to a program: the CPU first, and then Vulkan's, if the program asks for any."""
+"""Offer devices to a program: the CPU, then Vulkan's if it asks for any, then further CPU devices."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from irexplorer.errors import Error
 from irexplorer.runtime import vulkan
 from irexplorer.runtime.cpu import driver as cpu_driver
-from irexplorer.runtime.device import Device, matches
+from irexplorer.runtime.cpu import queued
+from irexplorer.runtime.device import HOST_MEMORY, Device, matches
 
 
 class Offer(NamedTuple):
@@ -26,13 +27,27 @@ def wants_vulkan(device_patterns: Iterable[str]) -> bool:
     )
 
 
-def create_devices(device_patterns: Iterable[str]) -> Offer:
-    """The devices for one program. Each has caches of its own, which go when the program does."""
-    devices = [cpu_driver.create_device()]
-    if not wants_vulkan(device_patterns):
-        return Offer(devices, None)
+def create_devices(device_patterns: Iterable[str], named: int = 1) -> Offer:
+    """The devices for a program that names this many, each of which may want a CPU device to itself.
+
+    Each has caches of its own, which go when the program does.
+    """
+    gpus, shortage = _create_gpus() if wants_vulkan(device_patterns) else Offer([], None)
+    first, *further = (cpu_driver.create_device() for _ in range(max(named, 1)))
+    return Offer([first, *gpus, *further], shortage)
+
+
+def _create_gpus() -> Offer:
     try:
-        devices += [vulkan.create_device(number) for number in range(len(vulkan.adapters()))]
+        gpus = [vulkan.create_device(number) for number in range(len(vulkan.adapters()))]
     except Error as error:  # The program may have another choice.
-        return Offer(devices, error)
-    return Offer(devices, vulkan.no_such_device())
+        return Offer([], error)
+    return Offer(gpus, vulkan.no_such_device())
+
+
+def overlap_cpus(chosen: Iterable[Device]) -> None:
+    """If a program has chosen several CPU devices, let them work side by side."""
+    cpus = [device for device in dict.fromkeys(chosen) if device.memory == HOST_MEMORY]
+    if len(cpus) > 1:
+        for number, device in enumerate(cpus):
+            queued.enable(cpu_driver.CpuDevice(device), number)

@@ -80,7 +80,7 @@ class _Instance:
         self.records: list[ctypes.Array[ctypes.c_int64]] = []
         imports = {name: address_of(function) for name, function in {**IMPORTS, **SUPPORT}.items()}
         self.library = Library(image.host_code, [*image.exports, *filter(None, [image.initializer])], imports)
-        devices, self.shortage = drivers.create_devices(image.device_patterns)
+        devices, self.shortage = drivers.create_devices(image.device_patterns, len(image.device_globals))
         self.host = self.device = devices[0]
         globals_ = self.words([0] * len(image.global_is_reference))
         # Each constant starts with a reference that nobody gives up, so none is ever destroyed.
@@ -104,8 +104,10 @@ class _Instance:
                 error.cause = ": ".join(filter(None, [self.shortage.message, self.shortage.cause]))
                 error.remedy = self.shortage.remedy
             raise
-        chosen = (Array[int](self.state.globals)[number] for number in self.image.device_globals)
-        self.device = Device(next(filter(None, chosen), self.host))
+        held = (Array[int](self.state.globals)[number] for number in self.image.device_globals)
+        chosen = [Device(device) for device in held if device]
+        self.device = next(iter(chosen), self.host)
+        drivers.overlap_cpus(chosen)
 
     def words(self, values: Sequence[int]) -> Array[int]:
         self.records.append((ctypes.c_int64 * len(values))(*values))

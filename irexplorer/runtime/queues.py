@@ -1,12 +1,12 @@
 """Submit work to a device and wait for it.
 
 A fence stands for a ticket that some device gave out. A null fence has been reached already, and
-so has one that no unfinished work has signalled: on the CPU, that is every fence.
+so has one that no unfinished work has signalled: where the host does the work, that is every fence.
 """
 
 from __future__ import annotations
 
-from irexplorer.runtime import stand_ins
+from irexplorer.runtime import stand_ins, transfers
 from irexplorer.runtime.buffers import Buffer, allocate, deallocate, present
 from irexplorer.runtime.commands import clear
 from irexplorer.runtime.context import Context
@@ -71,6 +71,10 @@ def execute(context: Context, device: Device, after: Fence, signal: Fence, comma
     if after and after.device != device:
         wait(context, after)
     if context.status or not present(context, device) or not present(context, commands):
+        return
+    transfers.run_early(context, device, commands)
+    if not commands.first:
+        include(context, signal, after if after and after.device == device else Fence(0))
         return
     written = stand_ins.localize(context, device, commands)
     ticket = FINISHED if context.status else device.submit(context, device, commands)

@@ -1,8 +1,8 @@
 """Let a device run commands on storage that lies in another device's memory.
 
-Such a binding is pointed at a stand-in: storage of the device's own, with the same bytes. That is how a
-transfer crosses between devices, and how an argument reaches the devices that use it. An argument never
-changes, so its stand-in serves the whole call. Any other serves one submission, and is then copied back.
+Such a binding is pointed at a stand-in: storage of the device's own, with the same bytes. That is how an
+argument reaches the devices that use it, and how a copy crosses that `transfers.py` cannot do. An argument
+never changes, so its stand-in serves the whole call. Any other serves one submission, and is copied back.
 """
 
 from __future__ import annotations

@@ -16,6 +16,7 @@ from irexplorer.dialects import flow, linalg, stream, tensor
 from irexplorer.dialects.slices import dynamic_part
 from irexplorer.ir import Block, Builder, Module, Op, TensorType, Value, is_dead
 from irexplorer.passes.common import dce
+from irexplorer.passes.dispatch_creation.arrivals import Arrivals
 from irexplorer.passes.dispatch_creation.groups import group_ending_in, is_scalar_loop
 from irexplorer.rewrite import module_pass, rewriting
 
@@ -32,9 +33,9 @@ def _form_inside(parent: Op) -> None:
     # dead.
     for block in (block for region in parent.regions for block in reversed(region.blocks)):
         taken: set[Op] = set()
-        groups = []
+        groups, arrivals = [], Arrivals(block)
         for op in reversed(block.ops):
-            if op not in taken and (group := _group_for(op)):
+            if op not in taken and (group := _group_for(op, arrivals)):
                 taken.update(group)
                 groups.append(group)
         for group in groups:
@@ -43,12 +44,12 @@ def _form_inside(parent: Op) -> None:
                     form_region(group)
 
 
-def _group_for(op: Op) -> list[Op]:
+def _group_for(op: Op, arrivals: Arrivals) -> list[Op]:
     if isinstance(op, tensor.InsertSlice):
         assert isinstance(op.source.owner, linalg.Structured)
-        return [*group_ending_in(op.source.owner), op]
+        return [*group_ending_in(op.source.owner, arrivals), op]
     if isinstance(op, linalg.Structured):
-        return [*group_ending_in(op)]
+        return [*group_ending_in(op, arrivals)]
     if is_scalar_loop(op):
         return [op]
     if not isinstance(op, flow.DispatchRegion | flow.Executable):

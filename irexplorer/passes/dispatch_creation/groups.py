@@ -17,6 +17,7 @@ from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.ir import Op, TensorType, Terminator, Value
 from irexplorer.ir.types import static_product
 from irexplorer.passes.common.carried_attributes import placed_apart
+from irexplorer.passes.dispatch_creation.arrivals import Arrivals
 from irexplorer.rewrite import Declined
 
 # A row of an intermediate result must fit in the cache, beside those of the group's other ops.
@@ -58,14 +59,14 @@ def _fits_in_scalar_kernel(op: Op) -> bool:
     return not tensors and (isinstance(op, scalar_kinds) or Terminator in op.traits)
 
 
-def group_ending_in(sink: linalg.Structured) -> list[linalg.Structured]:
+def group_ending_in(sink: linalg.Structured, arrivals: Arrivals) -> list[linalg.Structured]:
     """The ops that will share the sink's kernel, in program order."""
     group = [sink]
     refused: set[Op] = set()
     while candidates := [producer for producer in _exclusive_producers(group) if producer not in refused]:
         # A matmul gains most from an epilogue, so it gets the first chance.
         producer = max(candidates, key=lambda op: (reuses_inputs(op), op.block.position(op)))
-        if obstacle := _obstacle(producer, group):
+        if obstacle := _obstacle(producer, group, arrivals):
             obstacle.report(group_ending_in, producer)
             refused.add(producer)
         else:
@@ -88,7 +89,11 @@ def _exclusive_producers(group: list[linalg.Structured]) -> list[linalg.Generic]
     ]
 
 
-def _obstacle(producer: linalg.Generic, group: list[linalg.Structured]) -> Declined | None:
+def _obstacle(
+    producer: linalg.Generic, group: list[linalg.Structured], arrivals: Arrivals
+) -> Declined | None:
+    if arrivals.would_delay(producer, group[0]):
+        return Declined("it can run while its user waits for a transfer from another device")
     if reads_updated_tensor(producer):
         return Declined("it reads a tensor that is about to be updated in place")
     if apart := placed_apart(producer, group[0]):

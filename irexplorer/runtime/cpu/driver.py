@@ -1,4 +1,4 @@
-"""The CPU behind the device interface. It has finished a command buffer by the time `submit` returns."""
+"""The CPU behind the device interface. `submit` runs the commands itself, unless `queued.py` takes over."""
 
 from __future__ import annotations
 
@@ -30,6 +30,12 @@ from irexplorer.runtime.objects import Bytes, create, read_text
 DEVICE_ID = "local"
 TRANSFER_CHUNK = 128 << 10  # the bytes that one workgroup of a copy or a fill writes
 EVERY_BYTE = 0x0101010101010101
+
+
+class CpuDevice(CachingDevice):
+    """One of a program's CPU devices."""
+
+    number: int  # of its runner, if its submissions are queued
 
 
 def answer(category: str, key: str) -> int | None:
@@ -74,7 +80,7 @@ def query(context: Context, device: Device, category: Bytes, key: Bytes) -> int:
 @native
 def create_device() -> Device:
     """A CPU device with a memory cache of its own. All of them share the thread pool."""
-    device = CachingDevice(create(size_of(CachingDevice), destroy_device))
+    device = CpuDevice(create(size_of(CpuDevice), destroy_device))
     # The entries below know that the device they are handed is this kind.
     device.allocate = blocks.allocate  # type: ignore[assignment]
     device.trim = blocks.stop_caching  # type: ignore[assignment]
@@ -102,6 +108,13 @@ def destroy_device(device: CachingDevice) -> None:
 
 @native
 def submit(context: Context, device: Device, commands: CommandBuffer) -> int:
+    """Run the commands at once."""
+    run_commands(context, commands)
+    return FINISHED
+
+
+@native
+def run_commands(context: Context, commands: CommandBuffer) -> None:
     """Run the commands one after another, which satisfies every barrier."""
     command = commands.first
     while command and not context.status:
@@ -114,7 +127,6 @@ def submit(context: Context, device: Device, commands: CommandBuffer) -> int:
         if command.interval:
             command.interval.end = nanoseconds()
         command = command.next
-    return FINISHED
 
 
 @native

@@ -85,6 +85,7 @@ class Workspace(Struct):
 
     pool: Pool
     scratch: int
+    runners: int  # a list of `queued.Runner`
 
 
 @native
