@@ -12,6 +12,7 @@ from irexplorer.dialects import hal, vm
 from irexplorer.errors import own_faults_reported
 from irexplorer.interpreter import InterpretedModule
 from irexplorer.ir import Module
+from irexplorer.passes.preprocessing.verify_initialization_order import verify_initialization_order
 from irexplorer.rewrite import run_pipeline
 from irexplorer.runtime.cpu import describe_cpu
 
@@ -20,6 +21,7 @@ def build(module: Module, options: Options) -> Program:
     """Take a module, in place, through the rest of the pipeline, and load it."""
     if options.target == "interpreter":
         with own_faults_reported("loading the program"):
+            verify_initialization_order(module)
             return Program(InterpretedModule(module))
     return load_program(lower(module, options))
 
