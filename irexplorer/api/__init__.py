@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from irexplorer.api import own_code
 from irexplorer.api.options import Options
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from irexplorer.api.tracing import ProgramTrace
     from irexplorer.notebook.explorer import Explorer
     from irexplorer.trace import Trace
+
+ArrayT = TypeVar("ArrayT")
 
 # Before any of the compiler is imported, so that the cache can tell if its files change afterwards.
 own_code.remember_files()
@@ -68,11 +70,14 @@ def jit(
     )
 
 
-def transfer(value: Any, device: str) -> Any:
-    """Inside a traced function, carry on with `value` on the device that `devices=` gave this name."""
+def transfer(array: ArrayT, device: str) -> ArrayT:
+    """The same array, on the device that `devices={...}` gives this name. Work that uses it goes on there.
+
+    Outside a traced function it returns its argument, so the function still runs on NumPy arrays.
+    """
     from irexplorer.frontends.numpy import placement
 
-    return placement.transfer(value, device)
+    return placement.transfer(array, device)
 
 
 def trace(
