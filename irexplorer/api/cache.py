@@ -16,11 +16,11 @@ import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Final
 
 import llvmlite
-import ml_dtypes
 import numpy as np
 import platformdirs
 
@@ -45,7 +45,7 @@ def key_of(source: Iterable[str | bytes], options: Options) -> str | None:
     """
     if (compiler := own_code.digest()) is None:
         return None
-    libraries = [sys.version, llvmlite.__version__, np.__version__, ml_dtypes.__version__]
+    libraries = [sys.version, llvmlite.__version__, np.__version__, _installation("ml_dtypes")]
     # A module may name its own targets, and what they leave unsaid is this machine's.
     setting = [compiler, libraries, options.as_json(), describe_cpu()]
     key = hashlib.sha256()
@@ -155,6 +155,12 @@ class Cache:
             _warned_about.add(self.folder)
             remedy = "Set IRX_CACHE_DIR to a folder of your own, or pass cache=False."
             warnings.warn(f"irexplorer's cache in {self.folder} {trouble}. {remedy}", stacklevel=2)
+
+
+def _installation(package: str) -> tuple[str, int] | None:
+    """Where and when a package was installed. Importing it for its version would cost more than a hit."""
+    origin = getattr(find_spec(package), "origin", None)
+    return (origin, Path(origin).stat().st_mtime_ns) if origin else None
 
 
 def _circumstances(key: str, compiled: Compiled) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final
 
-import ml_dtypes  # noqa: F401  (lets NumPy find bfloat16 by name)
 import numpy as np
 from numpy.typing import NDArray
 
@@ -136,7 +135,7 @@ def _read_aligned(archive: files.Archive, name: str) -> NDArray[np.uint8]:
     array = room[-room.ctypes.data % _ALIGNMENT :][:size]
     with archive.members.open(name) as member:
         for start in range(0, size + 1, _CHUNK_BYTES):
-            array.data[start : start + _CHUNK_BYTES] = member.read(_CHUNK_BYTES)  # type: ignore[call-overload]
+            array.data[start : start + _CHUNK_BYTES] = member.read(_CHUNK_BYTES)
     array.flags.writeable = False
     return array
 
@@ -155,7 +154,13 @@ def _stored_signature(signature: Signature) -> dict[str, Any]:
 def _signature(stored: Mapping[str, Any]) -> Signature:
     def value_type(each: Mapping[str, Any]) -> ValueType:
         shape = None if each["shape"] is None else tuple(each["shape"])
-        return ValueType(np.dtype(each["dtype"]), shape, each["text"])
+        return ValueType(_dtype(each["dtype"]), shape, each["text"])
 
     parameters, results = (tuple(map(value_type, stored[key])) for key in ("parameters", "results"))
     return Signature(stored["name"], parameters, results)
+
+
+def _dtype(name: str) -> np.dtype[Any]:
+    if name not in np.sctypeDict:
+        import ml_dtypes  # noqa: F401  (names bfloat16 for NumPy, and can take longer than the whole load)
+    return np.dtype(name)
