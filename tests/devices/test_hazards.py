@@ -7,7 +7,6 @@ import pytest
 
 import irexplorer as ix
 from irexplorer.dialects import hal, stream, vm
-from irexplorer.frontends.numpy.placement import transfer
 from irexplorer.interpreter import run
 from irexplorer.ir import parse
 
@@ -17,7 +16,7 @@ HAL, VM = "iree-hal-conversion", -1
 
 
 def function(x):
-    there = transfer(x + 1, "b")
+    there = ix.transfer(x + 1, "b")
     return there.sum(0), (there * there).max(0)
 
 

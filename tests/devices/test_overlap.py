@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.frontends.numpy.placement import transfer
 from irexplorer.runtime import vulkan
 from irexplorer.runtime.cpu import driver as cpu_driver
 from irexplorer.runtime.device import FINISHED, HOST_MEMORY, Command, CommandBuffer, CommandKind, Device
@@ -20,7 +19,7 @@ ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 3)
 
 def diamond(x):
     shared = x + 1
-    return transfer(np.exp(transfer(shared, "b")), "a") + np.tanh(shared[::-1]).sum()
+    return ix.transfer(np.exp(ix.transfer(shared, "b")), "a") + np.tanh(shared[::-1]).sum()
 
 
 @contextmanager
@@ -104,7 +103,7 @@ def test_one_cpu_device_runs_on_the_calling_thread_and_is_asked_nothing_twice():
 
 @pytest.mark.vulkan
 def test_a_transfer_is_one_copy_and_has_its_place_in_the_profile():
-    trace = ix.trace(lambda x: np.exp(transfer(x, "b")), X, devices={"a": "cpu", "b": "vulkan"})
+    trace = ix.trace(lambda x: np.exp(ix.transfer(x, "b")), X, devices={"a": "cpu", "b": "vulkan"})
     program = trace.program
     program(X)
     before = vulkan.counters()

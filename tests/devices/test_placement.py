@@ -5,9 +5,8 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import rewrite
-from irexplorer.dialects import flow, util
+from irexplorer.dialects import flow, scf, util
 from irexplorer.frontends.numpy import ArrayType, trace_function
-from irexplorer.frontends.numpy.placement import transfer
 from irexplorer.interpreter import run
 from irexplorer.passes.pipeline import default_pipeline
 from irexplorer.passes.stream import place_on_devices
@@ -32,28 +31,28 @@ def transfers(module):
 
 
 def many_users(x, y):
-    there = transfer(x, "b")
-    return (there * y) + (there.reshape(3, 2) * y.reshape(3, 2)).sum() + transfer(x, "b")
+    there = ix.transfer(x, "b")
+    return (there * y) + (there.reshape(3, 2) * y.reshape(3, 2)).sum() + ix.transfer(x, "b")
 
 
 def there_and_back(x, y):
-    return transfer(transfer(x, "b"), "a") + y
+    return ix.transfer(ix.transfer(x, "b"), "a") + y
 
 
 def by_way_of_another(x, y):
-    return np.exp(transfer(transfer(x, "b"), "c"))
+    return np.exp(ix.transfer(ix.transfer(x, "b"), "c"))
 
 
 def placed_constant(x, y):
-    return x @ transfer(W, "b")
+    return x @ ix.transfer(W, "b")
 
 
 def constant_on_both(x, y):
-    return transfer(x @ W, "b") @ W.T + transfer(y, "b") @ W @ W.T
+    return ix.transfer(x @ W, "b") @ W.T + ix.transfer(y, "b") @ W @ W.T
 
 
 def scalars(x, y):
-    return transfer(x.sum(), "b") * transfer(2, "b") + y
+    return ix.transfer(x.sum(), "b") * ix.transfer(2, "b") + y
 
 
 @pytest.mark.parametrize(
@@ -74,18 +73,18 @@ def test_d8_a_value_is_transferred_once_and_a_constant_never(function, expected)
 
 
 def test_outside_a_traced_function_it_returns_its_argument():
-    assert transfer(X, "anywhere") is X
+    assert ix.transfer(X, "anywhere") is X
     with pytest.raises(ix.Error, match="1 is not the name of a device"):
-        transfer(X, 1)
+        ix.transfer(X, 1)
 
 
 def test_an_unknown_device_is_an_error_at_the_line_that_names_it():
     def function(x):
-        return transfer(x + 1, "gpu") * 2
+        return ix.transfer(x + 1, "gpu") * 2
 
     with pytest.raises(ix.Error, match="there is no device named @gpu") as raised:
         ix.compile(function, X, devices=DEVICES)
-    assert 'return transfer(x + 1, "gpu") * 2' in str(raised.value)
+    assert 'return ix.transfer(x + 1, "gpu") * 2' in str(raised.value)
     assert "test_placement.py:" in str(raised.value)
 
 
@@ -97,3 +96,29 @@ def test_contradictory_affinities_are_an_error_at_their_op():
     }"""
     with pytest.raises(ix.Error, match=r"(?s):2:.*contradictory affinities.*on @b and on @c"):
         ix.compile(source, devices=DEVICES)
+
+
+IN_A_LOOP = """
+func.func @main(%x: tensor<?xf32>, %w: tensor<?xf32>, %trips: index) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %x, %c0 : tensor<?xf32>
+  %there = flow.tensor.transfer %x : tensor<?xf32>{%n} to #hal.device.promise<@b>
+  %last = scf.for %i = %c0 to %trips step %c1 iter_args(%t = %there) -> tensor<?xf32> {
+    %next = arith.mulf %t, %w : tensor<?xf32>
+    scf.yield %next : tensor<?xf32>
+  }
+  %sum = arith.addf %last, %w : tensor<?xf32>
+  %result = arith.addf %sum, %x : tensor<?xf32>
+  return %result : tensor<?xf32>
+}
+"""
+
+
+def test_a_loop_and_what_follows_it_share_transfers_of_dynamic_size():
+    trace = ix.trace(IN_A_LOOP, devices=DEVICES)
+    module = trace["irexplorer-stream-place-on-devices"].module
+    assert transfers(module) == ["a", "b", "b"]
+    assert not module.walk(scf.For)[0].walk(flow.TensorTransfer)
+    x, w = X
+    np.testing.assert_allclose(trace.program(x, w, 3), x * w**3 + w + x)

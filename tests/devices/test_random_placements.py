@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.frontends.numpy.placement import transfer
 
 CONSTANT = np.arange(16, dtype=np.float32).reshape(4, 4) / 16
 
@@ -35,7 +34,7 @@ def random_program(seed, names):
 
         def operand():
             value = choose.choice(values[-4:])
-            return transfer(value, choose.choice(names)) if choose.random() < 0.5 else value
+            return ix.transfer(value, choose.choice(names)) if choose.random() < 0.5 else value
 
         while len(values) < 8:
             values.append(choose.choice(OPERATIONS)(operand(), operand()))
