@@ -9,7 +9,6 @@ import irexplorer as ix
 from irexplorer.analysis.devices import affinity_of
 from irexplorer.dialects import arith, flow, util
 from irexplorer.dialects.interfaces import HoistableAttribute
-from irexplorer.frontends.numpy.placement import transfer
 from irexplorer.ir import Dialect, Source, format_ir, parse, symbols_in
 from irexplorer.passes.global_optimization.hoist_into_globals import hoist_into_globals
 from irexplorer.passes.pipeline import default_pipeline
@@ -54,7 +53,7 @@ def test_a_second_call_recomputes_and_uploads_no_constant(target):
 
     def layer(x):
         # On a traced array the arithmetic is the program's, where NumPy would do it while tracing.
-        return x @ np.tanh(transfer(weights, "d").T * 0.5)
+        return x @ np.tanh(ix.transfer(weights, "d").T * 0.5)
 
     x = np.ones((2, 3), "f4")
     trace = ix.trace(layer, x, devices={"d": target})
