@@ -27,6 +27,7 @@ _LIBRARIES: Final = {"llvmlite", "ml_dtypes", "numpy", "typing_extensions", *sys
 _PLAIN: Final = {str, bytes, int, float, bool, type(None), ModuleType}
 
 _files_at_import: dict[str, tuple[int, int]] = {}
+_settings_first_seen: dict[tuple[str, str], object] = {}
 
 
 def remember_files() -> None:
@@ -36,9 +37,21 @@ def remember_files() -> None:
 
 def digest() -> str | None:
     """Stands for the compiler in this process. None if nothing can."""
-    if not _files_at_import or dict(_files(str(_ROOT))) != _files_at_import or holds_outside_code():
+    if not _files_at_import or dict(_files(str(_ROOT))) != _files_at_import:
         return None
-    return _digest_of_files()
+    return None if settings_have_changed() or holds_outside_code() else _digest_of_files()
+
+
+def settings_have_changed() -> bool:
+    """Whether a constant of the compiler, such as a tile size or a list of steps, is not as first seen."""
+    changed = False
+    for module in _compiler_modules():
+        for name, value in list(vars(module).items()):
+            if name.isupper() and isinstance(value, int | float | str | tuple | list | frozenset):
+                now = tuple(value) if isinstance(value, list) else value
+                first = _settings_first_seen.setdefault((module.__name__, name), now)
+                changed |= now is not first and now != first
+    return changed
 
 
 def holds_outside_code() -> bool:
@@ -46,7 +59,7 @@ def holds_outside_code() -> bool:
 
     This follows every table, list of steps and class, so a new registry needs no mention here.
     """
-    modules = [module for name, module in list(sys.modules.items()) if name.startswith(_COMPILER)]
+    modules = _compiler_modules()
     pending = [value for module in modules for name, value in list(vars(module).items()) if name[:2] != "__"]
     seen: dict[int, object] = {}  # It keeps each object alive, so that no id comes round again.
     while pending:
@@ -59,6 +72,11 @@ def holds_outside_code() -> bool:
             return True
         pending += _parts(value, is_ours=home == _PACKAGE)
     return False
+
+
+def _compiler_modules() -> list[ModuleType]:
+    """Those imported so far. Nobody can have changed the others."""
+    return [module for name, module in list(sys.modules.items()) if name.startswith(_COMPILER)]
 
 
 def _home(value: object) -> str:

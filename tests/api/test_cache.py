@@ -30,7 +30,7 @@ assert ix.compile({DOUBLE!r})(4) == 8
 print(*sorted({{name.split(".")[1] for name in sys.modules if name.startswith("irexplorer.")}}))
 """
 EXTENSIONS = f"""
-from irexplorer.api.own_code import holds_outside_code
+from irexplorer.api.own_code import digest
 from irexplorer.api.tracing import known_passes
 from irexplorer.dialects import arith
 from irexplorer.interpreter import meanings
@@ -39,15 +39,17 @@ from irexplorer.passes import flow
 from irexplorer.rewrite import Declined, Pass, Step, canonical
 
 known_passes()
-assert not holds_outside_code()
+assert digest()
 
 def noticed(undo):
-    assert holds_outside_code()
+    assert digest() is None
     undo()
-    assert not holds_outside_code()
+    assert digest()
 
 flow.STEPS.append(Step(Pass("mine", lambda module: None), why="to see"))
 noticed(flow.STEPS.pop)
+last = flow.STEPS.pop()
+noticed(lambda: flow.STEPS.append(last))
 meanings._meanings[Op] = lambda op, frame: None
 noticed(meanings._meanings.popitem)
 arith.AddI.verify_more = lambda op: None
@@ -160,6 +162,7 @@ def test_editing_the_compiler_stops_the_cache_until_a_restart_and_then_changes_i
     monkeypatch.setattr(own_code, "_ROOT", tmp_path)
     monkeypatch.setattr(own_code, "_files_at_import", {})
     monkeypatch.setattr(own_code, "holds_outside_code", lambda: False)
+    monkeypatch.setattr(own_code, "settings_have_changed", lambda: False)
     (tmp_path / "passes").mkdir()
     (tmp_path / "passes/tiles.py").write_text("SIZE = 4")
     before = restart()
