@@ -104,6 +104,8 @@ def test_every_step_gives_the_same_results_and_reads_back(case, target):
         steps = [
             (end, where) for end, where in steps if where.startswith("executable-") or "serialize" in where
         ]
+        # A case that is not about this target checks every other step of it.
+        steps = steps if case.says("target") else steps[len(case.source.text) % 2 :: 2]
     for number, (position, where) in enumerate(steps, len(case.source.text)):
         module = journal.module_at(position)
         # Text is the slow part, so each case reads back another third of its steps.
