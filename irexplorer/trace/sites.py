@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from irexplorer.analysis.devices import affinity_of
 from irexplorer.analysis.kernel_work import Kind, kind_of
-from irexplorer.dialects import hal, stream, vm
+from irexplorer.dialects import hal, stream, util, vm
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Constant, Op, Symbols, Terminator
 from irexplorer.trace.lineage import Lineage
@@ -48,6 +48,8 @@ class Site:
     executables: frozenset[int] = frozenset()
     """The same for its executable, which other sites may share."""
     kernel: FunctionLike | None = None
+    is_at_load: bool = False
+    """Whether it runs once, in an initializer, and not in each call."""
 
 
 _known: WeakKeyDictionary[Trace, dict[int, Site]] = WeakKeyDictionary()
@@ -88,6 +90,7 @@ def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
             frozenset(later).union(*history[:now]),
             executables[executable],
             kernel,
+            op.enclosing(util.Initializer) is not None,
         )
 
 

@@ -18,6 +18,7 @@ _OUTLINES: Final = {
 _EDGE_STYLES: Final = {
     "data": "solid",
     "memory": "solid",
+    "transfer": "bold",
     "order": "dotted",
     "control": "bold",
     "removed": "dashed",

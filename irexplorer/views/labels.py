@@ -35,7 +35,7 @@ _FAMILIES: Final = {
     "loop nests": ("linalg",),
     "arithmetic": ("arith", "math", "affine", "vector"),
     "data": ("tensor", "memref", "iree_tensor_ext"),
-    "scheduling": ("flow", "stream"),
+    "scheduling": ("flow", "stream", "gpu"),
     "runtime": ("hal", "vm"),
 }
 

@@ -64,7 +64,8 @@ def _node(node: Node) -> _Drawing:
         markup += _moved(inner.markup, ((width - inner.width) / 2, height + 4))
         height += inner.height + 4 + _PADDING
     classes = " ".join(filter(None, [node.kind, node.mark, "open" if node.body else ""]))
-    frame = f'<rect class="{classes}" data-family="{node.family}" width="{width:.0f}" height="{height:.0f}"'
+    fill = f'data-family="{node.family}"' if node.device is None else f'data-device="{node.device % 4}"'
+    frame = f'<rect class="{classes}" {fill} width="{width:.0f}" height="{height:.0f}"'
     return _Drawing(width, height, f'{frame} rx="{12 if node.kind == "argument" else 6}"/>{markup}')
 
 

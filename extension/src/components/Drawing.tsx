@@ -4,6 +4,7 @@
 import { caption, COUNT_WIDTH, FONTS, plain } from "../layout/label";
 import { type Placed, type Scene, STACK_DEPTH } from "../layout/scene";
 import type { Node } from "../protocol";
+import { deviceColour } from "./Legend";
 
 export interface Actions {
   select: (op: number | null) => void;
@@ -72,6 +73,7 @@ function Box({
       class={classes.filter(Boolean).join(" ")}
       data-node={node.id}
       data-family={node.family}
+      data-device={deviceColour(node)}
       style={node.heat === null ? undefined : { "--heat": node.heat }}
       transform={`translate(${x} ${y})`}
       role="treeitem"

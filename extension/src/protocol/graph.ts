@@ -15,6 +15,8 @@ export interface Node {
   title: Token[];
   caption: string;
   family: string;
+  /** In a program with several, the number of the one that does its work. `family` then names it. */
+  device: number | null;
   /** A "replaced" op took over from ops that the pass removed. */
   mark: Mark | "replaced" | null;
   note: string;
@@ -38,7 +40,7 @@ export interface Node {
 export interface Edge {
   source: string;
   target: string;
-  kind: "data" | "memory" | "order" | "control" | "removed";
+  kind: "data" | "memory" | "transfer" | "order" | "control" | "removed";
 }
 
 /** The boxes that the reader has opened (true) or folded (false), by node id. */

@@ -30,6 +30,8 @@ _PHRASES: Final = {
     "hal.allocator.allocate": "allocate {size:bytes}",
     "hal.allocator.import": "constant of {length:bytes}",
     "hal.buffer.length": "size of {buffer}",
+    "hal.device.resolve": "this device",
+    "hal.device.switch": "switch on {device}",
     "hal.buffer.load": "{buffer}[{offset}]",
     "hal.buffer.store": "{buffer}[{offset}] = {value}",
     "hal.buffer.subspan": "{buffer}[{offset}:+{length}]",

@@ -20,6 +20,7 @@ from irexplorer.views.graph.drawer import NODE_BUDGET, Drawer
 from irexplorer.views.graph.heat import Timing, add_heat
 from irexplorer.views.graph.marks import Marks, Side, drawn_as
 from irexplorer.views.graph.model import Graph, Node
+from irexplorer.views.graph.places import places_of
 from irexplorer.views.graph.subject import subject_ops
 from irexplorer.views.milestones import Subject
 
@@ -51,7 +52,9 @@ def graph_of(
     picked = marks.snapshot.ops.get(within) if within is not None else None
     opened = {f"op{picked.id}": True} if picked else {}
     about = [] if focus or picked else subject_ops(subject, marks.snapshot.root, kernels)
-    drawer = Drawer(marks, kernels, {**opened, **(folds or {})}, lit, focus, only, about)
+    drawer = Drawer(
+        marks, kernels, {**opened, **(folds or {})}, lit, focus, only, about, places=places_of(trace)
+    )
     graph = _draw(drawer, picked, marks.snapshot.root, budget)
     if diff and only is None and side is None and not any(map(_is_marked, graph.nodes)):
         unseen = "This pass changed only what is not drawn, such as constants. See the text."
@@ -89,7 +92,11 @@ def unfold(diff: Diff, budget: int, trace: Trace | None = None, subject: Subject
     """The usual graph, and about `budget` more nodes: changed boxes first, and then outer ones."""
     kernels = Kernels(trace)
     drawer = Drawer(
-        Marks(diff, None, trace), kernels, {}, subject=subject_ops(subject, diff.after.root, kernels)
+        Marks(diff, None, trace),
+        kernels,
+        {},
+        subject=subject_ops(subject, diff.after.root, kernels),
+        places=places_of(trace),
     )
     unfolded = Unfolded(_draw(drawer, None, diff.after.root, NODE_BUDGET), {}, {})
     waiting = deque(sorted(_folded(unfolded.graph), key=lambda node: not _is_marked(node)))

@@ -20,6 +20,7 @@ from irexplorer.views.graph.marks import Marks
 from irexplorer.views.graph.model import Graph, Node
 from irexplorer.views.graph.nodes import node_of
 from irexplorer.views.graph.outline import Outline, Part
+from irexplorer.views.graph.places import Places
 from irexplorer.views.graph.subject import work_of
 
 NODE_BUDGET: Final = 120
@@ -38,12 +39,15 @@ class Drawer:
         focus: Collection[int] = (),
         only: Collection[int] | None = None,
         subject: Sequence[Op] = (),
+        *,
+        places: Places,
     ) -> None:
         self.outline = Outline(marks, kernels, only)
         self.parts: dict[str, Part] = {}
         """Of the nodes drawn so far, by id."""
         self._marks = marks
         self._kernels = kernels
+        self._places = places
         self._folds = folds
         self._lit = lit
         self._around_lit = self._around(lit)
@@ -86,7 +90,9 @@ class Drawer:
         return self.outline.instance(box, self._shown[box])
 
     def draw(self, parts: Sequence[Part]) -> Graph:
-        return Graph(list(map(self._node, parts)), edges_among(parts, self._marks, self._kernels))
+        graph = Graph(list(map(self._node, parts)), edges_among(parts, self._marks, self._kernels))
+        self._places.add_to(graph, parts)
+        return graph
 
     def _node(self, part: Part) -> Node:
         self.parts[part.id] = part

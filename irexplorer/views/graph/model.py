@@ -10,12 +10,12 @@ from irexplorer.views.graph.differences import Difference
 from irexplorer.views.highlight import Token
 
 Mark = Literal["added", "removed", "changed", "replaced"]
-EdgeKind = Literal["data", "memory", "order", "control", "removed"]
+EdgeKind = Literal["data", "memory", "transfer", "order", "control", "removed"]
 
 
 @dataclass(frozen=True)
 class Edge:
-    """A value, bytes written and then read, a wait, a branch, or a use that the pass has removed."""
+    """A value or bytes, perhaps from another device; a wait; a branch; or a use that the pass removed."""
 
     source: str
     target: str
@@ -40,6 +40,8 @@ class Node:
     caption: str = ""
     op: int | None = None
     family: str = ""
+    device: int | None = None
+    """In a program with several, the number of the one that does its work. `family` then names it."""
     mark: Mark | None = None
     note: str = ""
     contents: Contents | None = None

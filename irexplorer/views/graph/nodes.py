@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from irexplorer.dialects import linalg
+from irexplorer.dialects import hal, linalg
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Block, Op, Value
 from irexplorer.trace.kernels import Kernels
@@ -15,10 +15,11 @@ from irexplorer.views.graph.differences import differences, formula_differences
 from irexplorer.views.graph.marks import Marks, drawn_as
 from irexplorer.views.graph.model import Contents, Node
 from irexplorer.views.graph.outline import Part
-from irexplorer.views.highlight import Token
+from irexplorer.views.highlight import Token, shorten
 
 _MOST_FORERUNNERS: Final = 8
 _MOST_NAMED: Final = 60
+_LONGEST_CONDITION: Final = 80
 
 _HINTS: Final = {
     "blocks": "Ops that run in order, from the top. The last one says what runs next.",
@@ -105,5 +106,7 @@ def _block_title(block: Block) -> str:
     if len(region.blocks) > 1:
         return label_of(block)
     position, fields = region.parent.regions.index(region), region.parent.schema.regions
+    if isinstance(region.parent, hal.DeviceSwitch):
+        return shorten(str(region.parent.conditions[position]), _LONGEST_CONDITION)
     is_named = position < len(fields) and not fields[position].variadic
     return fields[position].name.replace("_", " ") if is_named else f"region {position}"
