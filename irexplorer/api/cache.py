@@ -13,8 +13,8 @@ import stat
 import sys
 import time
 import warnings
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,6 +32,7 @@ from irexplorer.runtime.cpu import describe_cpu
 
 DEFAULT_MEGABYTES: Final = 2000
 _ENTRY_NAMES: Final = "[0-9a-f]" * 64 + files.PROGRAM_SUFFIX
+_RUNTIME_FORMAT: Final = "irexplorer.runtime"
 _ABANDONED_SECONDS: Final = 3600
 
 _warned_about: set[Path] = set()
@@ -92,22 +93,31 @@ class Cache:
             if _exposure(archive.status) is None:
                 compiled = saved_programs.read(archive)
                 if archive.manifest["cache"] == _circumstances(key, compiled):
-                    with suppress(OSError):
-                        os.utime(archive.path)  # Its date is that of its last use.
+                    _mark_used(archive.path)
                     return compiled
         return None
 
     def keep(self, key: str, compiled: Compiled) -> None:
         """Add an entry, unless it would crowd out most others. Failing to is no reason to stop."""
         size = len(compiled.image.host_code) + sum(array.nbytes for array in compiled.image.rodata)
-        if size > self.capacity // 2:
-            return
-        try:
-            self._shrink_to(self.capacity - size)
-            saved_programs.write(compiled, self._entry(key), {"cache": _circumstances(key, compiled)}, 0o600)
-            self._shrink_to(self.capacity)  # Other processes may have written meanwhile.
-        except Error as error:
-            self._warn(f"cannot be written: {error.cause}")
+        if size <= self.capacity // 2:
+            with self._adding(size):
+                saved_programs.write(
+                    compiled, self._entry(key), {"cache": _circumstances(key, compiled)}, 0o600
+                )
+
+    def runtime_code(self, identity: str, make: Callable[[], bytes]) -> bytes:
+        """The machine code of the runtime's own functions, which would otherwise take half of a fresh hit."""
+        if (key := key_of(["runtime", identity], Options())) is None:
+            return make()
+        with suppress(Error), files.open_archive(self._entry(key), [_RUNTIME_FORMAT]) as archive:
+            if _exposure(archive.status) is None and archive.manifest["key"] == key:
+                _mark_used(archive.path)
+                return archive.members.read("runtime.o")
+        code, manifest = make(), {"format": _RUNTIME_FORMAT, "key": key}
+        with self._adding(len(code)):
+            files.write_archive(self._entry(key), manifest, {}, {"runtime.o": memoryview(code)}, 0o600)
+        return code
 
     def describe(self) -> str:
         if not self.capacity:
@@ -127,6 +137,15 @@ class Cache:
 
     def _entry(self, key: str) -> Path:
         return self.folder / f"{key}{files.PROGRAM_SUFFIX}"
+
+    @contextmanager
+    def _adding(self, size: int) -> Iterator[None]:
+        self._shrink_to(self.capacity - size)
+        try:
+            yield
+        except Error as error:
+            self._warn(f"cannot be written: {error.cause}")
+        self._shrink_to(self.capacity)  # Other processes may have written meanwhile.
 
     def _shrink_to(self, limit: int) -> None:
         """Remove the drafts of killed processes, and the entries that have gone unused for longest."""
@@ -155,6 +174,11 @@ class Cache:
             _warned_about.add(self.folder)
             remedy = "Set IRX_CACHE_DIR to a folder of your own, or pass cache=False."
             warnings.warn(f"irexplorer's cache in {self.folder} {trouble}. {remedy}", stacklevel=2)
+
+
+def _mark_used(entry: Path) -> None:
+    with suppress(OSError):
+        os.utime(entry)
 
 
 def _installation(package: str) -> tuple[str, int] | None:

@@ -12,7 +12,9 @@ from irexplorer.api import files, own_code
 from irexplorer.api.cache import Cache, key_of
 from irexplorer.api.options import Options, check_example_args
 from irexplorer.api.program import Program, load_program
+from irexplorer.api.saved_programs import Compiled
 from irexplorer.errors import own_faults_reported
+from irexplorer.runtime.native import jit
 
 if TYPE_CHECKING:
     from irexplorer.ir import Module
@@ -67,7 +69,7 @@ def _compile(
     with own_faults_reported("looking in the cache"):
         key = key_of(identity, options) if cache else None
         if cache and key and (found := cache.find(key)):
-            return load_program(found)
+            return _load(found, cache)
 
     from irexplorer.api import building, progress
 
@@ -77,4 +79,9 @@ def _compile(
         compiled = building.lower(read(), options)
     if own_code.digest():  # Much of the compiler was imported only after the key was made.
         cache.keep(key, compiled)
-    return load_program(compiled)
+    return _load(compiled, cache)
+
+
+def _load(compiled: Compiled, cache: Cache) -> Program:
+    with jit.kept_in(cache.runtime_code):
+        return load_program(compiled)

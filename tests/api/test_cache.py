@@ -19,7 +19,9 @@ from irexplorer.api.cache import Cache
 from irexplorer.api.module_identity import identity_of
 from irexplorer.api.options import Options
 from irexplorer.api.sources import load
+from irexplorer.runtime import vm
 from irexplorer.runtime.cpu import describe_cpu
+from irexplorer.runtime.native import address_of
 from irexplorer.runtime.vulkan import Gpu
 
 DOUBLE = "func.func @main(%x: i32) -> i32 {\n  %y = arith.addi %x, %x : i32\n  return %y : i32\n}\n"
@@ -71,6 +73,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("IRX_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("IRX_CACHE_MEGABYTES", "1")
     monkeypatch.setattr(own_code, "digest", lambda: "the compiler")
+    address_of(vm.invoke)  # Compiles the runtime now, so that the entries below are all programs.
     return tmp_path / "cache"
 
 
@@ -92,7 +95,8 @@ def test_a_fresh_process_hits_without_the_compiler_and_notices_extensions(folder
         return subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
 
     assert "passes" in python(COMPILE + EXTENSIONS)
-    assert python(COMPILE) == "api errors runtime\n"
+    no_translator = "from irexplorer.runtime.native import jit; del jit.Translator"
+    assert python(no_translator + COMPILE) == "api errors runtime\n"
 
 
 def test_the_same_source_hits_and_cache_false_neither_reads_nor_writes(folder, compilations):
@@ -185,6 +189,18 @@ def test_a_bad_entry_is_rebuilt(folder, compilations, fault):
         entry.write_bytes(data[:-40] if fault == "cut" else data.replace(b"\x7fELF", b"\x7fELK"))
     compilations.clear()
     assert [ix.compile(DOUBLE)(4), ix.compile(DOUBLE)(4), len(compilations)] == [8, 8, 1]
+
+
+def test_the_runtime_is_compiled_once_and_again_if_its_entry_is_damaged(folder):
+    kept = Cache.usable()
+    assert [kept.runtime_code("same", lambda code=code: code) for code in (b"one", b"two")] == [
+        b"one",
+        b"one",
+    ]
+    (entry,) = folder.iterdir()
+    entry.write_bytes(entry.read_bytes().replace(b"one", b"won"))
+    assert kept.runtime_code("same", lambda: b"two") == b"two"
+    assert kept.runtime_code("other", lambda: b"six") == b"six"
 
 
 def test_the_least_recently_used_go_first_and_other_files_stay(folder, compiled):

@@ -5,17 +5,28 @@ from __future__ import annotations
 import ast
 import ctypes
 import functools
+import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from irexplorer.runtime.linker import Library, compile_for_this_process
+from irexplorer.runtime.native.language import Array, Struct
 from irexplorer.runtime.native.translate import Callee, Translator, hints
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+Store = Callable[[str, Callable[[], bytes]], bytes]
+"""Takes what an object file depends on besides our source files, and a way to make it. Gives the file."""
+
+_RUNTIME = "irexplorer.runtime."
+_store: ContextVar[Store | None] = ContextVar("store", default=None)
 _pending: list[NativeFunction] = []
+_placed: dict[str, int] = {}
+"""The addresses of the runtime's functions and structs. Code names them, so any process can link it."""
 _compiling = threading.RLock()
 
 
@@ -25,7 +36,15 @@ class NativeFunction:
     def __init__(self, declaration: Callable[..., Any], address: int = 0) -> None:
         self.declaration = declaration
         self.symbol = f"{declaration.__module__}.{declaration.__qualname__}"
+        self.known_address = 0
+        if address:
+            self.place(address)
+
+    def place(self, address: int) -> None:
+        """Say where the code is."""
         self.known_address = address
+        if self.symbol.startswith(_RUNTIME):
+            _placed.setdefault(self.symbol, address)
 
     @property
     def address(self) -> int:
@@ -83,6 +102,16 @@ def entry_of(function: Callable[..., Any]) -> Callable[..., int]:
     return cast(NativeFunction, function).entry
 
 
+@contextmanager
+def kept_in(store: Store) -> Iterator[None]:
+    """Let `store` supply the machine code of the runtime's functions, if they are first needed meanwhile."""
+    token = _store.set(store)
+    try:
+        yield
+    finally:
+        _store.reset(token)
+
+
 def _address_of_c(function: Any) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
@@ -98,14 +127,43 @@ def _compile_pending() -> None:
         if not functions:
             return
         symbols = [function.symbol for function in functions]
-        library = Library(compile_for_this_process(_translate(functions)), exports=symbols)
+        _place_structs()
+        library = Library(_object_file(functions), exports=symbols, imports=dict(_placed))
         _never_free(library)
         for function in functions:
-            function.known_address = library[function.symbol]
+            function.place(library[function.symbol])
         del _pending[: len(functions)]
 
 
+def _place_structs() -> None:
+    """Name those that the runtime keeps in globals."""
+    for module_name, module in list(sys.modules.items()):
+        if module_name.startswith(_RUNTIME):
+            for name, value in list(vars(module).items()):
+                if isinstance(value, Struct | Array) and value:
+                    _placed.setdefault(f"{module_name}.{name}", int(value))
+
+
+def _object_file(functions: list[NativeFunction]) -> bytes:
+    def make() -> bytes:
+        return compile_for_this_process(_translate(functions))
+
+    store, symbols = _store.get(), sorted(function.symbol for function in functions)
+    if store is None or not all(symbol.startswith(_RUNTIME) for symbol in symbols):
+        return make()
+    # The translator reads a global's value once, so the values are part of the code.
+    numbers = {
+        (function.declaration.__module__, name): int(value)
+        for function in functions
+        for name, value in vars(sys.modules[function.declaration.__module__]).items()
+        if isinstance(value, int) and not isinstance(value, Struct | Array)
+    }
+    return store(repr([symbols, sorted(_placed), sorted(numbers.items())]), make)
+
+
 def _translate(functions: list[NativeFunction]) -> str:
+    symbols = {address: symbol for symbol, address in _placed.items()}
+
     @functools.cache
     def definitions(path: str) -> dict[int, ast.FunctionDef]:
         return dict(_by_first_line(ast.parse(Path(path).read_text(encoding="utf-8")).body))
@@ -113,9 +171,11 @@ def _translate(functions: list[NativeFunction]) -> str:
     def translate(function: NativeFunction) -> str:
         code = function.declaration.__code__
         tree = definitions(code.co_filename)[code.co_firstlineno]
-        return Translator(function.declaration, _as_callee).definition(function.symbol, tree)
+        return Translator(function.declaration, _as_callee, symbols).definition(function.symbol, tree)
 
-    return "\n\n".join(map(translate, functions))
+    return "\n\n".join(
+        [*map(translate, functions), *(f'declare i64 @"{symbol}"()' for symbol in list(_placed))]
+    )
 
 
 def _by_first_line(statements: list[ast.stmt]) -> Iterator[tuple[int, ast.FunctionDef]]:
@@ -130,5 +190,6 @@ def _as_callee(function: object) -> Callee | None:
     if not isinstance(function, NativeFunction):
         return None
     address = function.known_address
-    pointer = f"inttoptr (i64 {address} to ptr)" if address else f'@"{function.symbol}"'
+    by_name = not address or _placed.get(function.symbol) == address
+    pointer = f'@"{function.symbol}"' if by_name else f"inttoptr (i64 {address} to ptr)"
     return Callee(pointer, function.declaration)

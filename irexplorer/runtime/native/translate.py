@@ -11,7 +11,7 @@ import builtins
 import functools
 import itertools
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -49,7 +49,14 @@ class Word(NamedTuple):
 class Translator:
     """Holds the instructions and variables of the function being translated."""
 
-    def __init__(self, function: Callable[..., Any], as_callee: Callable[[object], Callee | None]) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        as_callee: Callable[[object], Callee | None],
+        symbols: Mapping[int, str] | None = None,
+    ) -> None:
+        """`symbols` names the addresses that differ from process to process."""
+        self.symbols = symbols or {}
         self.function = function
         self.as_callee = as_callee
         self.variables: dict[str, Word] = {}
@@ -196,6 +203,8 @@ class Translator:
 
     def value(self, node: ast.expr) -> Word:
         known = self.static(node)
+        if isinstance(known, Struct | Array) and known in self.symbols:
+            return self.emit(f'ptrtoint ptr @"{self.symbols[known]}" to i64', type(known))
         if isinstance(known, int):
             return Word(str(int(known)), type(known))
         if callee := self.as_callee(known):
