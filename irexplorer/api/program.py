@@ -76,12 +76,20 @@ class Program:
         """A copy of an array on the device, which calls can then take with no further work."""
         return self._loaded.to_device(value)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an `.irx` file, which `ix.load` opens without the compiler. Its globals start afresh."""
-        if "save" in self._functions and not isinstance(path, str | os.PathLike):
-            raise Error(
-                "program.save takes the name of a file", remedy='to call @save, write program["save"](...)'
-            )
+    def save(self, *arguments: Any, path: str | os.PathLike[str] | None = None) -> Any:
+        """`save(path)` writes an `.irx` file, which `ix.load` opens without the compiler.
+
+        Given anything but a path, it calls the program's own function named `save`, if there is one.
+        """
+        arguments += () if path is None else (path,)
+        is_path = len(arguments) == 1 and isinstance(arguments[0], str | os.PathLike)
+        if "save" in self._functions and not is_path:
+            return self["save"](*arguments)
+        if len(arguments) != 1:
+            raise Error("program.save takes the name of one file", remedy='write program.save("model.irx")')
+        return self._write(arguments[0])
+
+    def _write(self, path: str | os.PathLike[str]) -> None:
         if self._compiled is None:
             raise Error("an interpreted program has no code to save", remedy='compile it with target="cpu"')
         file = saved_programs.program_path(path)

@@ -38,7 +38,11 @@ def write_output(file: str, data: bytes) -> None:
 
 
 def add_target_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--target", default="cpu", help="cpu (the default), vulkan, vulkan:1 or interpreter")
+    parser.add_argument(
+        "--target",
+        default="cpu",
+        help="cpu (the default), vulkan, vulkan:1, interpreter, or choices: vulkan,cpu",
+    )
     parser.add_argument("--devices", metavar="NAME=TARGET,...", help="named devices, such as a=cpu,b=vulkan")
     parser.add_argument("--cpu", default="host", help="the processor to compile for, such as x86-64-v3")
 

@@ -95,13 +95,12 @@ def test_a_loaded_program_is_the_one_that_was_saved(original, saved):
     assert ix.load(saved)(X).tolist() == loaded(X).tolist() == EXPECTED
 
 
-def test_a_function_named_save_is_reached_by_index_and_globals_start_afresh(saved):
+def test_a_function_named_save_is_still_called_and_globals_start_afresh(saved):
     program = ix.load(saved)
     assert [program["save"](2), program["save"](3)] == [2, 5]
     program.save(saved)
     assert ix.load(saved)["save"](1) == 1
-    with pytest.raises(ix.Error, match=r'write program\["save"\]'):
-        program.save(2)
+    assert program.save(2) == 7
 
 
 @pytest.mark.vulkan

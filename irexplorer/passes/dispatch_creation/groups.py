@@ -42,7 +42,7 @@ def reads_updated_tensor(op: linalg.Structured) -> bool:
 
 
 def is_scalar_loop(op: Op) -> bool:
-    """Whether this is a loop that works on tensors one element at a time, as a scatter or a sort does."""
+    """Whether this is a loop that works on tensors one element at a time, as a scatter does."""
     if not isinstance(op, scf.For | scf.While):
         return False
     # A `while` that only reads stays with the host, where an endless one can be interrupted.

@@ -1,4 +1,4 @@
-"""The `preprocessing` phase: turn the compile options into device globals, and guard `?` sizes."""
+"""The `preprocessing` phase: turn the compile options into device globals."""
 
 from collections.abc import Iterator, Mapping
 
