@@ -59,6 +59,8 @@ def copy_into_slice(op: tensor.InsertSlice, build: Builder) -> Outcome:
         isinstance(producer, linalg.Structured)
         and producer.block is op.block
         and [user for result in producer.results for user in result.users] == [op]
+        and len(producer.results) == 1
+        and isinstance(tensor.root_destination(op.source).owner, tensor.Empty)
         and op.source is not op.dest
         and not reads_updated_tensor(producer)
     ):

@@ -117,7 +117,9 @@ class LogicalDevice:
         self.table_range: int = min(adapter.limits.maxUniformBufferRange, 64 << 10)
         # A discrete GPU may let the host map its memory too, but reading that over the bus is very slow.
         unified = [] if adapter.kind == "discrete GPU" else [LOCAL | MAPPED | CACHED]
-        self.tensors = Heap(adapter, handle, [*unified, LOCAL], 64 << 20)
+        # What an integrated GPU calls local may be only a small part of the memory that it can use.
+        spare = [MAPPED | CACHED] if unified else []
+        self.tensors = Heap(adapter, handle, [*unified, LOCAL, *spare], 64 << 20)
         self.staging = Heap(adapter, handle, [MAPPED | CACHED, MAPPED], 16 << 20)
         self.tables = Heap(adapter, handle, [LOCAL | MAPPED, MAPPED], 1 << 20, self.table_range)
         self.heaps = self.tensors, self.staging, self.tables

@@ -107,3 +107,25 @@ func.func @spread(%x: tensor<9xf32>, %start: tensor<f32>) -> tensor<f32> {
   %most = linalg.reduce { arith.maximumf } ins(%rest : tensor<9xf32>) outs(%start : tensor<f32>) dimensions = [0]
   return %most : tensor<f32>
 }
+// -----
+// passes: iree-codegen-gpu-infer-memory-space, iree-codegen-gpu-insert-barriers
+// One workgroup runs every trip of the outer loop, so the next must not overwrite what this one still reads.
+// CHECK:      scf.forall
+// CHECK-NEXT: gpu.barrier
+// CHECK:      memref.store
+// CHECK:      gpu.barrier
+// CHECK:      memref.load
+func.func private @trips(%x: f32, %out: memref<2x8xf32>) {
+  %c0 = arith.constant 0 : index
+  %shared = memref.alloca() : memref<8xf32>
+  scf.forall (%row) in (2) {
+    scf.forall (%i) in (8) {
+      memref.store %x, %shared[%i] : memref<8xf32>
+    } {mapping = [#gpu.thread<linear_dim_0>]}
+    scf.forall (%i) in (8) {
+      %first = memref.load %shared[%c0] : memref<8xf32>
+      memref.store %first, %out[%row, %i] : memref<2x8xf32>
+    } {mapping = [#gpu.thread<linear_dim_0>]}
+  }
+  return
+}

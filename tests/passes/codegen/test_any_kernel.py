@@ -47,3 +47,19 @@ def test_against_numpy(name, seed, target, monkeypatch):
     x, axis = np.random.default_rng(seed).standard_normal(shape, np.float32), chance.choice([0, 1, 2, 2])
     found = ix.compile(lambda x: KERNELS[name](x, axis), x, target=target)(x)
     np.testing.assert_allclose(found, KERNELS[name](x, axis), rtol=1e-4, atol=1e-4)
+
+
+def test_an_argmax_goes_into_a_slice_from_many_workgroups(target):
+    def update(x, into):
+        into = into.copy()
+        into[3:-1] = x.argmax(-1)
+        return into
+
+    x, into = np.random.default_rng(0).standard_normal((16384, 10), np.float32), np.zeros(16388, np.int64)
+    np.testing.assert_array_equal(ix.compile(update, x, into, target=target)(x, into), update(x, into))
+
+
+def test_a_long_row_of_booleans_between_two_reductions(target):
+    mask = np.random.default_rng(0).random((2, 16384, 4)) < 0.1
+    found = ix.compile(lambda mask: mask.any(-1).sum(-1), mask, target=target)(mask)
+    np.testing.assert_array_equal(found, mask.any(-1).sum(-1))

@@ -29,7 +29,7 @@ def _walk(block: Block, pending: Accesses) -> Accesses:
         if isinstance(op, gpu.Barrier):
             pending = Accesses()
         elif op.regions and not _is_one_piece(op):
-            for _ in range(2 if isinstance(op, scf.For | scf.While) else 1):
+            for _ in range(2 if _repeats(op) else 1):
                 entering = pending
                 # The region may not run at all, so what was pending before it still is.
                 for inner in (inner for region in op.regions for inner in region.blocks):
@@ -42,6 +42,11 @@ def _walk(block: Block, pending: Accesses) -> Accesses:
                 pending = Accesses()
             pending |= made
     return pending
+
+
+def _repeats(op: Op) -> bool:
+    """A parallel loop that was not handed out runs trip by trip, like any other."""
+    return isinstance(op, scf.For | scf.While) or (isinstance(op, scf.Forall) and not gpu.is_over_threads(op))
 
 
 def _is_one_piece(op: Op) -> bool:

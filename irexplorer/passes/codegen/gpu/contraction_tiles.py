@@ -14,7 +14,7 @@ from typing import NamedTuple
 from irexplorer.analysis.loop_nests import can_vectorize, estimated_extents, reuses_inputs
 from irexplorer.dialects import linalg
 from irexplorer.ir import DYNAMIC, TensorType
-from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH, usual_threads
+from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH, shared_bytes, usual_threads
 from irexplorer.passes.codegen.register_tiles import widest_element
 from irexplorer.passes.codegen.tiling import can_overlap
 from irexplorer.rewrite import Declined
@@ -155,7 +155,7 @@ def _reduction_block(op: linalg.Structured, length: int) -> tuple[int, ...]:
 def _staged_bytes(op: linalg.Structured, promoted: Sequence[int], tile: Sequence[int]) -> int:
     ranges = [(0, size - 1) for size in tile]
     return sum(
-        max(4, op.inputs[each].type.element.bytes)
+        shared_bytes(op.inputs[each].type.element)
         * math.prod(axis.bounds(ranges)[1] + 1 for axis in op.maps[each].results)
         for each in promoted
     )

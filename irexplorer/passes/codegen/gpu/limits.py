@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from irexplorer.ir import ScalarType
 from irexplorer.runtime.vulkan import Gpu
 
 LOAD_WIDTH: Final = 4
@@ -11,6 +12,11 @@ LOAD_WIDTH: Final = 4
 def usual_threads(gpu: Gpu) -> int:
     """Larger workgroups gain nothing, and fewer of them fit on a core at once."""
     return min(256, gpu.max_threads)
+
+
+def shared_bytes(element: ScalarType) -> int:
+    """What an element may take in shared memory, where a narrow one gets a whole word."""
+    return max(4, element.bytes)
 
 
 def load_width(extent: int) -> int:

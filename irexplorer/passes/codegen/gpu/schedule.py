@@ -23,7 +23,7 @@ from irexplorer.analysis.shared_loops import is_epilogue, shared_loops
 from irexplorer.dialects import func, hal, linalg
 from irexplorer.dialects.iree_gpu import LoweringConfig
 from irexplorer.passes.codegen.gpu.contraction_tiles import ContractionTiles, choose_contraction_tiles
-from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH, load_width, usual_threads
+from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH, load_width, shared_bytes, usual_threads
 from irexplorer.rewrite import Declined, op_pass, rewriting
 from irexplorer.runtime.vulkan import Gpu
 
@@ -127,7 +127,7 @@ def _give_threads(ops: Group, group: Group, rows: int, gpu: Gpu) -> None:
     for op in ops:
         _amend(op, serial=_ones(op))
         own = math.prod(estimated_extents(op)[loop] for loop in op.parallel_loops if loop not in shared[op])
-        kept = rows * own * sum(result.type.element.bytes for result in op.results)
+        kept = rows * own * sum(shared_bytes(result.type.element) for result in op.results)
         if op is group[0] or (op.reduction_loops and kept <= room):
             _amend(op, thread=_thread_tile(group, op))
             room -= kept * (op is not group[0])

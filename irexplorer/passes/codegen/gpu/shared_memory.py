@@ -12,6 +12,7 @@ from dataclasses import replace
 from irexplorer.analysis.memory_accesses import accesses
 from irexplorer.dialects import func, gpu, hal, memref, scf
 from irexplorer.ir import MemRefType, Op, Value
+from irexplorer.passes.codegen.gpu.limits import shared_bytes
 from irexplorer.rewrite import op_pass, rewriting
 from irexplorer.runtime.vulkan import Gpu
 
@@ -59,8 +60,7 @@ def target_of(op: Op) -> Gpu:
 
 def check_shared_memory(function: func.Func) -> None:
     shared = [op for op in function.walk(memref.Alloca) if not is_private(op.result)]
-    # Narrow elements may each take a word.
-    needed = sum(op.result.type.size * max(4, op.result.type.element.bytes) for op in shared)
+    needed = sum(op.result.type.size * shared_bytes(op.result.type.element) for op in shared)
     if needed > (available := target_of(function).shared_bytes):
         raise shared[-1].error(
             f"this kernel needs {needed:,} bytes of shared memory, but the GPU has {available:,}",
