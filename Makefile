@@ -24,7 +24,7 @@ lab:
 test:
 	@$(MAKE) $(SET_UP) front-end
 	@bash tools/get_vulkan_driver.sh .venv
-	$(BIN)/pytest --numprocesses=auto --dist=loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint:
 	@$(MAKE) $(SET_UP) packages

@@ -2,9 +2,9 @@
 
     python benchmarks/stepping.py model.mlir
 
-It times `ix.trace` beside `ix.compile`. Then, at each step, it interprets the IR, compiles on from the step's
-text, and compares both results with the program's. Where `iree-opt` is installed, that must read each step
-up to the end of global optimisation. The exit status tells of wrong results only, never of times.
+It times `ix.trace` beside `ix.compile`. Then, at each step that changed something, it interprets the IR,
+compiles on from the step's text, and compares both results with the program's. Where `iree-opt` is installed,
+that must read the steps up to the end of global optimisation. The exit status tells of wrong results only.
 """
 
 import shutil
@@ -60,7 +60,7 @@ def main(path: Path) -> int:
     print(f"compile {compiling:.3f} s, trace {tracing:.3f} s: {tracing / compiling:.2f} times as long")
 
     expected, iree_opt, faults, seconds = program(*arguments), shutil.which("iree-opt"), [], []
-    for step in ix.trace(text):
+    for step in (step for step in ix.trace(text) if step.changed or step.index == 0):
         took, interpreted = timed(lambda step=step: step.run(*arguments))  # type: ignore[misc]
         seconds.append(took)
         for how, results in (
