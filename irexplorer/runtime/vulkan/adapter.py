@@ -151,6 +151,8 @@ class Adapter:
             subgroup_arithmetic="subgroupArithmetic" in features,
             max_threads=min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
             shared_bytes=limits.maxComputeSharedMemorySize,
+            # A software device keeps them in the cache, where there is room for more.
+            thread_registers=256 if self.kind == "software" else Gpu.thread_registers,
             most_unrolled_trips=0 if self.kind == "software" else Gpu.most_unrolled_trips,
             float16="shaderFloat16" in features,
             float64="shaderFloat64" in features,

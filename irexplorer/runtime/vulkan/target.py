@@ -25,6 +25,8 @@ class Gpu:
     max_threads: int = 1024
     """In one workgroup, along x."""
     shared_bytes: int = 32 << 10
+    thread_registers: int = 128
+    """How many 32-bit values a thread can hold and still run at full speed."""
     most_unrolled_trips: int = 16
     """The longest loop that the driver is asked to unroll. A software one would take minutes over it."""
     float16: bool = True

@@ -24,8 +24,6 @@ from irexplorer.runtime.vulkan import Gpu
 _WIDE_LOAD, _NARROW_LOAD, _MAIN_LOAD = 1, 3, 8
 # A core needs this many subgroups, so that one can run while the others wait.
 _SUBGROUPS_PER_CORE = 4
-# 8 × 8 sums of four bytes, with their inputs, leave a thread's registers just enough room.
-_WIDEST_TILE_BYTES = 32
 _REDUCTION_BLOCK = 16
 
 
@@ -73,11 +71,12 @@ def choose_contraction_tiles(
     rows = next(filter(is_vectorizable, reusing), None)
     if rows is None:
         return Declined("no two rows of its result use the same inputs")
-    widest = max(1, _WIDEST_TILE_BYTES // max(4, widest_element(root)))
+    # The sums get half of the registers, and leave the rest to inputs and addresses.
+    most_sums = max(1, gpu.thread_registers // 2 * 4 // max(4, widest_element(root)))
     extra = [loop for loop in reusing if loop != rows][:1]
     options = [
-        list(_cuts(root, columns, [size for size in (8, 4, 2, 1) if size <= widest], can_overlap(sink, ()))),
-        list(_cuts(root, rows, range(widest, 0, -1), can_overlap(sink, ()))),
+        list(_cuts(root, columns, (16, 8, 4, 2, 1), can_overlap(sink, ()))),
+        list(_cuts(root, rows, range(8, 0, -1), can_overlap(sink, ()))),
         *(list(_cuts(root, loop, [1], can_overlap(sink, ()))) for loop in extra),
     ]
     loops, extents = [columns, rows, *extra], estimated_extents(root)
@@ -86,6 +85,7 @@ def choose_contraction_tiles(
         cuts
         for cuts in itertools.product(*options)
         if math.prod(cut.threads for cut in cuts) <= usual_threads(gpu)
+        and cuts[0].per_thread * cuts[1].per_thread <= most_sums
     )
     chosen = dict(zip(loops, min(fitting, key=lambda cuts: _time(cuts, others, gpu)), strict=True))
     return _with_staging(root, dict.fromkeys(root.parallel_loops, _Cut(1, 1, 0)) | chosen, gpu)
