@@ -40,6 +40,11 @@ def is_epilogue(consumer: linalg.Structured, producer: linalg.Structured) -> boo
     return in_order and reduces_in_order and is_elementwise(consumer) and not is_gather(consumer)
 
 
+def for_sink(sink: linalg.Structured, root: linalg.Structured, sizes: Sequence[int]) -> tuple[int, ...]:
+    """Sizes for the root's loops as sizes for the sink's, which are the axes of the root's result."""
+    return tuple(sizes if sink is root else root.maps[-1].evaluate(sizes))
+
+
 def walks_rows(op: linalg.Structured, shared: Sequence[int]) -> bool:
     """Whether, with the shared loops held still, the op's other loops still run along memory."""
     return len(shared) == len(op.iterators) or not innermost_loops(largest_input_map(op)).intersection(shared)

@@ -109,3 +109,20 @@ def select_instead_of_branching(op: CondBranch, build: Builder) -> Outcome:
         return Declined("what it chooses between is not a number")
     pairs = zip(first.arguments, second.arguments, strict=True)
     return build.add(Branch(first.target, [build(Select(op.condition, *pair)) for pair in pairs]))
+
+
+def split_after(op: Op) -> Block:
+    """Move what follows `op` to a new block, whose arguments can stand for its results."""
+    rest, region = Block(op.result_types), op.block.region
+    assert region is not None
+    rest.place(region, region.blocks.index(op.block) + 1)
+    while op.next is not None:
+        op.next.place(rest)
+    return rest
+
+
+def place_before(block: Block, rest: Block) -> Block:
+    """Put a block just ahead of another."""
+    assert rest.region is not None
+    block.place(rest.region, rest.region.blocks.index(rest))
+    return block

@@ -75,6 +75,10 @@ class Frame(dict[Hashable, Any]):
             self.reserve(held.shape)
         return stacked(held)
 
+    def of_each_lane(self, key: Hashable) -> Array:
+        """A scalar as an array with an entry for every lane, even if they all agree."""
+        return np.broadcast_to(stacked(self[key]), self.lanes)
+
     def offset(self, index: int | Value) -> Offset:
         """An integer that may vary: an `int`, or an array with an entry for each lane."""
         if isinstance(index, int):
@@ -181,7 +185,7 @@ class Frame(dict[Hashable, Any]):
         """Where the threads of one workgroup, if these groups part them, must be together again."""
         if not self.has_teams:
             return None
-        teams = np.broadcast_to(stacked(self[TEAM]), self.lanes)
+        teams = self.of_each_lane(TEAM)
         if sum(len(np.unique(teams[group])) for group in groups) == len(np.unique(teams)):
             return None
         later = range(position + 1, len(instructions))

@@ -7,7 +7,7 @@ import numpy as np
 from irexplorer.dialects import gpu
 from irexplorer.interpreter import reductions
 from irexplorer.interpreter.frame import TEAM, Frame
-from irexplorer.interpreter.lanes import stacked, unstacked
+from irexplorer.interpreter.lanes import unstacked
 from irexplorer.interpreter.machine import THREAD_COUNT, THREAD_ID
 from irexplorer.interpreter.meanings import batched_meaning
 from irexplorer.interpreter.strided import Array
@@ -17,14 +17,10 @@ from irexplorer.ir import Op
 SUBGROUP_SIZE = 8
 
 
-def _of_each_lane(frame: Frame, key: str) -> Array:
-    return np.broadcast_to(stacked(frame[key]), frame.lanes)
-
-
 def _thread(op: Op, frame: Frame) -> Array:
     if not frame.has_teams:
         raise op.error(f"{op.name} has a meaning only in a kernel")
-    return _of_each_lane(frame, THREAD_ID)
+    return frame.of_each_lane(THREAD_ID)
 
 
 @batched_meaning
@@ -62,7 +58,7 @@ def reduce(op: gpu.AllReduce | gpu.SubgroupReduce, frame: Frame) -> Any:
     _check_all_present(op, frame)
     threads = frame[THREAD_COUNT]
     size = SUBGROUP_SIZE if isinstance(op, gpu.SubgroupReduce) else threads
-    by_team = np.broadcast_to(frame.stack(op.value), frame.lanes).reshape(-1, threads)
+    by_team = frame.of_each_lane(op.value).reshape(-1, threads)
     results = np.empty_like(by_team)
     for first in range(0, threads, size):
         start, rest = by_team[:, first : first + 1], by_team[:, first + 1 : first + size]
@@ -73,7 +69,7 @@ def reduce(op: gpu.AllReduce | gpu.SubgroupReduce, frame: Frame) -> Any:
 
 
 def _check_all_present(op: Op, frame: Frame) -> None:
-    _, counts = np.unique(_of_each_lane(frame, TEAM), return_counts=True)
+    _, counts = np.unique(frame.of_each_lane(TEAM), return_counts=True)
     if counts.min() != frame[THREAD_COUNT]:
         raise op.error(
             f"only {counts.min()} of a workgroup's {frame[THREAD_COUNT]} threads reach this {op.name}",

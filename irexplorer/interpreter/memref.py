@@ -7,7 +7,7 @@ import numpy as np
 from irexplorer.dialects import gpu, memref
 from irexplorer.interpreter import windows
 from irexplorer.interpreter.frame import TEAM, Frame
-from irexplorer.interpreter.lanes import stacked, unstacked
+from irexplorer.interpreter.lanes import unstacked
 from irexplorer.interpreter.meanings import batched_meaning
 from irexplorer.interpreter.strided import MemRef
 
@@ -19,7 +19,7 @@ def allocate(op: memref.Allocation, frame: Frame) -> MemRef:
     frame.reserve(shape)
     owners = np.arange(frame.lanes)
     if frame.has_teams and op.result.type.space == gpu.WORKGROUP_MEMORY:
-        owners = np.unique(np.broadcast_to(stacked(frame[TEAM]), frame.lanes), return_inverse=True)[1]
+        owners = np.unique(frame.of_each_lane(TEAM), return_inverse=True)[1]
     fresh = windows.undefined((owners.max() + 1, *shape), op.result.type.element.dtype)
     return MemRef.of_stack(np.array(fresh, order="C")).take(owners)
 

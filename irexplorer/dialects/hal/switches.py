@@ -146,26 +146,9 @@ def can_branch_at(op: Op) -> bool:
     return isinstance(owner, FunctionLike | util.Initializer | scf.ExecuteRegion)
 
 
-def split_after(op: Op) -> Block:
-    """Move what follows `op` to a new block, whose arguments can stand for its results."""
-    rest, region = Block(op.result_types), op.block.region
-    assert region is not None
-    rest.place(region, region.blocks.index(op.block) + 1)
-    while op.next is not None:
-        op.next.place(rest)
-    return rest
-
-
-def place_before(block: Block, rest: Block) -> Block:
-    """Put a block just ahead of another."""
-    assert rest.region is not None
-    block.place(rest.region, rest.region.blocks.index(rest))
-    return block
-
-
 def move_out(region: Region, rest: Block) -> Block:
     """Move a case's blocks ahead of `rest`, to which they then jump with the results. Gives the first."""
-    blocks = [place_before(block, rest) for block in list(region.blocks)]
+    blocks = [cf.place_before(block, rest) for block in list(region.blocks)]
     for end in (block.terminator for block in blocks):
         if isinstance(end, Return):
             Builder.before(end).add(cf.Branch(rest, end.values))
@@ -205,6 +188,6 @@ def inline_certain_case(op: DeviceSwitch, build: Builder) -> Outcome:
         return build.move_body(region.entry, [])
     if not can_branch_at(op):
         return Declined("the region has several blocks, and the one around it may have only one")
-    rest = split_after(op)
+    rest = cf.split_after(op)
     build.add(cf.Branch(move_out(region, rest), []))
     return rest.arguments

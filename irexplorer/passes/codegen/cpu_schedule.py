@@ -15,7 +15,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from irexplorer.analysis.loop_nests import body_cost, estimated_extents
-from irexplorer.analysis.shared_loops import is_epilogue, shared_loops
+from irexplorer.analysis.shared_loops import for_sink, is_epilogue, shared_loops
 from irexplorer.dialects import func, hal, linalg
 from irexplorer.dialects.iree_cpu import LoweringConfig
 from irexplorer.ir import DYNAMIC
@@ -70,12 +70,12 @@ def schedule_around_root(sink: linalg.Structured, root: linalg.Structured, cpu: 
         for op in {sink, *(each.owner for each in root.outputs if isinstance(each.owner, linalg.Fill))} - {
             root
         }:
-            LoweringConfig(vector_parallel=_for_sink(op, root, one_row)).attach_to(op)
+            LoweringConfig(vector_parallel=for_sink(op, root, one_row)).attach_to(op)
     elif sink is not root:
-        LoweringConfig(vector_parallel=_for_sink(sink, root, tile.sizes)).attach_to(sink)
+        LoweringConfig(vector_parallel=for_sink(sink, root, tile.sizes)).attach_to(sink)
         config = config.without("vector_parallel")
     config.attach_to(root)
-    replace(LoweringConfig.of(sink), distribution=_for_sink(sink, root, workgroup)).attach_to(sink)
+    replace(LoweringConfig.of(sink), distribution=for_sink(sink, root, workgroup)).attach_to(sink)
 
 
 def schedule_by_rows(ops: list[linalg.Structured], cpu: Cpu) -> None:
@@ -98,11 +98,6 @@ def _only(loops: Collection[int], sizes: Sequence[int]) -> tuple[int, ...]:
 def _vector_levels(op: linalg.Structured, tile: RegisterTile) -> LoweringConfig:
     reduction = _only(op.reduction_loops, tile.sizes) if op.reduction_loops else None
     return LoweringConfig(vector_parallel=_only(op.parallel_loops, tile.sizes), vector_reduction=reduction)
-
-
-def _for_sink(sink: linalg.Structured, root: linalg.Structured, sizes: Sequence[int]) -> tuple[int, ...]:
-    """Sizes for the root's loops as sizes for the sink's, which are the axes of the root's result."""
-    return tuple(sizes if sink is root else root.maps[-1].evaluate(sizes))
 
 
 def _round_up(size: int, multiple: int) -> int:

@@ -17,8 +17,6 @@ from irexplorer.dialects.hal.switches import (
     Case,
     can_branch_at,
     move_out,
-    place_before,
-    split_after,
 )
 from irexplorer.ir import Block, Builder, Op, Region, Value
 from irexplorer.rewrite import module_pass, rewriting
@@ -35,14 +33,14 @@ def inline_device_switches(root: Op) -> None:
 
 def chain_of_branches(op: hal.DeviceSwitch, build: Builder, cases: Sequence[Case]) -> Sequence[Value]:
     """Test each condition in turn, and jump to the region of the first that holds."""
-    rest = split_after(op)
+    rest = cf.split_after(op)
     for case in cases:
         holds = _test(op, build, case, is_last=case is cases[-1])
         taken = move_out(case.region, rest)
         if holds is None:
             build.add(cf.Branch(taken, []))
         else:
-            otherwise = rest if case is cases[-1] else place_before(Block(), rest)
+            otherwise = rest if case is cases[-1] else cf.place_before(Block(), rest)
             build.add(cf.CondBranch(holds, taken, [], otherwise, []))
             build = build.inside(otherwise)
     return rest.arguments

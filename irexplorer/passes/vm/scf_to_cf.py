@@ -21,7 +21,7 @@ def scf_to_cf(root: Op) -> None:
     for op in reversed(root.walk()[1:]):
         if lower := _LOWERINGS.get(type(op)):
             with rewriting(lower, op):
-                rest = _split_after(op)
+                rest = cf.split_after(op)
                 lower(op, Builder.before(op), rest)
                 op.replace_with(rest.arguments)
 
@@ -93,28 +93,13 @@ _LOWERINGS: Final[Mapping[type[Op], Callable[[Any, Builder, Block], None]]] = {
 }
 
 
-def _split_after(op: Op) -> Block:
-    rest, region = Block(op.result_types), op.block.region
-    assert region is not None
-    rest.place(region, region.blocks.index(op.block) + 1)
-    while op.next is not None:
-        op.next.place(rest)
-    return rest
-
-
-def _place_before(block: Block, rest: Block) -> Block:
-    assert rest.region is not None
-    block.place(rest.region, rest.region.blocks.index(rest))
-    return block
-
-
 def _new_block(rest: Block, types: Sequence[Any]) -> Block:
-    return _place_before(Block(types), rest)
+    return cf.place_before(Block(types), rest)
 
 
 def _move_blocks(region: Region, rest: Block) -> tuple[Block, Op]:
     """Move a region's blocks out. Gives the first, and the terminator of the last."""
-    blocks = [_place_before(block, rest) for block in list(region.blocks)]
+    blocks = [cf.place_before(block, rest) for block in list(region.blocks)]
     return blocks[0], blocks[-1].terminator
 
 

@@ -19,7 +19,7 @@ from irexplorer.analysis.loop_nests import (
     innermost_loops,
     largest_input_map,
 )
-from irexplorer.analysis.shared_loops import is_epilogue, shared_loops
+from irexplorer.analysis.shared_loops import for_sink, is_epilogue, shared_loops
 from irexplorer.dialects import func, hal, linalg
 from irexplorer.dialects.iree_gpu import LoweringConfig
 from irexplorer.passes.codegen.gpu.contraction_tiles import ContractionTiles, choose_contraction_tiles
@@ -69,15 +69,11 @@ def select_schedules(export: hal.ExecutableExport) -> None:
 
 def schedule_contraction(sink: linalg.Structured, root: linalg.Structured, tiles: ContractionTiles) -> None:
     """Each input element is used many times, so stage blocks in shared memory and keep sums in registers."""
-
-    def for_sink(sizes: Sequence[int]) -> tuple[int, ...]:
-        return tuple(sizes if sink is root else root.maps[-1].evaluate(sizes))
-
-    workgroup = for_sink(tiles.workgroup)
+    workgroup, thread = (for_sink(sink, root, sizes) for sizes in (tiles.workgroup, tiles.thread))
     ragged = [loop for loop, size in enumerate(workgroup) if size and max(sink.extents[loop], 0) % size]
     staging = LoweringConfig(reduction=tiles.reduction, promote_operands=tiles.promoted)
     replace(staging if tiles.promoted else LoweringConfig(), serial=_ones(root)).attach_to(root)
-    _amend(sink, workgroup=workgroup, overlapping=tuple(ragged) or None, thread=for_sink(tiles.thread))
+    _amend(sink, workgroup=workgroup, overlapping=tuple(ragged) or None, thread=thread)
 
 
 def schedule_a_row_per_workgroup(group: Group, split: dict[linalg.Structured, int], gpu: Gpu) -> int:
