@@ -3,9 +3,13 @@ import tempfile
 
 import pytest
 
-from support.targets import TARGETS, require_vulkan
+from support.targets import TARGETS, pretend_host_is, require_vulkan
 
 SLOW_FOLDERS = "browser", "notebook"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cpu", help="test as if this machine had a lesser processor, such as x86-64-v2")
 
 
 def pytest_configure(config):
@@ -13,6 +17,8 @@ def pytest_configure(config):
     folder = tempfile.TemporaryDirectory(prefix="irx-cache-")
     config.add_cleanup(folder.cleanup)
     os.environ.update(IRX_CACHE_DIR=folder.name, IRX_CACHE_MEGABYTES="0")
+    if config.getoption("cpu"):
+        pretend_host_is(config.getoption("cpu"))
 
 
 @pytest.fixture(params=TARGETS)

@@ -8,7 +8,7 @@ from irexplorer.ir import AffineExpr, Value
 from irexplorer.ir.affine import UNBOUNDED, Range, Variable
 
 
-def _loop_range(value: Value) -> tuple[Index, Index, Index] | None:
+def loop_range(value: Value) -> tuple[Index, Index, Index] | None:
     """The lower bound, upper bound and step of the loop that `value` counts."""
     loop = None if value.producer else value.block.parent
     if isinstance(loop, scf.For) and value is loop.induction:
@@ -23,7 +23,7 @@ def bounds(index: Index) -> Range:
     if (number := arith.constant_int(index)) is not None:
         return number, number
     assert isinstance(index, Value)
-    if loop := _loop_range(index):
+    if loop := loop_range(index):
         return bounds(loop[0])[0], bounds(loop[1])[1] - 1
     op = index.owner
     if isinstance(op, gpu.ThreadId) and op.upper_bound:
@@ -47,7 +47,7 @@ def remainders(index: Index, divisor: int) -> set[int] | None:
     assert isinstance(index, Value)
     if divisor == 1:
         return {0}
-    if loop := _loop_range(index):
+    if loop := loop_range(index):
         return remainders(loop[0], divisor) if remainders(loop[2], divisor) == {0} else None
     op = index.owner
     if not isinstance(op, affine.MapOp):

@@ -9,7 +9,8 @@ from irexplorer.interpreter import windows
 from irexplorer.interpreter.frame import TEAM, Frame
 from irexplorer.interpreter.lanes import unstacked
 from irexplorer.interpreter.meanings import batched_meaning
-from irexplorer.interpreter.strided import MemRef
+from irexplorer.interpreter.strided import MemRef, dense_strides
+from irexplorer.ir import DYNAMIC
 
 
 @batched_meaning
@@ -26,7 +27,9 @@ def allocate(op: memref.Allocation, frame: Frame) -> MemRef:
 
 @batched_meaning
 def deallocate(op: memref.Dealloc, frame: Frame) -> None:
-    """NumPy frees the memory when its last view goes."""
+    """The contents are spoiled, so that a later use stands out. NumPy frees them when the last view goes."""
+    buffer = frame[op.buffer]
+    buffer.write(windows.undefined((1, *buffer.shape), op.buffer.type.element.dtype))
 
 
 @batched_meaning
@@ -51,8 +54,17 @@ def dim(op: memref.Dim, frame: Frame) -> Any:
 
 @batched_meaning
 def cast(op: memref.Cast, frame: Frame) -> Any:
-    windows.check_shape(op, frame[op.source].shape, op.result.type.shape)
-    return frame[op.source]
+    """A type is a promise that later passes rely on, so a cast to a false one is an error."""
+    view, type_ = frame[op.source], op.result.type
+    windows.check_shape(op, view.shape, type_.shape)
+    promised = type_.strides if type_.layout else dense_strides(view.shape)
+    for size, actual, stride in zip(view.shape, view.strides, promised, strict=True):
+        if size > 1 and 0 not in view.shape and stride not in (DYNAMIC, actual):
+            raise op.error(
+                f"this view is not a {type_}",
+                cause=f"at run time it has the shape {view.shape} and the strides {view.strides}",
+            )
+    return view
 
 
 @batched_meaning

@@ -9,23 +9,24 @@ and takes any result but 0 for a status. `scratch` belongs to the calling thread
 
 from __future__ import annotations
 
+from irexplorer.backends.allocations import CPU_ALIGNMENT, check_buffers_fit, check_fixed_place
 from irexplorer.backends.llvm import vectors  # noqa: F401  (registers its emitters)
 from irexplorer.backends.llvm.emitter import Emitter, emits
 from irexplorer.backends.llvm.memory import View, advance
 from irexplorer.dialects import func, hal, memref
 from irexplorer.ir import i8
 from irexplorer.ir.strings import quote
-from irexplorer.runtime.cpu import SCRATCH_BYTES
 
-_ALIGNMENT = 64
 # LLVM can keep a stack slot in registers; a large one would overflow a small thread's stack.
 _LARGEST_STACK_SLOT = 256
+_MOST_STACK_SLOTS = 64
 _ENTRY_PARAMETERS = "ptr %constants, ptr %bindings, ptr %scratch, i32 %x, i32 %y, i32 %z"
 _SHARED_PARAMETERS = "ptr noalias %constants, ptr noalias %scratch, i32 %x, i32 %y, i32 %z"
 
 
 class KernelEmitter(Emitter):
     scratch_used = 0
+    stack_slots = 0
 
 
 def translate_variant(variant: hal.ExecutableVariant) -> str:
@@ -38,6 +39,7 @@ def _kernel(export: hal.ExecutableExport, declarations: dict[str, str]) -> str:
     """An entry point that unpacks the bindings, and a body that may assume that they do not overlap."""
     if not isinstance(export.function, func.Func):
         raise export.error(f"there is no function for the kernel {export.reference}")
+    check_buffers_fit(export.function)
     body, entry = KernelEmitter(declarations), Emitter(declarations)
     body.region(export.function.body)
     ordinals = range(len(export.layout.bindings))
@@ -76,15 +78,12 @@ def workgroup_id(op: hal.InterfaceWorkgroupId, out: KernelEmitter) -> str:
 
 @emits
 def local_memory(op: memref.Alloca, out: KernelEmitter) -> View:
-    """Each allocation has one fixed place, which every trip of the loops around it reuses."""
+    """A kernel's stack is mostly the thread's scratch memory, where each buffer has one fixed place."""
+    check_fixed_place(op)
     type_ = op.result.type
-    byte_count = type_.size * type_.element.bytes if type_.is_static else SCRATCH_BYTES + 1
-    if byte_count <= _LARGEST_STACK_SLOT:
+    byte_count = type_.size * type_.element.bytes
+    if byte_count <= _LARGEST_STACK_SLOT and out.stack_slots < _MOST_STACK_SLOTS:
+        out.stack_slots += 1
         return View.dense(out, out.stack_slot(f"[{byte_count} x i8]"), type_, ())
-    offset, out.scratch_used = out.scratch_used, out.scratch_used + byte_count + -byte_count % _ALIGNMENT
-    if out.scratch_used > SCRATCH_BYTES:
-        raise op.error(
-            f"a kernel's memref.alloca ops must have static sizes, {SCRATCH_BYTES} bytes in all at most",
-            remedy="use memref.alloc, or smaller tiles",
-        )
+    offset, out.scratch_used = out.scratch_used, out.scratch_used + byte_count + -byte_count % CPU_ALIGNMENT
     return View.dense(out, advance(out, "%scratch", i8, str(offset)), type_, ())

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any, Final
+from typing import Any
 
+from irexplorer.backends.allocations import check_fixed_place
 from irexplorer.backends.spirv.arithmetic import compare, instruction
 from irexplorer.backends.spirv.control import choose, count_all
 from irexplorer.backends.spirv.emitter import emit, piece_types
@@ -18,8 +19,6 @@ from irexplorer.backends.spirv.storage import Array, Storage
 from irexplorer.dialects import arith, gpu, memref, vector
 from irexplorer.ir import Value
 from irexplorer.runtime import Status
-
-_MOST_PRIVATE_BYTES: Final = 64 << 10
 
 
 @dataclass(frozen=True)
@@ -102,20 +101,10 @@ def copy(op: memref.Copy, out: Shader) -> None:
 
 @emit.register
 def allocate(op: memref.Allocation, out: Shader) -> View:
-    """Each allocation has one fixed place, which every trip of the loops around it reuses."""
+    """A buffer is a variable, of the workgroup or of each thread."""
+    check_fixed_place(op)
     type_ = op.result.type
     is_shared = type_.space == gpu.WORKGROUP_MEMORY
-    if not type_.is_static or (not is_shared and type_.size * type_.element.bytes > _MOST_PRIVATE_BYTES):
-        raise op.error(
-            f"a GPU's kernel cannot allocate a {type_}",
-            cause=f"a thread has no heap: a buffer needs a static size, up to {_MOST_PRIVATE_BYTES:,} bytes",
-            remedy="use smaller tiles, or the CPU",
-        )
-    out.shared_bytes += is_shared * type_.size * max(4, type_.element.bytes)
-    if out.shared_bytes > out.gpu.shared_bytes:
-        raise op.error(
-            f"this GPU has {out.gpu.shared_bytes:,} bytes of shared memory, not {out.shared_bytes:,}"
-        )
     runs = list(_runs(op.result)) if is_shared else []
     lanes = next((n for n in (4, 2) if type_.size % n == 0 and any(run % n == 0 for run in runs)), 1)
     storage_class = StorageClass.Workgroup if is_shared else StorageClass.Function

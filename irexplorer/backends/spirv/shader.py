@@ -31,7 +31,6 @@ class Shader(Emitter):
         self.interface: dict[Id, None] = {}
         """The global variables that it uses."""
         self.locals: list[Instruction] = []
-        self.shared_bytes = 0
         self.repeats: float = 1
         """How often the code being written runs, at most."""
         self.iterations: float = 0

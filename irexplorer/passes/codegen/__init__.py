@@ -14,6 +14,7 @@ from irexplorer.passes.codegen.gpu.all_reduce import expand_all_reduce
 from irexplorer.passes.codegen.gpu.barriers import insert_barriers
 from irexplorer.passes.codegen.gpu.distribute_threads import distribute_threads
 from irexplorer.passes.codegen.gpu.shared_memory import infer_memory_space
+from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
 from irexplorer.passes.codegen.insert_copies import insert_copies
 from irexplorer.passes.codegen.keep_in_registers import keep_in_registers
 from irexplorer.passes.codegen.narrow_floats import emulate_narrow_floats
@@ -103,6 +104,7 @@ TARGET_STEPS = [
     *nested(_GPU, _GPU_TILING),
     *nested(_BOTH, _TO_VECTORS_AND_MEMORY),
     *nested(_GPU, _GPU_THREADS),
+    *nested(_BOTH, [Step(hoist_allocations, why="the parallel loops are gone, which no buffer may leave")]),
     Step(emulate_narrow_floats, why="before math functions are expanded, which is done for float32 only"),
     *nested(_BOTH, _ARITHMETIC),
     *nested(_GPU, [*arithmetic.STEPS, *legal_types.STEPS]),

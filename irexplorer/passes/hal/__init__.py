@@ -1,5 +1,6 @@
 """The `hal` phase: speak of devices, buffers and command buffers, and compile the kernels."""
 
+from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
 from irexplorer.passes.common import canonicalize, cse, symbol_dce
 from irexplorer.passes.hal import outline_device_switches  # noqa: F401  It can stand in for the inliner.
 from irexplorer.passes.hal.conversion import convert_to_hal
@@ -36,5 +37,6 @@ STEPS = [
     Step(memoize_device_queries, why="after the caches, whose choice of a variant asks questions too"),
     Step(initialize_devices, why="the passes before it read the initial values that it replaces"),
     Step(symbol_dce, why="so that no time is spent compiling a kernel that is never dispatched"),
+    Step(hoist_allocations, why="again, for a kernel written or edited by hand since code generation"),
     Step(serialize_executables, why="last, since nothing can look inside a binary"),
 ]

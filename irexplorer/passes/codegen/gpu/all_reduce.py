@@ -8,11 +8,12 @@ Where subgroups cannot do it, half of the threads fold the other half's numbers 
 memory, until one is left.
 """
 
+from irexplorer.backends.allocations import check_buffers_fit
 from irexplorer.dialects import arith, func, gpu, hal, memref, scf
 from irexplorer.dialects.scalar_ops import Binary
 from irexplorer.ir import Builder, MemRefType, Op, Value, f32, i32
 from irexplorer.passes.codegen.gpu.distribute_threads import only_if
-from irexplorer.passes.codegen.gpu.shared_memory import check_shared_memory, target_of
+from irexplorer.passes.codegen.gpu.shared_memory import target_of
 from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rule
 
 _LARGEST = 2**31 - 1
@@ -21,7 +22,7 @@ _LARGEST = 2**31 - 1
 @op_pass("iree-codegen-expand-gpu-ops", func.Func)
 def expand_all_reduce(function: func.Func) -> None:
     apply_rules(function, [reduce_by_subgroups, reduce_by_halves], erase_dead=False)
-    check_shared_memory(function)
+    check_buffers_fit(function)
 
 
 @rule

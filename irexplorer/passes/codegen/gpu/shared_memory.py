@@ -9,10 +9,11 @@ before the kernel starts, so its buffers move to the top.
 
 from dataclasses import replace
 
+from irexplorer.analysis.allocations import views_of
 from irexplorer.analysis.memory_accesses import accesses
+from irexplorer.backends.allocations import check_buffers_fit
 from irexplorer.dialects import func, gpu, hal, memref, scf
 from irexplorer.ir import MemRefType, Op, Value
-from irexplorer.passes.codegen.gpu.limits import shared_bytes
 from irexplorer.rewrite import op_pass, rewriting
 from irexplorer.runtime.vulkan import Gpu
 
@@ -28,7 +29,7 @@ def infer_memory_space(function: func.Func) -> None:
             ):
                 with rewriting(share_buffer, buffer.owner):
                     share_buffer(buffer.owner, function)
-    check_shared_memory(function)
+    check_buffers_fit(function)
 
 
 def is_private(buffer: Value) -> bool:
@@ -45,24 +46,12 @@ def share_buffer(allocation: memref.Allocation, function: func.Func) -> None:
     entry = function.body.entry
     if entry.first is not allocation:
         allocation.place(entry, entry.first)
-    views = [allocation.result]
-    for view in views:
+    for view in views_of(allocation.result):
         type_: MemRefType = view.type
         view.set_type(replace(type_, space=gpu.WORKGROUP_MEMORY))
-        views += [user.result for user in view.users if isinstance(user, memref.View)]
 
 
 def target_of(op: Op) -> Gpu:
     """The GPU that an op is being compiled for."""
     variant = op.enclosing(hal.ExecutableVariant)
     return Gpu.from_config(variant.target.settings) if variant else Gpu()
-
-
-def check_shared_memory(function: func.Func) -> None:
-    shared = [op for op in function.walk(memref.Alloca) if not is_private(op.result)]
-    needed = sum(op.result.type.size * shared_bytes(op.result.type.element) for op in shared)
-    if needed > (available := target_of(function).shared_bytes):
-        raise shared[-1].error(
-            f"this kernel needs {needed:,} bytes of shared memory, but the GPU has {available:,}",
-            remedy="give its lowering_config smaller workgroup or reduction tiles",
-        )
