@@ -105,6 +105,18 @@ class Store(Op):
         check_types(self, [self.scalar], [self.dest.type.element], "the scalar")
 
 
+@memref.op("prefetch")
+class Prefetch(Op):
+    """Start to bring an element into the cache. It is only a hint, so the indices may be out of bounds."""
+
+    source: Operand[MemRefType]
+    indices: Operands[IndexType]
+    syntax = "$source[$indices], read, locality<3>, data : type($source)"
+
+    def verify(self) -> None:
+        check_indices(self, self.source.type, self.indices)
+
+
 @memref.op("copy")
 class Copy(Op):
     """Copy every element of one view to another, which must not overlap it."""

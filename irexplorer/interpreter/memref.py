@@ -43,6 +43,11 @@ def store(op: memref.Store, frame: Frame) -> None:
 
 
 @batched_meaning
+def prefetch(op: memref.Prefetch, frame: Frame) -> None:
+    """It changes only how long the program takes."""
+
+
+@batched_meaning
 def copy(op: memref.Copy, frame: Frame) -> None:
     windows.store(op, frame[op.dest], frame.stack(op.source))
 

@@ -93,6 +93,13 @@ def store_element(op: memref.Store, out: Emitter) -> None:
 
 
 @emits
+def prefetch(op: memref.Prefetch, out: Emitter) -> None:
+    pointer = out[op.source].address(out, out.all(op.indices))
+    reading, keep_close, data = ("i32", "0"), ("i32", "3"), ("i32", "1")
+    out.call("void", "@llvm.prefetch.p0", ("ptr", pointer), reading, keep_close, data)
+
+
+@emits
 def copy(op: memref.Copy, out: Emitter) -> None:
     source, dest = out[op.source], out[op.dest]
 
