@@ -22,6 +22,7 @@ from irexplorer.runtime import ProgramImage, Signature, ValueType, drivers, vulk
 from irexplorer.runtime.cpu import describe_cpu
 from irexplorer.runtime.cpu.executable import check_object
 from irexplorer.runtime.imports import IMPORTS, SUPPORT
+from irexplorer.runtime.lists import ListSignature
 
 PROGRAM_VERSION: Final = 1
 """Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
@@ -65,6 +66,7 @@ def write(compiled: Compiled, path: Path, notes: Mapping[str, Any] | None = None
     document = {
         "exports": {symbol: _stored_signature(each) for symbol, each in image.exports.items()},
         "initializer": image.initializer,
+        "deinitializer": image.deinitializer,
         "rodata": digests,
         "executables": list(compiled.executables),
         "global_is_reference": list(image.global_is_reference),
@@ -94,6 +96,7 @@ def read(archive: files.Archive) -> Compiled:
         stateful=document["stateful"],
         device_patterns=document["device_patterns"],
         device_globals=document["device_globals"],
+        deinitializer=document.get("deinitializer"),
     )
     options = Options.from_json(manifest["options"])
     return Compiled(image, options, manifest["platform"], document["executables"])
@@ -148,6 +151,7 @@ def _stored_signature(signature: Signature) -> dict[str, Any]:
         "name": signature.name,
         "parameters": stored(signature.parameters),
         "results": stored(signature.results),
+        "takes_list": isinstance(signature, ListSignature),
     }
 
 
@@ -157,7 +161,7 @@ def _signature(stored: Mapping[str, Any]) -> Signature:
         return ValueType(_dtype(each["dtype"]), shape, each["text"])
 
     parameters, results = (tuple(map(value_type, stored[key])) for key in ("parameters", "results"))
-    return Signature(stored["name"], parameters, results)
+    return (ListSignature if stored.get("takes_list") else Signature)(stored["name"], parameters, results)
 
 
 def _dtype(name: str) -> np.dtype[Any]:

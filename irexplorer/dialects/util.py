@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from irexplorer.dialects import arith
 from irexplorer.dialects.interfaces import CallLike, ConstantLike, FunctionLike, ReturnLike, SyntaxOnly
 from irexplorer.ir import (
     Attr,
+    AttributeParser,
     Body,
     Builder,
     DenseElements,
@@ -52,7 +53,24 @@ class BufferType(Type):
     """A run of bytes in the host's memory."""
 
 
+@util.type("list")
+@dataclass(frozen=True, eq=False)
+class ListType(Type):
+    """Values of any types, in order. Only the caller of a public function can make one."""
+
+    @classmethod
+    def parse(cls, parser: AttributeParser) -> Self:
+        parser.expect("<", "?", ">")
+        return cls()
+
+    def __str__(self) -> str:
+        return f"{self.spelling}<?>"
+
+
 BUFFER = BufferType()
+LIST = ListType()
+TAKES_LIST = "irexplorer.takes_list"
+"""Marks a function whose arguments are the elements of the one list that its caller passes."""
 
 
 @util.op("global")
@@ -215,6 +233,39 @@ class StringFormat(Op):
     arguments: Operands
     result: Result[BufferType]
     syntax = "$template($arguments) attr-dict : functional-type"
+
+
+@util.op("list.get", traits=[Reads])
+class ListGet(Op):
+    """One element of a list."""
+
+    source: Operand[ListType]
+    index: Operand[IndexType]
+    result: Result
+    syntax = "$source[$index] : type($source) -> type($result)"
+
+    @property
+    def constant_index(self) -> int:
+        """The position that it reads, which compiling needs to know."""
+        if (known := arith.constant_int(self.index)) is None or known < 0:
+            raise self.error("a list can only be read at a constant position, from 0 up")
+        return known
+
+
+def list_elements(function: FunctionLike) -> tuple[Type, ...]:
+    """The types in the list that a function takes, which its reads of the list reveal."""
+    if function.function_type.inputs != (LIST,) or not function.is_public:
+        raise function.error(f"a {LIST} must be the only argument of a public function")
+    types: dict[int, Type] = {}
+    for user in function.arguments[0].users:
+        if not isinstance(user, ListGet):
+            raise user.error("a list can only be read, by util.list.get")
+        check_types(
+            user, [user.result], [types.setdefault(user.constant_index, user.result.type)], "the element"
+        )
+    if (unread := next(at for at in range(len(types) + 1) if at not in types)) < len(types):
+        raise function.error(f"element {unread} of the list is never read, so its type is not known")
+    return tuple(types[at] for at in range(len(types)))
 
 
 @util.op("align", traits=[Pure])

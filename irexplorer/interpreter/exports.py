@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from irexplorer.dialects import util
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import own_faults_reported
 from irexplorer.interpreter.machine import Interpreter
@@ -50,8 +51,11 @@ class InterpretedFunction:
     def __call__(self, *arguments: object) -> Any:
         """Run the function. One result comes back bare, several as a tuple."""
         # Copy both ways: a global may keep an argument, and a result may be a view of a global.
-        checked = zip(self.signature.check(arguments), self._op.function_type.inputs, strict=True)
-        inputs = [_as_declared(array.copy(), type_) for array, type_ in checked]
+        copies: list[Any] = [array.copy() for array in self.signature.check(arguments)]
+        types = self._op.function_type.inputs
+        if util.LIST in types:
+            copies = [copies]
+        inputs = [_as_declared(array, type_) for array, type_ in zip(copies, types, strict=True)]
         with self._lock, own_faults_reported(f"interpreting {self._op.reference}"):
             outputs = self._interpreter.call(self._op, *inputs)
             results = tuple(map(_as_result, outputs, self.signature.results))

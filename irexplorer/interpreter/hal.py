@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,15 +12,25 @@ from irexplorer.dialects.hal.executables import KernelHolder
 from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
 from irexplorer.errors import Error
 from irexplorer.interpreter import switches  # noqa: F401  It has the other meanings.
-from irexplorer.interpreter.devices import CPU, Device, device_of, offered_to
+from irexplorer.interpreter.devices import Device, device_of, offered_to
 from irexplorer.interpreter.frame import Frame
-from irexplorer.interpreter.hal_runtime import CHECKED_IMPORTS, IMPORTS, Executable, Site, as_bytes, as_tensor
+from irexplorer.interpreter.hal_runtime import (
+    CHECKED_IMPORTS,
+    IMPORTS,
+    Executable,
+    Site,
+    as_bytes,
+    as_tensor,
+    with_constants,
+)
 from irexplorer.interpreter.machine import WORKGROUP_COUNT, WORKGROUP_ID
 from irexplorer.interpreter.meanings import meaning
 from irexplorer.interpreter.strided import Array, MemRef
-from irexplorer.ir import Diagnostic, MemRefType, Op, ScalarType, Value
+from irexplorer.ir import Diagnostic, MemRefType, Op, ScalarType, Value, symbols_in
 from irexplorer.runtime.array import element_type_code
 from irexplorer.runtime.device import UNKNOWN_KEY
+
+VariantT = TypeVar("VariantT", bound=Op)
 
 CONSTANTS = "the constants of the dispatch"
 BINDINGS = "the bindings of the dispatch"
@@ -29,13 +39,33 @@ BINDINGS = "the bindings of the dispatch"
 def run_export(
     frame: Frame,
     export: hal.ExecutableExport,
+    device: object,
     workload: Sequence[Any],
     constants: Sequence[Any],
     bindings: Sequence[Array],
 ) -> None:
     """Dispatch a kernel on a workload. Each binding is an array of bytes."""
-    grid = Frame(frame.interpreter).run(export.count, CPU, *workload) if export.count.blocks else workload
-    _run_kernel(frame, export, grid, constants, bindings)
+    grid = Frame(frame.interpreter).run(export.count, device, *workload) if export.count.blocks else workload
+    assert export.parent is not None
+    _run_kernel(frame, export, grid, [*constants, *_constants_of(frame, device, export.parent)], bindings)
+
+
+def export_for(site: Op, frame: Frame, device: object, export: hal.ExecutableExport) -> hal.ExecutableExport:
+    """The export of the same name in the variant that the device would load."""
+    executable = export.enclosing(hal.Executable)
+    if executable is None:
+        return export
+    variant = _variant_for(frame, device, executable.variants)
+    if variant is None:
+        raise site.error(f"the device meets the condition of no variant of {executable.reference}")
+    found = symbols_in(variant).get(export.sym_name)
+    return found if isinstance(found, hal.ExecutableExport) else export
+
+
+def _constants_of(frame: Frame, device: object, variant: Op) -> list[Any]:
+    """What the variant's constant blocks give. Until there are caches, they run at each use."""
+    blocks = hal.ExecutableConstantBlock.all_of(variant)
+    return [value for each in blocks for value in frame.call(each, *[device] * len(each.body.arguments))]
 
 
 def call_import(op: Op, frame: Frame, name: str, arguments: Sequence[Any]) -> Any:
@@ -113,20 +143,25 @@ def ordinal(op: hal.ExportOrdinal, frame: Frame) -> np.int64:
 
 @meaning
 def look_up(op: hal.ExecutableLookup, frame: Frame) -> Executable | None:
-    """Where no variant is for this machine, any will do, since kernels in IR run anywhere."""
     executable = frame.interpreter.symbol(op, op.executable)
     variants = [executable] if isinstance(executable, hal.ExecutableSource) else executable.variants
     if not variants:
         raise op.error(f"{op.executable} has no variants")
-    device = device_of(frame[op.device])
-    met = [each for each in variants if _meets_condition(frame, frame[op.device], each)]
-    if not met and op.optional:
+    device = frame[op.device]
+    chosen = _variant_for(frame, device, variants)
+    if chosen is None and op.optional:
         return None
-    if not met:
+    if chosen is None:
         raise op.error(f"the device meets the condition of no variant of {op.executable}")
+    return with_constants(_loaded(op, frame, device_of(device), chosen), _constants_of(frame, device, chosen))
+
+
+def _variant_for(frame: Frame, device: object, variants: Sequence[VariantT]) -> VariantT | None:
+    """Where no variant is for this machine, any will do, since kernels in IR run anywhere."""
+    met = [each for each in variants if _meets_condition(frame, device, each)]
     formats = {each: getattr(each, "binary_format", "") for each in met}
-    native = (each for each in met if device.answer("hal.executable.format", formats[each]))
-    return _loaded(op, frame, device, next(native, met[0]))
+    native = (each for each in met if device_of(device).answer("hal.executable.format", formats[each]))
+    return next(native, met[0] if met else None)
 
 
 def _meets_condition(frame: Frame, device: object, variant: Op) -> bool:
@@ -136,7 +171,8 @@ def _meets_condition(frame: Frame, device: object, variant: Op) -> bool:
 
 @meaning
 def create(op: hal.ExecutableCreate, frame: Frame) -> Executable:
-    return _loaded(op, frame, device_of(frame[op.device]), frame.interpreter.symbol(op, op.target))
+    loaded = _loaded(op, frame, device_of(frame[op.device]), frame.interpreter.symbol(op, op.target))
+    return with_constants(loaded, frame.all(op.constants))
 
 
 def _loaded(op: Op, frame: Frame, device: Device, variant: KernelHolder | hal.ExecutableBinary) -> Executable:
@@ -161,6 +197,17 @@ def _loaded(op: Op, frame: Frame, device: Device, variant: KernelHolder | hal.Ex
 @meaning
 def constant(op: hal.InterfaceConstantLoad, frame: Frame) -> np.int32:
     return np.int32(frame[CONSTANTS][op.ordinal])
+
+
+@meaning
+def executable_constant(op: hal.ExecutableConstantLoad, frame: Frame) -> np.int32:
+    variant = op.enclosing(KernelHolder)
+    assert variant is not None
+    keys = hal.ExecutableConstantBlock.keys_of(variant)
+    position = op.position_in(keys)
+    if len(frame[CONSTANTS]) < len(keys):
+        raise op.error(f"{variant.reference} was loaded without its constants")
+    return np.int32(frame[CONSTANTS][position - len(keys)])
 
 
 @meaning

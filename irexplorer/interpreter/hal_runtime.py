@@ -174,6 +174,12 @@ def _free_in_turn(site: Site, device: object, wait: Any, signal: Any, buffer: Ar
         submission.free(site.op, buffer)
 
 
+def with_constants(loaded: Executable, own: Sequence[Any]) -> Executable:
+    """The same kernels, which get these constants after those of each dispatch."""
+    numbers = [int(each) for each in own]
+    return lambda ordinal, grid, constants, bindings: loaded(ordinal, grid, [*constants, *numbers], bindings)
+
+
 def _query(device: object, category: Any, key: Any) -> np.int64:
     known = device_of(device).answer(as_text(category), as_text(key))
     return np.int64(UNKNOWN_KEY if known is None else known)
@@ -210,5 +216,6 @@ IMPORTS: Final[Mapping[str, Callable[..., Any]]] = {
     "hal.devices.count": lambda offered: np.int64(len(offered)),
     "hal.devices.get": lambda offered, number: offered[number] if 0 <= number < len(offered) else None,
     "hal.executable.create": lambda device, binary: device_of(device).load(binary.tobytes()).dispatch,
+    "hal.executable.with_constants": with_constants,
     "hal.fence.create": lambda device: Timepoint(),
 }

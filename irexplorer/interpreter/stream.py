@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from irexplorer.analysis.devices import affinity_of
-from irexplorer.dialects import stream
+from irexplorer.dialects import hal, stream
 from irexplorer.dialects.sized import UNTIED
+from irexplorer.interpreter.devices import CPU
 from irexplorer.interpreter.flow import run_kernel
 from irexplorer.interpreter.frame import Frame
-from irexplorer.interpreter.hal import run_export
+from irexplorer.interpreter.hal import export_for, run_export
 from irexplorer.interpreter.meanings import meaning
 from irexplorer.interpreter.memory import fresh, on_device
 from irexplorer.interpreter.strided import Array
@@ -89,6 +90,14 @@ def _fill(op: Op, target: Array, pattern: Any) -> Array:
     return target
 
 
+def _device_running(op: Op, frame: Frame) -> object:
+    """What the global of the op's device holds. Without one, it is the CPU."""
+    place = affinity_of(op)
+    if not isinstance(place, hal.DeviceAffinity):
+        return CPU
+    return frame.interpreter.globals[frame.interpreter.symbol(op, place.device)]
+
+
 def _dispatch(
     op: stream.AsyncDispatch | stream.CmdDispatch,
     frame: Frame,
@@ -98,7 +107,8 @@ def _dispatch(
 ) -> None:
     export, workload = frame.interpreter.symbol(op, entry_point), frame.all(op.workload)
     if not isinstance(export, stream.ExecutableExport):
-        run_export(frame, export, workload, scalars, bindings)
+        device = _device_running(op, frame)
+        run_export(frame, export_for(op, frame, device, export), device, workload, scalars, bindings)
         return
     parameters = export.function.arguments if export.function else ()
     next_scalar, next_binding = iter(scalars).__next__, iter(bindings).__next__

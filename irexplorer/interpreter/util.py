@@ -62,6 +62,11 @@ def buffer_constant(op: util.BufferConstant, frame: Frame) -> Any:
 
 
 @meaning
+def list_element(op: util.ListGet, frame: Frame) -> Any:
+    return [frame[op.source][op.constant_index]]
+
+
+@meaning
 def align(op: util.Align, frame: Frame) -> Any:
     value, alignment = frame.all(op.operands)
     return (value + alignment - 1) & -alignment

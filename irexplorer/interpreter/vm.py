@@ -15,7 +15,7 @@ from irexplorer.ir import ScalarType
 @meaning
 def define_global(op: vm.Global, frame: Frame) -> None:
     zero = np.zeros((), op.type.dtype) if isinstance(op.type, ScalarType) else None
-    frame.interpreter.globals[op] = zero if op.initial_value is None else op.initial_value.array
+    frame.interpreter.globals.setdefault(op, zero if op.initial_value is None else op.initial_value.array)
 
 
 @meaning
@@ -26,6 +26,9 @@ def initialize(op: vm.Initializer, frame: Frame) -> None:
 @meaning
 def export(op: vm.Export, frame: Frame) -> None:
     if op.function.leaf == vm.INITIALIZER_NAME:
+        for variable in frame.interpreter.module.children():  # The export may stand above them.
+            if isinstance(variable, vm.Global):
+                define_global(variable, frame)
         frame.call(frame.interpreter.symbol(op, op.function))
 
 

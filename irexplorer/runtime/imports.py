@@ -7,7 +7,16 @@ address. It returns a word, and reports failure through the context's status.
 from collections.abc import Callable, Mapping
 from typing import Any, Final
 
-from irexplorer.runtime import buffers, commands, context, objects, queues, recording, vm
+from irexplorer.runtime import (
+    buffers,
+    commands,
+    context,
+    executable_constants,
+    objects,
+    queues,
+    recording,
+    vm,
+)
 
 IMPORTS: Final[Mapping[str, Callable[..., Any]]] = {
     "hal.allocator.allocate": buffers.allocate,
@@ -22,7 +31,7 @@ IMPORTS: Final[Mapping[str, Callable[..., Any]]] = {
     "hal.buffer_view.dim": buffers.dimension,
     "hal.command_buffer.copy_buffer": commands.record_copy,
     "hal.command_buffer.create": commands.create_commands,
-    "hal.command_buffer.dispatch": commands.record_dispatch,
+    "hal.command_buffer.dispatch": executable_constants.record_dispatch,
     "hal.command_buffer.execution_barrier": commands.record_barrier,
     "hal.command_buffer.fill_buffer": commands.record_fill,
     "hal.device.allocator": buffers.same_object,
@@ -33,6 +42,7 @@ IMPORTS: Final[Mapping[str, Callable[..., Any]]] = {
     "hal.devices.count": vm.count_devices,
     "hal.devices.get": vm.get_device,
     "hal.executable.create": vm.create_executable,
+    "hal.executable.with_constants": executable_constants.with_constants,
     "hal.fence.await": queues.wait_for_all,
     "hal.fence.create": queues.create_fence,
     "hal.fence.join": queues.join,

@@ -6,6 +6,7 @@ import ctypes
 import os
 import struct
 import threading
+import warnings
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from irexplorer.runtime.context import Context, take_error
 from irexplorer.runtime.device import Device
 from irexplorer.runtime.imports import IMPORTS, SUPPORT
 from irexplorer.runtime.linker import Library
+from irexplorer.runtime.lists import ListSignature
 from irexplorer.runtime.native import WORD, Array, Struct, address_of, entry_of
 from irexplorer.runtime.objects import Bytes, Object, release
 from irexplorer.runtime.signature import Signature, ValueType, as_array
@@ -48,6 +50,8 @@ class ProgramImage:
     """The device ids that the program looks for. Only the drivers that have such devices are started."""
     device_globals: Sequence[int] = ()
     """The numbers of the globals that hold devices. The first is where `to_device` puts arrays."""
+    deinitializer: str | None = None
+    """The symbol of the function to run when the program is dropped, if it has anything to do then."""
 
 
 class LoadedModule:
@@ -60,6 +64,8 @@ class LoadedModule:
         self._instance = instance = _Instance(image)
         if image.initializer:
             instance.initialize(image.initializer)
+        if image.deinitializer:
+            instance.call_when_dropped(image.deinitializer)
         self.functions = {
             signature.name: Function(instance, symbol, signature, f"@{signature.name}")
             for symbol, signature in image.exports.items()
@@ -79,7 +85,9 @@ class _Instance:
         self.lock = threading.RLock() if image.stateful else None
         self.records: list[ctypes.Array[ctypes.c_int64]] = []
         imports = {name: address_of(function) for name, function in {**IMPORTS, **SUPPORT}.items()}
-        self.library = Library(image.host_code, [*image.exports, *filter(None, [image.initializer])], imports)
+        symbols = [*image.exports, *filter(None, [image.initializer, image.deinitializer])]
+        self.library = Library(image.host_code, symbols, imports)
+        self.last_calls: list[vm.Export] = []
         devices, self.shortage = drivers.create_devices(image.device_patterns, len(image.device_globals))
         self.host = self.device = devices[0]
         globals_ = self.words([0] * len(image.global_is_reference))
@@ -92,7 +100,8 @@ class _Instance:
             device_count=len(devices),
             devices=self.words(devices),
         )
-        weakref.finalize(self, _unload, image, globals_, devices, self.records).atexit = False
+        kept = self.records, self.library
+        weakref.finalize(self, _unload, image, self.last_calls, globals_, devices, *kept).atexit = False
         _instances.add(self)
 
     def initialize(self, symbol: str) -> None:
@@ -109,6 +118,10 @@ class _Instance:
         self.device = next(iter(chosen), self.host)
         drivers.overlap_cpus(chosen)
 
+    def call_when_dropped(self, symbol: str) -> None:
+        """Have a function run just before the globals are released."""
+        self.last_calls.append(self.record(vm.Export, module=self.state, function=self.library[symbol]))
+
     def words(self, values: Sequence[int]) -> Array[int]:
         self.records.append((ctypes.c_int64 * len(values))(*values))
         return Array(ctypes.addressof(self.records[-1]))
@@ -124,14 +137,27 @@ class _Instance:
 
 
 def _unload(
-    image: ProgramImage, globals_: Array[int], devices: Sequence[Device], *still_needed: object
+    image: ProgramImage,
+    last_calls: Sequence[vm.Export],
+    globals_: Array[int],
+    devices: Sequence[Device],
+    *still_needed: object,
 ) -> None:
+    failures = [failure for export in last_calls if (failure := _failure_of(export))]
     for index, is_reference in enumerate(image.global_is_reference):
         if is_reference:
             release(Object(globals_[index]))
     for device in devices:
         vm.trim(device)
         release(device)
+    for failure in failures:  # Nobody is left to catch it.
+        warnings.warn(str(failure), stacklevel=1)
+
+
+def _failure_of(export: vm.Export) -> BaseException | None:
+    with contexts.borrowed() as context:
+        failed = entry_of(vm.invoke)(context, export, 0, 0)
+        return take_error(context, "unloading the program") if failed else None
 
 
 class Function:
@@ -160,6 +186,8 @@ class Function:
     def __call__(self, *arguments: object) -> Any:
         """Run the function to its end. One result comes back bare, several as a tuple."""
         signature = self.signature
+        if type(signature) is ListSignature:
+            arguments = tuple(signature.spread(arguments))
         signature.check_count(arguments)
         borrowed: list[object] = []
         results = self._results()

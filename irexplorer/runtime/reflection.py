@@ -2,6 +2,7 @@
 
 import re
 
+from irexplorer.dialects import util
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import (
     DYNAMIC,
@@ -15,6 +16,7 @@ from irexplorer.ir import (
     element_type,
     like,
 )
+from irexplorer.runtime.lists import ListSignature
 from irexplorer.runtime.signature import Signature, ValueType
 
 _DECLARED = re.compile(r"%(input|output)\d+: (tensor<[^<>]*>|\w+)")
@@ -35,6 +37,8 @@ def written_type(function: FunctionLike) -> FunctionType:
 def signature_of(function: FunctionLike) -> Signature:
     """The function's type as the user wrote it, before passes dropped signs and wrapped tensors."""
     written = written_type(function)
+    has_list = util.LIST in written.inputs
+    inputs = util.list_elements(function) if has_list else written.inputs
 
     def value_type(type_: Type, attributes: Dictionary) -> ValueType:
         type_ = like(type_, attributes.get("irexplorer.element_type", element_type(type_)))
@@ -49,8 +53,8 @@ def signature_of(function: FunctionLike) -> Signature:
             remedy="make the function private, and call it from a public one",
         )
 
-    return Signature(
+    return (ListSignature if has_list or util.TAKES_LIST in function.attributes else Signature)(
         function.sym_name,
-        tuple(value_type(each, function.argument_attributes(i)) for i, each in enumerate(written.inputs)),
+        tuple(value_type(each, function.argument_attributes(i)) for i, each in enumerate(inputs)),
         tuple(value_type(each, function.result_attributes(i)) for i, each in enumerate(written.results)),
     )

@@ -1,6 +1,7 @@
 """Independent work on two devices is handed to both before the host waits for either."""
 
 import ctypes
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -146,3 +147,17 @@ def test_a_failure_on_a_queued_device_reaches_its_own_caller_alone():
 
     with ThreadPoolExecutor(3) as threads:
         assert len(list(threads.map(call, range(240)))) == 240
+
+
+def test_work_whose_input_has_arrived_does_not_queue_behind_a_wait_for_other_work():
+    def fans(x):
+        first, second = np.exp(x), np.sin(ix.transfer(x, "b"))
+        early = np.tanh(ix.transfer(first, "c"))
+        return early, np.cos(ix.transfer(second, "d")), np.sqrt(ix.transfer(first, "e"))
+
+    trace = ix.trace(fans, X, devices=dict.fromkeys("abcde", "cpu"))
+    order = re.findall(
+        r"async.execute on\(#hal.device.affinity<@(\w)>", trace["iree-stream-schedule-execution"].text
+    )
+    assert order.index("e") < order.index("d")
+    np.testing.assert_allclose(trace.program(X), fans(X), rtol=1e-5, atol=1e-6)

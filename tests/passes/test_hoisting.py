@@ -152,7 +152,7 @@ def test_h9_an_initializer_follows_its_inputs_and_a_guarded_trap_stays():
     np.testing.assert_allclose(run(module, False)[0], np.exp(WEIGHTS), rtol=1e-6)
 
 
-def test_h10_extern_globals_are_set_after_loading():
+def test_h10_extern_globals_are_set_after_loading(tmp_path):
     program = ix.compile(f"""ml_program.global private @w(#ml_program.extern<{T}>) : {T}
     ml_program.global private @b(#ml_program.extern<{T}>) : {T}
     func.func @main() -> {T} {{
@@ -163,6 +163,26 @@ def test_h10_extern_globals_are_set_after_loading():
     }}""")
     program.ireeMlProgramGlobalsInit(WEIGHTS, X)
     np.testing.assert_array_equal(program.main(), X - WEIGHTS)
+    program.save(tmp_path / "f.irx")
+    loaded = ix.load(tmp_path / "f.irx")
+    loaded.ireeMlProgramGlobalsInit([X, WEIGHTS])
+    np.testing.assert_array_equal(loaded.main(), WEIGHTS - X)
+    with pytest.raises(ix.Error, match="takes a list of length 2, but was given one of length 1"):
+        loaded.ireeMlProgramGlobalsInit([X])
+
+
+@pytest.mark.parametrize(
+    ("type_", "dtype", "value"),
+    [("tensor<1xui8>", "u1", [200]), ("tensor<1x1xf32>", "f4", [[2.0]]), ("i32", "i4", 3)],
+)
+def test_h10_a_list_of_one_is_told_from_its_element_before_and_after_it_is_spread(type_, dtype, value):
+    module = parse(f"ml_program.global public @w(#ml_program.extern : {type_}) : {type_}")
+    for step in default_pipeline().remaining(module, through="input")[1:3]:
+        run_pipeline(module, [step], verify_each=True)
+        for given in (value, [value], [np.array(value, dtype)]):
+            program = ix.compile(format_ir(module), target="interpreter")
+            program.ireeMlProgramGlobalsInit(given)
+            assert program["global$w$get"]().tolist() == value
 
 
 def test_h11_users_on_two_devices_get_a_copy_each_at_load():
@@ -201,3 +221,25 @@ def test_h12_the_initializer_runs_where_most_input_is(attach, home_of_v, worker)
     assert homes(module)[0] == "b"
     assert where(module, flow.Dispatch, at_load=True) == [worker]
     np.testing.assert_array_equal(run(module), 2 * WEIGHTS)
+
+
+@pytest.mark.parametrize(
+    ("other_user", "worker"), [(ON_A, "a"), (ON_B, "b"), (None, "b")], ids=["a", "b", "none"]
+)
+def test_h12_an_input_without_an_affinity_is_held_where_its_other_users_are(other_user, worker):
+    other = f"""func.func @other(%x: {T}) -> {T} attributes {{{other_user}}} {{
+      %w = ml_program.global_load_const @w : {T}
+      %y = stablehlo.add %w, %x : {T}
+      return %y : {T}
+    }}"""
+    module = placed(
+        f"""ml_program.global private @w({W}) : {T}
+        func.func @main() -> {T} attributes {{{ON_B}}} {{
+          %w = ml_program.global_load_const @w : {T}
+          %y = stablehlo.multiply %w, %w : {T}
+          return %y : {T}
+        }} {other if other_user else ""}""",
+        attach="global",
+    )
+    assert (homes(module), where(module, flow.Dispatch, at_load=True)) == (["b"], [worker])
+    np.testing.assert_array_equal(run(module), WEIGHTS**2)

@@ -23,11 +23,15 @@ def compile_host(module: Module, cpu: Cpu | None = None) -> ProgramImage:
     functions = [op for op in module.children() if isinstance(op, vm.Func) and op.body.blocks]
     exported = {op.function.leaf for op in module.children() if isinstance(op, vm.Export)}
     variables = [op for op in module.children() if isinstance(op, vm.Global)]
-    called = [function for function in functions if function.sym_name != vm.INITIALIZER_NAME]
+    called = [op for op in functions if op.sym_name not in (vm.INITIALIZER_NAME, vm.DEINITIALIZER_NAME)]
+    # The runtime is spared a call to a function that only returns.
+    busy = [op.sym_name for op in functions if not isinstance(op.body.entry.first, vm.Return)]
+    special = {name: layout.symbols[name] for name in busy if name in exported}
     return ProgramImage(
         host_code=toolchain.object_file(translate_host(module), cpu or host_cpu(), optimize=False),
         exports={layout.symbols[op.sym_name]: _signature(op) for op in functions if op.is_public},
-        initializer=layout.symbols[vm.INITIALIZER_NAME] if vm.INITIALIZER_NAME in exported else None,
+        initializer=special.get(vm.INITIALIZER_NAME),
+        deinitializer=special.get(vm.DEINITIALIZER_NAME),
         rodata=[op.contents for op in module.children() if isinstance(op, vm.Rodata)],
         global_is_reference=[isinstance(op.type, vm.CountedType) for op in variables],
         stateful=any(function.walk(vm.GlobalStore) for function in called),

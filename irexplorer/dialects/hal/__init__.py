@@ -74,7 +74,11 @@ from irexplorer.dialects.hal.interface import (
     InterfaceWorkgroupSize,
     WorkgroupOp,
 )
-from irexplorer.dialects.hal.load_time import ExecutableCondition, ExecutableConstantBlock
+from irexplorer.dialects.hal.load_time import (
+    ExecutableCondition,
+    ExecutableConstantBlock,
+    ExecutableConstantLoad,
+)
 from irexplorer.dialects.hal.matchers import ALWAYS, NEVER, MatchAny, Matcher, stated_facts
 from irexplorer.dialects.hal.switches import DeviceSwitch
 from irexplorer.dialects.hal.types import (
@@ -144,6 +148,7 @@ __all__ = [
     "ExecutableBinary",
     "ExecutableCondition",
     "ExecutableConstantBlock",
+    "ExecutableConstantLoad",
     "ExecutableCreate",
     "ExecutableExport",
     "ExecutableLookup",

@@ -72,12 +72,14 @@ class ExecutableExport(VisibleSymbol):
     """A kernel that the host can dispatch: the function of the same name in the inner module.
 
     `count` turns a device and the dispatch's workload into the number of workgroups along x, y and z.
-    Without it, the workload is that number.
+    Without it, the workload is that number. The layout's last `executable_constants` constants come from the
+    loaded executable, and not from the dispatch.
     """
 
     layout: Attr[PipelineLayout]
     ordinal: Attr[int | None]
     count: Body
+    executable_constants: Attr[int | None]
     syntax = (
         "visibility symbol($sym_name){? ordinal($ordinal)?} layout($layout)custom<count>($count)"
         " attr-dict-with-keyword"

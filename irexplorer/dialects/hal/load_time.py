@@ -1,9 +1,10 @@
-"""The parts of a variant that the host runs when it loads the executable."""
+"""The parts of a variant that the host runs when it loads the executable, and how kernels read them."""
 
 from __future__ import annotations
 
 from irexplorer.dialects.hal.executables import KernelHolder, Return
 from irexplorer.dialects.hal.types import DEVICE, hal
+from irexplorer.errors import did_you_mean
 from irexplorer.ir import (
     Attr,
     Body,
@@ -12,6 +13,9 @@ from irexplorer.ir import (
     Op,
     Parser,
     Printer,
+    Pure,
+    Result,
+    Type,
     check_types,
     i1,
     i32,
@@ -82,9 +86,45 @@ class ExecutableConstantBlock(_LoadTimeCode):
 
     keys: Attr[tuple[str, ...]]
 
+    @staticmethod
+    def all_of(variant: Op) -> list[ExecutableConstantBlock]:
+        """The constant blocks of a variant."""
+        return [op for op in variant.children() if isinstance(op, ExecutableConstantBlock)]
+
+    @classmethod
+    def keys_of(cls, variant: Op) -> list[str]:
+        """The names of a variant's constants, in the order in which they are passed."""
+        return [key for block in cls.all_of(variant) for key in block.keys]
+
     def verify(self) -> None:
         super().verify()
         if self.function_type.inputs not in ((), (DEVICE,)):
             raise self.error(f"a constant block takes a {DEVICE} or nothing")
         if self.function_type.results != (i32,) * len(self.keys):
             raise self.error("a constant block gives one i32 for each of its keys")
+
+
+@hal.op("executable.constant.load", traits=[Pure])
+class ExecutableConstantLoad(Op):
+    """In a kernel, the value that a constant block gave this key when the executable was loaded."""
+
+    key: Attr[str]
+    result: Result
+    syntax = " $key attr-dict : type($result)"
+
+    def infer_type(self) -> Type:
+        return i32
+
+    def position_in(self, keys: list[str]) -> int:
+        """Which of its variant's constants it reads."""
+        if self.key not in keys:
+            remedy = did_you_mean(self.key, keys) or "add a hal.executable.constant.block that does"
+            raise self.error(f'no constant block gives "{self.key}"', remedy=remedy)
+        if keys.count(self.key) > 1:
+            raise self.error(f'several constants are named "{self.key}"', remedy="rename all but one")
+        return keys.index(self.key)
+
+    def verify(self) -> None:
+        check_types(self, self.results, [i32], "the result")
+        if not self.enclosing(KernelHolder):
+            raise self.error(f"{self.name} belongs in a kernel of a hal.executable.source or variant")

@@ -8,6 +8,7 @@ objects; each `!vm.ref` value holds one until it is next computed or its functio
 from irexplorer.dialects.vm.imports import known_imports
 from irexplorer.dialects.vm.ops import (
     BUFFER,
+    DEINITIALIZER_NAME,
     INITIALIZER_NAME,
     BufferType,
     Call,
@@ -36,6 +37,7 @@ from irexplorer.dialects.vm.ops import (
 
 __all__ = [
     "BUFFER",
+    "DEINITIALIZER_NAME",
     "INITIALIZER_NAME",
     "BufferType",
     "Call",

@@ -45,6 +45,8 @@ vm.import @hal.device.queue.execute(!device, !fence, !fence, !commands)
 vm.import @hal.devices.count() -> index
 vm.import @hal.devices.get(index) -> !device
 vm.import @hal.executable.create(!device, !vm.buffer) -> !executable
+// Each dispatch of the result passes these constants after its own.
+vm.import @hal.executable.with_constants(!executable, !vm.variadic<i32>) -> !executable
 
 vm.import @hal.fence.await(!vm.variadic<!fence>)
 vm.import @hal.fence.create(!device) -> !fence

@@ -49,6 +49,7 @@ vm = Dialect("vm")
 ItemT = TypeVar("ItemT")
 
 INITIALIZER_NAME = "__init"
+DEINITIALIZER_NAME = "__deinit"
 SINGLE = -1
 """The segment size of an argument that is not variadic."""
 
@@ -123,7 +124,7 @@ class Import(FunctionLike):
 
 @vm.op("export")
 class Export(SymbolUser):
-    """Let the runtime call a private function. It calls `@__init` once, when the program loads."""
+    """Let the runtime call a private function. It calls `@__init` at load, and `@__deinit` at the end."""
 
     function: Attr[SymbolRef]
     syntax = "$function"

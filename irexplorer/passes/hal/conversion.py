@@ -176,11 +176,9 @@ def _record(op: Op, build: Builder, device: Value, commands: Value, symbols: Sym
 def _dispatch(
     op: stream.CmdDispatch, export: hal.ExecutableExport, build: Builder, device: Value, commands: Value
 ) -> None:
-    layout = export.layout
-    if (len(op.scalars), len(op.resources)) != (layout.constants, len(layout.bindings)):
-        raise op.error(
-            f"{export.reference} takes {layout.constants} scalars and {len(layout.bindings)} bindings"
-        )
+    scalars = export.layout.constants - (export.executable_constants or 0)
+    if (len(op.scalars), len(op.resources)) != (scalars, bindings := len(export.layout.bindings)):
+        raise op.error(f"{export.reference} takes {scalars} scalars and {bindings} bindings")
     path = [outer.attributes["sym_name"] for outer in export.ancestors() if not isinstance(outer, Module)][
         ::-1
     ]

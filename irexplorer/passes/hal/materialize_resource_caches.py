@@ -149,7 +149,7 @@ def _outline_constant_blocks(
         return Builder(build.block, build.anchor, block).add(function)
 
     return {
-        variant: [outline(op) for op in variant.children() if isinstance(op, hal.ExecutableConstantBlock)]
+        variant: [outline(op) for op in hal.ExecutableConstantBlock.all_of(variant)]
         for variant in executable.variants
     }
 

@@ -5,6 +5,7 @@ from irexplorer.passes.input.decompose import decompose
 from irexplorer.passes.input.import_ml_program import import_ml_program
 from irexplorer.passes.input.legalize_control_flow import legalize_control_flow
 from irexplorer.passes.input.scalarize_shapes import scalarize_shapes
+from irexplorer.passes.input.spread_lists import spread_lists
 from irexplorer.passes.input.to_linalg import to_linalg
 from irexplorer.passes.input.verify_legality import verify_legality
 from irexplorer.rewrite import Step
@@ -12,6 +13,9 @@ from irexplorer.rewrite import Step
 STEPS = [
     Step(inline, why="first, since later passes see one function at a time"),
     Step(import_ml_program, why="early, so that the accessors that it adds are treated like any function"),
+    Step(
+        spread_lists, why="the import may have made a function that takes one, and no later pass knows them"
+    ),
     Step(legalize_control_flow, why="afterwards, the only StableHLO regions left are functions on elements"),
     Step(decompose, why="an op that others can spell out needs no lowering of its own"),
     Step(scalarize_shapes, why="now, while arithmetic on sizes can still be told from arithmetic on data"),

@@ -6,10 +6,10 @@
 Every global becomes private, so that later passes see each use of it; a caller reaches one that was
 public through its accessors. The module attribute `ml_program.public_global_accessors` renames those,
 as in `{get = "get_{0}", set = "set_{0}"}`. Globals whose value is `#ml_program.extern` become mutable, and
-`@ireeMlProgramGlobalsInit` sets them from its arguments, in the order of their names.
+`@ireeMlProgramGlobalsInit` sets them from a list, in the order of their names.
 """
 
-from irexplorer.dialects import func, ml_program, util
+from irexplorer.dialects import arith, func, ml_program, util
 from irexplorer.ir import Block, Builder, Dictionary, FunctionType, Module, Op, Value, symbols_in
 from irexplorer.rewrite import Outcome, apply_rules, module_pass, rewriting, rule
 
@@ -35,11 +35,12 @@ def import_externs(module: Module, externs: list[ml_program.Global]) -> None:
         raise externs[0].error(f"extern globals are set by @{_EXTERN_SETTER}, but that name is taken")
     ordered = sorted(externs, key=lambda op: op.sym_name)
     build = Builder(module.body.entry, origin=externs[0])
-    body = build.inside(Block(op.type for op in ordered))
-    for op, argument in zip(ordered, body.block.arguments, strict=True):
-        body.add(util.GlobalStore(argument, op.reference))
+    body = build.inside(Block([util.LIST]))
+    for position, op in enumerate(ordered):
+        element = body(util.ListGet(body.block.arguments[0], arith.constant(body, position), op.type))
+        body.add(util.GlobalStore(element, op.reference))
     body.add(func.Return([]))
-    signature = FunctionType(tuple(op.type for op in ordered), ())
+    signature = FunctionType((util.LIST,), ())
     build.add(func.Func(_EXTERN_SETTER, "public", signature, body.block))
     references = {op.reference for op in externs}
     for load in module.walk(ml_program.GlobalLoadConst):

@@ -1,6 +1,7 @@
 """The `preprocessing` phase: turn the compile options into device globals."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from irexplorer.passes.preprocessing.assign_target_devices import assign_target_devices
 from irexplorer.passes.preprocessing.materialize_target_devices import materialize_target_devices
@@ -30,6 +31,13 @@ def steps(target: str = "cpu", devices: Mapping[str, str] | None = None, cpu: st
         Step(verify_devices, why="so that a device that cannot work is reported before time is spent on it"),
         Step(verify_initialization_order, why="before any pass moves or folds a load of a global"),
     ]
+
+
+def device_steps_again(target: str, devices: Mapping[str, str] | None, cpu: str) -> list[Step]:
+    """The steps that declare and check devices, for a later phase. They add none if there are some."""
+    why = "again, for text that was written or edited after preprocessing"
+    assign, *others, _ = (replace(step, why=why) for step in steps(target, devices, cpu))
+    return [replace(assign, options={**assign.options, "add_to_declared": False}), *others]
 
 
 def _options(devices: Mapping[str, str]) -> Iterator[str]:

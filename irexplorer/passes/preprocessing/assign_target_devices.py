@@ -4,7 +4,7 @@
 
 Each option is `[name=]kind[:ordinal]`; `kind,kind` or `kind|kind` is one device with two choices.
 Leaves alone: a module that lists its targets already, and the devices that a module declares
-itself. If it declares any, it gets no unnamed one.
+itself. If it declares any, it gets no unnamed one, and without `add_to_declared` no named one either.
 """
 
 import re
@@ -20,14 +20,16 @@ TARGETS = "hal.device.targets"
 
 
 @module_pass("iree-hal-assign-target-devices")
-def assign_target_devices(module: Module, *, target_devices: tuple[str, ...] = ("cpu",)) -> None:
+def assign_target_devices(
+    module: Module, *, target_devices: tuple[str, ...] = ("cpu",), add_to_declared: bool = True
+) -> None:
     declared = Devices(module).globals
     split = [option.rpartition("=")[::2] for option in target_devices]
     wanted = [(name, _device(choices)) for name, choices in split]
     named = {name: device for name, device in wanted if name}
     if named and len(named) != len(wanted):
         raise Error("either every device needs a name of its own, or none may have one")
-    if TARGETS in module.attributes:
+    if TARGETS in module.attributes or (declared and not add_to_declared):
         return
     if missing := {name: device for name, device in named.items() if name not in declared}:
         module.set_attribute(TARGETS, Dictionary(missing))

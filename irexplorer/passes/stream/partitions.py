@@ -58,20 +58,29 @@ def _in_submission_order(parts: list[Partition], devices: Devices) -> list[Parti
     """Of the parts that are ready, first submit those that let the host go straight on to the next.
 
     The host itself waits when one device needs another, and it does the work of the CPU if there is just one.
+    Nor does it wait for a part that it has already seen finish.
     """
     on_cpu = {part: _is_cpu(part.affinity, devices) for part in parts}
     cpus = {part.affinity for part in parts if on_cpu[part]}
     on_host = {part for part in parts if on_cpu[part] and len(cpus) == 1}
 
-    def cost(part: Partition) -> tuple[bool, bool, int, int]:
-        waits = any(each.affinity != part.affinity and each not in on_host for each in part.after)
-        return waits, part in on_host, part.changes_behind, -part.changes_ahead
+    ordered: dict[Partition, None] = {}
+    finished = set(on_host)
 
-    costs = {part: cost(part) for part in parts}
-    waiting, ordered = sorted(parts, key=costs.__getitem__), dict[Partition, None]()
-    while waiting:
-        ready = next(part for part in waiting if part.after <= ordered.keys())
-        waiting.remove(ready)
+    def awaited(part: Partition) -> list[Partition]:
+        return [each for each in part.after if each.affinity != part.affinity and each not in finished]
+
+    def cost(part: Partition) -> tuple[bool, bool, int, int]:
+        return bool(awaited(part)), part in on_host, part.changes_behind, -part.changes_ahead
+
+    while len(ordered) < len(parts):
+        ready = min(
+            (part for part in parts if part not in ordered and part.after <= ordered.keys()), key=cost
+        )
+        for last in awaited(ready):  # A device finishes its parts in the order submitted.
+            earlier = list(ordered)[: list(ordered).index(last)]
+            finished.update(each for each in earlier if each.affinity == last.affinity)
+            finished.add(last)
         ordered[ready] = None
     return list(ordered)
 

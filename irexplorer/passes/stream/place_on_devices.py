@@ -15,6 +15,7 @@ A loop-carried value, a function's argument or a global is placed in the same wa
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +45,7 @@ def place_on_devices(module: Module) -> None:
     sites, home = _find_sites(module)
     _choose_devices(sites, home)
     for site in sites:
+        site.affinity = site.affinity or affinity_of(site.owner)
         _record(site)
     courier = Courier(module, {value: site.affinity for value, site in home.items()})
     for op in [site.owner for site in sites if isinstance(site.owner, flow.TensorTransfer)]:
@@ -57,6 +59,13 @@ def place_on_devices(module: Module) -> None:
                     transfer_input(use, site.affinity, courier)
 
 
+def homes_apart_from(module: Module, ignored: Collection[Op]) -> dict[Value, hal.Placement]:
+    """Where tensors would live if these initializers had no say. It lacks those that nothing else places."""
+    sites, home = _find_sites(module)
+    _choose_devices([site for site in sites if site.owner.enclosing(util.Initializer) not in ignored], home)
+    return {value: site.affinity for value, site in home.items() if site.affinity}
+
+
 def _choose_devices(sites: list[_Site], home: dict[Value, _Site]) -> None:
     for site in sites:
         placed = [each for use in site.inputs if (each := home.get(use.value)) and each.affinity]
@@ -68,8 +77,6 @@ def _choose_devices(sites: list[_Site], home: dict[Value, _Site]) -> None:
     for site in reversed(sites):
         for source in filter(None, (home.get(use.value) for use in site.inputs)):
             source.affinity = source.affinity or site.affinity
-    for site in sites:
-        site.affinity = site.affinity or affinity_of(site.owner)
 
 
 def _find_sites(module: Module) -> tuple[list[_Site], dict[Value, _Site]]:

@@ -198,7 +198,10 @@ def query_device(op: hal.DeviceQuery, build: Builder, linkage: Linkage) -> list[
 
 @converts
 def load_binary(op: hal.ExecutableCreate, build: Builder, linkage: Linkage) -> Sequence[Value]:
-    """Keep the binary as read-only data, and hand it to the device. No kernel reads its constants."""
+    """Keep the binary as read-only data, and hand it to the device."""
     binary = linkage.symbols.require(op, op.target, hal.ExecutableBinary, "binary")
     data = linkage.rodata(build, binary.data, "_".join(op.target.path), binary)
-    return linkage.call(build, op.name, [op.device, data])
+    loaded = linkage.call(build, op.name, [op.device, data])
+    if not op.constants:
+        return loaded
+    return linkage.call(build, "hal.executable.with_constants", [*loaded, op.constants])

@@ -7,10 +7,11 @@
 Initial values are stored first, and then the initializers run, each group in the module's order.
 A global starts with all bits zero, so such a value needs no store; -0.0 does.
 Afterwards a global is mutable exactly if something stores to it, since `@__init` is an ordinary function.
+`@__deinit` runs when the program is dropped. It is made empty, since the runtime releases the globals itself.
 """
 
 from irexplorer.dialects import arith, cf, vm
-from irexplorer.ir import Block, Builder, FunctionType, Module, SymbolRef, symbols_in
+from irexplorer.ir import Block, Builder, FunctionType, Module, symbols_in
 from irexplorer.rewrite import module_pass, rewriting
 
 
@@ -20,8 +21,9 @@ def initialize_globals(module: Module) -> None:
     variables = [op for op in ops if isinstance(op, vm.Global)]
     valued = [variable for variable in variables if variable.initial_value is not None]
     initializers = [op for op in ops if isinstance(op, vm.Initializer)]
+    function = _exported_function(module, vm.INITIALIZER_NAME, "loads")
+    _exported_function(module, vm.DEINITIALIZER_NAME, "is dropped")
     if valued or initializers:
-        function = _init_function(module)
         end = _continue_in_new_block(function, function.body.blocks)
         for variable in valued:
             with rewriting(store_initial_value, variable):
@@ -51,24 +53,34 @@ def append_initializer(initializer: vm.Initializer, function: vm.Func, end: Bloc
     return _continue_in_new_block(function, blocks)
 
 
-def _init_function(module: Module) -> vm.Func:
-    signature, symbols = FunctionType((), ()), symbols_in(module)
-    build = Builder(module.body.entry, origin=module)
-    function = symbols.get(vm.INITIALIZER_NAME) or build.add(
-        vm.Func(vm.INITIALIZER_NAME, "private", signature)
-    )
-    if not isinstance(function, vm.Func) or function.function_type is not signature or function.is_public:
-        raise function.error(f"the name @{vm.INITIALIZER_NAME} is kept for the code that runs at load time")
+def _exported_function(module: Module, name: str, occasion: str) -> vm.Func:
+    """The function that the runtime calls on this occasion. One that exists keeps its code."""
+    signature, build = FunctionType((), ()), Builder(module.body.entry, origin=module)
+    function = symbols_in(module).get(name) or build.add(vm.Func(name, "private", signature))
+    is_entry_point = "irexplorer.signature" in function.attributes
+    if not isinstance(function, vm.Func) or function.function_type is not signature or is_entry_point:
+        raise function.error(
+            f"the name @{name} is kept for the code that runs when the program {occasion}", remedy="rename it"
+        )
+    if function.is_public:
+        function.sym_visibility = "private"
+    if not function.body.blocks:
+        Builder(_new_block(function), origin=function).add(vm.Return([]))
     if not any(isinstance(op, vm.Export) and op.function == function.reference for op in module.children()):
-        build.add(vm.Export(SymbolRef.to(vm.INITIALIZER_NAME)))
+        build.add(vm.Export(function.reference))
     return function
+
+
+def _new_block(function: vm.Func) -> Block:
+    block = Block()
+    block.place(function.body)
+    return block
 
 
 def _continue_in_new_block(function: vm.Func, blocks: list[Block]) -> Block:
     """Make the returns in `blocks` jump to a new, empty block at the function's end."""
     returns = [block.last for block in blocks if isinstance(block.last, vm.Return)]
-    end = Block()
-    end.place(function.body)
+    end = _new_block(function)
     for op in returns:
         Builder.before(op).add(cf.Branch(end, []))
         op.erase()

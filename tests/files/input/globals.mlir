@@ -35,7 +35,9 @@ func.func @main(%x: i32) {
 // passes: iree-import-ml-program
 // CHECK: util.global private mutable @weights : tensor<4xf32>
 // CHECK: util.global.load @weights
-// CHECK: func.func @ireeMlProgramGlobalsInit(%{{.*}}: i32, %{{.*}}: tensor<4xf32>)
+// CHECK: func.func @ireeMlProgramGlobalsInit(%[[LIST:.*]]: !util.list<?>)
+// CHECK: util.list.get %[[LIST]][%c0] : !util.list<?> -> i32
+// CHECK: util.list.get %[[LIST]][%c1] : !util.list<?> -> tensor<4xf32>
 ml_program.global private @weights(#ml_program.extern<tensor<4xf32>>) : tensor<4xf32>
 ml_program.global private @bias(#ml_program.extern : i32) : i32
 func.func @main() -> tensor<4xf32> {
