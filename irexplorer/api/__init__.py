@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from irexplorer.api import own_code
+from irexplorer.api import origins, own_code
 from irexplorer.api.options import Options
 
 if TYPE_CHECKING:
@@ -43,7 +43,9 @@ def compile(
     """
     from irexplorer.api.compiling import compile_source
 
-    return compile_source(source, example_args, Options(target, devices, cpu), cache)
+    program = compile_source(source, example_args, Options(target, devices, cpu), cache)
+    origins.remember(program, source)
+    return program
 
 
 def jit(

@@ -7,9 +7,6 @@ import time
 from pathlib import Path
 from typing import Final
 
-BUSY_SHARE: Final = 0.15
-"""Above this share, times are not to be trusted."""
-
 _IDLE_COLUMNS: Final = (3, 4)  # idle, and waiting for a disk
 _COLUMNS: Final = 8  # later ones repeat parts of these
 _FEWEST_TICKS: Final = 20  # for each processor; fewer are mostly rounding

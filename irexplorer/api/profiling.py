@@ -7,7 +7,8 @@ of each command, and loaded apart from `trace.program`, which so stays as fast a
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Final
 from weakref import WeakKeyDictionary
@@ -23,6 +24,7 @@ from irexplorer.interpreter import choose_function
 from irexplorer.ir import Builder, FunctionType, Module, Op, SymbolRef, index
 from irexplorer.runtime import Function, LoadedModule, ValueType
 from irexplorer.runtime.recording import MARK_SITE
+from irexplorer.runtime.signature import Signature
 from irexplorer.trace import Trace
 from irexplorer.trace.lineage import Lineage
 from irexplorer.trace.profile import Profile
@@ -72,18 +74,23 @@ def profile_examples(trace: Trace, options: Options, examples: Sequence[object])
     # An example may be no more than a shape and a dtype.
     if len(examples) == len(parameters) and all(np.isscalar(x) or hasattr(x, "__array__") for x in examples):
         return _measure(trace, function, examples)
+    remedy = "give your own: explorer.trace.profile(x, ...)"
+    with made_up_arguments(function.signature, remedy) as (arguments, remark):
+        return _measure(trace, function, arguments, remark)
+
+
+@contextmanager
+def made_up_arguments(signature: Signature, remedy: str) -> Iterator[tuple[list[Any], str]]:
+    """Arguments, and a remark that says what they are. A failure within the block is put down to them."""
     random = np.random.default_rng(0)
     remark = "The arguments were made up: small random floats, and zeros for integers."
-    if any(None in (each.shape or ()) for each in parameters):
+    if any(None in (each.shape or ()) for each in signature.parameters):
         remark += f" Each ? size is {GENERATED_SIZE}."
     try:
-        return _measure(trace, function, [_generated(each, random) for each in parameters], remark)
+        yield [_generated(each, random) for each in signature.parameters], remark
     except (Error, MemoryError) as error:
-        raise Error(
-            "the program does not run on made-up arguments",
-            cause=getattr(error, "message", "they do not fit in memory"),
-            remedy="give your own: explorer.trace.profile(x, ...)",
-        ) from None
+        cause = getattr(error, "message", "they do not fit in memory")
+        raise Error("the program does not run on made-up arguments", cause=cause, remedy=remedy) from None
 
 
 def _generated(parameter: ValueType, random: np.random.Generator) -> Any:

@@ -15,13 +15,13 @@ from typing import Final
 import numpy as np
 
 from irexplorer.api.compiling import compile_source
-from irexplorer.api.machine_load import BUSY_SHARE, LoadWatch
+from irexplorer.api.machine_load import LoadWatch
 from irexplorer.api.options import Options
 from irexplorer.backends.llvm.probes import LINE_BYTES, Probe, compile_probes, flops_per_trip
 from irexplorer.ir.strings import plural
 from irexplorer.runtime.cpu import describe_cpu, thread_count
 from irexplorer.runtime.direct import Kernels
-from irexplorer.trace.roof import Roof
+from irexplorer.trace.benchmark import BUSY_SHARE, Roof
 
 _SECONDS_FOR_A_LIMIT: Final = 0.12
 _WORKGROUPS_FOR_A_THREAD: Final = 128
@@ -55,21 +55,21 @@ class Exercise:
 
 
 _best: dict[tuple[str, str], Roof] = {}
-_settled: set[tuple[str, str]] = set()
 
 
 def roof_of(target: str = "cpu", cpu: str = "host") -> Roof:
-    """The limits of one device. They are measured again each time until the machine was quiet for it."""
-    key = target, cpu
-    if key not in _settled:
+    """The limits of one device. They are measured again each time, until the machine was quiet for it."""
+    old = _best.get((target, cpu))
+    if old is None or old.was_busy:
         watch = LoadWatch()
         new = _cpu_roof(cpu) if target == "cpu" else _vulkan_roof(target)
-        old = _best.get(key, new)
-        peak = max(old.gigaflops_per_second, new.gigaflops_per_second)
-        _best[key] = Roof(new.device, peak, max(old.gigabytes_per_second, new.gigabytes_per_second))
-        if (watch.share_of_others() or 0) <= BUSY_SHARE:
-            _settled.add(key)
-    return _best[key]
+        _best[target, cpu] = Roof(
+            new.device,
+            max(new.gigaflops_per_second, (old or new).gigaflops_per_second),
+            max(new.gigabytes_per_second, (old or new).gigabytes_per_second),
+            was_busy=(watch.share_of_others() or 0) > BUSY_SHARE,
+        )
+    return _best[target, cpu]
 
 
 def multiply_adds(cpu: str = "host") -> Exercise:

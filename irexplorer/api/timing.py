@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
-import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Final
 
-from irexplorer.trace.units import duration
+from irexplorer.api.machine_load import LoadWatch
+from irexplorer.errors import Error
+from irexplorer.trace.benchmark import Timing
 
-_FEWEST_CALLS = 3
-
-
-@dataclass(frozen=True)
-class Timing:
-    """How long each of many calls took."""
-
-    seconds: tuple[float, ...]
-
-    @property
-    def median(self) -> float:
-        return statistics.median(self.seconds)
-
-    def __repr__(self) -> str:
-        low, _, high = statistics.quantiles(self.seconds, method="inclusive")
-        return (
-            f"{duration(self.median)} a call (median of {len(self.seconds):,}; "
-            f"the middle half took {duration(low)} to {duration(high)})"
-        )
+USUAL_SECONDS: Final = 0.5
+_MOST_SECONDS: Final = 3600
+_FEWEST_CALLS: Final = 3
 
 
-def measure(call: Callable[[], object], budget: float = 0.5) -> Timing:
+def measure(call: Callable[[], object], budget: float = USUAL_SECONDS) -> Timing:
     """Call once to warm the caches, then again and again for about `budget` seconds."""
     call()
     seconds: list[float] = []
-    deadline = time.perf_counter() + budget
+    watch, deadline = LoadWatch(), time.perf_counter() + budget
     while (start := time.perf_counter()) < deadline or len(seconds) < _FEWEST_CALLS:
         call()
         seconds.append(time.perf_counter() - start)
-    return Timing(tuple(seconds))
+    return Timing(tuple(seconds), watch.share_of_others())
+
+
+def read_budget(text: str) -> float:
+    """The value of a `--seconds` flag."""
+    try:
+        if 0 <= float(text) <= _MOST_SECONDS:
+            return float(text)
+    except ValueError:
+        pass
+    raise Error(f"cannot read --seconds={text}", remedy=f"give a number from 0 to {_MOST_SECONDS}")

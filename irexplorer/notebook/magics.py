@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import keyword
 import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
@@ -11,17 +13,22 @@ from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, magics_class, no_var_expand
 
 from irexplorer import api
+from irexplorer.api.benchmarking import benchmark
 from irexplorer.api.displays import register_displays
 from irexplorer.api.program import Program
 from irexplorer.api.sources import IR
-from irexplorer.api.timing import Timing, measure
-from irexplorer.api.tracing import known_passes
+from irexplorer.api.timing import USUAL_SECONDS, read_budget
+from irexplorer.api.tracing import ProgramTrace, known_passes
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.ir import Source
 from irexplorer.notebook.explorer import Explorer
 from irexplorer.trace import Diff, Step
+from irexplorer.views.benchmark import Benchmark
 
 _PASS_BEING_TYPED = re.compile(r"\s*%%?opt\s(?:.*[\s,(])?(-{0,2})([\w-]*)")
+_FLAG = re.compile(
+    r"--(?:(?P<switch>brief)|(?P<name>[\w-]+)(?:[=\s]\s*(?P<value>\S*))?)(?!\S)\s*(?P<rest>.*)"
+)
 
 
 def install(shell: InteractiveShell) -> None:
@@ -96,7 +103,7 @@ class IrMagics(Magics):
         `m` is anything that ix.explore takes: IR, text, a Path, a trace or a step. If a pass fails, it
         opens on the steps before it, with the error.
         """
-        options, line = _split_target(_without_comment(line))
+        options, line = _split_flags(_without_comment(line), "%explore", ["target"])
         if not line:
             raise Error("%explore needs a program", remedy="write %explore m, where %%mlir m bound the name")
         return api.explore(self._value(line), **options)
@@ -108,32 +115,35 @@ class IrMagics(Magics):
 
             %irun m x y          %irun m.f x 2.5          result = %irun program x y
 
-        `m` is IR, text, a Path, a NumPy function or a compiled program; `m.f` picks its function @f.
+        `m` is IR, text, a Path, a NumPy function, a trace or a program; `m.f` picks its function @f.
         It is compiled for the CPU, unless the line starts as in `%irun --target=vulkan m x y`.
         A step of a trace is interpreted as it stands.
         Each argument is a Python variable, or an expression without spaces.
         """
-        _, function, arguments = self._call("%irun", line)
-        return function(*arguments)
+        options, line = _split_flags(_without_comment(line), "%irun", ["target"])
+        subject, name, arguments = self._call("%irun", line, options, api.compile)
+        return (subject if isinstance(subject, Program) else subject.program)[name](*arguments)
 
     @no_var_expand
     @line_magic
-    def ibench(self, line: str) -> Timing:
-        """Time calls to a program for half a second, and give the median and the spread.
+    def ibench(self, line: str) -> Benchmark:
+        """Time calls to a program: the median and the spread, a table of its kernels, and a roofline.
 
-            %ibench m x y
+            %ibench m x y          %ibench --brief --seconds=2 m x y          result = %ibench m x y
 
         The line is read as by %irun. Compiling, and copying the arguments to the device, are not timed.
+        `--brief` leaves out the table and the roofline. Calls go on for half a second, or `--seconds`.
         """
-        program, function, arguments = self._call("%ibench", line)
-        placed = [
-            program.to_device(each) if each.ndim else each for each in function.signature.check(arguments)
-        ]
-        return measure(lambda: function(*placed))
+        flags, line = _split_flags(_without_comment(line), "%ibench", ["target", "seconds", "brief"])
+        is_brief = flags.pop("brief", None) is not None
+        budget = read_budget(flags.pop("seconds")) if "seconds" in flags else USUAL_SECONDS
+        subject, name, arguments = self._call("%ibench", line, flags, api.trace)
+        return replace(benchmark(subject, name, arguments, budget), is_brief=is_brief)
 
-    def _call(self, magic: str, line: str) -> tuple[Program, Any, list[Any]]:
-        """The program, the function and the arguments that a line names."""
-        options, line = _split_target(_without_comment(line))
+    def _call(
+        self, magic: str, line: str, options: dict[str, Any], make: Callable[..., Program | ProgramTrace]
+    ) -> tuple[Program | ProgramTrace, str | None, list[Any]]:
+        """The program, the function's name and the arguments that a line names. `make` compiles a source."""
         if not line:
             raise Error(
                 f"{magic} needs a program", remedy=f"write {magic} m x y, where %%mlir m bound the name"
@@ -141,17 +151,19 @@ class IrMagics(Magics):
         callee, *words = line.split()
         source, name = self._callee(callee)
         arguments = [self._value(word) for word in words]
-        if not isinstance(source, Program):
+        if not isinstance(source, Program | ProgramTrace):
             examples = arguments if callable(source) else []
             usual = "interpreter" if isinstance(source, Step) else "cpu"
-            source = api.compile(source, *examples, target=options.get("target", usual))
+            source = make(source, *examples, target=options.get("target", usual))
         elif options:
             raise Error(f"{callee} is compiled already", remedy="drop --target, or give the program's source")
-        return source, source[name], arguments
+        return source, name, arguments
 
     def _callee(self, word: str) -> tuple[Any, str | None]:
         owner, _, name = word.rpartition(".")
-        if owner.isidentifier() and isinstance(source := self._value(owner), IR | Program | Step | str):
+        source = self._value(owner) if owner.isidentifier() else None
+        names_function = isinstance(source, ProgramTrace) and not hasattr(type(source), name)
+        if names_function or isinstance(source, IR | Program | Step | str):
             return source, name
         return self._value(word), None
 
@@ -173,10 +185,16 @@ class IrMagics(Magics):
             ) from error
 
 
-def _split_target(line: str) -> tuple[dict[str, Any], str]:
-    """The options that a leading `--target=...` stands for, and the rest of the line."""
-    found = re.fullmatch(r"--target[=\s]\s*(\S+)\s*(.*)", line)
-    return ({"target": found[1].strip("'\"")}, found[2]) if found else ({}, line)
+def _split_flags(line: str, magic: str, known: Sequence[str]) -> tuple[dict[str, Any], str]:
+    """The leading flags, such as `--target=vulkan`, by name; and the rest of the line."""
+    flags = {}
+    while found := _FLAG.fullmatch(line):
+        name = found["switch"] or found["name"]
+        if name not in known:
+            usual = f"it takes {', '.join(f'--{each}' for each in known)}"
+            raise Error(f"{magic} does not take --{name}", remedy=did_you_mean(name, known) or usual)
+        flags[name], line = (found["value"] or "").strip("'\""), found["rest"]
+    return flags, line
 
 
 @context_matcher()  # type: ignore[untyped-decorator]

@@ -44,14 +44,11 @@ class DeviceArray(NDArrayOperatorsMixin):
 
     def to_numpy(self) -> NDArray[Any]:
         """The same elements, as a NumPy array."""
-        if self._is_on_host():
+        if is_on_host(self):
             return np.asarray(_Memory(self)).view(self.dtype).reshape(self.shape)
         if not hasattr(self, "_copy"):
             self._synchronize(vm.read_view, np.empty(self.shape, self.dtype), "from")
         return self._copy.view()
-
-    def _is_on_host(self) -> bool:
-        return Device(Storage(Buffer(self.handle).storage).device).memory == HOST_MEMORY
 
     def _synchronize(self, move: Callable[..., int], copy: NDArray[Any], direction: str) -> None:
         """Make the device's elements and `copy` equal, and keep it for later reads."""
@@ -64,7 +61,7 @@ class DeviceArray(NDArrayOperatorsMixin):
     @contextmanager
     def _edited(self) -> Iterator[NDArray[Any]]:
         """The elements as a NumPy array whose changes are this array's when the block ends."""
-        if self._is_on_host():
+        if is_on_host(self):
             yield self.to_numpy()
         else:
             elements = self.to_numpy().copy()
@@ -124,6 +121,11 @@ class DeviceArray(NDArrayOperatorsMixin):
     __int__ = _like_numpy(int)
     __float__ = _like_numpy(float)
     __complex__ = _like_numpy(complex)
+
+
+def is_on_host(array: DeviceArray) -> bool:
+    """Whether an array lies in the CPU's memory."""
+    return Device(Storage(Buffer(array.handle).storage).device).memory == HOST_MEMORY
 
 
 def _unwrap(value: Any) -> Any:

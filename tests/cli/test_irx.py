@@ -172,3 +172,20 @@ def test_lab_opens_the_tour_unless_given_a_file(tmp_path):
     ]
     (tmp_path / "mine.ipynb").touch()
     assert lab.jupyter_arguments(["mine.ipynb"], tmp_path) == ["mine.ipynb"]
+
+
+def test_bench_makes_up_inputs_and_draws_a_roofline(irx):
+    status, output, _ = irx("bench add.mlir --seconds=0")
+    assert status == 0
+    assert all(
+        part in output for part in ("(median of 3;", "main_dispatch_0", "FLOP/byte", "made up", "peak")
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"), [("--input=1", "takes 2 arguments"), ("--seconds=nan", "cannot read --seconds")]
+)
+def test_bench_refuses(irx, flags, words):
+    status, _, errors = irx(f"bench add.mlir {flags}")
+    assert status == 1
+    assert words in errors

@@ -61,6 +61,15 @@ def test_ibench_reports_a_median(shell):
     timing = value_of(shell, "%ibench m x")
     assert min(timing.seconds) <= timing.median <= max(timing.seconds)
     assert "s a call (median of " in repr(timing)
+    assert "main_dispatch_0" in repr(timing)
+    assert timing.share_of_peak > 0
+
+
+def test_ibench_takes_flags_and_a_trace(shell):
+    result = value_of(shell, "t = ix.trace(m)\n%ibench --brief --seconds 0 t.main x")
+    assert len(result.seconds) == 3
+    assert "of the peak" in repr(result)
+    assert "main_dispatch_0" not in repr(result)
 
 
 @pytest.mark.parametrize("cell", ["%opt inline, cse m", "%%opt cse\nm", f"%%opt --canonicalize\n{SOURCE}"])
@@ -113,6 +122,8 @@ def test_ir_is_shown_as_html_in_which_text_stays_text(shell, expression):
         ("%irun m [1, 2]", "an expression without spaces"),
         ("%irun m x[9]", "IndexError"),
         ("%ibench m x x", "takes 1 argument"),
+        ("%ibench --breif m x", "does not take --breif"),
+        ("%ibench --seconds=-1 m x", "cannot read --seconds"),
     ],
 )
 def test_mistakes_show_without_a_traceback_and_lose_nothing(shell, capsys, cell, message):

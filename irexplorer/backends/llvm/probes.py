@@ -84,7 +84,7 @@ def _update() -> str:
 def _kernel(probe: Probe, before: list[str], body: list[str], after: list[str]) -> str:
     parameters = "ptr %constants, ptr %bindings, ptr %scratch, i32 %x, i32 %y, i32 %z"
     lines = [
-        f"define internal i32 @{probe.name}({parameters}) {{",
+        f"define i32 @{probe.name}({parameters}) {{",
         "entry:",
         "%trips = load i32, ptr %constants",
         "%data = load ptr, ptr %bindings",

@@ -1,0 +1,68 @@
+"""Benchmark a function: time whole calls, then its kernels, and measure the limits of its device."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Final
+
+import numpy as np
+
+from irexplorer.api import sources
+from irexplorer.api.origins import origin_of
+from irexplorer.api.program import Program
+from irexplorer.api.roofs import roof_of
+from irexplorer.api.timing import USUAL_SECONDS, measure
+from irexplorer.api.tracing import ProgramTrace, record
+from irexplorer.errors import Error
+from irexplorer.runtime.array import is_on_host
+from irexplorer.views.benchmark import Benchmark
+
+_NO_IR: Final = "This program's IR is not at hand. For a table of kernels and a roofline, give its source."
+_SEVERAL_DEVICES: Final = "There is no roofline, since the program runs on several kinds of device."
+
+
+def benchmark(
+    subject: Program | ProgramTrace,
+    function: str | None,
+    arguments: Sequence[object],
+    budget: float = USUAL_SECONDS,
+) -> Benchmark:
+    """The arguments are copied to the device first, and that is not timed."""
+    program = subject if isinstance(subject, Program) else subject.program
+    call = program[function]
+    placed = [program.to_device(each) if each.ndim else each for each in call.signature.check(arguments)]
+    timing = measure(lambda: call(*placed), budget)
+    result = Benchmark(timing.seconds, timing.share_of_others)
+    if program._compiled is None:  # The interpreter runs no kernels.
+        return result
+    trace = _traced_again(subject, arguments) if isinstance(subject, Program) else subject
+    if trace is None:
+        return replace(result, remarks=(_NO_IR,))
+    result = replace(result, profile=trace.profile(*placed, function=function))
+    options = program._compiled.options
+    target, *others = set((options.devices or {"": options.target}).values())
+    if others:
+        return replace(result, remarks=(_SEVERAL_DEVICES,))
+    if is_on_host(program.to_device(np.zeros(1))):  # "vulkan,cpu" may have fallen back
+        return replace(result, roof=roof_of("cpu", options.cpu))
+    return replace(result, roof=roof_of(target if "vulkan" in target else "vulkan"))
+
+
+def _traced_again(program: Program, arguments: Sequence[object]) -> ProgramTrace | None:
+    """A trace of the program's source, unless that has gone, or now compiles to other code."""
+    source = origin_of(program)
+    if source is None or program._compiled is None:
+        return None
+    try:
+        trace = record(sources.load(source, arguments), program._compiled.options, passes=None)
+        return trace if _machine_code(trace.program) == _machine_code(program) else None
+    except Error:
+        return None
+
+
+def _machine_code(program: Program) -> list[bytes]:
+    if (compiled := program._compiled) is None:
+        return []
+    kernels = [compiled.image.rodata[position].tobytes() for position in compiled.executables]
+    return [bytes(compiled.image.host_code), *kernels]
