@@ -7,11 +7,16 @@ import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from irexplorer.api.compiling import compile_module
 from irexplorer.api.options import Options
 from irexplorer.errors import Error
 from irexplorer.frontends.numpy import ArrayType, trace_function
 from irexplorer.frontends.numpy.array import holds_traced
+from irexplorer.runtime import DeviceArray
+
+_ARRAYS = frozenset([np.ndarray, DeviceArray])
 
 
 class Jitted:
@@ -26,9 +31,15 @@ class Jitted:
         functools.update_wrapper(self, function, updated=())
         self._function, self._options, self._use_cache = function, options, use_cache
         self._programs: dict[Hashable, Callable[..., Any]] = {}
+        self._by_layouts: dict[Hashable, Callable[..., Any]] = {}
         self._compiling = threading.RLock()
 
-    def __call__(self, /, *arguments: object, **keywords: object) -> Any:
+    def __call__(self, /, *arguments: Any, **keywords: object) -> Any:
+        # Most calls pass arrays alone, and their shapes and dtypes are much quicker to get than a signature.
+        layouts = tuple([(each.shape, each.dtype) for each in arguments if type(each) in _ARRAYS])
+        are_arrays = len(layouts) == len(arguments) and not keywords
+        if are_arrays and (program := self._by_layouts.get(layouts)):
+            return program(*arguments)
         given = [*arguments, *keywords.values()]
         if holds_traced(given):  # Another function is being traced, and this one becomes part of it.
             return self._function(*arguments, **keywords)
@@ -39,6 +50,8 @@ class Jitted:
             with self._compiling:
                 if signature not in self._programs:
                     self._programs[signature] = self._compile(positional, named)
+        if are_arrays:
+            self._by_layouts[layouts] = self._programs[signature]
         return self._programs[signature](*(each for each in given if not _is_fixed(each)))
 
     def _compile(self, positional: Sequence[object], named: Mapping[str, object]) -> Callable[..., Any]:

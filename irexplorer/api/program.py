@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +60,11 @@ class Program:
         vars(self).update({name: self._functions[name] for name in free})
 
     def __call__(self, *arguments: object) -> Any:
-        return choose_function(self._functions, None)(*arguments)
+        return self._usual_function(*arguments)
+
+    @cached_property
+    def _usual_function(self) -> Any:
+        return choose_function(self._functions, None)
 
     def __getitem__(self, name: str | None) -> Any:
         return choose_function(self._functions, name if name is None else str(name))

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irexplorer.errors import Error
-from irexplorer.runtime import contexts, drivers, recording, vm, vulkan
-from irexplorer.runtime.array import DeviceArray, borrow
+from irexplorer.runtime import contexts, drivers, quick_calls, recording, vm, vulkan
+from irexplorer.runtime.array import DeviceArray, borrow, element_type_code
 from irexplorer.runtime.buffers import Buffer
 from irexplorer.runtime.context import Context, take_error
 from irexplorer.runtime.device import Device
@@ -26,9 +26,12 @@ from irexplorer.runtime.linker import Library
 from irexplorer.runtime.lists import ListSignature
 from irexplorer.runtime.native import WORD, Array, Struct, address_of, entry_of
 from irexplorer.runtime.objects import Bytes, Object, release
+from irexplorer.runtime.quick_calls import ANY_SIZE, DECLINED
 from irexplorer.runtime.signature import Signature, ValueType, as_array
 
 S = TypeVar("S", bound=Struct)
+
+_DTYPE, _HANDLE = "dtype", "handle"
 
 
 @dataclass(frozen=True)
@@ -169,7 +172,7 @@ class Function:
         self._activity = activity
         self._invoke = entry_of(vm.invoke)
         self._pack = struct.Struct(f"{len(signature.parameters)}Q").pack
-        self._results = ctypes.c_int64 * len(signature.results)
+        self._words = ctypes.c_int64 * (len(signature.results) + len(signature.parameters))
         self._export = instance.record(
             vm.Export,
             module=instance.state,
@@ -179,6 +182,9 @@ class Function:
             result_count=len(signature.results),
             is_view=instance.words([result.shape is not None for result in signature.results]),
         )
+        self._call_quickly = entry_of(quick_calls.call)
+        takes_arrays = all(each.shape is not None for each in signature.parameters)
+        self._plan = _plan(instance, self._export, signature) if takes_arrays and not instance.lock else None
 
     def __repr__(self) -> str:
         return f"<function {self.signature}>"
@@ -188,27 +194,21 @@ class Function:
         signature = self.signature
         if type(signature) is ListSignature:
             arguments = tuple(signature.spread(arguments))
-        signature.check_count(arguments)
-        borrowed: list[object] = []
-        results = self._results()
+        if len(arguments) != len(signature.parameters):
+            signature.check_count(arguments)
+        words, plan = self._words(), self._plan
         context = contexts.take()
         try:
-            words = [
-                argument.handle
-                if type(argument) is DeviceArray
-                and argument.shape == wanted.shape
-                and argument.dtype is wanted.dtype
-                else self._word(context, position, argument, borrowed)
-                for position, (argument, wanted) in enumerate(
-                    zip(arguments, signature.parameters, strict=False)
-                )
-            ]
-            if self._run(context, self._pack(*words), results):
+            status = self._call_quickly(context, plan, id(arguments), words) if plan else DECLINED
+            if status == DECLINED:
+                status = self._convert_and_call(context, arguments, words)
+            if status:
                 raise take_error(context, self._activity)
         finally:
             contexts.idle.append(context)
-        values = tuple(map(_result, results, signature.results))
-        return values[0] if len(values) == 1 else values or None
+        if len(signature.results) == 1:
+            return _result(words[0], signature.results[0])
+        return tuple(map(_result, words, signature.results)) or None
 
     def record(self, arguments: Sequence[object], site_count: int) -> recording.Recording:
         """Make one call with its commands timed. No other thread may call the function meanwhile."""
@@ -220,7 +220,9 @@ class Function:
                 self._export.log = recording.Log(0)
             return recording.read(log)
 
-    def _run(self, context: Context, arguments: bytes, results: object) -> int:
+    def _convert_and_call(self, context: Context, given: Sequence[object], results: object) -> int:
+        borrowed: list[object] = []
+        arguments = self._pack(*[self._word(context, at, each, borrowed) for at, each in enumerate(given)])
         if lock := self._instance.lock:  # calls that change globals take turns
             with lock:
                 return self._invoke(context, self._export, arguments, results)
@@ -243,6 +245,31 @@ class Function:
         placed = instance.copy_in(context, array) if instance.lock else borrow(context, instance.host, array)
         borrowed += array, placed
         return placed.handle
+
+
+def _plan(instance: _Instance, export: vm.Export, signature: Signature) -> quick_calls.Plan:
+    """It holds the addresses of Python objects, which the signature and this module keep alive."""
+    parameters = [
+        instance.record(
+            quick_calls.Parameter,
+            dtype=id(each.dtype),
+            element_type=element_type_code(each.dtype),
+            alignment=each.dtype.alignment,
+            rank=len(each.shape or ()),
+            shape=instance.words([ANY_SIZE if size is None else size for size in each.shape or ()]),
+        )
+        for each in signature.parameters
+    ]
+    return instance.record(
+        quick_calls.Plan,
+        export=export,
+        parameters=instance.words(parameters),
+        host=instance.host,
+        numpy_array_type=id(np.ndarray),
+        device_array_type=id(DeviceArray),
+        dtype_name=id(_DTYPE),
+        handle_name=id(_HANDLE),
+    )
 
 
 def _result(word: int, declared: ValueType) -> Any:
