@@ -13,7 +13,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from irexplorer.runtime.context import Context, fail, poll
+from irexplorer.runtime.cpu import seats
 from irexplorer.runtime.cpu.allocator import reserve_bytes
+from irexplorer.runtime.cpu.seats import Seat
 from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
 from irexplorer.runtime.native.language import (
     atomic_add,
@@ -70,6 +72,7 @@ class Share(Struct):
     alarm: int  # a lock that is held until someone wakes this share's thread
     pool: Pool
     number: int
+    seat: Seat
 
 
 class Pool(Struct):
@@ -102,10 +105,12 @@ def create_pool(size: int) -> Pool:
     pool.size = size
     pool.shares = Array[Share](calloc(size, WORD))
     lines = (calloc(size + 1, CACHE_LINE_PAIR) + CACHE_LINE_PAIR - 1) & -CACHE_LINE_PAIR
+    processors = Array[int](calloc(size, WORD))
     for number in range(size):
         share = Share(lines + number * CACHE_LINE_PAIR)
         share.pool = pool
         share.number = number
+        share.seat = seats.create_seat(number, processors)
         share.alarm = create_lock()
         acquire_lock(share.alarm, True)
         pool.shares[number] = share
@@ -144,6 +149,7 @@ def offer(share: Share, job: Job, start: int, end: int) -> None:
 @native
 def publish(pool: Pool, job: Job, count: int) -> None:
     """Divide a job into shares, and wake the threads that get any."""
+    seats.note_processor(pool.shares[0].seat)
     start = 0
     for number in range(pool.size):
         share = pool.shares[number]
@@ -151,6 +157,7 @@ def publish(pool: Pool, job: Job, count: int) -> None:
         if end > start:
             offer(share, job, start, end)
             if atomic_load(share.asleep) and atomic_exchange(share.asleep, 0):
+                seats.shun_caller(share.seat)  # The worker has seen to it, unless we have moved since.
                 release_lock(share.alarm)
         start = end
 
@@ -234,11 +241,13 @@ def idle(start: int, patience: int) -> int:
 @native
 def serve(share: Share) -> None:
     """The life of a worker: work, spin in case more comes soon, sleep."""
+    share.seat.thread = seats.current_thread()
     scratch = create_scratch()
     while scratch:
         sleep(share)
         start = microseconds_since(0)
         while idle(start, WORKER_YIELDS_AFTER_MICROSECONDS) < WORKER_SLEEPS_AFTER_MICROSECONDS:
+            seats.keep_apart(share.seat)
             if atomic_load(share.unclaimed):
                 work(share, scratch, Context(0))
                 start = microseconds_since(0)
@@ -250,6 +259,9 @@ def sleep(share: Share) -> None:
 
     Whichever thread clears `asleep` decides. If `publish` does, it rings the alarm, and we must take it.
     """
+    share.seat.processors[share.number] = seats.NOWHERE
+    seats.shun_caller(share.seat)
     atomic_store(share.asleep, 1)
     if not atomic_load(share.unclaimed) or not atomic_exchange(share.asleep, 0):
         acquire_lock(share.alarm, True)
+    seats.stop_shunning(share.seat)
