@@ -12,6 +12,7 @@ import itertools
 import re
 import struct
 import sys
+import weakref
 from collections.abc import Iterable, Mapping
 from importlib import resources
 from typing import Any
@@ -21,6 +22,7 @@ import llvmlite.binding as llvm
 from irexplorer.errors import Error
 
 _SYMBOL_TABLE = 2
+_LIBRARIES_FOR_A_LINKER = 16
 _numbers = itertools.count()
 
 
@@ -34,15 +36,23 @@ class Library:
         addresses = {**_float_conversions_used_by(code), **(imports or {})}
         for name, address in addresses.items():
             builder.import_symbol(name, address)
+        number = next(_numbers)
+        linker = _linker(number // _LIBRARIES_FOR_A_LINKER)
         try:
-            self._linked = builder.link(_linker(), f"library{next(_numbers)}")
+            self._linked = builder.link(linker, f"library{number}")
         except RuntimeError as error:
             missing = [name for name in _undefined_symbols(code) if not _is_defined(name, addresses)]
             cause = f"it calls {', '.join(missing)}, which this process lacks" if missing else str(error)
             raise Error("compiled code cannot be loaded", cause=cause) from None
+        # The garbage collector would take the two in any order.
+        weakref.finalize(self, _unlink, self._linked, linker).atexit = False
 
     def __getitem__(self, symbol: str) -> int:
         return int(self._linked[symbol])
+
+
+def _unlink(linked: Any, linker_still_needed: Any) -> None:
+    linked.close()
 
 
 def compile_for_this_process(source: str) -> bytes:
@@ -61,8 +71,9 @@ def _plain_machine() -> Any:
     return target.create_target_machine(opt=0, reloc="pic", codemodel="small")
 
 
-@functools.cache
-def _linker() -> Any:
+@functools.lru_cache(maxsize=1)
+def _linker(generation: int) -> Any:
+    """A linker keeps 9 kB for each library that it ever had, so each serves a few and goes with the last."""
     # JITLink keeps an object's sections within reach of 32-bit offsets, but is young on Windows.
     use_jit_link = sys.platform != "win32"
     return llvm.create_lljit_compiler(_plain_machine(), use_jit_link=use_jit_link, suppress_errors=True)

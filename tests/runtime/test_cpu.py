@@ -1,8 +1,11 @@
 """The CPU's description, its thread count, and kernels written by hand in LLVM IR."""
 
+import ctypes
+import itertools
 import os
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,7 +15,8 @@ import pytest
 
 from irexplorer.backends.llvm import toolchain
 from irexplorer.errors import Error
-from irexplorer.runtime.cpu import Cpu, describe_cpu, thread_count
+from irexplorer.runtime import linker
+from irexplorer.runtime.cpu import Cpu, describe_cpu, seats, thread_count
 from irexplorer.runtime.cpu.executable import table_source
 from irexplorer.runtime.cpu.threads import cgroup_quotas
 from irexplorer.runtime.direct import Kernels
@@ -87,6 +91,41 @@ check()
 """
     environment = {**os.environ, "IRX_NUM_THREADS": "7", "PYTHONPATH": str(Path(__file__).parents[2])}
     subprocess.run([sys.executable, "-W", "ignore", "-c", script], env=environment, check=True, timeout=120)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs affinities")
+@pytest.mark.parametrize("is_set_meanwhile", [False, True])
+def test_a_sleeping_worker_shuns_the_callers_processor_and_then_has_its_affinity_back(is_set_meanwhile):
+    allowed = os.sched_getaffinity(0)
+    callers = max(allowed)
+
+    def act_as_worker():
+        processors = (ctypes.c_int64 * 2)(callers)
+        seat = seats.create_seat(1, ctypes.addressof(processors))
+        seat.thread = seats.current_thread()
+        seats.shun_caller(seat)
+        asleep = os.sched_getaffinity(0)
+        if is_set_meanwhile:
+            os.sched_setaffinity(0, {callers})
+        seats.stop_shunning(seat)
+        return asleep, os.sched_getaffinity(0)
+
+    with ThreadPoolExecutor(1) as thread:
+        asleep, awake = thread.submit(act_as_worker).result()
+    assert asleep == allowed - {callers}
+    assert awake == ({callers} if is_set_meanwhile else allowed)
+    assert os.sched_getaffinity(0) == allowed
+
+
+def test_a_linker_lasts_as_long_as_its_libraries(monkeypatch):
+    code = linker.compile_for_this_process("define i32 @seven() { ret i32 7 }")
+    monkeypatch.setattr(linker, "_numbers", itertools.count(1 << 40, linker._LIBRARIES_FOR_A_LINKER))
+    library = linker.Library(code, ["seven"])
+    its_linker = weakref.ref(linker._linker((1 << 40) // linker._LIBRARIES_FOR_A_LINKER))
+    linker.Library(code, ["seven"])
+    assert ctypes.CFUNCTYPE(ctypes.c_int32)(library["seven"])() == 7
+    del library
+    assert its_linker() is None
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only ELF files name the missing symbol")
