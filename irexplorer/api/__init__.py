@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from irexplorer.api import origins, own_code
 from irexplorer.api.options import Options
+from irexplorer.collector import collector_paused
 
 if TYPE_CHECKING:
     from irexplorer.api.program import Program
@@ -41,11 +42,12 @@ def compile(
     cpu:          the processor to compile for, such as "x86-64-v3".
     cache:        whether to look for this compilation in the cache on disk, and to keep it there.
     """
-    from irexplorer.api.compiling import compile_source
+    with collector_paused():
+        from irexplorer.api.compiling import compile_source
 
-    program = compile_source(source, example_args, Options(target, devices, cpu), cache)
-    origins.remember(program, source)
-    return program
+        program = compile_source(source, example_args, Options(target, devices, cpu), cache)
+        origins.remember(program, source)
+        return program
 
 
 def jit(

@@ -10,7 +10,6 @@ from irexplorer.api.saved_programs import Compiled
 from irexplorer.backends.llvm.host import compile_host, host_cpu
 from irexplorer.dialects import hal, vm
 from irexplorer.errors import own_faults_reported
-from irexplorer.interpreter import InterpretedModule
 from irexplorer.ir import Module
 from irexplorer.passes.preprocessing.verify_initialization_order import verify_initialization_order
 from irexplorer.rewrite import run_pipeline
@@ -20,6 +19,8 @@ from irexplorer.runtime.cpu import describe_cpu
 def build(module: Module, options: Options) -> Program:
     """Take a module, in place, through the rest of the pipeline, and load it."""
     if options.target == "interpreter":
+        from irexplorer.interpreter import InterpretedModule
+
         with own_faults_reported("loading the program"):
             verify_initialization_order(module)
             return Program(InterpretedModule(module))

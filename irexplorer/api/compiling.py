@@ -71,6 +71,8 @@ def _compile(
         if cache and key and (found := cache.find(key)):
             return _load(found, cache)
 
+    if not cache and options.target != "interpreter":
+        jit.start_compiling()
     from irexplorer.api import building, progress
 
     with progress.shown():

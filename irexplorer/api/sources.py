@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 import irexplorer.dialects  # noqa: F401  (lets the parser find dialects)
 from irexplorer import ir
@@ -14,7 +15,9 @@ from irexplorer.api.files import ARCHIVE_MAGIC, read_bytes
 from irexplorer.api.options import check_example_args
 from irexplorer.api.program import Program
 from irexplorer.errors import Error, own_faults_reported
-from irexplorer.trace import Step
+
+if TYPE_CHECKING:
+    from irexplorer.trace import Step
 
 _BYTECODE_MAGIC = b"ML\xefR"
 _FILE_NAME = re.compile(r"[^\n{}%]*\.mlir(bc)?")
@@ -51,14 +54,14 @@ class IR:
         return ir_html(self._module)
 
 
-ProgramSource = str | bytes | os.PathLike[str] | IR | Step | ir.Module | Callable[..., object]
+ProgramSource: TypeAlias = "str | bytes | os.PathLike[str] | IR | Step | ir.Module | Callable[..., object]"
 
 
 def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
     """The module of any `ProgramSource`. Only a function needs examples, since MLIR states its own types."""
     check_example_args(example_args)
     match source:
-        case IR() | Step():
+        case IR():
             return source.module
         case ir.Module():
             ir.verify(source)
@@ -84,6 +87,10 @@ def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
 
             types = [ArrayType.of(each, f"example argument {i}") for i, each in enumerate(example_args)]
             return trace_function(source, types, {}).module
+    from irexplorer.trace import Step
+
+    if isinstance(source, Step):
+        return source.module
     raise Error(
         f"cannot read a program from a value of type {type(source).__name__}",
         remedy="pass a NumPy function, MLIR text, a pathlib.Path, a name bound by %%mlir, "

@@ -82,11 +82,18 @@ class Value(Generic[TypeT_co]):
         return f"<%{self.name or self.id}: {self.type}>"
 
 
+def _new_values(types: Iterable[Type], owner: Op | Block) -> tuple[Value, ...]:
+    values: list[Value] = []
+    for type_ in types:
+        values.append(Value(type_, owner, len(values)))
+    return tuple(values)
+
+
 def replace_all(replacements: Mapping[Value, Value], where: Callable[[Op], bool] | None = None) -> None:
     """`replace_uses` for many values at once. An op that uses several of them is edited only once."""
     for user in {user: None for old in replacements for user in old.users}:
         if where is None or where(user):
-            user.set_operands([replacements.get(operand, operand) for operand in user.operands])
+            user.set_operands(tuple(map(replacements.get, user.operands, user.operands)))
     for observer in observers.get():
         for old, new in replacements.items():
             observer.value_replaced(old, new)
@@ -160,7 +167,7 @@ class Op:
         if result_types is None:
             result_types = self.inferred_types()
             assert result_types is not None, f"{self.name} cannot infer its result types"
-        self.results: tuple[Value, ...] = tuple([Value(t, self, i) for i, t in enumerate(result_types)])
+        self.results = _new_values(result_types, self)
         for operand in self.operands:
             operand.users[self] = None
         for observer in observers.get():
@@ -230,7 +237,8 @@ class Op:
 
     @property
     def parent(self) -> Op | None:
-        return self._block.parent if self._block else None
+        region = self._block and self._block.region
+        return region.parent if region else None
 
     def ancestors(self) -> Iterator[Op]:
         """The op itself, then the ops around it, from the inside out."""
@@ -246,9 +254,11 @@ class Op:
     def contains(self, inner: Op | Value) -> bool:
         """Whether an op (this one counts) or a value's definition lies inside this op."""
         op = inner.block.parent if isinstance(inner, Value) else inner
-        while op is not None and op is not self:
-            op = op.parent
-        return op is self
+        while op is not self:
+            if op is None or op._block is None or op._block.region is None:
+                return False
+            op = op._block.region.parent
+        return True
 
     def children(self) -> list[Op]:
         """The ops directly inside this one."""
@@ -297,7 +307,8 @@ class Op:
         """Insert or move the op: ahead of `before`, or at the block's end."""
         if before is self:
             return
-        self._unlink()
+        if self._block is not None:
+            self._unlink()
         previous = before.previous if before else block.last
         self._block, self.previous, self.next = block, previous, before
         if previous:
@@ -394,7 +405,7 @@ class Block:
 
     def __init__(self, argument_types: Iterable[Type] = ()) -> None:
         self.id = _next_id()
-        self.arguments: tuple[Value, ...] = tuple([Value(t, self, i) for i, t in enumerate(argument_types)])
+        self.arguments = _new_values(argument_types, self)
         self.first: Op | None = None
         self.last: Op | None = None
         self.region: Region | None = None

@@ -1,8 +1,11 @@
 """Telling when two ops are the same but for the names of their values."""
 
 from collections.abc import Collection, Hashable
+from operator import attrgetter
 
 from irexplorer.ir.core import Op, Region
+
+_type_of = attrgetter("type")
 
 
 def fingerprint(op: Op, ignoring: Collection[str] = ()) -> Hashable:
@@ -11,6 +14,11 @@ def fingerprint(op: Op, ignoring: Collection[str] = ()) -> Hashable:
     Attributes named in `ignoring` do not count, here or in any op inside.
     """
     return _fingerprint(op, {}, ignoring)
+
+
+def shallow_fingerprint(op: Op) -> Hashable:
+    """A quicker key, which leaves the op's regions out."""
+    return _own_fingerprint(op, {}, ())
 
 
 def region_fingerprint(region: Region) -> Hashable:
@@ -29,14 +37,17 @@ def _region_fingerprint(region: Region, local: dict[object, int], ignoring: Coll
 
 
 def _fingerprint(op: Op, local: dict[object, int], ignoring: Collection[str]) -> Hashable:
-    regions = [_region_fingerprint(region, local, ignoring) for region in op.regions]
-    uses = (*op.operands, *op.successors)
+    regions = tuple([_region_fingerprint(each, local, ignoring) for each in op.regions]) if op.regions else ()
+    return _own_fingerprint(op, local, ignoring), regions
+
+
+def _own_fingerprint(op: Op, local: dict[object, int], ignoring: Collection[str]) -> Hashable:
+    uses = op.operands + op.successors
     attributes = op.attributes.items()
     return (
         op.name,
-        tuple([local.get(use, use) for use in uses]) if local else uses,
+        tuple(map(local.get, uses, uses)) if local else uses,
         op.segments,
         frozenset([item for item in attributes if item[0] not in ignoring] if ignoring else attributes),
-        tuple([result.type for result in op.results]),
-        tuple(regions),
+        tuple(map(_type_of, op.results)),
     )

@@ -5,7 +5,6 @@ Each is a descriptor: `op.lhs` reads the op's flat operand list, and `op.lhs = x
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +13,7 @@ from typing import Annotated, Any, Generic, Union, get_args, get_origin
 
 from typing_extensions import TypeVar
 
+from irexplorer.ir.annotations import own_annotations
 from irexplorer.ir.attributes import UNIT, DenseArray, IntegerAttr, Unit
 from irexplorer.ir.core import Block, Op, Region, TypeT_co, Value
 from irexplorer.ir.dense import DenseElements
@@ -89,7 +89,11 @@ class Operands(OperandField, Generic[TypeT_co]):
     variadic = True
 
     def __get__(self, op: Op, owner: object = None) -> tuple[Value[TypeT_co], ...]:
-        return self.values(op)
+        segments, position = op.segments, self.position
+        if segments is None:
+            return op.operands[position : len(op.operands) - len(self.siblings) + position + 1]
+        start = sum(segments[:position]) if position else 0
+        return op.operands[start : start + segments[position]]
 
     def __set__(self, op: Op, values: Sequence[Value]) -> None:
         self.assign(op, values)
@@ -224,6 +228,7 @@ class Schema:
         self.attributes: dict[str, Attr[Any]] = {f.key: f for f in every if isinstance(f, Attr)}
         self.has_segments = sum(field.variadic for field in self.operands) > 1
         self._infers = cls.infer_type is not Op.infer_type
+        self._result_names = {field.name for field in self.results}
         for group in (self.operands, self.results, self.regions, self.successors):
             for position, field in enumerate(group):
                 field.position, field.siblings = position, group
@@ -231,39 +236,42 @@ class Schema:
 
     def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         """Sort a constructor's arguments into the raw parts of an op."""
-        location = kwargs.pop("location", UNKNOWN)
-        attributes = dict(kwargs.pop("attributes", ()))
-        given = dict(zip(self.fields, args, strict=False), **kwargs)
+        given = dict(zip(self.fields, args, strict=False))
+        location, attributes = UNKNOWN, {}
+        if kwargs:
+            location, attributes = kwargs.pop("location", UNKNOWN), dict(kwargs.pop("attributes", ()))
+            given.update(kwargs)
         if len(args) > len(self.fields) or (kwargs and not kwargs.keys() <= self.fields.keys()):
             raise TypeError(f"{self.name} has only the fields {', '.join(self.fields)}")
         for key, field in self.attributes.items():
             value = given.get(field.name)
-            if isinstance(value, list):
-                value = tuple(value)
-            if value is not None and value != field.default:
-                attributes[key] = value
-        operands, counts = _flatten(self.operands, given)
-        inferred = self._infers and not any(field.name in given for field in self.results)
-        types = None if inferred else _flatten(self.results, given)[0]
-        regions = [_blocks(region) for region in _flatten(self.regions, given)[0]] if self.regions else ()
-        successors = [given[field.name] for field in self.successors]
+            if value is not None:
+                value = tuple(value) if isinstance(value, list) else value
+                if field.default is None or value != field.default:
+                    attributes[key] = value
+        counts: list[int] = []
+        operands = _flatten(self.operands, given, counts)
+        inferred = self._infers and self._result_names.isdisjoint(given)
+        types = None if inferred else _flatten(self.results, given, [])
+        regions = [_blocks(region) for region in _flatten(self.regions, given, [])] if self.regions else ()
+        successors = [given[field.name] for field in self.successors] if self.successors else ()
         segments = tuple(counts) if self.has_segments else None
         return operands, types, attributes, regions, successors, segments, location
 
 
-def _flatten(fields: Sequence[Field], given: Mapping[str, Any]) -> tuple[list[Any], list[int]]:
+def _flatten(fields: Sequence[Field], given: Mapping[str, Any], counts: list[int]) -> list[Any]:
+    """The fields' items in one list. `counts` gains the number that each has."""
     flat: list[Any] = []
-    counts = []
     for field in fields:
+        before = len(flat)
         if not field.variadic:
-            items = [given.get(field.name, ()) if isinstance(field, Body) else given[field.name]]
-        elif (value := given.get(field.name)) is None:
-            items = []
-        else:
-            items = [value] if isinstance(value, Value | Type) else list(value)
-        flat += items
-        counts.append(len(items))
-    return flat, counts
+            flat.append(given.get(field.name, ()) if type(field) is Body else given[field.name])
+        elif isinstance(value := given.get(field.name), (Value, Type)):
+            flat.append(value)
+        elif value is not None:
+            flat += value
+        counts.append(len(flat) - before)
+    return flat
 
 
 def _blocks(region: Region | Block | Sequence[Block]) -> list[Block]:
@@ -285,7 +293,7 @@ def _own_declarations(cls: type) -> dict[str, tuple[Any, Any, _Options | None]]:
     if cls is Op or not issubclass(cls, Op):
         return {}
     declarations: dict[str, tuple[Any, Any, _Options | None]] = {}
-    for name, annotation in inspect.get_annotations(cls, eval_str=True).items():
+    for name, annotation in own_annotations(cls).items():
         sort = get_origin(annotation) or annotation
         if isinstance(sort, type) and issubclass(sort, Field):
             assert name not in _RESERVED, f"{cls.__name__}.{name} would hide Op.{name}"

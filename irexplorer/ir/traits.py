@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -52,5 +53,5 @@ def is_dead(op: Op) -> bool:
 def _effects_within(op: Op, allowed: tuple[Trait, ...]) -> bool:
     traits = op.effects()
     if RegionEffects in traits:
-        return all(_effects_within(inner, allowed) for inner in op.children())
+        return all(map(_effects_within, op.children(), repeat(allowed)))
     return not traits.isdisjoint(allowed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self
 
@@ -21,7 +21,7 @@ DYNAMIC: Final = -(2**63)
 
 class _Interned(type):
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        key = (cls, args, *kwargs.items())
+        key = (cls, args, *kwargs.items()) if kwargs else (cls, args)
         found = _instances.get(key)
         if found is None:
             # Look again by field, since the same type can be asked for with different arguments.
@@ -162,10 +162,13 @@ class ShapedType(Type):
         return math.prod(self.shape)
 
     def with_shape(self, shape: Iterable[int]) -> Self:
-        return replace(self, shape=tuple(map(int, shape)))
+        return self._with(tuple(map(int, shape)), self.element)
 
     def with_element(self, element: ScalarType) -> Self:
-        return replace(self, element=element)
+        return self._with(self.shape, element)
+
+    def _with(self, shape: tuple[int, ...], element: ScalarType) -> Self:
+        return type(self)(shape, element)
 
     @cached_property
     def _body(self) -> str:
@@ -197,6 +200,9 @@ class MemRefType(ShapedType):
 
     layout: tuple[tuple[int, ...], int] | None = None
     space: object = None
+
+    def _with(self, shape: tuple[int, ...], element: ScalarType) -> Self:
+        return type(self)(shape, element, self.layout, self.space)
 
     @cached_property
     def strides(self) -> tuple[int, ...]:

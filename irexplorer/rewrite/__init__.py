@@ -1,6 +1,6 @@
 """Changing the IR: rules and their driver, passes and their manager, and the journal of all that they do."""
 
-from irexplorer.rewrite.collector import collector_paused
+from irexplorer.collector import collector_paused
 from irexplorer.rewrite.driver import apply_rules, require_none
 from irexplorer.rewrite.journal import Journal, PassRecord, Refusal, Rewrite, rewriting
 from irexplorer.rewrite.passes import Pass, module_pass, op_pass, registered_passes

@@ -23,19 +23,24 @@ def apply_rules(root: Op, rules: Sequence[Rule], *, bottom_up: bool = False, era
     rules_for: dict[type[Op], list[Rule]] = {}
     budget = _FIRINGS_PER_OP * (len(ops) + 1)
     journal = active_journal()
+    waiting = worklist.waiting
     with observed_by(worklist):
-        while worklist.waiting:
-            op = worklist.waiting.popitem()[0]
+        while waiting:
+            op = waiting.popitem()[0]
             if op is root or not op.is_placed:
                 continue
+            candidates = rules_for.get(kind := type(op))
+            if candidates is None:
+                candidates = rules_for[kind] = [rule for rule in rules if rule.applies_to(kind)]
+            unwanted = erase_dead and is_dead(op)
+            if not (unwanted or candidates):
+                continue
             start = len(journal.edits) if journal else 0
-            if erase_dead and is_dead(op):
+            if unwanted:
                 fired: Callable[..., object] | None = erase_unused
                 erase_unused(op)
             else:
-                if type(op) not in rules_for:
-                    rules_for[type(op)] = [rule for rule in rules if isinstance(op, rule.matches)]
-                fired = _try_rules(op, rules_for[type(op)], root, recording=journal is not None)
+                fired = _try_rules(op, candidates, root, recording=journal is not None)
             if fired is not None:
                 if journal:
                     journal.note_rewrite(fired, op, start)
@@ -52,10 +57,11 @@ def erase_unused(op: Op) -> None:
 
 
 def _try_rules(op: Op, rules: list[Rule], root: Op, recording: bool) -> Callable[..., object] | None:
-    if not rules or not root.contains(op):
+    if not root.contains(op):
         return None
+    build = Builder.before(op)
     for rule in rules:
-        outcome = rule.function(op, Builder.before(op))
+        outcome = rule.function(op, build)
         if not isinstance(outcome, Declined):
             _commit(op, outcome)
             return rule.function
@@ -79,7 +85,10 @@ class _Worklist(Observer):
         self.waiting = dict.fromkeys(ops)
 
     def op_placed(self, op: Op) -> None:
-        self.waiting.update(dict.fromkeys(op.walk()[::-1]) if op.regions else {op: None})
+        if op.regions:
+            self.waiting.update(dict.fromkeys(op.walk()[::-1]))
+        else:
+            self.waiting[op] = None
 
     def op_erasing(self, op: Op) -> None:
         for inner in op.walk() if op.regions else (op,):
@@ -97,12 +106,14 @@ class _Worklist(Observer):
 
     def _add_definers(self, values: Sequence[Value]) -> None:
         """These values lose a use, so their definitions may be dead, or have one user left to fuse with."""
+        waiting = self.waiting
         for value in values:
-            definer = value.producer or value.owner.parent
+            owner = value.owner
+            definer = owner if isinstance(owner, Op) else owner.parent
             if definer is not None:
-                self.waiting[definer] = None
+                waiting[definer] = None
             if len(value.users) <= 2:
-                self.waiting.update(value.users)
+                waiting.update(value.users)
 
 
 def require_none(root: Op, is_illegal: Callable[[Op], bool], cause: str, remedy: str | None = None) -> None:

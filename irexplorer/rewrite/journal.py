@@ -9,15 +9,15 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, cast
 
+from irexplorer.collector import collector_paused
 from irexplorer.ir import Block, Module, Op, Value
 from irexplorer.ir.frozen import Frozen, Objects, definitions, dismantle, freeze, ids, thaw
 from irexplorer.ir.observer import Observer, observed_by, observers
 from irexplorer.rewrite import edits
-from irexplorer.rewrite.collector import collector_paused
 from irexplorer.rewrite.edits import Edit
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _FEWEST_EDITS_BETWEEN_CHECKPOINTS: Final = 1000
 _EDITS_PER_THAWED_OP: Final = 2
+_UNRECORDED: Final = nullcontext()
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,17 +194,23 @@ class Journal(Observer):
 
 def active_journal() -> Journal | None:
     """The journal that is recording, if this compilation is traced."""
-    return next((observer for observer in observers.get() if isinstance(observer, Journal)), None)
+    for observer in observers.get():
+        if isinstance(observer, Journal):
+            return observer
+    return None
 
 
-@contextmanager
-def rewriting(rule: Callable[..., Any], root: Op) -> Iterator[None]:
+def rewriting(rule: Callable[..., Any], root: Op) -> AbstractContextManager[None]:
     """Show the edits made inside as one rewrite of `root`, explained by the docstring of `rule`.
 
     The driver does this for rules; a pass that edits by itself does it around each unit of work.
     """
     journal = active_journal()
-    start = len(journal.edits) if journal else 0
+    return _noted_in(journal, rule, root) if journal else _UNRECORDED
+
+
+@contextmanager
+def _noted_in(journal: Journal, rule: Callable[..., Any], root: Op) -> Iterator[None]:
+    start = len(journal.edits)
     yield
-    if journal:
-        journal.note_rewrite(rule, root, start)
+    journal.note_rewrite(rule, root, start)

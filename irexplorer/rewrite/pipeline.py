@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from irexplorer.collector import collector_paused
 from irexplorer.errors import Error, did_you_mean, own_faults_reported
 from irexplorer.ir import Module, Op, verify
 from irexplorer.ir.observer import observed_by
-from irexplorer.rewrite.collector import collector_paused
 from irexplorer.rewrite.edits import Derived, Replaced
 from irexplorer.rewrite.journal import Journal, PassRecord
 from irexplorer.rewrite.passes import Pass

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from irexplorer.ir import Builder, Op, Value
+from irexplorer.ir.annotations import first_annotation
 from irexplorer.rewrite.journal import active_journal
 
 
@@ -40,12 +40,16 @@ A rule that changed the op in place, or dealt with it by itself, returns that sa
 @dataclass(frozen=True)
 class Rule:
     function: Callable[[Any, Builder], Outcome]
+    selects: Callable[[type[Op]], bool] | None = None
+    """Narrows the op classes further than an annotation can."""
 
     @cached_property
     def matches(self) -> Any:
         """The op class, base class or union of them that the function's first annotation names."""
-        first = next(iter(inspect.signature(self.function).parameters))
-        return inspect.get_annotations(self.function, eval_str=True)[first]
+        return first_annotation(self.function)
+
+    def applies_to(self, kind: type[Op]) -> bool:
+        return issubclass(kind, self.matches) and (self.selects is None or self.selects(kind))
 
     def __call__(self, op: Any, build: Builder) -> Outcome:
         return self.function(op, build)

@@ -20,6 +20,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from irexplorer.errors import Error
+from irexplorer.runtime.emission import emit_object
 
 _SYMBOL_TABLE = 2
 _LIBRARIES_FOR_A_LINKER = 16
@@ -57,13 +58,15 @@ def _unlink(linked: Any, linker_still_needed: Any) -> None:
 
 def compile_for_this_process(source: str) -> bytes:
     """Turn LLVM IR into an object file as quickly as LLVM can, with no optimisation."""
-    machine = _plain_machine()
-    with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
+    with (
+        _plain_machine() as machine,
+        llvm.create_context() as context,
+        llvm.parse_assembly(source, context) as module,
+    ):
         module.triple = machine.triple
-        return bytes(machine.emit_object(module))
+        return emit_object(module, machine)
 
 
-@functools.cache
 def _plain_machine() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -102,7 +103,8 @@ def as_array(value: object, place: str, hint: np.dtype[Any] | None = None) -> ND
 
     Python's numbers and lists have no dtype of their own, so they take `hint` if they fit it.
     """
-    if isinstance(value, np.ma.MaskedArray):
+    # NumPy imports `ma` when it is first named, which takes far longer than a small call.
+    if "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray):
         raise Error(
             f"{place} is a masked array", remedy="choose values for the masked elements with .filled()"
         )

@@ -19,14 +19,28 @@ def loop(
     """Count over (lower, upper, step). `types` are those of the counter and the carried values."""
     lower, upper, step = bounds
     counter_type, header = llvm_type(types[0]), out.label("loop", types)
+    end = _exact_end(out, bounds) if types[0] is index else None
     out.jump(header, [lower, *inits])
     counter, *carried = out.enter(header)
-    inside, done = out.branch(out.let(f"icmp slt {counter_type} {counter}, {upper}"))
+    goes_on = f"ne {counter_type} {counter}, {end}" if end else f"slt {counter_type} {counter}, {upper}"
+    inside, done = out.branch(out.let(f"icmp {goes_on}"))
     out.enter(inside)
     yielded = body(counter, *carried)
     out.jump(header, [_advance(out, counter, step, types[0]), *yielded])
     out.enter(done)
     return carried
+
+
+def _exact_end(out: Emitter, bounds: Sequence[str]) -> str | None:
+    """The counter's value after the last trip, if that takes no division at run time.
+
+    Given a test for equality, LLVM can count an address up to zero, and needs no comparison in the loop.
+    """
+    lower, upper, step = bounds
+    if "%" not in "".join(bounds) and int(step) > 0:
+        trips = max(0, -((int(lower) - int(upper)) // int(step)))
+        return str(int(lower) + trips * int(step))
+    return out.call("i64", "@llvm.smax.i64", ("i64", lower), ("i64", upper)) if step == "1" else None
 
 
 def _advance(out: Emitter, counter: str, step: str, type_: Type) -> str:

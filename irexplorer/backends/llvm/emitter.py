@@ -6,7 +6,6 @@ a list of those, one for each of its pieces. An emitter may use other Python obj
 
 from __future__ import annotations
 
-import inspect
 import itertools
 import math
 import struct
@@ -30,6 +29,7 @@ from irexplorer.ir import (
     bf16,
     f16,
 )
+from irexplorer.ir.annotations import first_annotation
 from irexplorer.ir.dominance import reverse_postorder
 
 EmitterFunction = TypeVar("EmitterFunction", bound=Callable[..., Any])
@@ -47,12 +47,14 @@ def emits(function: EmitterFunction) -> EmitterFunction:
 
     It returns what its op's one result became, or a sequence of those for any other number of results.
     """
-    annotation = next(iter(inspect.get_annotations(function, eval_str=True).values()))
+    annotation = first_annotation(function)
     for kind in getattr(annotation, "__args__", [annotation]):
         _emitters[kind] = function
+    _emitter_for.cache_clear()
     return function
 
 
+@cache
 def _emitter_for(kind: type[Op]) -> Callable[..., Any] | None:
     return next((_emitters[base] for base in kind.__mro__ if base in _emitters), None)
 

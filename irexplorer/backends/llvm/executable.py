@@ -1,5 +1,8 @@
 """Compile a variant's kernels into the binary that the CPU driver loads."""
 
+from collections.abc import Callable
+from concurrent.futures import Executor
+
 from irexplorer.backends.llvm import toolchain
 from irexplorer.backends.llvm.kernels import translate_variant
 from irexplorer.dialects import hal
@@ -8,9 +11,9 @@ from irexplorer.runtime.cpu import Cpu
 from irexplorer.runtime.cpu.executable import table_source
 
 
-def compile_variant(variant: hal.ExecutableVariant) -> bytes:
-    """An object file with the variant's kernels."""
-    return toolchain.object_file(*variant_source(variant))
+def start_compiling(variant: hal.ExecutableVariant, threads: Executor) -> Callable[[], bytes]:
+    """Hand the variant's kernels to LLVM on another thread. The result waits for their object file."""
+    return threads.submit(toolchain.object_file, *variant_source(variant)).result
 
 
 def variant_source(variant: hal.ExecutableVariant) -> tuple[str, Cpu]:

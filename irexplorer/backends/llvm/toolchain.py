@@ -1,11 +1,11 @@
 """Run LLVM: from IR as text to optimised IR, assembly or an object file.
 
 All three come from the same steps, so the listing that a user reads is the code that runs.
+Any number of threads may be in here at once.
 """
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +14,9 @@ import llvmlite.binding as llvm
 
 from irexplorer.errors import Error
 from irexplorer.runtime.cpu import Cpu
+from irexplorer.runtime.emission import emit_object
+
+_idle_machines: dict[tuple[Cpu, bool], list[Any]] = {}
 
 
 def optimized_ir(source: str, cpu: Cpu, *, optimize: bool = True) -> str:
@@ -31,14 +34,17 @@ def assembly(source: str, cpu: Cpu, *, optimize: bool = True) -> str:
 def object_file(source: str, cpu: Cpu, *, optimize: bool = True) -> bytes:
     """The machine code, ready for the runtime's linker."""
     with _prepared(source, cpu, optimize) as (module, machine):
-        return bytes(machine.emit_object(module))
+        return emit_object(module, machine)
 
 
 @contextmanager
 def _prepared(source: str, cpu: Cpu, optimize: bool) -> Iterator[tuple[Any, Any]]:
     # A context never frees its types and constants, so each module gets one of its own.
-    machine = _machine(cpu, optimize)
-    with llvm.create_context() as context, _parse(source, context) as module:
+    with (
+        _machine(cpu, optimize) as machine,
+        llvm.create_context() as context,
+        _parse(source, context) as module,
+    ):
         module.triple = cpu.target_triple
         module.data_layout = str(machine.target_data)
         if optimize:
@@ -61,20 +67,38 @@ def _parse(source: str, context: Any) -> Any:
 
 
 def _optimize(module: Any, machine: Any) -> None:
-    options = llvm.create_pipeline_tuning_options(speed_level=2)
-    # Our own passes have vectorised and unrolled the code, where the user can watch.
-    options.loop_vectorization = options.slp_vectorization = False
-    options.loop_unrolling = options.loop_interleaving = False
-    with llvm.create_pass_builder(machine, options) as builder:
-        passes = builder.getModulePassManager()
+    """Only tidy up. Our own passes have vectorised, unrolled and hoisted, where the user can watch.
+
+    LLVM's standard pipeline takes ten times as long as this, and its kernels are no faster.
+    """
+    with llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2)) as builder:
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()  # Small local buffers become registers.
+        passes.add_simplify_cfg_pass()
+        passes.add_loop_rotate_pass()  # A loop tests at its end, and so has one branch instead of two.
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
         passes.run(module, builder)
         # llvmlite's own `close` picks the wrong base class's method, and so leaks the passes.
         llvm.NewPassManager._dispose(passes)
         passes.detach()
 
 
-@functools.cache
-def _machine(cpu: Cpu, optimize: bool) -> Any:
+@contextmanager
+def _machine(cpu: Cpu, optimize: bool) -> Iterator[Any]:
+    """A target machine serves one thread at a time, and is slow to set up, so each is used again."""
+    idle = _idle_machines.setdefault((cpu, optimize), [])
+    try:
+        machine = idle.pop()
+    except IndexError:
+        machine = _new_machine(cpu, optimize)
+    try:
+        yield machine
+    finally:
+        idle.append(machine)
+
+
+def _new_machine(cpu: Cpu, optimize: bool) -> Any:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     try:

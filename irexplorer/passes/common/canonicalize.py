@@ -7,10 +7,12 @@ Other passes may leave loose ends because this one follows them, and need only m
 leaves. Floats keep their bits: `x + 0` stays, since it turns -0 into +0.
 """
 
+from functools import partial
+
 from irexplorer.dialects import arith, cf
 from irexplorer.ir import Builder, Op, Region, Value
 from irexplorer.ir.dominance import predecessors, reverse_postorder
-from irexplorer.rewrite import Declined, Outcome, apply_rules, canonical_rules, module_pass, rewriting, rule
+from irexplorer.rewrite import Declined, Outcome, Rule, apply_rules, canonical_rules, module_pass, rewriting
 
 _NOTHING_TO_FOLD = Declined("its result is not known at compile time")
 
@@ -23,7 +25,7 @@ def canonicalize(root: Op) -> None:
         canonicalize(root)
 
 
-@rule
+@partial(Rule, selects=lambda kind: kind.fold is not Op.fold)
 def fold(op: Op, build: Builder) -> Outcome:
     """Replace an op whose result is already known: a constant, or a value that is at hand."""
     folded = op.fold()

@@ -22,6 +22,7 @@ from irexplorer.ir import (
     is_pure,
 )
 from irexplorer.ir.dominance import dominator_walk
+from irexplorer.ir.equivalence import shallow_fingerprint
 from irexplorer.rewrite import module_pass, rewriting
 from irexplorer.rewrite.driver import erase_unused
 
@@ -60,10 +61,17 @@ def _merge_or_remember(op: Op, known: dict[Hashable, Op]) -> Hashable | None:
     """Reuse the result of an identical op."""
     if op.regions:
         _visit(op, known)
-    if not op.results or not is_pure(op):
+    if not op.results or not (op.regions or is_pure(op)):
         return None
-    key = (op.parent, fingerprint(op)) if Pinned in op.traits else fingerprint(op)
+    key = (op.parent, shallow_fingerprint(op)) if Pinned in op.traits else shallow_fingerprint(op)
     earlier = known.setdefault(key, op)
+    if op.regions and earlier is not op:
+        # Regions are slow to compare, so they count only among ops that agree in all else.
+        if not is_pure(op):
+            return None
+        if (whole := fingerprint(op)) != fingerprint(earlier):
+            key = key, whole
+            earlier = known.setdefault(key, op)
     if earlier is op:
         return key
     with rewriting(_merge_or_remember, op):

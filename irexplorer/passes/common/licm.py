@@ -28,6 +28,6 @@ def _is_invariant(op: Op, loop: Op) -> bool:
     # An empty tensor is a place to write, and each trip needs its own.
     if Terminator in op.traits or Pinned in op.traits or isinstance(op, tensor.Empty):
         return False
-    if any(loop.contains(value) for value in (*op.operands, *op.captures())):
+    if any(map(loop.contains, op.operands)) or (op.regions and any(map(loop.contains, op.captures()))):
         return False
     return is_pure(op) and not any(MayTrap in inner.traits for inner in op.walk())

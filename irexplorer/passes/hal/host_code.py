@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from irexplorer.ir import Builder, FunctionType, Op, SymbolTable, Type, Value
+from irexplorer.ir.annotations import first_annotation
 from irexplorer.rewrite import rewriting
 
 ContextT = TypeVar("ContextT")
@@ -56,7 +56,7 @@ class Conversion(Generic[ContextT]):
 
     def __call__(self, converter: Converter[ContextT]) -> Converter[ContextT]:
         """Register a converter for the op class, or base class, that its first annotation names."""
-        self._converters[next(iter(inspect.get_annotations(converter, eval_str=True).values()))] = converter
+        self._converters[first_annotation(converter)] = converter
         return converter
 
     def apply(self, ops: Iterable[Op], context: ContextT) -> None:

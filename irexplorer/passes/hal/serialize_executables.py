@@ -7,37 +7,47 @@ LLVM selects instructions and allocates registers. The loops, tiles and vectors 
 For a GPU they become SPIR-V, which the GPU's own driver compiles further when the program is loaded.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Final
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 
 from irexplorer.backends.llvm import executable as llvm
-from irexplorer.backends.spirv import executable as spirv
 from irexplorer.dialects import hal
 from irexplorer.ir import Builder, DenseElements, Module, VectorType, i8
 from irexplorer.rewrite import module_pass, rewriting
-
-BACKENDS: Final[Mapping[str, Callable[[hal.ExecutableVariant], bytes]]] = {
-    "llvm-cpu": llvm.compile_variant,
-    "vulkan-spirv": spirv.compile_variant,
-}
+from irexplorer.runtime.cpu import thread_count
 
 
 @module_pass("iree-hal-serialize-all-executables")
 def serialize_executables(module: Module) -> None:
-    for executable in module.children():
-        for variant in executable.variants if isinstance(executable, hal.Executable) else ():
-            if isinstance(variant, hal.ExecutableVariant):
-                with rewriting(serialize, variant):
-                    serialize(variant)
+    held = (each for op in module.children() if isinstance(op, hal.Executable) for each in op.variants)
+    variants = [each for each in held if isinstance(each, hal.ExecutableVariant)]
+    threads = ThreadPoolExecutor(thread_count(), "irexplorer-llvm")
+    try:
+        # LLVM works on the first kernels while the later ones are being translated.
+        binaries = [_start_compiling(variant, threads) for variant in variants]
+        for variant, binary in zip(variants, binaries, strict=True):
+            with rewriting(serialize, variant):
+                serialize(variant, binary())
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
-def serialize(variant: hal.ExecutableVariant) -> None:
+def _start_compiling(variant: hal.ExecutableVariant, threads: Executor) -> Callable[[], bytes]:
+    match variant.target.backend:
+        case "llvm-cpu":
+            return llvm.start_compiling(variant, threads)
+        case "vulkan-spirv":
+            from irexplorer.backends.spirv import executable as spirv  # A program for the CPU never loads it.
+
+            return lambda: spirv.compile_variant(variant)
+    raise variant.error(f'there is no back end "{variant.target.backend}"')
+
+
+def serialize(variant: hal.ExecutableVariant, binary: bytes) -> None:
     """Replace a variant's IR by its machine code."""
-    if variant.target.backend not in BACKENDS:
-        raise variant.error(f'there is no back end "{variant.target.backend}"')
-    code = np.frombuffer(BACKENDS[variant.target.backend](variant), np.int8)
+    code = np.frombuffer(binary, np.int8)
     data = DenseElements(VectorType(code.shape, i8), code)
     Builder.before(variant).add(hal.ExecutableBinary(variant.sym_name, "public", variant.binary_format, data))
     variant.erase()

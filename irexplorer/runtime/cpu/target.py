@@ -88,6 +88,7 @@ def enabled_features(features: str) -> frozenset[str]:
     return frozenset(re.findall(r"\+([\w.-]+)", features, re.ASCII))
 
 
+@functools.lru_cache
 def _host_features_within(asked: str) -> str:
     """This machine's features, less those that `asked` turns off.
 
@@ -112,6 +113,7 @@ def _architecture(triple: str) -> str:
     return triple.split("-")[0].replace("arm64", "aarch64")
 
 
+@functools.cache
 def _host_features() -> str:
     """Absent features are listed too: a virtual machine may hide some that its CPU's name implies."""
     try:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 import ctypes
 import functools
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -25,6 +27,8 @@ Store = Callable[[str, Callable[[], bytes]], bytes]
 _RUNTIME = "irexplorer.runtime."
 _store: ContextVar[Store | None] = ContextVar("store", default=None)
 _pending: list[NativeFunction] = []
+_started: list[tuple[list[NativeFunction], Future[bytes]]] = []
+"""The first of the pending functions and their object file, if `start_compiling` has asked for it."""
 _placed: dict[str, int] = {}
 """The addresses of the runtime's functions and structs. Code names them, so any process can link it."""
 _compiling = threading.RLock()
@@ -112,6 +116,18 @@ def kept_in(store: Store) -> Iterator[None]:
         _store.reset(token)
 
 
+def start_compiling() -> None:
+    """Have LLVM compile the functions declared so far on another thread, since they will be needed soon."""
+    with _compiling:
+        if _pending and not _started:
+            _place_structs()
+            # Only LLVM's part can run beside other Python code, so the translation is done here.
+            source = _translate(_pending)
+            thread = ThreadPoolExecutor(1, "irexplorer-llvm")
+            _started.append((list(_pending), thread.submit(compile_for_this_process, source)))
+            thread.shutdown(wait=False)
+
+
 def _address_of_c(function: Any) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
@@ -123,16 +139,29 @@ def _never_free(code: object) -> None:
 
 def _compile_pending() -> None:
     with _compiling:
-        functions = list(_pending)
-        if not functions:
-            return
-        symbols = [function.symbol for function in functions]
-        _place_structs()
-        library = Library(_object_file(functions), exports=symbols, imports=dict(_placed))
-        _never_free(library)
-        for function in functions:
-            function.place(library[function.symbol])
-        del _pending[: len(functions)]
+        if _started:
+            functions, code = _started.pop()
+            _link(functions, code.result())
+        if functions := list(_pending):
+            _place_structs()
+            _link(functions, _object_file(functions))
+
+
+def _link(functions: list[NativeFunction], code: bytes) -> None:
+    library = Library(code, exports=[function.symbol for function in functions], imports=dict(_placed))
+    _never_free(library)
+    for function in functions:
+        function.place(library[function.symbol])
+    del _pending[: len(functions)]
+
+
+def _finish_before_fork() -> None:
+    """LLVM's thread would not exist in the child, which would wait for it for ever."""
+    wait([code for _, code in _started])
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_finish_before_fork)
 
 
 def _place_structs() -> None:

@@ -9,11 +9,14 @@ from __future__ import annotations
 import ast
 import builtins
 import functools
+import inspect
 import itertools
 import platform
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
+from types import CodeType
+from typing import Any, NamedTuple, get_args, get_origin
 
 from irexplorer.runtime.native import language
 from irexplorer.runtime.native.language import WORD, Array, Struct
@@ -28,7 +31,22 @@ PAUSE = {
     **dict.fromkeys(["aarch64", "arm64"], "call void @llvm.aarch64.isb(i32 15)"),
 }.get(platform.machine().lower(), "fence seq_cst")
 
-hints = functools.cache(get_type_hints)
+
+@functools.cache
+def hints(declared: Any) -> dict[str, Any]:
+    """Like `typing.get_type_hints` for a function or a struct, but each spelling is compiled only once."""
+    found = {}
+    for owner in reversed(declared.__mro__) if isinstance(declared, type) else [declared]:
+        scope = getattr(owner, "__globals__", None) or vars(sys.modules[owner.__module__])
+        for name, hint in inspect.get_annotations(owner).items():
+            hint = eval(_compiled(hint), scope) if isinstance(hint, str) else hint
+            found[name] = type(None) if hint is None else hint
+    return found
+
+
+@functools.cache
+def _compiled(annotation: str) -> CodeType:
+    return compile(annotation, "<annotation>", "eval")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Keeping Python's cycle collector out of work on the IR."""
+"""Keeping Python's cycle collector out of the compiler's work."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """The IR is a large graph of long-lived objects, which the collector would scan again and again."""
+    """The IR and the compiler's own classes are long-lived objects, which it would scan again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
