@@ -63,6 +63,8 @@ def buffer_constant(op: util.BufferConstant, frame: Frame) -> Any:
 
 @meaning
 def list_element(op: util.ListGet, frame: Frame) -> Any:
+    if frame[op.source] is None:
+        raise op.error("the list is null", cause="only the caller of a public function can make one")
     return [frame[op.source][op.constant_index]]
 
 

@@ -252,6 +252,30 @@ def test_a_cache_that_is_unsafe_or_unwritable_warns_once(folder, compilations, m
     assert (len(warned), len(compilations)) == (1, 2)
 
 
+@pytest.mark.parametrize("code", [errno.EROFS, errno.EACCES])
+def test_a_read_only_cache_warns_once_and_its_entries_still_hit(folder, compilations, monkeypatch, code):
+    ix.compile(DOUBLE)
+    entries = sorted(folder.iterdir())
+
+    def refusing(action, changes=lambda *_: True):
+        """Modes do not stop root, so refuse as the system would."""
+
+        def attempt(path, *arguments, **keywords):
+            if folder in Path(path).parents and changes(*arguments):
+                raise OSError(code, os.strerror(code))
+            return action(path, *arguments, **keywords)
+
+        return attempt
+
+    monkeypatch.setattr(os, "open", refusing(os.open, lambda flags, *_: flags & (os.O_WRONLY | os.O_RDWR)))
+    for name in "utime", "unlink":
+        monkeypatch.setattr(os, name, refusing(getattr(os, name)))
+    compilations.clear()
+    with pytest.warns(UserWarning, match=os.strerror(code)) as warned:
+        assert [ix.compile(text)(4) for text in (DOUBLE, DOUBLE + " ", DOUBLE + " ")] == [8, 8, 8]
+    assert (len(warned), len(compilations), sorted(folder.iterdir())) == (1, 2, entries)
+
+
 def test_a_bad_size_is_explained(monkeypatch):
     monkeypatch.setenv("IRX_CACHE_MEGABYTES", "lots")
     with pytest.raises(ix.Error, match="IRX_CACHE_MEGABYTES cannot be 'lots'"):

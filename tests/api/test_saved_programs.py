@@ -213,18 +213,33 @@ def test_irx_compiles_to_a_file_and_runs_it(tmp_path, monkeypatch, capsys):
     assert f"its code is {describe_cpu(other).executable_format}" in irx("run f.irx --input=1")[1]
 
 
-def test_version_1_still_loads_and_runs(tmp_path):
-    def machine_code(name):
-        return toolchain.object_file((VERSION_1 / name).read_text(), describe_cpu("generic"), optimize=False)
+def machine_code(path):
+    return toolchain.object_file(path.read_text(), describe_cpu("generic"), optimize=False)
 
-    frozen = json.loads((VERSION_1 / "members.json").read_text())
+
+def thawed(folder, kernels, file):
+    """A program that release 1 saved, from its members, which are kept as text."""
+    frozen = json.loads((folder / "members.json").read_text())
     if frozen["manifest.json"]["platform"] != describe_cpu().executable_format:
         pytest.skip("the example is for another kind of machine")
     document = frozen["program.json"]
     constants = {name: text.encode("latin-1") for name, text in frozen.pop("constants").items()}
-    constants[document["rodata"][document["executables"][0]]] = machine_code("kernels.ll")
-    members = {name: json.dumps(each) for name, each in frozen.items()} | {"host.o": machine_code("host.ll")}
-    write_members(
-        tmp_path / "f.irx", members | {f"constants/{name}": data for name, data in constants.items()}
-    )
-    assert ix.load(tmp_path / "f.irx")(X).tolist() == EXPECTED
+    constants[document["rodata"][document["executables"][0]]] = kernels
+    members = {name: json.dumps(each) for name, each in frozen.items()}
+    members["host.o"] = machine_code(folder / "host.ll")
+    write_members(file, members | {f"constants/{name}": data for name, data in constants.items()})
+    return ix.load(file)
+
+
+def test_version_1_still_loads_and_runs(tmp_path):
+    program = thawed(VERSION_1, machine_code(VERSION_1 / "kernels.ll"), tmp_path / "f.irx")
+    assert program(X).tolist() == EXPECTED
+
+
+@pytest.mark.vulkan
+def test_version_1_for_vulkan_still_loads_and_runs(tmp_path):
+    folder = VERSION_1.with_name("vulkan_program_version_1")
+    words = [int(word, 16) for word in (folder / "kernels.spv.hex").read_text().split()]
+    scale = thawed(folder, np.array(words, "<u4").tobytes(), tmp_path / "f.irx")
+    x = np.arange(1000, dtype=np.float32)
+    np.testing.assert_array_equal(scale(x, 2.5), x * 2.5)

@@ -43,8 +43,8 @@ def test_an_executable_says_who_asked_for_it(trace):
 def test_a_variant_says_which_device_it_is_for(trace):
     step = trace["iree-hal-materialize-interfaces"]
     opened = {f"op{op.id}": True for op in step.module.children()}
-    hints = [node.hint for node in graph_of(step.diff, opened, trace=trace).walk()]
-    assert any("Made for @b, which dispatches it at 1 site." in hint for hint in hints)
+    (node,) = [each for each in graph_of(step.diff, opened, trace=trace).walk() if "for @b" in each.caption]
+    assert "Made for @b, which dispatches it at 1 site." in node.hint
 
 
 def test_work_on_constants_says_that_it_is_done_at_load():

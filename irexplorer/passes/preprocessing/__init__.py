@@ -1,6 +1,6 @@
 """The `preprocessing` phase: turn the compile options into device globals."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from irexplorer.passes.preprocessing.assign_target_devices import assign_target_devices
@@ -9,7 +9,7 @@ from irexplorer.passes.preprocessing.resolve_device_aliases import resolve_devic
 from irexplorer.passes.preprocessing.resolve_device_promises import resolve_device_promises
 from irexplorer.passes.preprocessing.verify_devices import verify_devices
 from irexplorer.passes.preprocessing.verify_initialization_order import verify_initialization_order
-from irexplorer.rewrite import Step
+from irexplorer.rewrite import Pass, Step
 
 
 def steps(target: str = "cpu", devices: Mapping[str, str] | None = None, cpu: str = "host") -> list[Step]:
@@ -38,6 +38,15 @@ def device_steps_again(target: str, devices: Mapping[str, str] | None, cpu: str)
     why = "again, for text that was written or edited after preprocessing"
     assign, *others, _ = (replace(step, why=why) for step in steps(target, devices, cpu))
     return [replace(assign, options={**assign.options, "add_to_declared": False}), *others]
+
+
+def with_device_flags(given: Sequence[Step], targets: Sequence[str], default: str | None) -> list[Step]:
+    """The steps, told what IREE's `--iree-hal-target-device` and `--iree-hal-default-device` say."""
+    options: dict[Pass, dict[str, object]] = {
+        assign_target_devices: {"target_devices": tuple(targets)} if targets else {},
+        materialize_target_devices: {"default_device": default} if default else {},
+    }
+    return [replace(step, options={**step.options, **options.get(step.pass_, {})}) for step in given]
 
 
 def _options(devices: Mapping[str, str]) -> Iterator[str]:

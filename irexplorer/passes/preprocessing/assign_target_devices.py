@@ -2,7 +2,8 @@
 
     devices={"a": "cpu"}    ==>    module attributes {hal.device.targets = {a = #hal.device.alias<"local">}}
 
-Each option is `[name=]kind[:ordinal]`; `kind,kind` or `kind|kind` is one device with two choices.
+Each option is `kind` or `name=kind`, where a kind may have an ordinal, as in `vulkan:1` or `vulkan[1]`.
+`kind,kind` or `kind|kind` is one device with two choices.
 Leaves alone: a module that lists its targets already, and the devices that a module declares
 itself. If it declares any, it gets no unnamed one, and without `add_to_declared` no named one either.
 """
@@ -43,7 +44,7 @@ def _device(text: str) -> hal.DeviceAttr:
 
 
 def _alias(text: str) -> hal.DeviceAlias:
-    found = re.fullmatch(r"\s*([\w-]+)(?::([0-9]{1,6}))?\s*", text)
+    found = re.fullmatch(r"\s*([\w-]+)(?::([0-9]{1,6})|\[([0-9]{1,6})\])?\s*", text)
     if not found or not (kind := kind_named(found[1])):
         raise Error(f"there is no kind of device named '{text}'", remedy=known_kinds())
-    return hal.DeviceAlias(kind.device_id, int(found[2]) if found[2] else None)
+    return hal.DeviceAlias(kind.device_id, int(ordinal) if (ordinal := found[2] or found[3]) else None)

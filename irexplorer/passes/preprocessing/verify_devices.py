@@ -3,8 +3,8 @@
 It changes nothing. Later passes can then look devices up without handling these faults.
 """
 
-from irexplorer.analysis.devices import Devices, choices_of
-from irexplorer.dialects import hal, util
+from irexplorer.analysis.devices import DEFAULT_AFFINITY, Devices, choices_of
+from irexplorer.dialects import hal, stream, util
 from irexplorer.ir import Module
 from irexplorer.passes.preprocessing.kinds import kind_named, known_kinds
 from irexplorer.rewrite import module_pass
@@ -19,9 +19,14 @@ def verify_devices(module: Module) -> None:
             _check_choice(device, choice, earlier)
         earlier.add(name)
     for op in module.walk():
-        for value in op.attributes.values():
+        for name, value in op.attributes.items():
             if isinstance(value, hal.Placement):
                 devices.named(value.device.leaf, op)
+            elif name in (stream.AFFINITY, DEFAULT_AFFINITY) or (name == "affinity" and op.dialect == "hal"):
+                raise op.error(
+                    f"the affinity {value} does not name a device",
+                    remedy="write it as #hal.device.promise<@name> or #hal.device.affinity<@name>",
+                )
 
 
 def _check_choice(device: util.Global, choice: hal.DeviceAttr, earlier: set[str]) -> None:

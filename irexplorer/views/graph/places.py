@@ -41,7 +41,9 @@ class Places:
     def add_to(self, graph: Graph, parts: Sequence[Part]) -> None:
         """For the nodes of one box. With several devices, fill colour tells those and not the dialect."""
         for node, part in zip(graph.nodes, parts, strict=True):
-            node.hint += _requests(part.ops[0]) if part.kind == "op" and part.ops else ""
+            if requests := _requests(part.ops[0]) if part.kind == "op" and part.ops else {}:
+                node.caption += f" · for {', '.join(requests)}"
+                node.hint += "".join(f"\nMade for {device}, {why}." for device, why in requests.items())
         if not self._devices:
             return
         for node, part in zip(graph.nodes, parts, strict=True):
@@ -77,17 +79,17 @@ class Places:
         )
 
 
-def _requests(variant: Op) -> str:
-    """Why a variant exists, as the pass that made it noted."""
+def _requests(variant: Op) -> dict[str, str]:
+    """The devices that a variant exists for, and why, as the pass that made it noted."""
     noted = variant.attributes.get("irexplorer.requested_by")
-    lines = []
+    reasons = {}
     for request in noted[:_MOST_NAMED] if isinstance(noted, tuple) else ():
         if isinstance(request, Mapping) and isinstance(sites := request.get("sites"), IntegerAttr):
             why = (
                 f"which dispatches it at {plural(sites.value, 'site')}" if sites.value else "as it is public"
             )
-            lines.append(f"\nMade for {_named(str(request.get('device')))}, {why}.")
-    return "".join(lines)
+            reasons[_named(str(request.get("device")))] = why
+    return reasons
 
 
 def _named(device: str) -> str:

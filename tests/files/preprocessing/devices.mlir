@@ -100,3 +100,13 @@ util.global private @mine = #hal.device.alias<"local"> : !hal.device
 func.func @main() {
   return
 }
+// -----
+// error: the affinity #hal.device.alias<"local"> : !hal.device does not name a device
+func.func @main(%x: tensor<4xf32> {iree.abi.affinity = #hal.device.alias<"local">}) -> tensor<4xf32> {
+  return %x : tensor<4xf32>
+}
+// -----
+// error: does not name a device
+func.func @main() attributes {stream.affinity = 1} {
+  return
+}
