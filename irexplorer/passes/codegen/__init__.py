@@ -18,6 +18,7 @@ from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
 from irexplorer.passes.codegen.insert_copies import insert_copies
 from irexplorer.passes.codegen.keep_in_registers import keep_in_registers
 from irexplorer.passes.codegen.narrow_floats import emulate_narrow_floats
+from irexplorer.passes.codegen.prefetch import insert_prefetches
 from irexplorer.passes.codegen.simplify_indices import simplify_indices
 from irexplorer.passes.codegen.vectorize import vectorize
 from irexplorer.passes.codegen.workgroups import distribute_workgroups
@@ -103,6 +104,7 @@ TARGET_STEPS = [
     *nested(_CPU, _CPU_TILING),
     *nested(_GPU, _GPU_TILING),
     *nested(_BOTH, _TO_VECTORS_AND_MEMORY),
+    *nested(_CPU, [Step(insert_prefetches, why="on memory, the strides of each read are known")]),
     *nested(_GPU, _GPU_THREADS),
     *nested(_BOTH, [Step(hoist_allocations, why="the parallel loops are gone, which no buffer may leave")]),
     Step(emulate_narrow_floats, why="before math functions are expanded, which is done for float32 only"),
