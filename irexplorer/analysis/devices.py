@@ -75,6 +75,11 @@ class Devices:
                     reached += [] if fallback in reached else [fallback]
         return list(dict.fromkeys(targets))
 
+    def sole_target(self, backend: str) -> hal.ExecutableTarget | None:
+        """The target for which every kernel will be compiled, if there is just one, with this back end."""
+        targets = {target for device in self.globals.values() for target in self.executable_targets(device)}
+        return only if len(targets) == 1 and (only := targets.pop()).backend == backend else None
+
     def fallbacks(self, device: util.Global) -> list[util.Global]:
         """The devices that this one may turn out to be, in the order that it tries them."""
         choices = choices_of(device.initial_value)

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from irexplorer.dialects import arith, linalg, tensor, vector
 from irexplorer.dialects import math as math_dialect
 from irexplorer.dialects.scalar_ops import Binary, ScalarOp
-from irexplorer.ir import DYNAMIC, AffineMap, Constant, Op, Value
+from irexplorer.ir import DYNAMIC, AffineMap, Constant, FloatType, IntegerType, Op, Value
+from irexplorer.ir.affine import Compound
 
 # What a dynamic size counts as wherever only its order of magnitude matters.
 TYPICAL_DYNAMIC_SIZE = 512
@@ -29,6 +30,27 @@ def body_cost(op: linalg.Structured) -> int:
 def _cost(op: Op) -> int:
     is_slow = op.dialect == "math" and not isinstance(op, math_dialect.AbsF | math_dialect.Fma)
     return 16 if is_slow or isinstance(op, _SLOW_ARITHMETIC) else 1
+
+
+def widest_element(op: linalg.Structured) -> int:
+    """The bytes of the widest number that the body handles, which limits how many fit in a register."""
+    body = op.scalar_body
+    types = {
+        value.type for value in (*body.arguments, *(result for inner in body.ops for result in inner.results))
+    }
+    return max((each.bytes for each in types if isinstance(each, FloatType | IntegerType)), default=8)
+
+
+def panel_widths(op: linalg.Structured) -> dict[int, int]:
+    """The loops along which an operand is packed, as in `(n floordiv 16, k, n mod 16)`, with the widths."""
+    return {
+        atom.lhs.as_dim: atom.rhs.constant
+        for map_ in op.maps
+        if map_.selected is None
+        for result in map_.results
+        for atom, _ in result.terms
+        if isinstance(atom, Compound) and atom.operator == "mod" and atom.lhs.as_dim is not None
+    }
 
 
 def is_elementwise(op: linalg.Structured) -> bool:

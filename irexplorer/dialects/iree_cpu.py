@@ -23,7 +23,7 @@ class LoweringConfig(Schedule):
     cache_reduction: Sizes = None
     """How much of a long reduction is done at a time."""
     panel: Sizes = None
-    """The width, along one loop, of the panels into which the `packed` inputs are copied."""
+    """The width of the panels into which the `packed` inputs are copied, each along a loop that it has."""
     packed: Sizes = None
     vector_parallel: Sizes = None
     """The tile of the result that is held in registers."""

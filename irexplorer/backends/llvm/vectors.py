@@ -10,7 +10,7 @@ from typing import Any
 
 from irexplorer.backends.llvm.arithmetic import apply
 from irexplorer.backends.llvm.emitter import Emitter, Span, emits, llvm_type, piece_types, spans
-from irexplorer.backends.llvm.memory import View, checked_address, load, store
+from irexplorer.backends.llvm.memory import View, advance, checked_address, load, store
 from irexplorer.dialects import vector
 from irexplorer.ir import ScalarType, Value, VectorType
 
@@ -113,7 +113,16 @@ def _read_piece(out: Emitter, view: View, row: Sequence[str], span: Span) -> str
         )
     if view.strides[-1] == "0":
         return _splat(out, type_, load(out, view.element, next(addresses)))
+    if view.strides[-1] == "2" and span.used == span.width > 1:
+        return _read_every_other(out, type_, next(addresses))
     return _from_lanes(out, type_, (load(out, view.element, address) for address in addresses))
+
+
+def _read_every_other(out: Emitter, type_: VectorType, first: str) -> str:
+    """Two loads and a shuffle. They overlap by an element, so as not to read past the last one."""
+    width = type_.size
+    halves = load(out, type_, first), load(out, type_, advance(out, first, type_.element, str(width - 1)))
+    return _shuffle(out, type_, *halves, (2 * lane + (2 * lane >= width) for lane in range(width)))
 
 
 def _read_transposed(out: Emitter, view: View, span: Span) -> list[str]:

@@ -3,14 +3,14 @@
 Each strikes its level off the op, so at every step the attribute shows what is still to come.
 """
 
-from irexplorer.analysis.loop_nests import innermost_loops
+from irexplorer.analysis.loop_nests import panel_widths, reuses_inputs
 from irexplorer.dialects import func, linalg
 from irexplorer.dialects.iree_codegen import WorkgroupMapping
 from irexplorer.dialects.iree_cpu import LoweringConfig
 from irexplorer.passes.codegen.levels import Sizes, apply_level
 from irexplorer.passes.codegen.packing import pack_input
 from irexplorer.passes.codegen.reduction_tiling import tile_reduction
-from irexplorer.passes.codegen.register_tiles import TRANSPOSE_ROWS
+from irexplorer.passes.codegen.register_tiles import tile_for_packing
 from irexplorer.passes.codegen.tiling import tile_parallel
 from irexplorer.rewrite import op_pass
 
@@ -39,7 +39,7 @@ def tile_for_caches(function: func.Func) -> None:
 
 def make_rows(op: linalg.Structured, sizes: Sizes) -> None:
     """Take one row through every op before starting the next, so that it stays in the cache."""
-    tile_parallel(op, sizes, lambda _: True)
+    tile_parallel(op, sizes, lambda producer: not reuses_inputs(producer))
 
 
 def make_reduction_blocks(op: linalg.Structured, sizes: Sizes) -> None:
@@ -58,18 +58,15 @@ def pack_operands(function: func.Func) -> None:
 
 def make_panels(op: linalg.Structured, sizes: Sizes) -> None:
     """Lay this input out in the order in which the innermost loop will read it."""
-    config, (width, loop) = LoweringConfig.of(op), max((size, loop) for loop, size in enumerate(sizes))
+    config = LoweringConfig.of(op)
     config.without("packed").attach_to(op)
-    if not isinstance(op, linalg.Generic) or not width:
+    if not isinstance(op, linalg.Generic) or not any(sizes):
         raise op.error("only a linalg.generic can have panels, and they need a width")
     for position in config.packed or ():
-        map_ = op.maps[position]
-        copy = pack_input(op, position, loop, width)
-        last = innermost_loops(map_)
-        tile = tuple(
-            width if each == loop else TRANSPOSE_ROWS if each in last else 1 for each in map_.selected or ()
-        )
-        LoweringConfig(vector_parallel=tile).attach_to(copy)
+        own = op.maps[position].dims if position < len(op.inputs) else ()
+        loop = max(range(len(sizes)), key=lambda each: (sizes[each] > 0 and each in own, sizes[each]))
+        copy = pack_input(op, position, loop, sizes[loop])
+        LoweringConfig(vector_parallel=tile_for_packing(copy, *panel_widths(copy).popitem())).attach_to(copy)
 
 
 @op_pass("iree-llvmcpu-tile-and-fuse-producer-consumer", func.Func)

@@ -92,14 +92,18 @@ def _is_large_binding(view: Value) -> bool:
 
 def _extents(read: vector.TransferRead) -> list[int]:
     """How many elements it reads along each axis of its source."""
-    along = dict(zip((each.as_dim for each in read.permutation_map.results), read.result.type.shape, strict=True))
+    along = dict(
+        zip((each.as_dim for each in read.permutation_map.results), read.result.type.shape, strict=True)
+    )
     return [along.get(axis, 1) for axis in range(read.source.type.rank)]
 
 
 def _lines(read: vector.TransferRead) -> list[tuple[int, ...]]:
     """The first element of each cache line that it touches."""
     *rows, columns = _extents(read)
-    return list(itertools.product(*map(range, rows), range(0, columns, _LINE // read.result.type.element.bytes)))
+    return list(
+        itertools.product(*map(range, rows), range(0, columns, _LINE // read.result.type.element.bytes))
+    )
 
 
 def _loops_around(op: Op) -> Iterator[_Loop]:

@@ -1,8 +1,8 @@
 """Picks a loop nest's innermost tile: which loop runs along the lanes, and how much is done at once."""
 
 import math
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from irexplorer.analysis.loop_nests import (
     body_cost,
@@ -10,10 +10,12 @@ from irexplorer.analysis.loop_nests import (
     estimated_extents,
     innermost_loops,
     largest_input_map,
+    panel_widths,
     reuses_inputs,
+    widest_element,
 )
 from irexplorer.dialects import linalg
-from irexplorer.ir import FloatType, IntegerType
+from irexplorer.ir import AffineMap
 from irexplorer.rewrite import Declined
 from irexplorer.runtime.cpu import Cpu
 
@@ -23,6 +25,10 @@ _LONG_BODY = 40
 # A typical core starts two multiply-adds and two loads a cycle, and a multiply-add takes four cycles.
 _PER_CYCLE, _LATENCY = 2, 4
 _STALL_PER_LOAD = 0.05
+# Packing an element costs about as much as using it for this many rows.
+_ROWS_TO_REPAY_PACKING = 12
+# A walk down this many rows, taking a few elements of each, no longer fits in the L1 cache.
+_LONG_COLUMN = 256
 TRANSPOSE_ROWS = 4
 """The back end transposes this many rows at a time with shuffles, instead of loading lane by lane."""
 
@@ -34,15 +40,9 @@ class RegisterTile:
     lanes: int | None = None
     packed: tuple[int, ...] = ()
     """The inputs that are worth copying into panels as wide as the tile."""
-
-
-def widest_element(op: linalg.Structured) -> int:
-    """The bytes of the widest number that the body handles, which limits how many fit in a register."""
-    body = op.scalar_body
-    types = {
-        value.type for value in (*body.arguments, *(result for inner in body.ops for result in inner.results))
-    }
-    return max((each.bytes for each in types if isinstance(each, FloatType | IntegerType)), default=8)
+    panels: tuple[int, ...] = ()
+    """The loops along which inputs are in panels, or will be."""
+    transposes: bool = False
 
 
 def choose_register_tile(op: linalg.Structured, cpu: Cpu, fixed: Collection[int] = ()) -> RegisterTile:
@@ -52,6 +52,8 @@ def choose_register_tile(op: linalg.Structured, cpu: Cpu, fixed: Collection[int]
     along_memory = innermost_loops(largest_input_map(op))
     if parallel and reuses_inputs(op) and can_vectorize(op, parallel[-1:]):
         return _tile_for_reuse(op, parallel, width, cpu.vector_registers)
+    if panels := panel_widths(op):
+        return RegisterTile(tile_for_packing(op, *panels.popitem()))
     reduced = [loop for loop in op.reduction_loops if loop in along_memory or not parallel][-1:]
     if (
         reduced
@@ -71,28 +73,35 @@ def choose_register_tile(op: linalg.Structured, cpu: Cpu, fixed: Collection[int]
         loop for loop in parallel[:-1] if loop in along_memory and lanes in largest_input_map(op).dims
     ]
     if transposed and can_vectorize(op, [transposed[0], lanes]):
-        return _tile(op, {transposed[0]: TRANSPOSE_ROWS, lanes: 2 * width}, lanes)
+        return replace(_tile(op, {transposed[0]: TRANSPOSE_ROWS, lanes: 2 * width}, lanes), transposes=True)
     return _tile(op, {lanes: width * (2 if body_cost(op) > _LONG_BODY else _UNROLL)}, lanes)
 
 
-def _tile(
-    op: linalg.Structured, sizes: dict[int, int], lanes: int | None, packed: Iterable[int] = ()
-) -> RegisterTile:
-    return RegisterTile(tuple(sizes.get(loop, 1) for loop in range(len(op.iterators))), lanes, tuple(packed))
+def tile_for_packing(copy: linalg.Structured, loop: int, width: int) -> tuple[int, ...]:
+    """One row of a panel at a time, or several if the source has to be transposed."""
+    along_memory = innermost_loops(copy.maps[0])
+    rows = dict.fromkeys(along_memory, TRANSPOSE_ROWS)
+    return _tile(copy, {**rows, loop: width}, loop).sizes
+
+
+def _tile(op: linalg.Structured, sizes: dict[int, int], lanes: int | None) -> RegisterTile:
+    return RegisterTile(tuple(sizes.get(loop, 1) for loop in range(len(op.iterators))), lanes)
 
 
 def _tile_for_reuse(op: linalg.Structured, parallel: list[int], width: int, registers: int) -> RegisterTile:
     """Rows by vectors: each step loads one vector per column and one scalar per row, and uses every pair."""
     *outer, lanes = parallel
-    extents = estimated_extents(op)
-    by_lane = {position: map_ for position, map_ in enumerate(op.input_maps) if lanes in map_.dims}
-    row_loops = [loop for loop in outer if any(loop not in map_.dims for map_ in by_lane.values())]
+    extents, given = estimated_extents(op), panel_widths(op)
+    by_lane = [map_ for map_ in op.input_maps if lanes in map_.dims]
+    row_loops = [loop for loop in outer if any(loop not in map_.dims for map_ in by_lane)]
     row_loops = [loop for loop in reversed(row_loops) if can_vectorize(op, [loop, lanes])]
     if not row_loops:
-        return _tile(op, {lanes: width * _UNROLL}, lanes)
+        return _tile(op, {lanes: width * _UNROLL} | given, lanes)
     # Besides the sums, registers hold one row of vectors and the scalar that multiplies them.
     shapes = [
-        (rows, vectors) for vectors in (2, 3, 4, 1) for rows in range((registers - 1) // vectors - 1, 0, -1)
+        (rows, vectors)
+        for vectors in ([-(-given[lanes] // width)] if lanes in given else (2, 3, 4, 1))
+        for rows in range(max(1, (registers - 1) // vectors - 1), 0, -1)
     ]
 
     def cost(choice: tuple[int, tuple[int, int]]) -> float:
@@ -101,15 +110,26 @@ def _tile_for_reuse(op: linalg.Structured, parallel: list[int], width: int, regi
 
     row_loop, (rows, vectors) = min(((loop, shape) for loop in row_loops for shape in shapes), key=cost)
     lane_count = min(vectors * width, extents[lanes]) if op.extents[lanes] > 0 else vectors * width
+    tile = _tile(op, {row_loop: rows, lanes: lane_count} | given, lanes)
+    packed = {
+        position: loop
+        for position, map_ in enumerate(op.input_maps)
+        for loop, other in ((lanes, row_loop), (row_loop, lanes))
+        if map_.selected and loop in map_.dims and other not in map_.dims
+        if _gains_from_packing(op, map_, loop, tile)
+    }
+    return replace(tile, packed=tuple(packed), panels=tuple({*packed.values(), *given}))
 
-    def gains_from_packing(position: int) -> bool:
-        map_ = by_lane[position]
-        if map_.selected is None or row_loop in map_.dims:
-            return False
-        reuse = math.prod(extents[loop] for loop in outer if loop not in map_.dims)
-        return lanes not in innermost_loops(map_) or (extents[lanes] > lane_count and reuse > 2 * rows)
 
-    return _tile(op, {row_loop: rows, lanes: lane_count}, lanes, filter(gains_from_packing, by_lane))
+def _gains_from_packing(op: linalg.Structured, map_: AffineMap, loop: int, tile: RegisterTile) -> bool:
+    """Whether an input that the tile reads along this loop is better read from panels."""
+    extents, is_contiguous = estimated_extents(op), loop in innermost_loops(map_)
+    reuse = math.prod(extents[other] for other in op.parallel_loops if other not in map_.dims)
+    is_strip = is_contiguous and extents[loop] > tile.sizes[loop]
+    if loop == tile.lanes:
+        return not is_contiguous or (is_strip and reuse > _ROWS_TO_REPAY_PACKING)
+    depth = math.prod(extents[each] for each in op.reduction_loops)
+    return is_strip and depth > _LONG_COLUMN and reuse > _LONG_COLUMN
 
 
 def _cycles(all_rows: int, all_vectors: int, rows: int, vectors: int) -> float:

@@ -16,11 +16,23 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from irexplorer.analysis.index_ranges import remainders
+from irexplorer.analysis.loop_nests import panel_widths
 from irexplorer.dialects import affine, arith, linalg, scf, tensor
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Slice, static_part
-from irexplorer.ir import AffineMap, Block, Builder, Op, TensorType, Value, clone_blocks, index, is_dead
-from irexplorer.ir.affine import dim
+from irexplorer.ir import (
+    AffineExpr,
+    AffineMap,
+    Block,
+    Builder,
+    Op,
+    TensorType,
+    Value,
+    clone_blocks,
+    index,
+    is_dead,
+)
+from irexplorer.ir.affine import Compound, dim
 
 Tile = list[tuple[Index, Index]]
 """The first index and the number of iterations of each loop."""
@@ -77,6 +89,13 @@ def check_sizes(op: linalg.Structured, sizes: Sequence[int], allowed: Sequence[i
         size and loop not in allowed for loop, size in enumerate(sizes)
     ):
         raise op.error(f"{list(sizes)} are not tile sizes for the {kind} loops, {list(allowed)}, of this op")
+    for loop, width in panel_widths(op).items():
+        size = sizes[loop]
+        if size % width and width % size and not 0 <= op.extents[loop] <= size:
+            raise op.error(
+                f"a tile of {size} along loop d{loop} would straddle panels that are {width} wide",
+                remedy=f"use a multiple of {width}, or a divisor",
+            )
 
 
 def _slice_of(build: Builder, map_: AffineMap, tile: Tile) -> Slice:
@@ -87,12 +106,25 @@ def _slice_of(build: Builder, map_: AffineMap, tile: Tile) -> Slice:
         if result.as_dim is not None:
             firsts.append(offsets[result.as_dim])
             counts.append(sizes[result.as_dim])
+        elif width := _width_across_panel(result):
+            # A tile that covers several panels takes all of each, even if the last is not full.
+            (loop,), algebra = result.dims, affine.Algebra()
+            firsts.append(affine.apply(build, result, offsets))
+            counts.append(algebra.build(build, width, algebra[sizes[loop]]))
         else:
             firsts.append(affine.apply(build, result - result.constant, offsets))
             counts.append(
                 affine.apply(build, result.substitute([dim(d) - 1 for d in range(len(tile))]) + 1, sizes)
             )
     return Slice.of(firsts, counts)
+
+
+def _width_across_panel(index: AffineExpr) -> int | None:
+    """`width`, if the index is `loop mod width`."""
+    match index.terms:
+        case ((Compound("mod", loop, width), 1),) if loop.as_dim is not None and not index.constant:
+            return width.constant
+    return None
 
 
 class TileMaker:

@@ -11,6 +11,7 @@ Leaves alone: executables that were written by hand, which are kernels already.
 
 from collections.abc import Sequence
 
+from irexplorer.analysis.devices import Devices
 from irexplorer.analysis.junctions import host_code
 from irexplorer.dialects import flow, linalg, stream, tensor
 from irexplorer.dialects.slices import dynamic_part
@@ -23,19 +24,20 @@ from irexplorer.rewrite import module_pass, rewriting
 
 @module_pass("iree-dispatch-creation-form-dispatch-regions")
 def form_dispatch_regions(module: Module) -> None:
+    chains = Devices(module).sole_target("llvm-cpu") is not None
     for function in host_code(module):
-        _form_inside(function)
+        _form_inside(function, chains)
     dce(module)
 
 
-def _form_inside(parent: Op) -> None:
+def _form_inside(parent: Op, chains: bool) -> None:
     # Last op first: by the time we reach a fill or a view, its users have taken their copies, and it may be
     # dead.
     for block in (block for region in parent.regions for block in reversed(region.blocks)):
         taken: set[Op] = set()
         groups, arrivals = [], Arrivals(block)
         for op in reversed(block.ops):
-            if op not in taken and (group := _group_for(op, arrivals)):
+            if op not in taken and (group := _group_for(op, arrivals, chains)):
                 taken.update(group)
                 groups.append(group)
         for group in groups:
@@ -44,16 +46,16 @@ def _form_inside(parent: Op) -> None:
                     form_region(group)
 
 
-def _group_for(op: Op, arrivals: Arrivals) -> list[Op]:
+def _group_for(op: Op, arrivals: Arrivals, chains: bool) -> list[Op]:
     if isinstance(op, tensor.InsertSlice):
         assert isinstance(op.source.owner, linalg.Structured)
-        return [*group_ending_in(op.source.owner, arrivals), op]
+        return [*group_ending_in(op.source.owner, arrivals, chains), op]
     if isinstance(op, linalg.Structured):
-        return [*group_ending_in(op, arrivals)]
+        return [*group_ending_in(op, arrivals, chains)]
     if is_scalar_loop(op):
         return [op]
     if not isinstance(op, flow.DispatchRegion | flow.Executable):
-        _form_inside(op)
+        _form_inside(op, chains)
     return []
 
 

@@ -1,15 +1,16 @@
 """Decides which loop nests share a kernel.
 
 A group grows backwards from its last op, the sink, and takes in producers that nothing outside it uses.
-It has one of two shapes:
+It has one of three shapes:
 
 - A reduction and its epilogue: a matmul and the bias and ReLU after it. Each tile of the result goes
   through the epilogue while it is still in registers.
 - Row-wise: ops that share their outer loops, such as the max, exp, sum and divide of a softmax. One row
   goes through all of them while it is still in the cache.
+- A chain: row-wise ops between two matmuls, as in attention (`chains.py`). Only a CPU has a schedule for it.
 """
 
-from irexplorer.analysis.loop_nests import reuses_inputs
+from irexplorer.analysis.loop_nests import panel_widths, reuses_inputs
 from irexplorer.analysis.shared_loops import is_epilogue, shared_loops, walks_rows
 from irexplorer.dialects import affine, arith, linalg, scf, tensor
 from irexplorer.dialects.interfaces import DestinationStyle
@@ -18,6 +19,7 @@ from irexplorer.ir import Op, TensorType, Terminator, Value
 from irexplorer.ir.types import static_product
 from irexplorer.passes.common.carried_attributes import placed_apart
 from irexplorer.passes.dispatch_creation.arrivals import Arrivals
+from irexplorer.passes.dispatch_creation.chains import is_product, why_not_chained
 from irexplorer.rewrite import Declined
 
 # A row of an intermediate result must fit in the cache, beside those of the group's other ops.
@@ -59,7 +61,7 @@ def _fits_in_scalar_kernel(op: Op) -> bool:
     return not tensors and (isinstance(op, scalar_kinds) or Terminator in op.traits)
 
 
-def group_ending_in(sink: linalg.Structured, arrivals: Arrivals) -> list[linalg.Structured]:
+def group_ending_in(sink: linalg.Structured, arrivals: Arrivals, chains: bool) -> list[linalg.Structured]:
     """The ops that will share the sink's kernel, in program order."""
     group = [sink]
     refused: set[Op] = set()
@@ -71,7 +73,33 @@ def group_ending_in(sink: linalg.Structured, arrivals: Arrivals) -> list[linalg.
             refused.add(producer)
         else:
             group.append(producer)
-    return group[::-1]
+    return ((chains and _chain_from(group, arrivals)) or group)[::-1]
+
+
+def _chain_from(group: list[linalg.Structured], arrivals: Arrivals) -> list[linalg.Structured] | None:
+    """Go back from a group's matmul, through row-wise ops, to another."""
+    last = group[-1]
+    if not is_product(last):
+        return None
+    chain, refused = list(group), set[Op]()
+    while candidates := [producer for producer in _exclusive_producers(chain) if producer not in refused]:
+        producer = max(candidates, key=lambda op: op.block.position(op))
+        longer = [*chain, producer]
+        if (
+            (reuses_inputs(producer) and not is_product(producer))
+            or _tie(producer, chain[0], arrivals)
+            or len(shared_loops(longer)[producer]) < len(last.parallel_loops) - 1
+            or _rows_obstacle(longer)
+        ):
+            refused.add(producer)
+        elif not is_product(producer):
+            chain = longer
+        elif obstacle := why_not_chained(longer):
+            obstacle.report(why_not_chained, producer)
+            return None
+        else:
+            return longer
+    return None
 
 
 def _exclusive_producers(group: list[linalg.Structured]) -> list[linalg.Generic]:
@@ -92,25 +120,36 @@ def _exclusive_producers(group: list[linalg.Structured]) -> list[linalg.Generic]
 def _obstacle(
     producer: linalg.Generic, group: list[linalg.Structured], arrivals: Arrivals
 ) -> Declined | None:
-    if arrivals.would_delay(producer, group[0]):
-        return Declined("it can run while its user waits for a transfer from another device")
-    if reads_updated_tensor(producer):
-        return Declined("it reads a tensor that is about to be updated in place")
-    if apart := placed_apart(producer, group[0]):
-        return apart
+    if tie := _tie(producer, group[0], arrivals):
+        return tie
     if len(group) == 1 and is_epilogue(group[0], producer):
         return None
     members = [*group, producer]
     if any(map(reuses_inputs, members)):
         return Declined("a matmul or convolution shares its kernel only with one element-wise op after it")
+    return _rows_obstacle(members)
+
+
+def _tie(producer: linalg.Generic, sink: linalg.Structured, arrivals: Arrivals) -> Declined | None:
+    """What, other than its loops, keeps the producer where it is."""
+    if arrivals.would_delay(producer, sink):
+        return Declined("it can run while its user waits for a transfer from another device")
+    if reads_updated_tensor(producer):
+        return Declined("it reads a tensor that is about to be updated in place")
+    if any(panel_widths(op) and not op.reduction_loops for op in (producer, sink)):
+        return Declined("a copy into panels has tiles of its own")
+    return placed_apart(producer, sink)
+
+
+def _rows_obstacle(members: list[linalg.Structured]) -> Declined | None:
     if len(members) > _MOST_OPS:
         return Declined("the kernel is large enough")
     for op, shared in shared_loops(members).items():
         # With no loop in common, one thread does it all, which suits only small ops.
         own = op.parallel_loops if shared else range(len(op.iterators))
         row = static_product(op.extents[loop] for loop in own if loop not in shared)
-        if (op is not group[0] or not shared) and not 0 <= row <= _LONGEST_ROW:
+        if (op is not members[0] or not shared) and not 0 <= row <= _LONGEST_ROW:
             return Declined("what it would keep between ops might not fit in the cache")
-        if not walks_rows(op, shared):
+        if not reuses_inputs(op) and not walks_rows(op, shared):
             return Declined("the loops that they share run along memory, not across it")
     return None

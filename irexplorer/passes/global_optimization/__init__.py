@@ -7,6 +7,7 @@ from irexplorer.passes.global_optimization.detensorize import detensorize
 from irexplorer.passes.global_optimization.fuse_elementwise import fuse_elementwise
 from irexplorer.passes.global_optimization.hoist_into_globals import hoist_into_globals
 from irexplorer.passes.global_optimization.normalize import normalize_loop_nests
+from irexplorer.passes.global_optimization.pack_weights import pack_weights
 from irexplorer.passes.global_optimization.runtime_verification import generate_runtime_verification
 from irexplorer.passes.global_optimization.unit_dims import fold_unit_dims
 from irexplorer.rewrite import Step
@@ -29,4 +30,6 @@ STEPS = [
     Step(fuse_elementwise, why="now or never: nothing fuses across a dispatch boundary"),
     Step(canonicalize, why="fused bodies bring constants next to their uses"),
     Step(cse, why="two producers in one body may compute the same thing"),
+    Step(pack_weights, why="after fusion, when each matmul reads its operands as its kernel will"),
+    Step(hoist_into_globals, why="packed constants are constant too", options={"leave_fusible": True}),
 ]

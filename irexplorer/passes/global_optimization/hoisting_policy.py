@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from irexplorer.analysis.constant_expressions import UNSTORED_STAND_IN, ConstantExpressions, inputs_of
-from irexplorer.analysis.loop_nests import body_cost, is_elementwise
+from irexplorer.analysis.loop_nests import body_cost, is_elementwise, reuses_inputs
 from irexplorer.dialects import linalg
 from irexplorer.dialects.interfaces import DestinationStyle, NeverStored
 from irexplorer.dialects.scalar_ops import splat_value
@@ -66,6 +66,8 @@ class Policy:
         is_literal = all(Constant in root.traits for root in self.constants.roots_of[op])
         if is_literal and not nests and all(isinstance(each, ScalarType) for each in op.result_types):
             return Declined("it is a number that can be worked out at compile time")
+        if _is_reordered_for_products(op):
+            return Declined("the matmul that uses it can read its source in any order")
         data = [each for each in self._root_tensors(op) if splat_value(each) is None]
         if _total_bytes(op.results) <= _total_bytes(data):
             return None
@@ -97,6 +99,15 @@ def _cheaper_to_remake(op: Op) -> Declined | None:
     if max(_bits(each.element) for each in tensors) < min(_bits(each.element) for each in op.result_types):
         return Declined("it widens its elements, and the narrow ones are quicker to load")
     return None
+
+
+def _is_reordered_for_products(op: Op) -> bool:
+    if not isinstance(op, linalg.Generic) or body_cost(op) or not is_elementwise(op) or len(op.results) > 1:
+        return False
+    return len(op.inputs) == 1 and all(
+        isinstance(user, linalg.Generic) and reuses_inputs(user) and op.result not in user.outputs
+        for user in op.result.users
+    )
 
 
 def _awkward_type(types: Iterable[Type]) -> Declined | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.passes.codegen import cpu_schedule
+from irexplorer.passes.codegen import cache_blocks, cpu_schedule
 from irexplorer.runtime.cpu import Cpu, describe_cpu
 from irexplorer.runtime.vulkan import Gpu
 
@@ -71,7 +71,7 @@ def test_einsum(spec, seed, target, monkeypatch):
         describe_cpu(), native_vector_size=width, vector_registers=registers, l2_bytes=1 << 14
     )
     monkeypatch.setattr(cpu_schedule, "Cpu", type("Fixed", (Cpu,), {"from_config": lambda _: cpu}))
-    monkeypatch.setattr(cpu_schedule, "_WORK_PER_WORKGROUP", chance.choice([64, 4096]))
+    monkeypatch.setattr(cache_blocks, "WORK_PER_WORKGROUP", chance.choice([64, 4096]))
     gpu = Gpu(
         compute_units=chance.choice([1, 64]),
         subgroup_arithmetic=chance.random() < 0.5,

@@ -11,11 +11,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from irexplorer.analysis.loop_nests import can_vectorize, estimated_extents, reuses_inputs
+from irexplorer.analysis.loop_nests import can_vectorize, estimated_extents, reuses_inputs, widest_element
 from irexplorer.dialects import linalg
 from irexplorer.ir import DYNAMIC, TensorType
 from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH, shared_bytes, usual_threads
-from irexplorer.passes.codegen.register_tiles import widest_element
 from irexplorer.passes.codegen.tiling import can_overlap
 from irexplorer.rewrite import Declined
 from irexplorer.runtime.vulkan import Gpu

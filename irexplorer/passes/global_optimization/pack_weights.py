@@ -1,0 +1,72 @@
+"""Pack a matmul's weights once, instead of each time that they are used.
+
+    for t: %h = matmul(%h, %w)    ==>    %panels = pack(%w)
+                                         for t: %h = matmul(%h, %panels)
+
+A CPU kernel copies an input that it reads many times into panels (`codegen/packing.py`). Where that input
+is the same on every trip of a loop, the copy is made here instead, ahead of the loop. Where it is a constant,
+the copy is a constant expression, which hoisting moves to load time.
+Leaves alone: a program that may run on more than one kind of processor, since panels suit just one.
+"""
+
+from collections.abc import Hashable
+
+from irexplorer.analysis.constant_expressions import ConstantExpressions
+from irexplorer.analysis.devices import Devices
+from irexplorer.analysis.loop_nests import reuses_inputs
+from irexplorer.dialects import linalg, scf
+from irexplorer.ir import Module, Op, Value
+from irexplorer.passes.codegen.packing import pack_input
+from irexplorer.passes.codegen.register_tiles import RegisterTile, choose_register_tile
+from irexplorer.passes.global_optimization.initializers import Initializers
+from irexplorer.rewrite import Declined, module_pass, rewriting
+from irexplorer.runtime.cpu import Cpu
+
+
+@module_pass("irexplorer-pack-weights")
+def pack_weights(module: Module) -> None:
+    target = Devices(module).sole_target("llvm-cpu")
+    if target is None:
+        return
+    cpu, initializers = Cpu.from_config(target.settings), Initializers(module)
+    for function in initializers.functions():
+        products = [op for op in function.walk(linalg.Generic) if reuses_inputs(op)]
+        constants = ConstantExpressions(function, initializers.variables).roots_of if products else {}
+        made: dict[Hashable, Value] = {}
+        for op in products:
+            # Both operands of a product of constants are used just once, at load time.
+            if op in constants:
+                continue
+            tile = choose_register_tile(op, cpu)
+            for position in tile.packed:
+                weights = op.inputs[position]
+                loop = _outermost_loop_without(weights, op)
+                if weights.type.is_static and (weights.producer in constants or loop):
+                    with rewriting(pack_ahead, op):
+                        pack_ahead(op, position, tile, loop or op, made)
+                else:
+                    Declined("its input may differ each time that it runs").report(pack_ahead, op)
+
+
+def pack_ahead(
+    op: linalg.Generic, position: int, tile: RegisterTile, ahead_of: Op, made: dict[Hashable, Value]
+) -> None:
+    """This input is the same each time, so one copy in panels serves them all."""
+    weights = op.inputs[position]
+    (loop,) = op.maps[position].dims.intersection(tile.panels)
+    copy = pack_input(op, position, loop, tile.sizes[loop])
+    panels = made.setdefault((weights, copy.maps, ahead_of.block), copy.result)
+    if panels is not copy.result:
+        copy.replace_with([panels])
+    elif ahead_of is not op:
+        for each in (copy.outputs[0].producer, copy):
+            assert each is not None
+            each.move_before(ahead_of)
+
+
+def _outermost_loop_without(value: Value, op: Op) -> Op | None:
+    """Of the loops directly around the op, the outermost that does not define the value."""
+    found = None
+    while isinstance(op.parent, scf.For | scf.While) and not op.parent.contains(value):
+        op = found = op.parent
+    return found
