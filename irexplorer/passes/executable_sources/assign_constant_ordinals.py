@@ -19,8 +19,8 @@ from irexplorer.rewrite import module_pass, require_none, rewriting
 
 @module_pass("irexplorer-hal-assign-constant-ordinals")
 def assign_constant_ordinals(module: Module) -> None:
-    for executable in module.children():
-        for variant in executable.variants if isinstance(executable, hal.Executable) else ():
+    for executable in [op for op in module.children() if isinstance(op, hal.Executable)]:
+        for variant in executable.variants:
             if isinstance(variant, hal.ExecutableVariant) and variant.walk(hal.ExecutableConstantLoad):
                 _check_creations(module, SymbolRef.to(executable.sym_name, variant.sym_name), variant)
                 for export in variant.exports:
