@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 from irexplorer.dialects.interfaces import Index, NeverStored, Shaped, SyntaxOnly
@@ -29,6 +28,7 @@ from irexplorer.ir import (
     check_types,
     index,
 )
+from irexplorer.ir.records import unique_record
 
 iree_tensor_ext = Dialect("iree_tensor_ext")
 
@@ -42,7 +42,7 @@ class Access(Keyword):
 
 
 @iree_tensor_ext.type("dispatch.tensor")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class DispatchTensorType(Type):
     """The place of a tensor that the host has given to a kernel to read, to write, or to update."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 from irexplorer.ir import (
@@ -29,12 +28,13 @@ from irexplorer.ir import (
     check_types,
 )
 from irexplorer.ir.attributes import Show
+from irexplorer.ir.records import record
 
 ml_program = Dialect("ml_program")
 
 
 @ml_program.attribute("extern")
-@dataclass(frozen=True)
+@record
 class Extern(Attribute):
     """Stands for a value that the user supplies once the program is loaded."""
 

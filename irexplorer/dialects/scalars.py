@@ -9,17 +9,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, Final
 
 import numpy as np
 
 from irexplorer.ir import Op, element_type
+from irexplorer.ir.records import record
 
 Array = Any
 
 
-@dataclass(frozen=True)
+@record
 class Scalar:
     """`compute` takes NumPy arrays. `llvm` is an instruction, or the `@name` of an intrinsic or C function.
 

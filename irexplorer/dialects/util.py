@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import Any, Self
 
 from irexplorer.dialects import arith
@@ -40,6 +39,7 @@ from irexplorer.ir import (
     check_types,
     i1,
 )
+from irexplorer.ir.records import unique_record
 from irexplorer.ir.traits import Trait
 from irexplorer.ir.types import shapes_may_agree
 from irexplorer.rewrite import Declined, Outcome, canonical
@@ -48,13 +48,13 @@ util = Dialect("util")
 
 
 @util.type("buffer")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class BufferType(Type):
     """A run of bytes in the host's memory."""
 
 
 @util.type("list")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class ListType(Type):
     """Values of any types, in order. Only the caller of a public function can make one."""
 

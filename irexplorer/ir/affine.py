@@ -7,11 +7,11 @@ differ only by algebra compare equal, and "how far does this move when `d1` step
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from irexplorer.ir.attributes import Attribute, Show
+from irexplorer.ir.records import record
 
 Operator = Literal["floordiv", "ceildiv", "mod", "*"]
 Range = tuple[int, int]
@@ -43,7 +43,7 @@ class Compound(NamedTuple):
 Atom = Variable | Compound
 
 
-@dataclass(frozen=True)
+@record
 class AffineExpr:
     """`coefficient * atom + ... + constant`. Build one with `dim`, `symbol` and arithmetic."""
 
@@ -120,6 +120,8 @@ class AffineExpr:
     def __add__(self, other: AffineExpr | int) -> AffineExpr:
         if not isinstance(other, AffineExpr):
             return AffineExpr(self.terms, self.constant + other) if other else self
+        if not (self.terms and other.terms):
+            return AffineExpr(self.terms or other.terms, self.constant + other.constant)
         merged = dict(self.terms)
         for atom, coefficient in other.terms:
             merged[atom] = merged.get(atom, 0) + coefficient
@@ -228,7 +230,7 @@ def symbol(position: int) -> AffineExpr:
     return _atom(Variable("s", position))
 
 
-@dataclass(frozen=True)
+@record
 class AffineMap(Attribute):
     """A function from dimensions (and symbols) to a tuple of indices, such as `(d0, d1) -> (d1, d0)`."""
 
@@ -243,7 +245,7 @@ class AffineMap(Attribute):
     @staticmethod
     def selecting(dim_count: int, positions: Iterable[int]) -> AffineMap:
         """The map that picks these dimensions, in this order."""
-        return AffineMap(dim_count, tuple(map(dim, positions)))
+        return _selection(dim_count, tuple(positions))
 
     @staticmethod
     def identity(rank: int) -> AffineMap:
@@ -275,6 +277,8 @@ class AffineMap(Attribute):
 
     def compose(self, inner: AffineMap) -> AffineMap:
         """The map that applies `inner` first and this one to its results."""
+        if self.selected is not None and inner.selected is not None:
+            return _selection(inner.dim_count, tuple(map(inner.selected.__getitem__, self.selected)))
         return AffineMap(inner.dim_count, tuple(result.substitute(inner.results) for result in self.results))
 
     def evaluate(self, dims: Sequence[Any], symbols: Sequence[Any] = ()) -> list[Any]:
@@ -283,9 +287,22 @@ class AffineMap(Attribute):
     def format(self, show: Show) -> str:
         return self._text
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.dim_count, self.results))
+
     @cached_property
     def _text(self) -> str:
         dims = ", ".join(f"d{position}" for position in range(self.dim_count))
         symbols = ", ".join(f"s{position}" for position in range(self.symbol_count))
         results = ", ".join(map(str, self.results))
         return f"affine_map<({dims}){f'[{symbols}]' if symbols else ''} -> ({results})>"
+
+
+@lru_cache(maxsize=4096)
+def _selection(dim_count: int, positions: tuple[int, ...]) -> AffineMap:
+    """Most maps are one of a few selections. Shared, each works out its properties only once."""
+    return AffineMap(dim_count, tuple(map(dim, positions)))

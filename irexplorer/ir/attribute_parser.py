@@ -31,6 +31,7 @@ KindT = TypeVar("KindT")
 ALIAS = re.compile(r"[#!][A-Za-z_][\w$.-]*")
 _ALIAS_DEFINITION = re.compile(r"^[ \t]*([#!][\w$.-]+)\s*=\s*", re.MULTILINE)
 _DIMENSIONS = re.compile(r"(?:(?:[0-9]{1,18}|\?)\s*x\s*)*")
+_PLAIN_TENSOR = re.compile(r"tensor<[\w?]+>")
 _INTEGER_TYPE = re.compile(r"([su]?)i([1-9][0-9]{0,3})")
 _SYMBOL = re.compile(r"[\w$.-]+")
 _BLOB = re.compile(r'("[^"\n]*"|[\w$.-]+)\s*:\s*"(0x[^"]*)"')
@@ -46,10 +47,22 @@ class AttributeParser(Scanner):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self._aliases: dict[str, Any] = {}
+        self._tensor_types: dict[str, Type] = {}
 
     # Types.
 
     def type(self) -> Any:
+        # A model spells the same few tensor types thousands of times.
+        plain = _PLAIN_TENSOR.match(self.text, self.position)
+        if plain is None:
+            return self._type()
+        if plain[0] in self._tensor_types:
+            self.advance_to(plain.end())
+        else:
+            self._tensor_types[plain[0]] = self._type()
+        return self._tensor_types[plain[0]]
+
+    def _type(self) -> Any:
         start = self.position
         if self.peek("("):
             return self.function_type()

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from irexplorer.ir.records import record
 from irexplorer.ir.strings import bare_or_quoted, quote
 from irexplorer.ir.types import FloatType, IndexType, IntegerType, ScalarType, Type, i1, i64
 
@@ -25,7 +25,7 @@ Show = Callable[[Any], str]
 
 
 class Attribute:
-    """The base of our attribute classes. A subclass is a `@dataclass(frozen=True)`."""
+    """The base of our attribute classes. A subclass is a `@record`, or any frozen dataclass."""
 
     spelling: ClassVar[str]
     """`#dialect.name`, for an attribute that a dialect declared."""
@@ -52,7 +52,7 @@ class Attribute:
         return format_attribute(self)
 
 
-@dataclass(frozen=True)
+@record
 class Unit(Attribute):
     """An attribute whose presence is all that it says."""
 
@@ -79,7 +79,7 @@ class TypedAttr(Attribute):
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
+@record
 class IntegerAttr(TypedAttr):
     value: int
     type: IntegerType | IndexType
@@ -92,7 +92,7 @@ class IntegerAttr(TypedAttr):
         return show(bool(self.value)) if self.type is i1 else f"{self.value} : {self.type}"
 
 
-@dataclass(frozen=True)
+@record
 class FloatAttr(TypedAttr):
     """A float, kept as its bits so that -0.0 is not 0.0 and a NaN equals itself."""
 
@@ -127,7 +127,7 @@ def wrap_integer(value: int, type_: IntegerType | IndexType) -> int:
     return (value - lowest) % (1 << type_.width) + lowest
 
 
-@dataclass(frozen=True)
+@record
 class DenseArray(Attribute):
     """A flat list of scalars, such as `array<i64: 1, 2>`."""
 
@@ -139,7 +139,7 @@ class DenseArray(Attribute):
         return f"array<{self.element}: {values}>" if values else f"array<{self.element}>"
 
 
-@dataclass(frozen=True)
+@record
 class SymbolRef(Attribute):
     """The name of a function, global or other symbol; `@outer::@inner` looks inside a symbol table."""
 
@@ -190,7 +190,7 @@ class Dictionary(Attribute, Mapping[str, Any]):
         return f"{{{', '.join(entries)}}}"
 
 
-@dataclass(frozen=True)
+@record
 class OpaqueAttr(Attribute):
     """An attribute that we can read and print but know nothing about."""
 

@@ -6,7 +6,6 @@ Each is a descriptor: `op.lhs` reads the op's flat operand list, and `op.lhs = x
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Generic, Union, get_args, get_origin
@@ -18,6 +17,7 @@ from irexplorer.ir.attributes import UNIT, DenseArray, IntegerAttr, Unit
 from irexplorer.ir.core import Block, Op, Region, TypeT_co, Value
 from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.location import UNKNOWN
+from irexplorer.ir.records import record
 from irexplorer.ir.types import Type, i1, i64
 
 AttrT = TypeVar("AttrT")
@@ -147,7 +147,7 @@ class Successor(Field):
         return op.successors[self.position]
 
 
-@dataclass(frozen=True)
+@record
 class _Options:
     default: Any
     key: str | None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from irexplorer.ir.attributes import Attribute, DenseArray, Dictionary, format_attribute
@@ -12,13 +11,14 @@ from irexplorer.ir.core import Block, Op, Region, Value
 from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.location import Location
 from irexplorer.ir.parser import SEGMENTS_KEY
+from irexplorer.ir.records import record
 from irexplorer.ir.strings import quote
 from irexplorer.ir.syntax import print_declared
 from irexplorer.ir.traits import IsolatedFromAbove
 from irexplorer.ir.types import FunctionType, format_types, i32
 
 
-@dataclass(frozen=True)
+@record
 class Listing:
     """Printed IR, with each line's op (none for an alias's definition) and each value's name."""
 

@@ -49,7 +49,7 @@ class Scanner:
 
     def accept(self, literal: str) -> bool:
         """Step over this punctuation or whole word if it comes next."""
-        found = self.peek(literal)
+        found = self.text.startswith(literal, self.position) and self.peek(literal)
         if found:
             self.advance_to(self.position + len(literal))
         return found

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import repeat
 from typing import TYPE_CHECKING
+
+from irexplorer.ir.records import unique_record
 
 if TYPE_CHECKING:
     from irexplorer.ir.core import Op
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class Trait:
     name: str
     meaning: str

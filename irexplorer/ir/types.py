@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self
 
 import numpy as np
 
 from irexplorer.errors import Error
+from irexplorer.ir.records import unique_record
 
 if TYPE_CHECKING:
     from irexplorer.ir.attribute_parser import AttributeParser
@@ -34,7 +34,7 @@ _instances: dict[tuple[Any, ...], Any] = {}
 
 
 class Type(metaclass=_Interned):
-    """The base of all types. A subclass is a `@dataclass(frozen=True, eq=False)` with a `__str__`."""
+    """The base of all types. A subclass is a `@unique_record` with a `__str__`."""
 
     spelling: ClassVar[str]
     """`!dialect.name`, for a type that a dialect declared."""
@@ -62,7 +62,7 @@ class ScalarType(Type):
         return self.dtype.itemsize
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class IntegerType(ScalarType):
     """An integer. Most are signless (`i32`): the op, not the type, says whether the top bit is a sign."""
 
@@ -81,7 +81,7 @@ class IntegerType(ScalarType):
         return f"{self.sign}i{self.width}"
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class IndexType(ScalarType):
     """The integer that counts elements and bytes. It has 64 bits on every target."""
 
@@ -98,7 +98,7 @@ class IndexType(ScalarType):
 FLOAT_WIDTHS: Final = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class FloatType(ScalarType):
     """An IEEE 754 number, or a bfloat16."""
 
@@ -122,7 +122,7 @@ class FloatType(ScalarType):
         return self.name
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class ComplexType(ScalarType):
     """A pair of floats."""
 
@@ -136,7 +136,7 @@ class ComplexType(ScalarType):
         return f"complex<{self.part}>"
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class ShapedType(Type):
     """A rectangular block of scalars."""
 
@@ -175,7 +175,7 @@ class ShapedType(Type):
         return "".join(f"{format_size(size)}x" for size in self.shape) + str(self.element)
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class TensorType(ShapedType):
     """An immutable array. It has no address: where it lives is decided late."""
 
@@ -183,7 +183,7 @@ class TensorType(ShapedType):
         return f"tensor<{self._body}>"
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class VectorType(ShapedType):
     """A small array of fixed size that lives in registers."""
 
@@ -191,7 +191,7 @@ class VectorType(ShapedType):
         return f"vector<{self._body}>"
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class MemRefType(ShapedType):
     """A view of mutable memory.
 
@@ -222,7 +222,7 @@ class MemRefType(ShapedType):
         return f"memref<{text}>" if self.space is None else f"memref<{text}, {self.space}>"
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class FunctionType(Type):
     inputs: tuple[Type, ...]
     results: tuple[Type, ...]
@@ -231,7 +231,7 @@ class FunctionType(Type):
         return f"({format_types(self.inputs)}) -> {format_result_types(self.results)}"
 
 
-@dataclass(frozen=True, eq=False)
+@unique_record
 class OpaqueType(Type):
     """A type that we can read and print but know nothing about."""
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from irexplorer.ir import Op
+from irexplorer.ir.records import record
 
 registered_passes: dict[str, Pass] = {}
 """Declaring a name again replaces the pass, so a cell can be run twice."""
 
 
-@dataclass(frozen=True)
+@record
 class Pass:
     """`function(op, **options)`, to be run on every op of the class `anchor`, or else on the root alone."""
 

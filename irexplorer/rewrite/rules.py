@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from irexplorer.ir import Builder, Op, Value
 from irexplorer.ir.annotations import first_annotation
+from irexplorer.ir.records import record
 from irexplorer.rewrite.journal import active_journal
 
 
@@ -37,7 +37,7 @@ A rule that changed the op in place, or dealt with it by itself, returns that sa
 """
 
 
-@dataclass(frozen=True)
+@record
 class Rule:
     function: Callable[[Any, Builder], Outcome]
     selects: Callable[[type[Op]], bool] | None = None

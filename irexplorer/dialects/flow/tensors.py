@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 from irexplorer.dialects.hal import Placement
@@ -30,6 +29,7 @@ from irexplorer.ir import (
     check_types,
 )
 from irexplorer.ir.attributes import Show
+from irexplorer.ir.records import record
 from irexplorer.rewrite import Declined, Outcome, canonical
 
 flow = Dialect("flow")
@@ -124,7 +124,7 @@ class TensorBitcast(Bitcast):
 
 
 @flow.attribute("parameter.named")
-@dataclass(frozen=True)
+@record
 class NamedParameter(Attribute):
     """Data that is kept outside the program, under a key and optionally a scope."""
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, ClassVar, Self
 
 from irexplorer.dialects.hal.types import DEVICE, DeviceType, hal
 from irexplorer.dialects.interfaces import HoistableAttribute
 from irexplorer.ir import Attribute, AttributeParser, Dictionary, IntegerAttr, Show, SymbolRef
+from irexplorer.ir.records import record
 
 
 def _identifier(text: str) -> str:
@@ -20,7 +21,7 @@ def _plain(config: Dictionary) -> dict[str, Any]:
 
 
 @hal.attribute("executable.target")
-@dataclass(frozen=True)
+@record
 class ExecutableTarget(Attribute):
     """What to compile a kernel with (`backend`), into what (`binary_format`), and for which hardware."""
 
@@ -85,7 +86,7 @@ class DeviceAttr(Attribute):
 
 
 @hal.attribute("device.target")
-@dataclass(frozen=True)
+@record
 class DeviceTarget(DeviceAttr):
     """The first device with this id that loads one of these formats; a config's `ordinal` skips some."""
 
@@ -121,7 +122,7 @@ class DeviceTarget(DeviceAttr):
 
 
 @hal.attribute("device.alias")
-@dataclass(frozen=True)
+@record
 class DeviceAlias(DeviceAttr):
     """Short for the default target of a kind of device, optionally its number `ordinal`."""
 
@@ -141,7 +142,7 @@ class DeviceAlias(DeviceAttr):
 
 
 @hal.attribute("device.ordinal")
-@dataclass(frozen=True)
+@record
 class DeviceOrdinal(DeviceAttr):
     """The runtime's device with this number, whatever it is."""
 
@@ -156,7 +157,7 @@ class DeviceOrdinal(DeviceAttr):
 
 
 @hal.attribute("device.fallback")
-@dataclass(frozen=True)
+@record
 class DeviceFallback(DeviceAttr):
     """Whatever another device global became."""
 
@@ -171,7 +172,7 @@ class DeviceFallback(DeviceAttr):
 
 
 @hal.attribute("device.select")
-@dataclass(frozen=True)
+@record
 class DeviceSelect(DeviceAttr):
     """The first of several choices that yields a device."""
 
@@ -188,7 +189,7 @@ class DeviceSelect(DeviceAttr):
         return show(self.choices)
 
 
-@dataclass(frozen=True)
+@record
 class Placement(Attribute):
     """Names a device, and optionally some of its queues."""
 
@@ -207,19 +208,19 @@ class Placement(Attribute):
 
 
 @hal.attribute("device.affinity")
-@dataclass(frozen=True)
+@record
 class DeviceAffinity(Placement, HoistableAttribute):
     """Run on the device that this global holds."""
 
 
 @hal.attribute("device.promise")
-@dataclass(frozen=True)
+@record
 class DevicePromise(Placement):
     """An affinity to a device that the compile options have yet to declare."""
 
 
 @hal.attribute("pipeline.binding")
-@dataclass(frozen=True)
+@record
 class PipelineBinding(Attribute):
     """One buffer that a kernel takes. An indirect one may be another buffer at each call."""
 
@@ -240,7 +241,7 @@ class PipelineBinding(Attribute):
 
 
 @hal.attribute("pipeline.layout")
-@dataclass(frozen=True)
+@record
 class PipelineLayout(Attribute):
     """How the host passes a kernel its arguments: so many 32-bit constants, and these buffers."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, ClassVar, Self
 
@@ -12,9 +11,10 @@ from irexplorer.dialects.hal.devices import DeviceQuery
 from irexplorer.dialects.hal.matchers import Ask, Matcher, unanimous
 from irexplorer.dialects.hal.types import hal
 from irexplorer.ir import AttributeParser, Builder, IntegerAttr, Show, Value, i1, i64
+from irexplorer.ir.records import record
 
 
-@dataclass(frozen=True)
+@record
 class _Pattern(Matcher):
     """A pattern for a whole name, in which `*` is any run of characters and `?` is exactly one."""
 
@@ -57,7 +57,7 @@ class _Pattern(Matcher):
 
 
 @hal.attribute("device.match.id")
-@dataclass(frozen=True)
+@record
 class MatchId(_Pattern):
     """Holds if the device's id, such as `local` or `vulkan`, fits the pattern."""
 
@@ -68,7 +68,7 @@ class MatchId(_Pattern):
 
 
 @hal.attribute("device.match.executable.format")
-@dataclass(frozen=True)
+@record
 class MatchFormat(_Pattern):
     """Holds if the format of the executables that the device loads fits the pattern."""
 
@@ -80,7 +80,7 @@ class MatchFormat(_Pattern):
 
 
 @hal.attribute("device.match.feature")
-@dataclass(frozen=True)
+@record
 class MatchFeature(_Pattern):
     """Holds if one of the device's features, such as `avx2` or `shaderFloat16`, fits the pattern."""
 
@@ -89,7 +89,7 @@ class MatchFeature(_Pattern):
 
 
 @hal.attribute("device.match.extension")
-@dataclass(frozen=True)
+@record
 class MatchExtension(_Pattern):
     """Holds if one of the extensions that the driver has enabled fits the pattern."""
 
@@ -98,7 +98,7 @@ class MatchExtension(_Pattern):
 
 
 @hal.attribute("device.match.architecture")
-@dataclass(frozen=True)
+@record
 class MatchArchitecture(_Pattern):
     """Holds if the device's architecture, such as `x86_64` or `nvidia`, fits the pattern."""
 
@@ -116,7 +116,7 @@ def _stated_number(target: DeviceTarget, key: str) -> int | None:
     return stated.value if isinstance(stated, IntegerAttr) else stated if isinstance(stated, int) else None
 
 
-@dataclass(frozen=True)
+@record
 class _AtLeast(Matcher):
     """A lower bound on a number that the device reports. A target's config states one under the same key."""
 
@@ -155,7 +155,7 @@ class _AtLeast(Matcher):
 
 
 @hal.attribute("device.match.alignment")
-@dataclass(frozen=True)
+@record
 class MatchAlignment(_AtLeast):
     """Holds if every allocation on the device is aligned to at least this many bytes."""
 
@@ -163,7 +163,7 @@ class MatchAlignment(_AtLeast):
 
 
 @hal.attribute("device.match.descriptor_sets")
-@dataclass(frozen=True)
+@record
 class MatchDescriptorSets(_AtLeast):
     """Holds if at least this many descriptor sets can be bound at once."""
 
@@ -171,7 +171,7 @@ class MatchDescriptorSets(_AtLeast):
 
 
 @hal.attribute("device.match.memory")
-@dataclass(frozen=True)
+@record
 class MatchMemory(Matcher):
     """`<unified>` holds if the host and the device share memory, and `<discrete>` if they do not."""
 

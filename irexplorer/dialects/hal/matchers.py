@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import ClassVar, Final, Self
 
 from irexplorer.dialects import arith
 from irexplorer.dialects.hal.attributes import DeviceTarget
 from irexplorer.dialects.hal.types import hal
 from irexplorer.ir import Attribute, AttributeParser, Builder, Show, Value, i1
+from irexplorer.ir.records import record
 
 Ask = Callable[[str, str], int | None]
 """A device's answer for a category and a key, or None if it does not know them."""
@@ -59,7 +59,7 @@ def unanimous(verdicts: Iterable[bool | None]) -> bool | None:
 
 
 @hal.attribute("match.always")
-@dataclass(frozen=True)
+@record
 class MatchAlways(Matcher):
     """Holds for every device."""
 
@@ -73,7 +73,7 @@ class MatchAlways(Matcher):
         return arith.constant(build, True, i1)
 
 
-@dataclass(frozen=True)
+@record
 class _Combination(Matcher):
     parts: tuple[Matcher, ...]
 
@@ -120,7 +120,7 @@ class _Combination(Matcher):
 
 
 @hal.attribute("match.any")
-@dataclass(frozen=True)
+@record
 class MatchAny(_Combination):
     """Holds if one of these does. With none, it never holds."""
 
@@ -129,7 +129,7 @@ class MatchAny(_Combination):
 
 
 @hal.attribute("match.all")
-@dataclass(frozen=True)
+@record
 class MatchAll(_Combination):
     """Holds if all of these do. With none, it always holds."""
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from irexplorer.ir import Dialect, Type
+from irexplorer.ir.records import unique_record
 
 hal = Dialect("hal")
 
@@ -14,43 +13,43 @@ class HandleType(Type):
 
 
 @hal.type("device")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class DeviceType(HandleType):
     """Something that runs kernels, such as the CPU or a GPU."""
 
 
 @hal.type("allocator")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class AllocatorType(HandleType):
     """The source of one device's memory."""
 
 
 @hal.type("buffer")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class BufferType(HandleType):
     """A run of bytes on a device."""
 
 
 @hal.type("buffer_view")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class BufferViewType(HandleType):
     """A buffer with a shape and an element type: how a tensor enters or leaves a program."""
 
 
 @hal.type("command_buffer")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class CommandBufferType(HandleType):
     """A list of dispatches, copies and fills, to submit to a device in one go."""
 
 
 @hal.type("executable")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class ExecutableType(HandleType):
     """Kernels that are loaded on a device."""
 
 
 @hal.type("fence")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class FenceType(HandleType):
     """A moment that is reached when some submitted work has finished. A null fence has been reached."""
 

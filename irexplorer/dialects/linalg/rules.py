@@ -53,13 +53,13 @@ def recognise_fill(op: Generic, build: Builder) -> Outcome:
     yielded, *others = op.scalar_body.terminator.operands
     if others or not op.results or op.reduction_loops or not op.maps[-1].is_permutation:
         return Declined("it does not write each element of one tensor once")
+    if not yielded.constant and op.contains(yielded):
+        return Declined("its elements may differ")
     if not is_pure(op):
         return Declined("its body has an effect, such as an assertion")
     if yielded.constant:
         yielded = arith.constant(build, yielded.constant.array, yielded.type)
-    return (
-        Declined("its elements may differ") if op.contains(yielded) else fill(build, yielded, op.outputs[0])
-    )
+    return fill(build, yielded, op.outputs[0])
 
 
 @canonical

@@ -126,11 +126,18 @@ class Structured(DestinationStyle):
     @property
     def extents(self) -> tuple[int, ...]:
         """The trip count of each loop, or `DYNAMIC`."""
-        return tuple(max(operand.type.shape[axis] for operand, axis in axes) for axes in self._axes_by_loop())
+        extents = [DYNAMIC] * len(self.iterators)
+        for operand, map_ in zip(self.operands, self.maps, strict=True):
+            for axis, expression in enumerate(map_.results):
+                if (loop := expression.as_dim) is not None and operand.type.shape[axis] > extents[loop]:
+                    extents[loop] = operand.type.shape[axis]
+        return tuple(extents)
 
     def loop_sizes(self, build: Builder) -> list[Index]:
         """The trip count of each loop, as a value where it is dynamic."""
-        pairs = zip(self.extents, self._axes_by_loop(), strict=True)
+        if DYNAMIC not in (extents := self.extents):
+            return list(extents)
+        pairs = zip(extents, self._axes_by_loop(), strict=True)
         return [tensor.size_of(build, *axes[0]) if size == DYNAMIC else size for size, axes in pairs]
 
     def infer_type(self) -> list[Type]:

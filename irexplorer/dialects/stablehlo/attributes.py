@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from irexplorer.dialects.stablehlo.base import Axes, stablehlo
 from irexplorer.errors import did_you_mean
 from irexplorer.ir import Attribute, AttributeParser, Keyword, Show
+from irexplorer.ir.records import record
 
 
 class Direction(Keyword):
@@ -49,7 +49,7 @@ class Precision(Keyword):
         return f"#stablehlo<precision {self}>"
 
 
-@dataclass(frozen=True)
+@record
 class Record(Attribute):
     """`<name = [0, 1], other = 2>`. A list that is empty is left out."""
 
@@ -76,7 +76,7 @@ class Record(Attribute):
 
 
 @stablehlo.attribute("dot")
-@dataclass(frozen=True)
+@record
 class DotAxes(Record):
     """Which axes of a product's operands are paired up, and which are summed over."""
 
@@ -87,7 +87,7 @@ class DotAxes(Record):
 
 
 @stablehlo.attribute("gather")
-@dataclass(frozen=True)
+@record
 class GatherAxes(Record):
     """How a gather's result, indices and operand line up."""
 
@@ -100,7 +100,7 @@ class GatherAxes(Record):
 
 
 @stablehlo.attribute("scatter")
-@dataclass(frozen=True)
+@record
 class ScatterAxes(Record):
     """How a scatter's updates, indices and inputs line up."""
 
@@ -138,7 +138,7 @@ _LABEL = re.compile(r"\w+")
 
 
 @stablehlo.attribute("conv")
-@dataclass(frozen=True)
+@record
 class ConvolutionAxes(Attribute):
     """`[b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]`: the layouts of the input, the kernel and the result."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 from irexplorer.dialects.sized import SizedType, format_sized_types, parse_sizes
@@ -19,6 +18,7 @@ from irexplorer.ir import (
     Value,
     directive,
 )
+from irexplorer.ir.records import unique_record
 
 stream = Dialect("stream")
 
@@ -38,7 +38,7 @@ class Lifetime(Keyword):
 
 
 @stream.type("resource")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class ResourceType(SizedType):
     """A run of bytes on a device: a tensor that has lost its shape and element type."""
 
@@ -58,13 +58,13 @@ class ResourceType(SizedType):
 
 
 @stream.type("timepoint")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class TimepointType(Type):
     """The moment at which some work on a device will have finished."""
 
 
 @stream.type("binding")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class BindingType(Type):
     """A range of a resource, as the kernel that it was passed to sees it."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -41,6 +40,7 @@ from irexplorer.ir import (
     i1,
     i32,
 )
+from irexplorer.ir.records import unique_record
 from irexplorer.ir.traits import Trait
 from irexplorer.ir.types import format_types
 
@@ -59,7 +59,7 @@ class CountedType(Type):
 
 
 @vm.type("ref")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class RefType(CountedType):
     """A reference to one of the runtime's objects."""
 
@@ -77,13 +77,13 @@ class RefType(CountedType):
 
 
 @vm.type("buffer")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class BufferType(CountedType):
     """A reference to read-only bytes on the host."""
 
 
 @vm.type("variadic")
-@dataclass(frozen=True, eq=False)
+@unique_record
 class VariadicType(Type):
     """An import's parameter that takes any number of groups of these types."""
 
