@@ -12,6 +12,7 @@ from irexplorer.collector import collector_paused
 
 if TYPE_CHECKING:
     from irexplorer.api.program import Program
+    from irexplorer.api.schedules import ScheduleSource
     from irexplorer.api.sources import ProgramSource
     from irexplorer.api.tracing import ProgramTrace
     from irexplorer.notebook.explorer import Explorer
@@ -30,6 +31,7 @@ def compile(
     devices: Mapping[str, str] | None = None,
     cpu: str = "host",
     cache: bool = True,
+    schedule: ScheduleSource | None = None,
 ) -> Program:
     """Compile a program and load it. Call the result, or any public function as its attribute.
 
@@ -41,10 +43,16 @@ def compile(
     devices:      names for the devices that the program places work on, as in {"a": "cpu", "b": "vulkan"}.
     cpu:          the processor to compile for, such as "x86-64-v3".
     cache:        whether to look for this compilation in the cache on disk, and to keep it there.
+    schedule:     a script in the transform dialect that says how to tile and vectorise the kernels: text,
+                  a `Path`, or what `%%mlir` binds. `trace.schedule()` gives the default one, to edit.
     """
     with collector_paused():
         from irexplorer.api.compiling import compile_source
 
+        if schedule is not None:
+            from irexplorer.api import schedules, sources
+
+            source = schedules.with_schedule(sources.load(source, example_args), schedule)
         program = compile_source(source, example_args, Options(target, devices, cpu), cache)
         origins.remember(program, source)
         return program
@@ -58,6 +66,7 @@ def jit(
     devices: Mapping[str, str] | None = None,
     cpu: str = "host",
     cache: bool = True,
+    schedule: ScheduleSource | None = None,
 ) -> Callable[..., Any]:
     """Make a NumPy function compile itself whenever it is called with new shapes or dtypes.
 
@@ -68,9 +77,9 @@ def jit(
 
     options = Options(target, devices, cpu)
     return (
-        (lambda later: Jitted(later, options, cache))
+        (lambda later: Jitted(later, options, cache, schedule))
         if function is None
-        else Jitted(function, options, cache)
+        else Jitted(function, options, cache, schedule)
     )
 
 
@@ -92,6 +101,7 @@ def trace(
     devices: Mapping[str, str] | None = None,
     cpu: str = "host",
     cache: bool = True,
+    schedule: ScheduleSource | None = None,
 ) -> ProgramTrace:
     """Compile a program and keep every step: `trace[0]` is the input, `trace["cse"]` that pass's first run.
 
@@ -99,11 +109,12 @@ def trace(
     are those of `compile`, but the passes always run, whatever `cache` says. If one fails, the error's
     `trace` holds the steps before it.
     """
-    from irexplorer.api import sources
+    from irexplorer.api import schedules, sources
     from irexplorer.api.tracing import record
 
     options = Options(target, devices, cpu)
-    return record(sources.load(source, example_args), options, passes, example_args)
+    module = schedules.with_schedule(sources.load(source, example_args), schedule)
+    return record(module, options, passes, example_args)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -128,7 +139,7 @@ def explore(
 
     A path may also be that of a saved trace. If a pass fails, the widget shows the steps before it.
     It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm",
-    "assembly", "spirv", "memory" or "timeline".
+    "assembly", "spirv", "schedule", "memory" or "timeline".
     """
     from irexplorer.api.loading import load_trace, names_saved_file
     from irexplorer.api.tracing import PassFailed

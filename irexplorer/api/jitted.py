@@ -11,6 +11,7 @@ import numpy as np
 
 from irexplorer.api.compiling import compile_module
 from irexplorer.api.options import Options
+from irexplorer.api.schedules import with_schedule
 from irexplorer.errors import Error
 from irexplorer.frontends.numpy import ArrayType, trace_function
 from irexplorer.frontends.numpy.array import holds_traced
@@ -22,7 +23,9 @@ _ARRAYS = frozenset([np.ndarray, DeviceArray])
 class Jitted:
     """A NumPy function, with a compiled program for each signature that it has been called with."""
 
-    def __init__(self, function: Callable[..., Any], options: Options, use_cache: bool) -> None:
+    def __init__(
+        self, function: Callable[..., Any], options: Options, use_cache: bool, schedule: object = None
+    ) -> None:
         if not callable(function):
             raise Error(
                 f"ix.jit takes a function, not a value of type {type(function).__name__}",
@@ -30,6 +33,7 @@ class Jitted:
             )
         functools.update_wrapper(self, function, updated=())
         self._function, self._options, self._use_cache = function, options, use_cache
+        self._schedule = schedule
         self._programs: dict[Hashable, Callable[..., Any]] = {}
         self._by_layouts: dict[Hashable, Callable[..., Any]] = {}
         self._compiling = threading.RLock()
@@ -56,6 +60,7 @@ class Jitted:
 
     def _compile(self, positional: Sequence[object], named: Mapping[str, object]) -> Callable[..., Any]:
         module, container = trace_function(self._function, positional, named)
+        module = with_schedule(module, self._schedule)
         main: Callable[..., Any] = compile_module(module, self._options, self._use_cache)["main"]
         if container is None:
             return main

@@ -22,6 +22,7 @@ from irexplorer.ir import Module
 from irexplorer.rewrite import Pass, Step, collector_paused, parse_pipeline, registered_passes
 from irexplorer.trace import Trace
 from irexplorer.trace.profile import Profile
+from irexplorer.trace.schedules import schedule_of
 
 TRACE_VERSION: Final = 1
 """Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
@@ -48,6 +49,10 @@ class ProgramTrace(Trace):
     def profile_examples(self) -> Profile:
         """The same on the arguments that the program was traced with, or else on made-up ones."""
         return profiling.profile_examples(self, self._options, self.example_arguments)
+
+    def schedule(self, kernel: str | None = None) -> str:
+        """The schedule of each kernel, or of the one named, as a script to edit and pass as `schedule=`."""
+        return schedule_of(self, kernel)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an `.irxtrace` file, for `ix.load`; or the explorer, as `.html` that works offline."""

@@ -47,6 +47,18 @@ def add_target_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--cpu", default="host", help="the processor to compile for, such as x86-64-v3")
 
 
+def add_schedule_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--schedule", metavar="FILE", type=Path, help="a transform script for the kernels")
+
+
+def read_scheduled(arguments: Namespace) -> Module:
+    """The input, with the schedule that the flags name."""
+    from irexplorer.api.schedules import with_schedule
+    from irexplorer.api.sources import read
+
+    return with_schedule(read(read_input(arguments.file)), arguments.schedule)
+
+
 def target_options(arguments: Namespace) -> Options:
     if arguments.devices is None:
         return Options(arguments.target, None, arguments.cpu)

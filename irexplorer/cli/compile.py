@@ -10,9 +10,10 @@ from pathlib import Path
 from irexplorer.api import saved_programs
 from irexplorer.api.building import finish
 from irexplorer.api.files import PROGRAM_SUFFIX
-from irexplorer.api.sources import read
+from irexplorer.api.options import Options
 from irexplorer.cli import common
 from irexplorer.errors import Error
+from irexplorer.ir import Module
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,6 +21,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--compile-to", metavar="PHASE", help="stop after this phase, such as flow or stream")
     parser.add_argument("--compile-from", metavar="PHASE", help="the input has been through this phase")
     common.add_target_arguments(parser)
+    common.add_schedule_argument(parser)
+    parser.add_argument(
+        "--print-schedule", action="store_true", help="print the schedule as a script, and stop"
+    )
     common.add_printing_arguments(parser)
 
 
@@ -30,7 +35,10 @@ def main(arguments: Namespace) -> int:
             "there is nothing to compile for the interpreter", remedy="use irx run --target=interpreter"
         )
     saved = _program_file(arguments)
-    module = read(common.read_input(arguments.file))
+    module = common.read_scheduled(arguments)
+    if arguments.print_schedule:
+        common.write_output(arguments.output, _schedule_of(module, options).encode())
+        return 0
     common.transform(
         module,
         options.steps(module, arguments.compile_from, arguments.compile_to),
@@ -42,6 +50,15 @@ def main(arguments: Namespace) -> int:
     else:
         common.write_output(arguments.output, common.printed(module, arguments).encode())
     return 0
+
+
+def _schedule_of(module: Module, options: Options) -> str:
+    from irexplorer.api.tracing import ProgramTrace
+
+    trace = ProgramTrace(module, options.steps(module, through="executable-configurations"), options)
+    if trace.error:
+        raise trace.error
+    return trace.schedule()
 
 
 def _program_file(arguments: Namespace) -> Path | None:

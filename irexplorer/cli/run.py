@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from irexplorer.api.compiling import compile_bytes
+from irexplorer.api.compiling import compile_bytes, compile_module
 from irexplorer.api.loading import load_saved_program, names_saved_file
 from irexplorer.api.options import Options
 from irexplorer.api.program import Program
@@ -31,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--no-cache", action="store_true", help="compile afresh, and keep nothing")
     common.add_target_arguments(parser)
+    common.add_schedule_argument(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -52,12 +53,15 @@ def main(arguments: Namespace) -> int:
 def _program(arguments: Namespace) -> Program:
     options = common.target_options(arguments)
     if names_saved_file(Path(arguments.file)):
-        if options != Options():
+        if options != Options() or arguments.schedule:
             raise Error(
-                "a saved program keeps its own target", remedy="leave out --target, --devices and --cpu"
+                "a saved program keeps its own target",
+                remedy="leave out --target, --devices, --cpu and --schedule",
             )
         return load_saved_program(arguments.file)
     with progress.shown():
+        if arguments.schedule:
+            return compile_module(common.read_scheduled(arguments), options, not arguments.no_cache)
         return compile_bytes(*common.input_bytes(arguments.file), options, not arguments.no_cache)
 
 

@@ -45,15 +45,35 @@ class ThreadMapping(Attribute):
 
     @classmethod
     def parse(cls, parser: AttributeParser) -> Self:
-        parser.expect("<")
-        start, axis = parser.position, parser.word().removeprefix("linear_dim_")
-        if not (axis.isascii() and axis.isdigit()):
-            raise parser.error("expected linear_dim_0, linear_dim_1 or the like", start)
-        parser.expect(">")
-        return cls(int(axis))
+        return cls(_parse_axis(parser))
 
     def format(self, show: Show) -> str:
         return f"{self.spelling}<linear_dim_{self.axis}>"
+
+
+@gpu.attribute("block")
+@dataclass(frozen=True)
+class BlockMapping(Attribute):
+    """Spreads a loop over workgroups, in a script. The loop gets an `#iree_codegen.workgroup_mapping`."""
+
+    axis: int
+
+    @classmethod
+    def parse(cls, parser: AttributeParser) -> Self:
+        return cls(_parse_axis(parser))
+
+    def format(self, show: Show) -> str:
+        return f"{self.spelling}<{'xyz'[self.axis] if self.axis < 3 else f'linear_dim_{self.axis}'}>"
+
+
+def _parse_axis(parser: AttributeParser) -> int:
+    parser.expect("<")
+    start, word = parser.position, parser.word()
+    axis = {"x": "0", "y": "1", "z": "2"}.get(word, word.removeprefix("linear_dim_"))
+    if not (axis.isascii() and axis.isdigit()):
+        raise parser.error("expected x, y, z, linear_dim_0, linear_dim_1 or the like", start)
+    parser.expect(">")
+    return int(axis)
 
 
 @gpu.attribute("address_space")

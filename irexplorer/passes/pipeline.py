@@ -15,6 +15,7 @@ from irexplorer.passes import (
     hal,
     preprocessing,
     stream,
+    transform,
     vm,
 )
 from irexplorer.passes import input as input_phase
@@ -34,7 +35,7 @@ def default_pipeline(
             "flow": flow.STEPS,
             "stream": stream.STEPS,
             "executable-sources": executable_sources.STEPS,
-            "executable-configurations": codegen.CONFIGURATION_STEPS,
+            "executable-configurations": [*transform.STEPS, *codegen.CONFIGURATION_STEPS],
             "executable-targets": codegen.TARGET_STEPS,
             "hal": hal.STEPS,
             "vm": vm.STEPS,

@@ -10,7 +10,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, cast
 
 from irexplorer.collector import collector_paused
@@ -21,6 +21,7 @@ from irexplorer.rewrite import edits
 from irexplorer.rewrite.edits import Edit
 
 if TYPE_CHECKING:
+    from irexplorer.rewrite.passes import Pass
     from irexplorer.rewrite.pipeline import Step
 
 _FEWEST_EDITS_BETWEEN_CHECKPOINTS: Final = 1000
@@ -62,6 +63,8 @@ class PassRecord:
     """The last word of each rule on each op."""
     error: Exception | None = None
     """What the pass raised, if it did not finish."""
+    handles: dict[str, list[int]] | None = None
+    """For a transform of a script: the ids of the ops that each of its handles stands for."""
 
 
 class Replica(NamedTuple):
@@ -187,6 +190,16 @@ class Journal(Observer):
             rewrites.append(Rewrite(rule, root.id, start, len(self.edits)))
             if self.recording is not None:
                 self.offer_checkpoint(self.recording, len(self.edits))
+
+    def split_off(self, part: Pass, seconds: float, handles: dict[str, list[int]]) -> None:
+        """Make what the running pass has done so far a step of its own, as each transform of a script is."""
+        whole, end = self.passes[-1], len(self.edits)
+        changed = any(not isinstance(e, edits.Derived | edits.Replaced) for e in self.edits[whole.start :])
+        step = replace(whole.step, pass_=part, why="", position="")
+        record = PassRecord(step, whole.start, end, changed, seconds, whole.rewrites, whole.refusals)
+        record.handles = handles
+        self.passes.insert(-1, record)
+        whole.start, whole.rewrites, whole.refusals = end, [], {}
 
     def note_refusal(self, rule: Callable[..., Any], root: Op, reason: str) -> None:
         self.passes[-1].refusals[rule, root.id] = Refusal(rule, root.id, reason)

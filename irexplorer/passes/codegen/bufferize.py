@@ -16,7 +16,18 @@ from irexplorer.analysis.index_ranges import bounds
 from irexplorer.dialects import bufferization, func, hal, iree_tensor_ext, memref, scf, tensor, vector
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Slice, Sliced, dynamic_part, kept_axes, mix, static_part
-from irexplorer.ir import Block, Builder, MemRefType, Op, ScalarType, TensorType, Value, clone
+from irexplorer.ir import (
+    Block,
+    Builder,
+    FunctionType,
+    MemRefType,
+    Op,
+    ScalarType,
+    TensorType,
+    Type,
+    Value,
+    clone,
+)
 from irexplorer.rewrite import op_pass, rewriting
 
 # Larger or unbounded temporaries come from the heap, since a thread's scratch space is small.
@@ -25,8 +36,10 @@ _LARGEST_LOCAL = 2 << 20
 
 @op_pass("iree-codegen-iree-comprehensive-bufferize", func.Func)
 def bufferize(function: func.Func) -> None:
-    with rewriting(bufferize_kernel, function):
-        bufferize_kernel(function)
+    # A script may have bufferised the function already.
+    if any(_is_memory(value) for op in function.walk() for value in (*op.operands, *op.results)):
+        with rewriting(bufferize_kernel, function):
+            bufferize_kernel(function)
 
 
 def bufferize_kernel(function: func.Func) -> None:
@@ -35,8 +48,23 @@ def bufferize_kernel(function: func.Func) -> None:
     for store in function.walk(iree_tensor_ext.Store):
         bufferizer.stored_to.setdefault(tensor.root_destination(store.value), store)
         _move_to_top([store.binding, *store.dims], function.body.entry)
+    arguments = [argument for argument in function.arguments if _is_memory(argument)]
+    for argument in arguments:
+        bufferizer.buffers[argument] = function.body.entry.add_argument(
+            _in_memory(argument.type), argument.index
+        )
     for block in function.body.blocks:
         bufferizer.convert_block(block)
+    for argument in arguments:
+        function.body.entry.erase_argument(argument)
+    # A kernel has neither arguments nor results, but a function that a script bufferises may have both.
+    inputs, results = function.function_type.inputs, function.function_type.results
+    if inputs or results:
+        function.function_type = FunctionType((*map(_in_memory, inputs),), (*map(_in_memory, results),))
+
+
+def _in_memory(type_: Type) -> Type:
+    return MemRefType(type_.shape, type_.element) if isinstance(type_, TensorType) else type_
 
 
 def _move_to_top(values: Sequence[Value], block: Block) -> None:
@@ -75,12 +103,27 @@ class _Bufferizer:
                     else:
                         old.replace_uses(new)
                 replaced.append(op)
-        self._finish(block.terminator, homes)
+        if isinstance(block.terminator, func.Return):
+            self._hand_over(block.terminator)
+        else:
+            self._finish(block.terminator, homes)
         for op in reversed(replaced):
             op.erase()
         for op in block.ops:
-            if isinstance(op, memref.Alloc):
+            if isinstance(op, memref.Alloc) and block.terminator not in op.result.users:
                 Builder(block, block.terminator, op).add(memref.Dealloc(op.result))
+
+    def _hand_over(self, end: func.Return) -> None:
+        """A function's results outlive it, so each is copied to memory that the caller then owns."""
+        build = Builder.before(end)
+        for position, value in enumerate(end.operands):
+            if _is_memory(value):
+                sizes = memref.sizes_of(build, self.buffers[value])
+                owned = build(
+                    memref.Alloc(dynamic_part(sizes), MemRefType(static_part(sizes), value.type.element))
+                )
+                self._copy(build, self.buffers[value], owned)
+                end.set_operand(position, owned)
 
     def _finish(self, terminator: Op, homes: dict[Value, Value]) -> None:
         """A tensor that a block hands on is already where it belongs, unless it was computed in a copy."""

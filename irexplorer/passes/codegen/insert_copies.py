@@ -108,6 +108,8 @@ def _obstacle(op: DestinationStyle, dest: Value) -> Declined | None:
         views.append(base.owner)
         base = base.owner.source
     source = base.owner
+    if base.producer is None and isinstance(base.block.parent, func.Func):
+        return Declined("its destination belongs to the function's caller")
     if (
         isinstance(source, iree_tensor_ext.Load)
         and source.binding.type.access is iree_tensor_ext.Access.READ_ONLY

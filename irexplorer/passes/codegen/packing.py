@@ -10,8 +10,10 @@ numbers are contiguous. The copy is made once for a workgroup, and read again by
 from irexplorer.dialects import affine, linalg, tensor
 from irexplorer.ir import AffineMap, Builder
 from irexplorer.ir.affine import dim
+from irexplorer.passes.codegen.primitives import primitive
 
 
+@primitive
 def pack_input(op: linalg.Generic, position: int, loop: int, width: int) -> linalg.Generic:
     """Make `op` read one input from panels that are `width` iterations of `loop` wide. Gives the copy."""
     loops = op.maps[position].selected if position < len(op.inputs) else None

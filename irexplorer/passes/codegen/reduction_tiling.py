@@ -12,6 +12,7 @@ from irexplorer.analysis.loop_nests import combiner
 from irexplorer.dialects import arith, linalg, scf, tensor
 from irexplorer.ir import AffineMap, Builder, Op, Value
 from irexplorer.ir.affine import dim
+from irexplorer.passes.codegen.primitives import primitive
 from irexplorer.passes.codegen.tiling import (
     ShouldFuse,
     Stretch,
@@ -24,12 +25,14 @@ from irexplorer.passes.codegen.tiling import (
 )
 
 
+@primitive
 def tile_reduction(
     op: linalg.Structured,
     sizes: Sequence[int],
     should_fuse: ShouldFuse = lambda _: False,
     *,
     peel: bool = False,
+    by_lane: bool = True,
 ) -> dict[int, scf.For]:
     """Replace `op` by loops that add one tile at a time into the outputs. Gives them by the op's loops."""
     check_sizes(op, sizes, op.reduction_loops, "reduction")
@@ -43,7 +46,7 @@ def tile_reduction(
     for stretches in itertools.product(*split):
         whole: Tile = [(0, extent) for extent in extents]
         across = [each for each in stretches if each.step == sizes[each.loop] > 1]
-        if peel and len(across) == 1 and combiner(op):
+        if peel and by_lane and len(across) == 1 and combiner(op):
             results = _reduce_lane_by_lane(build, steps, whole, stretches, across[0], results[0])
         else:
             results = steps.nest(build, whole, stretches, results, steps.accumulate)

@@ -33,6 +33,7 @@ from irexplorer.ir import (
     is_dead,
 )
 from irexplorer.ir.affine import Compound, dim
+from irexplorer.passes.codegen.primitives import primitive
 
 Tile = list[tuple[Index, Index]]
 """The first index and the number of iterations of each loop."""
@@ -195,6 +196,7 @@ def rebuild(
     return copy
 
 
+@primitive
 def tile_parallel(
     op: linalg.Structured,
     sizes: Sequence[int],

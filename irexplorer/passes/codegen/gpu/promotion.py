@@ -15,9 +15,11 @@ from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Slice
 from irexplorer.ir import AffineMap, Builder, TensorType, Value
 from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH
+from irexplorer.passes.codegen.primitives import primitive
 from irexplorer.rewrite import Declined
 
 
+@primitive
 def promote_input(op: linalg.Structured, position: int) -> tuple[linalg.Generic, tuple[int, ...]] | None:
     """Make `op` read one input from a copy. Gives the copy, and the tile of it that suits one thread."""
     is_tensor = position < len(op.inputs) and isinstance(op.inputs[position].type, TensorType)
