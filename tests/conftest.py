@@ -10,6 +10,7 @@ SLOW_FOLDERS = "browser", "notebook"
 
 def pytest_addoption(parser):
     parser.addoption("--cpu", help="test as if this machine had a lesser processor, such as x86-64-v2")
+    parser.addoption("--everywhere", action="store_true", help="run all the checks for other systems")
 
 
 def pytest_configure(config):

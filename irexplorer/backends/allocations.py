@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from irexplorer.analysis.allocations import escape_of, largest_shape, may_repeat
@@ -15,8 +15,9 @@ from irexplorer.runtime.vulkan import Gpu
 
 CPU_ALIGNMENT: Final = 64
 """Each of a CPU kernel's own buffers starts a cache line."""
-# Vulkan reports no such limit. Drivers spill these buffers to a stack, and some crash when that overflows.
+# Vulkan reports no limit for private memory, and a driver that runs out of it has no way to say so.
 _PRIVATE_BYTES: Final = 256 << 10
+_PRIVATE_BUFFER_BYTES: Final = 64 << 10
 _NO_HEAP: Final = "a thread has no heap, so the size of each buffer must be known when the kernel is compiled"
 
 
@@ -50,9 +51,12 @@ def check_buffers_fit(function: Op) -> None:
     # In shared memory, a narrow element may take a whole word.
     capacity = (target or Gpu()).shared_bytes
     _check_fit(
-        shared, _Memory("shared memory", "the GPU", capacity, lambda count, size: count * max(4, size))
+        shared, _Memory("shared memory", "a workgroup", capacity, lambda count, size: count * max(4, size))
     )
-    _check_fit([op for op in buffers if op not in shared], _PRIVATE)
+    private = [op for op in buffers if op not in shared]
+    for op in private:
+        _check_fit([op], replace(_PRIVATE, owner="a single buffer", capacity=_PRIVATE_BUFFER_BYTES))
+    _check_fit(private, _PRIVATE)
 
 
 def check_fixed_place(op: memref.Allocation) -> None:
@@ -86,7 +90,7 @@ def _check_fit(buffers: Sequence[memref.Allocation], memory: _Memory) -> None:
         largest = max(buffers, key=sizes.__getitem__)
         raise largest.error(
             f"this kernel needs {needed:,} bytes of {memory.name}, "
-            f"but {memory.owner} has {memory.capacity:,}",
+            f"but {memory.owner} can have {memory.capacity:,}",
             cause=f"its largest buffer is this {largest.result.type}, of {sizes[largest]:,} bytes",
             remedy="use smaller tiles" + (", or memref.alloc" if memory is _STACK else ""),
         )

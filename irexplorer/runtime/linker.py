@@ -10,7 +10,6 @@ import ctypes
 import functools
 import itertools
 import re
-import struct
 import sys
 import weakref
 from collections.abc import Iterable, Mapping
@@ -21,8 +20,8 @@ import llvmlite.binding as llvm
 
 from irexplorer.errors import Error
 from irexplorer.runtime.emission import emit_object
+from irexplorer.runtime.object_files import undefined_symbols
 
-_SYMBOL_TABLE = 2
 _LIBRARIES_FOR_A_LINKER = 16
 _numbers = itertools.count()
 
@@ -42,7 +41,8 @@ class Library:
         try:
             self._linked = builder.link(linker, f"library{number}")
         except RuntimeError as error:
-            missing = [name for name in _undefined_symbols(code) if not _is_defined(name, addresses)]
+            # The linker does not say which symbols it missed.
+            missing = [name for name in undefined_symbols(code) if not _is_defined(name, addresses)]
             cause = f"it calls {', '.join(missing)}, which this process lacks" if missing else str(error)
             raise Error("compiled code cannot be loaded", cause=cause) from None
         # The garbage collector would take the two in any order.
@@ -82,42 +82,30 @@ def _linker(generation: int) -> Any:
     return llvm.create_lljit_compiler(_plain_machine(), use_jit_link=use_jit_link, suppress_errors=True)
 
 
-def _undefined_symbols(code: bytes) -> list[str]:
-    """The linker does not say which symbols it missed, so read an ELF file's own list."""
-    if not code.startswith(b"\x7fELF\x02\x01"):  # 64 bits, little-endian
-        return []
-    try:
-        (start,), (count,) = struct.unpack_from("<Q", code, 40), struct.unpack_from("<H", code, 60)
-        sections = list(struct.iter_unpack("<4xI16xQQI20x", code[start : start + 64 * count]))
-        _, offset, size, link = next(section for section in sections if section[0] == _SYMBOL_TABLE)
-        names = code[sections[link][1] :]
-        symbols = struct.iter_unpack("<I2xH16x", code[offset : offset + size])
-        return [names[at : names.index(0, at)].decode() for at, section in symbols if at and not section]
-    except (struct.error, StopIteration, IndexError, ValueError):
-        return []
-
-
 def _is_defined(name: str, imports: Mapping[str, int]) -> bool:
     return name in imports or name == "_GLOBAL_OFFSET_TABLE_" or hasattr(ctypes.pythonapi, name)
 
 
 def _float_conversions_used_by(code: bytes) -> dict[str, int]:
     """LLVM converts 16-bit floats by calling its own support library, which Python does not link."""
-    source = _float_conversions_source()
-    used = [name for name in _defined_in(source) if name.encode() in code]
+    used = [name for name in float_conversion_names() if name.encode() in code]
     return {name: _float_conversions()[f"irx{name[1:]}"] for name in used}
 
 
-def _defined_in(source: str) -> list[str]:
-    return [f"_{name}" for name in re.findall(r"^define \w+ @irx(\w+)", source, re.MULTILINE)]
+def float_conversion_names() -> list[str]:
+    """The functions of LLVM's support library that we supply ourselves."""
+    return [
+        f"_{name}" for name in re.findall(r"^define \w+ @irx(\w+)", float_conversions_source(), re.MULTILINE)
+    ]
 
 
 @functools.cache
-def _float_conversions_source() -> str:
+def float_conversions_source() -> str:
+    """Their LLVM IR."""
     return resources.files(__package__).joinpath("float_conversions.ll").read_text(encoding="utf-8")
 
 
 @functools.cache
 def _float_conversions() -> Library:
-    source = _float_conversions_source()
-    return Library(compile_for_this_process(source), [f"irx{name[1:]}" for name in _defined_in(source)])
+    exports = [f"irx{name[1:]}" for name in float_conversion_names()]
+    return Library(compile_for_this_process(float_conversions_source()), exports)

@@ -133,7 +133,9 @@ def translate_function(function: vm.Func, layout: Layout, declarations: dict[str
         f"%slot_count = add i64 0, {out.slot_count}",
         f"%words = alloca [{out.word_count} x i64]",
     ]
-    header = f"define void @{layout.symbols[function.sym_name]}(ptr %context, ptr %arguments, ptr %results)"
+    # Without `nounwind`, Windows code gets unwind tables, whose offsets a JIT linker cannot always reach.
+    parameters = "ptr %context, ptr %arguments, ptr %results"
+    header = f"define void @{layout.symbols[function.sym_name]}({parameters}) nounwind"
     return f"{header} nounwind {{\n{out.body()}\n}}\n"
 
 

@@ -1,0 +1,1 @@
+"""Check, from any machine, the code that irexplorer makes for other processors and systems."""
