@@ -22,6 +22,9 @@ def build(module: Module, options: Options) -> Program:
         from irexplorer.interpreter import InterpretedModule
 
         with own_faults_reported("loading the program"):
+            from irexplorer.passes.input.import_ml_program import import_ml_program
+
+            import_ml_program(module)  # It adds public functions: the accessors of globals.
             verify_initialization_order(module)
             return Program(InterpretedModule(module))
     return load_program(lower(module, options))

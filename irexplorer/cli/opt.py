@@ -16,6 +16,7 @@ from irexplorer.cli import common
 from irexplorer.cli.expectations import check_expectations
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.ir import Source
+from irexplorer.passes.preprocessing import with_device_flags
 from irexplorer.rewrite import Step
 
 _SEPARATOR = re.compile(r"^// -----[ \t]*$", re.MULTILINE)
@@ -33,6 +34,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--allow-unregistered-dialect": "accept unknown ops in generic syntax",
     }.items():
         parser.add_argument(flag, action="store_true", help=summary)
+    parser.add_argument(
+        "--iree-hal-target-device",
+        action="append",
+        default=[],
+        metavar="[NAME=]KINDS",
+        help="a device for --iree-hal-assign-target-devices, such as gpu=vulkan,local; may be repeated",
+    )
+    parser.add_argument("--iree-hal-default-device", metavar="NAME", help="the default among those devices")
     common.add_printing_arguments(parser)
 
 
@@ -44,7 +53,8 @@ def main(arguments: Namespace) -> int:
         return 0
     flags = [word for word in arguments.others if word.startswith("-") and word != "-"]
     files = [word for word in arguments.others if word not in flags] or ["-"]
-    steps = _steps(flags, arguments)
+    devices = arguments.iree_hal_target_device, arguments.iree_hal_default_device
+    steps = with_device_flags(_steps(flags, arguments), *devices)
     if len(files) > 1:
         raise Error(f"irx opt takes one file, but was given {', '.join(files)}")
     source = common.read_input(files[0])

@@ -34,7 +34,7 @@ def default_pipeline(
             "dispatch-creation": dispatch_creation.STEPS,
             "flow": flow.STEPS,
             "stream": stream.STEPS,
-            "executable-sources": executable_sources.STEPS,
+            "executable-sources": executable_sources.steps(target, devices, cpu),
             "executable-configurations": [*transform.STEPS, *codegen.CONFIGURATION_STEPS],
             "executable-targets": codegen.TARGET_STEPS,
             "hal": hal.STEPS,

@@ -3,12 +3,11 @@
 import pytest
 
 import irexplorer as ix
+from irexplorer import cli
 from irexplorer.analysis.devices import Devices, choices_of
 from irexplorer.dialects import arith, hal, util
 from irexplorer.ir import format_ir, parse
-from irexplorer.passes import preprocessing
 from irexplorer.passes.hal import initialize_devices
-from irexplorer.rewrite import run_pipeline
 
 NESTED = """
 #one = #hal.executable.target<"llvm-cpu", "one">
@@ -83,10 +82,13 @@ def test_d9_loading_fails_with_the_name_of_a_device_that_is_not_there(descriptio
         ix.compile(with_device(description))
 
 
-def test_d1_d3_each_flag_is_a_device_and_each_comma_a_choice():
-    module, flags = parse("func.func private @f()"), ["a=vulkan[1],local", "b=local"]
-    run_pipeline(module, preprocessing.with_device_flags(preprocessing.steps()[:2], flags, "b"))
-    described = [[str(each) for each in choices_of(op.initial_value)] for op in module.walk(util.Global)]
+def test_d1_d3_each_flag_is_a_device_and_each_comma_a_choice(tmp_path, capsys):
+    (tmp_path / "f.mlir").write_text("func.func private @f()")
+    passes = ["--iree-hal-assign-target-devices", "--iree-hal-materialize-target-devices"]
+    flags = [f"--iree-hal-target-device={each}" for each in ("a=vulkan[1],local", "b=local")]
+    assert cli.main(["opt", *passes, *flags, "--iree-hal-default-device=b", str(tmp_path / "f.mlir")]) == 0
+    text = capsys.readouterr().out
+    described = [[str(each) for each in choices_of(op.initial_value)] for op in parse(text).walk(util.Global)]
     local = '#hal.device.alias<"local"> : !hal.device'
     assert described == [['#hal.device.alias<"vulkan"[1]> : !hal.device', local], [local]]
-    assert "stream.affinity.default = #hal.device.affinity<@b>" in format_ir(module)
+    assert "stream.affinity.default = #hal.device.affinity<@b>" in text

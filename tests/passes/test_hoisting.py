@@ -177,7 +177,7 @@ def test_h10_extern_globals_are_set_after_loading(tmp_path):
 )
 def test_h10_a_list_of_one_is_told_from_its_element_before_and_after_it_is_spread(type_, dtype, value):
     module = parse(f"ml_program.global public @w(#ml_program.extern : {type_}) : {type_}")
-    for step in default_pipeline().remaining(module, through="input")[1:3]:
+    for step in default_pipeline().remaining(module, through="input")[:3]:
         run_pipeline(module, [step], verify_each=True)
         for given in (value, [value], [np.array(value, dtype)]):
             program = ix.compile(format_ir(module), target="interpreter")

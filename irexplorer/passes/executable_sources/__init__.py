@@ -20,6 +20,3 @@ def steps(target: str = "cpu", devices: Mapping[str, str] | None = None, cpu: st
         ),
         Step(assign_constant_ordinals, why="the layouts exist now, and the back ends read only those"),
     ]
-
-
-STEPS = [steps()[0], *steps()[-2:]]
