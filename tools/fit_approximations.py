@@ -3,8 +3,8 @@
 Each in `approximate_math.py` is a near-minimax fit of `P(t) / Q(t)`: least squares, again and again, with
 the weight moved to where the error was largest (Lawson's iteration). `Q(0)` is 1, and `P(0)` is given.
 
-Those in `gpu/functions` serve f64 too, so they are found in decimal arithmetic with digits to spare: each is
-the polynomial through the function's values at Chebyshev's points.
+Those in `codegen/functions` serve f64 too, so they are found in decimal arithmetic with digits to spare:
+each is the polynomial through the function's values at Chebyshev's points.
 """
 
 import math

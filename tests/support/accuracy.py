@@ -1,9 +1,18 @@
 """Measures a math function against the C library's, in units in the last place."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 
 from irexplorer.dialects.scalars import SCALARS
 
+_TABLE = (Path(__file__).parents[2] / "docs/numbers.md").read_text(encoding="utf-8")
+BOUNDS = {
+    f"{'arith' if name == 'remf' else 'math'}.{name}": (float(exact), float(inexact))
+    for names, exact, inexact in re.findall(r"^\| (`.*`) \| ([\d.]+) \| ([\d.]+) \|", _TABLE, re.MULTILINE)
+    for name in re.findall(r"\w+", names)
+}
 BINARY = {"math.powf", "math.atan2", "arith.remf", "math.ipowi"}
 
 

@@ -5,6 +5,7 @@ from irexplorer.ir import Op
 from irexplorer.passes.codegen import apply_schedule
 from irexplorer.passes.codegen.approximate_math import approximate_math
 from irexplorer.passes.codegen.bufferize import bufferize
+from irexplorer.passes.codegen.cpu_math import expand_cpu_math
 from irexplorer.passes.codegen.cpu_schedule import select_schedules
 from irexplorer.passes.codegen.fuse_multiply_add import fuse_multiply_adds
 from irexplorer.passes.codegen.gpu import apply_schedule as gpu_tiling
@@ -109,6 +110,7 @@ TARGET_STEPS = [
     *nested(_BOTH, [Step(hoist_allocations, why="the parallel loops are gone, which no buffer may leave")]),
     Step(emulate_narrow_floats, why="before math functions are expanded, which is done for float32 only"),
     *nested(_BOTH, _ARITHMETIC),
+    *nested(_CPU, [Step(expand_cpu_math, why="what is left would call the C library for every element")]),
     *nested(_GPU, [*arithmetic.STEPS, *legal_types.STEPS]),
     *nested(_BOTH, _CLEAN_UP),
 ]

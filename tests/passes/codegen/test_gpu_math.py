@@ -1,8 +1,5 @@
 """The math functions that a GPU gets keep the bounds in docs/numbers.md, and C's special values."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -13,14 +10,8 @@ from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.passes.codegen.approximate_math import approximate_math
 from irexplorer.passes.codegen.gpu.arithmetic import expand_math
 from irexplorer.runtime.vulkan import describe_gpu
-from support.accuracy import arguments, errors, source
+from support.accuracy import BOUNDS, arguments, errors, source
 
-TABLE = (Path(__file__).parents[3] / "docs/numbers.md").read_text(encoding="utf-8")
-BOUNDS = {
-    f"{'arith' if name == 'remf' else 'math'}.{name}": (float(exact), float(inexact))
-    for names, exact, inexact in re.findall(r"^\| (`.*`) \| ([\d.]+) \| ([\d.]+) \|", TABLE, re.MULTILINE)
-    for name in re.findall(r"\w+", names)
-}
 INSTRUCTIONS = {
     "absf",
     "absi",

@@ -4,9 +4,9 @@ from fractions import Fraction
 from math import inf, nan, sqrt
 
 from irexplorer.dialects import math
-from irexplorer.passes.codegen.gpu.functions.constants import LN2, LN10
-from irexplorer.passes.codegen.gpu.functions.exponentials import precise_exp
-from irexplorer.passes.codegen.gpu.functions.floats import Precise, decompose, fraction_bits, series
+from irexplorer.passes.codegen.functions.constants import LN2, LN10
+from irexplorer.passes.codegen.functions.exponentials import precise_exp
+from irexplorer.passes.codegen.functions.floats import Precise, decompose, fraction_bits, series
 from irexplorer.passes.codegen.terms import Term, where
 
 

@@ -3,8 +3,8 @@
 from math import factorial, inf, nan, pi, tan
 
 from irexplorer.dialects import arith, math
-from irexplorer.passes.codegen.gpu.functions.constants import PI
-from irexplorer.passes.codegen.gpu.functions.floats import (
+from irexplorer.passes.codegen.functions.constants import PI
+from irexplorer.passes.codegen.functions.floats import (
     Precise,
     bias,
     by_width,

@@ -3,8 +3,8 @@
 from math import factorial
 
 from irexplorer.dialects import math
-from irexplorer.passes.codegen.gpu.functions.constants import LN2
-from irexplorer.passes.codegen.gpu.functions.floats import (
+from irexplorer.passes.codegen.functions.constants import LN2
+from irexplorer.passes.codegen.functions.floats import (
     Precise,
     bias,
     by_width,

@@ -2,8 +2,8 @@
 
 from math import factorial, pi, sqrt
 
-from irexplorer.passes.codegen.gpu.functions.exponentials import precise_exp
-from irexplorer.passes.codegen.gpu.functions.floats import Precise, by_width, series
+from irexplorer.passes.codegen.functions.exponentials import precise_exp
+from irexplorer.passes.codegen.functions.floats import Precise, by_width, series
 from irexplorer.passes.codegen.terms import Term, where
 
 # `(x + 1/2) * e^(x^2) * erfc(x)` in `(x - 3) / (x + 3)`, lowest power first. `tools/fit_approximations.py`

@@ -4,7 +4,7 @@ from math import inf, nan
 
 from irexplorer.dialects import arith, math, vector
 from irexplorer.ir import VectorType, index
-from irexplorer.passes.codegen.gpu.functions.floats import (
+from irexplorer.passes.codegen.functions.floats import (
     bias,
     by_width,
     decompose,

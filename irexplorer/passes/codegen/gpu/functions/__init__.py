@@ -1,1 +1,0 @@
-"""Formulas for the functions of `math`, in operations that every GPU does well. One file is one family."""
