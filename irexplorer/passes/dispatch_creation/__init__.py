@@ -2,9 +2,11 @@
 
 from irexplorer.passes.dispatch_creation.form_regions import form_dispatch_regions
 from irexplorer.passes.dispatch_creation.materialize_slices import materialize_slices
+from irexplorer.passes.dispatch_creation.split_reductions import split_reductions
 from irexplorer.rewrite import Step
 
 STEPS = [
+    Step(split_reductions, why="after fusion, so that the work before a reduction is shared out with it"),
     Step(materialize_slices, why="only loop nests become kernels, so whatever moves data must be one"),
     Step(
         form_dispatch_regions,
