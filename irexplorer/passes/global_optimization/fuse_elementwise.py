@@ -8,7 +8,13 @@ element that it needs on the spot. Its indexing map, composed with the producer'
 Leaves alone: whatever would then be computed more than once, unless that is cheaper than loading it.
 """
 
-from irexplorer.analysis.loop_nests import body_cost, is_elementwise, is_gather, reuses_inputs
+from irexplorer.analysis.loop_nests import (
+    body_cost,
+    innermost_loops,
+    is_elementwise,
+    is_gather,
+    reuses_inputs,
+)
 from irexplorer.dialects import linalg, tensor
 from irexplorer.dialects.linalg.rules import recognise_fill, simplify_inputs
 from irexplorer.ir import AffineMap, Builder, Module, TensorType, Value, clone, is_pure
@@ -121,10 +127,21 @@ def transpose_reduction(op: linalg.Generic, build: Builder) -> Outcome:
             and _is_free_to_move(operand)
         ):
             order = map_.inverse()
+            if _slides_along(operand, order):
+                return Declined("the reduction's vectors would then run along a sliding window")
             op.set_operand(position, _in_other_order(operand, order))
             op.indexing_maps = (*op.maps[:position], order.compose(map_), *op.maps[position + 1 :])
             return op
     return Declined("it reads no reduction's result transposed")
+
+
+def _slides_along(result: Value, order: AffineMap) -> bool:
+    """Whether this order would put a loop that moves a window last, in the place of one that does not."""
+    producer = result.owner
+    assert isinstance(producer, linalg.Generic)
+    indices = [index for map_ in producer.input_maps for index in map_.results if index.as_dim is None]
+    sliding, written = {loop for index in indices for loop in index.dims}, producer.maps[-1]
+    return innermost_loops(order.compose(written)) <= sliding and not innermost_loops(written) <= sliding
 
 
 def _in_other_order(result: Value, order: AffineMap) -> Value:

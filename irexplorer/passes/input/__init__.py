@@ -1,9 +1,11 @@
 """The `input` phase: from what front ends export to linalg, tensor, arith, math, scf and util."""
 
 from irexplorer.passes.common import inline
+from irexplorer.passes.input.channels_last import convert_to_channels_last
 from irexplorer.passes.input.decompose import decompose
 from irexplorer.passes.input.import_ml_program import import_ml_program
 from irexplorer.passes.input.legalize_control_flow import legalize_control_flow
+from irexplorer.passes.input.long_windows import shorten_windows
 from irexplorer.passes.input.scalarize_shapes import scalarize_shapes
 from irexplorer.passes.input.spread_lists import spread_lists
 from irexplorer.passes.input.to_linalg import to_linalg
@@ -18,6 +20,8 @@ STEPS = [
     ),
     Step(legalize_control_flow, why="afterwards, the only StableHLO regions left are functions on elements"),
     Step(decompose, why="an op that others can spell out needs no lowering of its own"),
+    Step(shorten_windows, why="while a window is one op, and not yet a pad and a loop nest"),
+    Step(convert_to_channels_last, why="while ops still name their axes, and before any pad fixes a layout"),
     Step(scalarize_shapes, why="now, while arithmetic on sizes can still be told from arithmetic on data"),
     Step(to_linalg, why="fusion needs every op in one form: a loop nest"),
     Step(verify_legality, why="last, so that no later phase meets an op or a type that it does not know"),
