@@ -8,6 +8,7 @@ from irexplorer.api.options import Options
 from irexplorer.api.program import Program, load_program
 from irexplorer.api.saved_programs import Compiled
 from irexplorer.backends.llvm.host import compile_host, host_cpu
+from irexplorer.collector import count_imports_as_old
 from irexplorer.dialects import hal, vm
 from irexplorer.errors import own_faults_reported
 from irexplorer.ir import Module
@@ -32,7 +33,9 @@ def build(module: Module, options: Options) -> Program:
 
 def lower(module: Module, options: Options) -> Compiled:
     """Take a module, in place, through the rest of the pipeline."""
-    run_pipeline(module, options.steps(module))
+    steps = options.steps(module)
+    count_imports_as_old()
+    run_pipeline(module, steps)
     return finish(module, options)
 
 

@@ -22,7 +22,6 @@ from typing import Any, Final
 
 import llvmlite
 import numpy as np
-import platformdirs
 
 from irexplorer.api import files, own_code, saved_programs
 from irexplorer.api.options import Options
@@ -67,6 +66,8 @@ class Cache:
     @staticmethod
     def configured() -> Cache:
         """As the environment says."""
+        import platformdirs
+
         folder = os.environ.get("IRX_CACHE_DIR") or platformdirs.user_cache_dir("irexplorer", appauthor=False)
         megabytes = os.environ.get("IRX_CACHE_MEGABYTES", "").strip() or str(DEFAULT_MEGABYTES)
         if not megabytes.isdecimal():

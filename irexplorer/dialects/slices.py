@@ -29,7 +29,7 @@ Groups = tuple[tuple[int, ...], ...]
 
 
 def static_part(items: Iterable[Index]) -> tuple[int, ...]:
-    return tuple(item if isinstance(item, int) else DYNAMIC for item in items)
+    return tuple([item if isinstance(item, int) else DYNAMIC for item in items])
 
 
 def dynamic_part(items: Iterable[Index]) -> list[Value]:
@@ -37,8 +37,10 @@ def dynamic_part(items: Iterable[Index]) -> list[Value]:
 
 
 def mix(static: Sequence[int], dynamic: Iterable[Value]) -> tuple[Index, ...]:
+    if DYNAMIC not in static:
+        return tuple(static)
     values = iter(dynamic)
-    return tuple(next(values) if item == DYNAMIC else item for item in static)
+    return tuple([next(values) if item == DYNAMIC else item for item in static])
 
 
 def known(item: Index) -> Index:

@@ -162,7 +162,8 @@ class Attr(Field, Generic[AttrT]):
     """An attribute. It is optional if it has a default or may be `None`; a default is never stored."""
 
     def __init__(self, name: str, constraint: Any, options: _Options | None = None) -> None:
-        choices = get_args(constraint) if get_origin(constraint) in (Union, UnionType) else (constraint,)
+        is_union = not isinstance(constraint, type) and get_origin(constraint) in (Union, UnionType)
+        choices = get_args(constraint) if is_union else (constraint,)
         super().__init__(name, constraint)
         self.key = (options and options.key) or name
         self.default = False if constraint == Flag else options and options.default
@@ -294,10 +295,10 @@ def _own_declarations(cls: type) -> dict[str, tuple[Any, Any, _Options | None]]:
         return {}
     declarations: dict[str, tuple[Any, Any, _Options | None]] = {}
     for name, annotation in own_annotations(cls).items():
-        sort = get_origin(annotation) or annotation
+        sort = getattr(annotation, "__origin__", annotation)
         if isinstance(sort, type) and issubclass(sort, Field):
             assert name not in _RESERVED, f"{cls.__name__}.{name} would hide Op.{name}"
-            declarations[name] = sort, next(iter(get_args(annotation)), Any), vars(cls).get(name)
+            declarations[name] = sort, getattr(annotation, "__args__", [Any])[0], vars(cls).get(name)
     return declarations
 
 

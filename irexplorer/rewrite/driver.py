@@ -6,6 +6,7 @@ Ops wait in a worklist. The driver observes the IR, so whatever a rule touches i
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from irexplorer.ir import Builder, Op, Value, is_dead
 from irexplorer.ir.observer import Observer, observed_by
@@ -20,7 +21,7 @@ def apply_rules(root: Op, rules: Sequence[Rule], *, bottom_up: bool = False, era
     """Rewrite the ops inside `root`, trying the rules in order on each, and erase ops that nothing needs."""
     ops = root.walk()[1:]
     worklist = _Worklist(ops if bottom_up else ops[::-1])
-    rules_for: dict[type[Op], list[Rule]] = {}
+    rules_for = _rules_by_class(tuple(rules))
     budget = _FIRINGS_PER_OP * (len(ops) + 1)
     journal = active_journal()
     waiting = worklist.waiting
@@ -49,6 +50,12 @@ def apply_rules(root: Op, rules: Sequence[Rule], *, bottom_up: bool = False, era
                         f"the rule '{fired.__name__}' keeps firing",
                         cause="it matches its own output, or another rule undoes it",
                     )
+
+
+@lru_cache
+def _rules_by_class(rules: tuple[Rule, ...]) -> dict[type[Op], list[Rule]]:
+    """A table that the driver fills in, and finds again when it runs the same rules on the next kernel."""
+    return {}
 
 
 def erase_unused(op: Op) -> None:

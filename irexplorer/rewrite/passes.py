@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
 import inspect
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
-from irexplorer.ir import Op
+from irexplorer.ir import Op, Symbol, SymbolTable
 from irexplorer.ir.records import record
 
 registered_passes: dict[str, Pass] = {}
@@ -34,8 +36,41 @@ class Pass:
         return {name: each for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY}
 
     def __call__(self, root: Op, **options: Any) -> None:
-        for op in [root] if self.anchor is None else root.walk(self.anchor):
+        for op in [root] if self.anchor is None else _anchors(root, self.anchor):
             self.function(op, **options)
+
+
+def _anchors(root: Op, kind: type[Op]) -> list[Op]:
+    if not issubclass(kind, Symbol) or SymbolTable not in root.traits:
+        return root.walk(kind)
+    # A symbol lives in a symbol table, so the bodies of functions need no search.
+    return [op for op in _with_members(root) if isinstance(op, kind)]
+
+
+def _with_members(op: Op) -> list[Op]:
+    members = op.children() if SymbolTable in op.traits else []
+    return [op, *(inner for member in members for inner in _with_members(member))]
+
+
+class DeferredPass(Pass):
+    """Stands in a pipeline for a pass that `module` declares, and imports it only when it is needed."""
+
+    def __init__(self, name: str, module: str) -> None:
+        super().__init__(name, lambda root, **options: self._declared(root, **options))
+        self._module = module
+
+    @cached_property
+    def _declared(self) -> Pass:
+        found = vars(importlib.import_module(self._module)).values()
+        return next(each for each in found if isinstance(each, Pass) and each.name == self.name)
+
+    @property
+    def description(self) -> str:
+        return self._declared.description
+
+    @property
+    def options(self) -> dict[str, inspect.Parameter]:
+        return self._declared.options
 
 
 def module_pass(name: str) -> Callable[[Callable[..., None]], Pass]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from irexplorer.ir import Builder, Op, Value
 from irexplorer.ir.annotations import first_annotation
-from irexplorer.ir.records import record
+from irexplorer.ir.records import unique_record
 from irexplorer.rewrite.journal import active_journal
 
 
@@ -37,7 +37,7 @@ A rule that changed the op in place, or dealt with it by itself, returns that sa
 """
 
 
-@record
+@unique_record
 class Rule:
     function: Callable[[Any, Builder], Outcome]
     selects: Callable[[type[Op]], bool] | None = None

@@ -19,17 +19,31 @@ from irexplorer.backends.llvm.emitter import (
 from irexplorer.dialects import affine, arith
 from irexplorer.dialects.scalar_ops import ScalarOp, splat_value
 from irexplorer.dialects.scalars import CASTS, SCALARS
-from irexplorer.ir import AffineExpr, FloatType, Type, VectorType, element_type, f32, i1, index, like
+from irexplorer.ir import (
+    AffineExpr,
+    FloatType,
+    IntegerAttr,
+    Type,
+    VectorType,
+    element_type,
+    f32,
+    i1,
+    index,
+    like,
+)
 from irexplorer.ir.affine import Variable
 
 
 @emits
 def constant(op: arith.ConstantOp, out: Emitter) -> Any:
+    if isinstance(op.value, IntegerAttr):
+        return str(op.value.value)
     type_, splat = op.result.type, splat_value(op.result)
     if not isinstance(type_, VectorType):
         return literal(splat, type_)
     if splat is not None:
-        return [literal(splat, piece) for piece in piece_types(type_)]
+        spelled = {piece: literal(splat, piece) for piece in set(piece_types(type_))}
+        return [spelled[piece] for piece in piece_types(type_)]
     lane, made = llvm_type(type_.element), []
     for row in op.value.array.reshape(-1, lane_count(type_)):
         for first, _, width in spans(type_):

@@ -55,7 +55,7 @@ def emits(function: EmitterFunction) -> EmitterFunction:
 
 
 @cache
-def _emitter_for(kind: type[Op]) -> Callable[..., Any] | None:
+def _emitter_for(kind: type) -> Callable[..., Any] | None:
     return next((_emitters[base] for base in kind.__mro__ if base in _emitters), None)
 
 
@@ -227,7 +227,7 @@ class Emitter:
     # Our IR.
 
     def op(self, op: Op) -> None:
-        emitter = _emitter_for(type(op))
+        emitter = _emitter_for(op.__class__)
         if emitter is None:
             raise op.error(
                 f"{op.name} cannot be compiled here", cause="the LLVM back end has no instruction for it"

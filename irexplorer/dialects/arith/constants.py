@@ -44,7 +44,8 @@ class ConstantOp(Op):
 
 def constant(build: Builder, value: Any, type_: Type = index) -> Value:
     """Build a constant from a number (in every element, if the type has a shape) or a NumPy array."""
-    return build(ConstantOp(typed_attr(value, type_)))
+    # The commonest op of all, so it skips the sorting of a constructor's arguments.
+    return build(ConstantOp.assemble((), (type_,), {"value": typed_attr(value, type_)}))
 
 
 def constant_int(value: Value | int) -> int | None:

@@ -8,13 +8,6 @@ from irexplorer.passes.codegen.bufferize import bufferize
 from irexplorer.passes.codegen.cpu_math import expand_cpu_math
 from irexplorer.passes.codegen.cpu_schedule import select_schedules
 from irexplorer.passes.codegen.fuse_multiply_add import fuse_multiply_adds
-from irexplorer.passes.codegen.gpu import apply_schedule as gpu_tiling
-from irexplorer.passes.codegen.gpu import arithmetic, legal_types
-from irexplorer.passes.codegen.gpu import schedule as gpu_schedule
-from irexplorer.passes.codegen.gpu.all_reduce import expand_all_reduce
-from irexplorer.passes.codegen.gpu.barriers import insert_barriers
-from irexplorer.passes.codegen.gpu.distribute_threads import distribute_threads
-from irexplorer.passes.codegen.gpu.shared_memory import infer_memory_space
 from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
 from irexplorer.passes.codegen.insert_copies import insert_copies
 from irexplorer.passes.codegen.keep_in_registers import keep_in_registers
@@ -24,7 +17,8 @@ from irexplorer.passes.codegen.simplify_indices import simplify_indices
 from irexplorer.passes.codegen.vectorize import vectorize
 from irexplorer.passes.codegen.workgroups import distribute_workgroups
 from irexplorer.passes.common import canonicalize, cse, licm
-from irexplorer.rewrite import Step, nested
+from irexplorer.rewrite import Pass, Step, nested
+from irexplorer.rewrite.passes import DeferredPass
 from irexplorer.rewrite.pipeline import Scope
 
 
@@ -36,6 +30,11 @@ def _variants_for(*backends: str) -> Scope:
     return variants
 
 
+def _gpu(file: str, name: str) -> Pass:
+    """A GPU's pass. A program for the CPU is spared the time that importing it takes."""
+    return DeferredPass(name, f"{__name__}.gpu.{file}")
+
+
 _CPU, _GPU = _variants_for("llvm-cpu"), _variants_for("vulkan-spirv")
 _BOTH = _variants_for("llvm-cpu", "vulkan-spirv")
 
@@ -44,7 +43,13 @@ CONFIGURATION_STEPS = [
         _CPU, [Step(select_schedules, why="the target is known now, and each kernel is still one whole")]
     ),
     *nested(
-        _GPU, [Step(gpu_schedule.select_schedules, why="the same kernels as a CPU's, and here they part")]
+        _GPU,
+        [
+            Step(
+                _gpu("schedule", "iree-spirv-select-lowering-strategy-pass"),
+                why="the same kernels as a CPU's, and here they part",
+            )
+        ],
     ),
 ]
 
@@ -61,16 +66,26 @@ _CPU_TILING = [
 ]
 
 _GPU_TILING = [
-    Step(gpu_tiling.tile_for_workgroups, why="tiling goes from the outside in, and workgroups are outermost"),
     Step(
-        gpu_tiling.tile_for_threads,
+        _gpu("apply_schedule", "iree-codegen-gpu-tile-to-workgroups"),
+        why="tiling goes from the outside in, and workgroups are outermost",
+    ),
+    Step(
+        _gpu("apply_schedule", "iree-codegen-gpu-tile-to-threads"),
         why="outside the reduction, so that a thread's sums stay in its registers",
     ),
-    Step(gpu_tiling.tile_reduction_blocks, why="shared memory holds only a short stretch of each input"),
     Step(
-        gpu_tiling.promote_operands, why="once a block, between the loop over blocks and the loop inside one"
+        _gpu("apply_schedule", "iree-codegen-gpu-tile-reduction-blocks"),
+        why="shared memory holds only a short stretch of each input",
     ),
-    Step(gpu_tiling.tile_reductions, why="innermost, where each step is a few instructions"),
+    Step(
+        _gpu("apply_schedule", "iree-codegen-gpu-promote-matmul-operands"),
+        why="once a block, between the loop over blocks and the loop inside one",
+    ),
+    Step(
+        _gpu("apply_schedule", "iree-codegen-gpu-tile-reduction"),
+        why="innermost, where each step is a few instructions",
+    ),
 ]
 
 _TO_VECTORS_AND_MEMORY = [
@@ -84,15 +99,54 @@ _TO_VECTORS_AND_MEMORY = [
 ]
 
 _GPU_THREADS = [
-    Step(infer_memory_space, why="the buffers exist now, and the loops still say who writes them"),
-    Step(insert_barriers, why="while each loop over threads is one op, with no barrier inside it"),
-    Step(distribute_threads, why="as late as can be, since one program is simpler than hundreds"),
-    Step(expand_all_reduce, why="the size of a workgroup is settled now"),
+    Step(
+        _gpu("shared_memory", "iree-codegen-gpu-infer-memory-space"),
+        why="the buffers exist now, and the loops still say who writes them",
+    ),
+    Step(
+        _gpu("barriers", "iree-codegen-gpu-insert-barriers"),
+        why="while each loop over threads is one op, with no barrier inside it",
+    ),
+    Step(
+        _gpu("distribute_threads", "iree-codegen-gpu-distribute-forall"),
+        why="as late as can be, since one program is simpler than hundreds",
+    ),
+    Step(_gpu("all_reduce", "iree-codegen-expand-gpu-ops"), why="the size of a workgroup is settled now"),
 ]
 
 _ARITHMETIC = [
     Step(fuse_multiply_adds, why="before math functions are expanded, whose roundings are exactly planned"),
     Step(approximate_math, why="after vectorisation, so that each polynomial works on whole vectors"),
+]
+
+_GPU_ARITHMETIC = [
+    Step(
+        _gpu("hide_zeros", "irexplorer-gpu-hide-zeros"),
+        why="ahead of the math functions, whose own zeros may safely be folded",
+    ),
+    Step(
+        _gpu("arithmetic", "irexplorer-gpu-expand-math"),
+        why="what is left would be a call into the C library, which a GPU does not have",
+    ),
+]
+
+_GPU_LEGAL_TYPES = [
+    Step(
+        _gpu("legal_types", "irexplorer-gpu-verify-float64"), why="first, as no later step can make up for it"
+    ),
+    Step(
+        _gpu("half_floats", "irexplorer-gpu-convert-half-floats"),
+        why="all arithmetic is in f32 by now, so only the conversions are left",
+    ),
+    Step(
+        _gpu("narrow_indices", "irexplorer-gpu-narrow-indices"),
+        why="ahead of the steps for integers, since it may move arithmetic into i64",
+    ),
+    Step(
+        _gpu("narrow_integers", "arith-emulate-narrow-int"),
+        why="after every step that builds integer arithmetic",
+    ),
+    Step(_gpu("wide_integers", "arith-emulate-wide-int"), why="last, since i32 is all that it leaves"),
 ]
 
 _CLEAN_UP = [
@@ -111,6 +165,6 @@ TARGET_STEPS = [
     Step(emulate_narrow_floats, why="before math functions are expanded, which is done for float32 only"),
     *nested(_BOTH, _ARITHMETIC),
     *nested(_CPU, [Step(expand_cpu_math, why="what is left would call the C library for every element")]),
-    *nested(_GPU, [*arithmetic.STEPS, *legal_types.STEPS]),
+    *nested(_GPU, [*_GPU_ARITHMETIC, *_GPU_LEGAL_TYPES]),
     *nested(_BOTH, _CLEAN_UP),
 ]

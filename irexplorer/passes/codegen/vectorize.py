@@ -10,6 +10,7 @@ Runs after: tiling, which has made every loop short and its trip count static.
 """
 
 import math
+from functools import cache, partial
 
 import numpy as np
 
@@ -58,6 +59,7 @@ class _Vectorizer:
         self.shape = tuple(self.extents[loop] for loop in loops)
         self.varying = varying_values(op, loops)
         self.new: dict[Value, Value] = {}
+        self._index = cache(partial(arith.constant, build))
 
     def results(self, reduces: bool) -> list[Value]:
         op, body = self.op, self.op.scalar_body
@@ -156,14 +158,14 @@ class _Vectorizer:
                 tensor.extract_slice(build, operand, Slice.of(starts, sizes, strides)),
                 [0] * len(starts),
             )
-        at = [arith.constant(build, start) for start in starts]
+        at = [self._index(start) for start in starts]
         if not permutation.dims:
             return build(tensor.Extract(operand, at))
         return vector.read(build, operand, at, permutation, [self.extents[loop] for loop in loops])
 
     def _write(self, value: Value, output: Value, map_: AffineMap, loops: list[int]) -> Value:
         indices, permutation = self._layout(map_, loops)
-        at = [arith.constant(self.build, each.constant) for each in indices]
+        at = [self._index(each.constant) for each in indices]
         if not loops:
             return self.build(tensor.Insert(value, output, at))
         value = self._spread(value, tuple(self.extents[loop] for loop in loops))

@@ -15,9 +15,8 @@ from irexplorer.ir import Builder, element_type, f64
 from irexplorer.passes.codegen.approximate_math import expand_log
 from irexplorer.passes.codegen.functions import algebraic
 from irexplorer.passes.codegen.functions.rules import TRANSCENDENTAL, expand, multiply_out_power
-from irexplorer.passes.codegen.gpu.hide_zeros import hide_zeros
 from irexplorer.passes.codegen.terms import terms
-from irexplorer.rewrite import Declined, Outcome, Step, apply_rules, op_pass, rule
+from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rule
 
 
 @op_pass("irexplorer-gpu-expand-math", func.Func)
@@ -50,9 +49,3 @@ def round_f64_by_floor(op: math.Trunc | math.RoundEven, build: Builder) -> Outco
 def expand_remainder(op: arith.RemF, build: Builder) -> Outcome:
     """`x - y * trunc(x / y)` is far off when the quotient is large, so do long division in integers."""
     return expand(op, build)
-
-
-STEPS = [
-    Step(hide_zeros, why="ahead of the math functions, whose own zeros may safely be folded"),
-    Step(expand_math, why="what is left would be a call into the C library, which a GPU does not have"),
-]
