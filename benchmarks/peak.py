@@ -15,6 +15,8 @@ import irexplorer as ix
 from irexplorer.api.machine_load import LoadWatch
 from irexplorer.api.roofs import Exercise, multiply_adds
 
+PROBE_TRIPS = 40_000  # about as long as the product
+
 
 def product(size: int, cpu: str) -> Exercise:
     a, b = np.random.default_rng(0).standard_normal((2, size, size), np.float32)
@@ -22,7 +24,7 @@ def product(size: int, cpu: str) -> Exercise:
     placed = program.to_device(a), program.to_device(b)
     # One row, and without BLAS, whose threads would go on spinning.
     np.testing.assert_allclose(program(*placed)[-1], np.einsum("k,kn", a[-1], b), atol=1e-5 * size)
-    return Exercise(lambda: program(*placed), 2 * size**3)
+    return Exercise.of(lambda: program(*placed), 2 * size**3)
 
 
 def main() -> None:
@@ -31,7 +33,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--cpu", default="host")
     options = parser.parse_args()
-    matmul, probe = product(options.size, options.cpu), multiply_adds(options.cpu)
+    matmul, probe = product(options.size, options.cpu), multiply_adds(options.cpu, PROBE_TRIPS)
     watch, deadline = LoadWatch(), time.perf_counter() + options.seconds
     rounds = [(matmul.rate(), probe.rate())]
     while time.perf_counter() < deadline:

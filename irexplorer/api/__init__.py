@@ -49,12 +49,13 @@ def compile(
     with collector_paused():
         from irexplorer.api.compiling import compile_source
 
+        scheduled = source
         if schedule is not None:
             from irexplorer.api import schedules, sources
 
-            source = schedules.with_schedule(sources.load(source, example_args), schedule)
-        program = compile_source(source, example_args, Options(target, devices, cpu), cache)
-        origins.remember(program, source)
+            scheduled = schedules.with_schedule(sources.load(source, example_args), schedule)
+        program = compile_source(scheduled, example_args, Options(target, devices, cpu), cache)
+        origins.remember(program, source, schedule)
         return program
 
 

@@ -12,6 +12,7 @@ from irexplorer.api import sources
 from irexplorer.api.origins import origin_of
 from irexplorer.api.program import Program
 from irexplorer.api.roofs import roof_of
+from irexplorer.api.schedules import with_schedule
 from irexplorer.api.timing import USUAL_SECONDS, measure
 from irexplorer.api.tracing import ProgramTrace, record
 from irexplorer.errors import Error
@@ -51,11 +52,14 @@ def benchmark(
 
 def _traced_again(program: Program, arguments: Sequence[object]) -> ProgramTrace | None:
     """A trace of the program's source, unless that has gone, or now compiles to other code."""
-    source = origin_of(program)
+    source, schedule = origin_of(program)
+    if isinstance(source, ProgramTrace):
+        return source
     if source is None or program._compiled is None:
         return None
     try:
-        trace = record(sources.load(source, arguments), program._compiled.options, passes=None)
+        module = with_schedule(sources.load(source, arguments), schedule)
+        trace = record(module, program._compiled.options, passes=None)
         return trace if _machine_code(trace.program) == _machine_code(program) else None
     except Error:
         return None

@@ -5,24 +5,29 @@ Nothing large is kept alive for this: a function or a module counts only while i
 
 from __future__ import annotations
 
-import contextlib
 import os
 import weakref
 from collections.abc import Callable
 from typing import Final
 
 _LONGEST_TEXT: Final = 1 << 20
-_origins: weakref.WeakKeyDictionary[object, Callable[[], object]] = weakref.WeakKeyDictionary()
+_origins: weakref.WeakKeyDictionary[object, list[Callable[[], object]]] = weakref.WeakKeyDictionary()
 
 
-def remember(program: object, source: object) -> None:
-    if isinstance(source, os.PathLike) or (isinstance(source, str | bytes) and len(source) <= _LONGEST_TEXT):
-        _origins[program] = lambda: source
-    else:
-        with contextlib.suppress(TypeError):  # It takes no weak reference.
-            _origins[program] = weakref.ref(source)
+def remember(program: object, source: object, schedule: object = None) -> None:
+    _origins[program] = [_reference_to(source), _reference_to(schedule)]
 
 
-def origin_of(program: object) -> object | None:
-    """The source, which may have changed since."""
-    return _origins[program]() if program in _origins else None
+def origin_of(program: object) -> tuple[object, object]:
+    """The source and the schedule, which may have changed since. What has gone is None."""
+    source, schedule = (each() for each in _origins[program]) if program in _origins else (None, None)
+    return source, schedule
+
+
+def _reference_to(value: object) -> Callable[[], object]:
+    if isinstance(value, os.PathLike) or (isinstance(value, str | bytes) and len(value) <= _LONGEST_TEXT):
+        return lambda: value
+    try:
+        return weakref.ref(value)
+    except TypeError:
+        return lambda: None

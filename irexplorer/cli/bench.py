@@ -16,7 +16,6 @@ from irexplorer.api.loading import load_file, names_saved_file
 from irexplorer.api.options import Options
 from irexplorer.api.profiling import made_up_arguments
 from irexplorer.api.program import Program
-from irexplorer.api.sources import read
 from irexplorer.api.timing import USUAL_SECONDS, read_budget
 from irexplorer.api.tracing import ProgramTrace, record
 from irexplorer.cli import common, progress
@@ -33,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--seconds", default=str(USUAL_SECONDS), help="how long to go on calling")
     parser.add_argument("--brief", action="store_true", help="leave out the table and the roofline")
     common.add_target_arguments(parser)
+    common.add_schedule_argument(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -54,8 +54,11 @@ def main(arguments: Namespace) -> int:
 def _subject(arguments: Namespace) -> Program | ProgramTrace:
     options = common.target_options(arguments)
     if names_saved_file(Path(arguments.file)):
-        if options != Options():
-            raise Error("a saved file keeps its own target", remedy="leave out --target, --devices and --cpu")
+        if options != Options() or arguments.schedule:
+            raise Error(
+                "a saved file keeps its own target",
+                remedy="leave out --target, --devices, --cpu and --schedule",
+            )
         return load_file(arguments.file)
     with progress.shown():
-        return record(read(common.read_input(arguments.file)), options, passes=None)
+        return record(common.read_scheduled(arguments), options, passes=None)

@@ -103,7 +103,7 @@ class IrMagics(Magics):
         `m` is anything that ix.explore takes: IR, text, a Path, a trace or a step. If a pass fails, it
         opens on the steps before it, with the error.
         """
-        options, line = _split_flags(_without_comment(line), "%explore", ["target"])
+        options, line = self._flags(line, "%explore")
         if not line:
             raise Error("%explore needs a program", remedy="write %explore m, where %%mlir m bound the name")
         return api.explore(self._value(line), **options)
@@ -117,10 +117,11 @@ class IrMagics(Magics):
 
         `m` is IR, text, a Path, a NumPy function, a trace or a program; `m.f` picks its function @f.
         It is compiled for the CPU, unless the line starts as in `%irun --target=vulkan m x y`.
+        `--schedule=s` compiles it with the transform script in the variable `s`.
         A step of a trace is interpreted as it stands.
         Each argument is a Python variable, or an expression without spaces.
         """
-        options, line = _split_flags(_without_comment(line), "%irun", ["target"])
+        options, line = self._flags(line, "%irun")
         subject, name, arguments = self._call("%irun", line, options, api.compile)
         return (subject if isinstance(subject, Program) else subject.program)[name](*arguments)
 
@@ -134,11 +135,20 @@ class IrMagics(Magics):
         The line is read as by %irun. Compiling, and copying the arguments to the device, are not timed.
         `--brief` leaves out the table and the roofline. Calls go on for half a second, or `--seconds`.
         """
-        flags, line = _split_flags(_without_comment(line), "%ibench", ["target", "seconds", "brief"])
+        flags, line = self._flags(line, "%ibench", "seconds", "brief")
         is_brief = flags.pop("brief", None) is not None
         budget = read_budget(flags.pop("seconds")) if "seconds" in flags else USUAL_SECONDS
         subject, name, arguments = self._call("%ibench", line, flags, api.trace)
         return replace(benchmark(subject, name, arguments, budget), is_brief=is_brief)
+
+    def _flags(self, line: str, magic: str, *own: str) -> tuple[dict[str, Any], str]:
+        """The options of a compilation, and the magic's own flags; and the rest of the line."""
+        flags, line = _split_flags(_without_comment(line), magic, ["target", "schedule", *own])
+        if "target" in flags:
+            flags["target"] = flags["target"].strip("'\"")
+        if "schedule" in flags:
+            flags["schedule"] = self._value(flags["schedule"])
+        return flags, line
 
     def _call(
         self, magic: str, line: str, options: dict[str, Any], make: Callable[..., Program | ProgramTrace]
@@ -153,10 +163,11 @@ class IrMagics(Magics):
         arguments = [self._value(word) for word in words]
         if not isinstance(source, Program | ProgramTrace):
             examples = arguments if callable(source) else []
-            usual = "interpreter" if isinstance(source, Step) else "cpu"
-            source = make(source, *examples, target=options.get("target", usual))
+            usual = "interpreter" if isinstance(source, Step) and "schedule" not in options else "cpu"
+            source = make(source, *examples, **{"target": usual, **options})
         elif options:
-            raise Error(f"{callee} is compiled already", remedy="drop --target, or give the program's source")
+            remedy = f"drop --{next(iter(options))}, or give the program's source"
+            raise Error(f"{callee} is compiled already", remedy=remedy)
         return source, name, arguments
 
     def _callee(self, word: str) -> tuple[Any, str | None]:
@@ -193,7 +204,7 @@ def _split_flags(line: str, magic: str, known: Sequence[str]) -> tuple[dict[str,
         if name not in known:
             usual = f"it takes {', '.join(f'--{each}' for each in known)}"
             raise Error(f"{magic} does not take --{name}", remedy=did_you_mean(name, known) or usual)
-        flags[name], line = (found["value"] or "").strip("'\""), found["rest"]
+        flags[name], line = (found["value"] or ""), found["rest"]
     return flags, line
 
 

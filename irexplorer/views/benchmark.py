@@ -123,7 +123,7 @@ class Benchmark(Timing):
         notes = list(self.remarks)
         if self.profile and not self.is_brief:
             notes += self.profile.remarks
-            if self.profile.busy_seconds < 0.7 * self.median and not self.warning:
+            if 0 < self.profile.busy_seconds < 0.7 * self.median and not self.warning:
                 inside = duration(self.profile.busy_seconds)
                 notes.append(f"Kernels took {inside} of the call. The rest is the host's work.")
         if roof := self.roof:

@@ -122,6 +122,7 @@ def test_ir_is_shown_as_html_in_which_text_stays_text(shell, expression):
         ("%irun m [1, 2]", "an expression without spaces"),
         ("%irun m x[9]", "IndexError"),
         ("%ibench m x x", "takes 1 argument"),
+        ("%ibench --schedule=x m x", "a schedule cannot be a value of type list"),
         ("%ibench --breif m x", "does not take --breif"),
         ("%ibench --seconds=-1 m x", "cannot read --seconds"),
     ],
