@@ -13,10 +13,10 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from irexplorer.analysis.bounds import bounds
+from irexplorer.analysis.index_ranges import bounds
 from irexplorer.dialects import affine, arith, func, hal, memref, scf, vector
 from irexplorer.dialects.interfaces import Index
-from irexplorer.ir import DYNAMIC, Builder, Op, Value
+from irexplorer.ir import DYNAMIC, Builder, MemRefType, Op, Value
 from irexplorer.ir.affine import dim
 from irexplorer.rewrite import Declined, op_pass, rewriting
 
@@ -62,6 +62,7 @@ def prefetch(read: vector.TransferRead, ahead: list[int]) -> None:
 def _place_ahead(read: vector.TransferRead) -> list[int] | Declined:
     """How far, along each axis, from what is read now."""
     type_, extents = read.source.type, _extents(read)
+    assert isinstance(type_, MemRefType)
     if not extents or len(_lines(read)) > _MOST_LINES:
         return Declined("it reads so many rows at once that they overlap each other's waits")
     # A stride that is known only at run time is taken to be long.
