@@ -54,8 +54,13 @@ export function archiveAsk(parts: Parts): Ask {
     return saved;
   };
   /** Inside a pass, an op is still what it was before it, or already what it is after. */
-  const opsAt = async (op: number | null, { step, rewrite }: Moment) => {
-    const found = op === null ? [] : follow(await part<Lineage>("lineage"), op);
+  const opsAt = async (op: number | null, { step, rewrite, since }: Moment) => {
+    if (op === null) {
+      const isWholePass = rewrite === undefined && since === undefined;
+      const handles = isWholePass ? (await part<StepDetails>(`details ${step}`)).handles : [];
+      return new Set(handles.flatMap(({ ops }) => ops));
+    }
+    const found = follow(await part<Lineage>("lineage"), op);
     return new Set(found.slice(rewrite === undefined ? step : step - 1, step + 1).flat());
   };
 

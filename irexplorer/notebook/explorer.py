@@ -27,7 +27,7 @@ from irexplorer.views.bundle import built
 from irexplorer.views.details import opening
 from irexplorer.views.milestones import Milestone, milestones
 
-TABS: Final = ("graph", "text", "source", "llvm", "assembly", "spirv", "memory", "timeline")
+TABS: Final = ("graph", "text", "source", "schedule", "llvm", "assembly", "spirv", "memory", "timeline")
 DEPTHS: Final = ("milestones", "passes", "rewrites")
 _SCRIPTS: Final = ("explorer", "graphviz")
 

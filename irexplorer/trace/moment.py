@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from irexplorer.rewrite.journal import Rewrite
@@ -19,6 +21,12 @@ class Moment(NamedTuple):
     rewrite: Rewrite | None = None
     within: int | None = None
     """The id of the one function or executable to show."""
+    handles: Mapping[str, list[int]] = MappingProxyType({})
+    """If it is one transform of a script: the ops that its handles stand for."""
+
+    @property
+    def handled_ops(self) -> set[int]:
+        return {op for ops in self.handles.values() for op in ops}
 
     @property
     def rule(self) -> RuleText | None:
@@ -33,7 +41,8 @@ def moment_of(
     whole = trace[step]
     if rewrite is None:
         diff = trace._diff_of_steps(max(whole.index - 1, 0) if since is None else since, step)
-        return Moment(whole, diff, whole.position, None, within)
+        handles = whole.record.handles if whole.record and since is None else None
+        return Moment(whole, diff, whole.position, None, within, handles or {})
     rewrites = whole.record.rewrites if whole.record else []
     if not 0 <= rewrite < len(rewrites):
         raise NoSuchStep(f"step {whole.index} has no rewrite {rewrite}")

@@ -109,6 +109,15 @@ class RewriteDetails:
 
 
 @dataclass(frozen=True)
+class Handle:
+    """One of a transform's handles, with the ops that it stands for."""
+
+    name: str
+    ops: list[int]
+    summary: str
+
+
+@dataclass(frozen=True)
 class StepDetails:
     description: list[Paragraph]
     why: str
@@ -122,6 +131,7 @@ class StepDetails:
     parts: list[Part]
     within: int | None
     """The part that is picked, as this step knows it."""
+    handles: list[Handle]
 
 
 @dataclass(frozen=True)
@@ -141,7 +151,8 @@ def outline(trace: Trace) -> Outline:
         StepOutline(
             step.name,
             step.phase,
-            step.changed,
+            # A transform that only finds ops is worth a stop too, for what it lights up.
+            step.changed or bool(step.record and step.record.handles),
             _summary(step.description),
             len(step.record.rewrites) if step.record else 0,
             step.seconds,
@@ -187,7 +198,12 @@ def step_details(moment: Moment) -> StepDetails:
     rule = moment.rule
     rewrite = _rewrite_details(rule, moment.rewrite.root, diff) if rule and moment.rewrite else None
     words = _paragraphs(step.description), step.why
-    return StepDetails(*words, step.seconds, *counts, rules, rewrite, parts(diff), moment.within)
+    ops = diff.after.ops
+    handles = [
+        Handle(name, ids, labels.tally((ops[each].name for each in ids if each in ops), most=3))
+        for name, ids in moment.handles.items()
+    ]
+    return StepDetails(*words, step.seconds, *counts, rules, rewrite, parts(diff), moment.within, handles)
 
 
 def _rewrite_details(rule: RuleText, root: int, diff: Diff) -> RewriteDetails:

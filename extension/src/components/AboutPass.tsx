@@ -8,15 +8,25 @@ interface Props {
   name?: string;
   details: StepDetails;
   stepper: Stepper;
+  select: (op: number | null) => void;
 }
 
-export function AboutPass({ name, details, stepper: { moment, enter, count } }: Props) {
+export function AboutPass({ name, details, select, stepper: { moment, enter, count } }: Props) {
   const nextOf = (rewrites: number[]) =>
     rewrites.find((index) => index > (moment.rewrite ?? -1)) ?? rewrites[0] ?? 0;
   return (
     <section class="about-pass">
       <h2>{name}</h2>
       <Paragraphs paragraphs={details.description} />
+      {details.handles.length > 0 && <h3>Handles, lit in the program</h3>}
+      {details.handles.map(({ name, ops, summary }) => (
+        <p key={name}>
+          <button class="link" title="Follow its first op" onClick={() => select(ops[0] ?? null)}>
+            {name}
+          </button>{" "}
+          <span class="muted">{summary}</span>
+        </p>
+      ))}
       {details.why && (
         <>
           <h3>Why it runs here</h3>

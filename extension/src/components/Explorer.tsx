@@ -12,6 +12,7 @@ import { MemoryView } from "./MemoryView";
 import { Headline, PhaseStrip } from "./Navigation";
 import { Notice } from "./parts";
 import { Glossary, GlossaryContext, TermHint } from "./Prose";
+import { ScheduleView } from "./ScheduleView";
 import { TimelineView } from "./TimelineView";
 import { isLanguage, timelessSubject, toggleFullScreen, Toolbar } from "./Toolbar";
 
@@ -36,6 +37,7 @@ const VIEWS = {
   graph: GraphView,
   text: DiffView,
   source: SourceView,
+  schedule: ScheduleView,
   memory: MemoryView,
   timeline: TimelineView,
 };
@@ -62,7 +64,10 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
     return () => answers.expect();
   });
   const view = { ...props, ask, stepper, provenance: followed.value ?? null };
-  const [inspecting, setInspecting] = useInspecting(selection, depth === "rewrites");
+  const [inspecting, setInspecting] = useInspecting(
+    selection,
+    depth === "rewrites" || Boolean(details.value?.handles.length),
+  );
 
   const actions = {
     ...steppingKeys(stepper),
@@ -101,7 +106,7 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
   );
 }
 
-/** The inspector is open while there is a selection or a rewrite to explain, until the reader decides. */
+/** The inspector is open while there is a selection, a rewrite or a transform to explain, until the reader decides. */
 function useInspecting(selection: number | null, isInsidePass: boolean) {
   const [chosen, choose] = useState<boolean>();
   const isWanted = selection !== null || isInsidePass;

@@ -40,7 +40,13 @@ export function Inspector({ details, ...props }: ViewProps & { details?: StepDet
           {stepper.depth === "milestones" && stepper.milestone ? (
             <AboutMilestone {...{ outline, stepper }} milestone={stepper.milestone} />
           ) : (
-            details && <AboutPass {...{ details, stepper }} name={outline.steps[traits.step]?.name} />
+            details && (
+              <AboutPass
+                {...{ details, stepper }}
+                name={outline.steps[traits.step]?.name}
+                select={(op) => props.update({ selection: op })}
+              />
+            )
           )}
         </div>
       )}

@@ -10,13 +10,16 @@ import { Notice, reveal, thickest, SIGNS, Tokens } from "./parts";
 export function DiffView({ ask, traits: { selection }, stepper: { moment }, update, provenance }: ViewProps) {
   const { select, focus } = useFocus(selection, JSON.stringify(moment), update);
   const { value: rows, fresh, trouble } = useAnswer(ask, "diff", { ...moment, selection: focus });
+  const handles = useAnswer(ask, "step_details", moment).value?.handles ?? [];
   return (
     <div class="view" aria-busy={!fresh}>
       {rows && (
         <Listing
           first={rows}
           fill={(gap) => ask("diff", { ...moment, gap })}
-          lit={selection === null ? [] : [selection, ...(provenance?.ops ?? [])]}
+          lit={
+            selection === null ? handles.flatMap(({ ops }) => ops) : [selection, ...(provenance?.ops ?? [])]
+          }
           select={select}
         />
       )}
@@ -120,7 +123,7 @@ interface ListingProps {
   select?: (op: number | null) => void;
 }
 
-function Listing({ first, fill, lit = [], select }: ListingProps) {
+export function Listing({ first, fill, lit = [], select }: ListingProps) {
   const [filled, setFilled] = useState({ first, rows: first });
   const rows = filled.first === first ? filled.rows : first;
   const pane = useRef<HTMLDivElement>(null);

@@ -14,6 +14,8 @@ const LANGUAGES: [Language, string][] = [
 /** What a tab shows, if that is the same at every step. */
 export function timelessSubject(tab: Tab): string | undefined {
   if (isLanguage(tab)) return "The finished code of each kernel, whichever step you are at.";
+  if (tab === "schedule")
+    return "How each kernel is tiled and vectorised. Edit it, and pass it as `schedule=`.";
   if (tab === "memory") return "Where the finished program keeps each array, and for how long.";
   if (tab === "timeline") return "Each dispatch of the finished program, as it was timed in a run.";
 }
@@ -38,13 +40,19 @@ export function Toolbar(props: Props) {
     ["graph", "Graph", "This step as a picture"],
     ["text", "Text", "This step as text, with what changed"],
     ["source", "Source", "What you wrote"],
+    ["schedule", "Schedule", "How each kernel is tiled, as a script to edit"],
     [isLanguage(tab) ? tab : outline.languages[0], "Code", "The machine code that comes out at the end"],
     ["memory", "Memory", "Where each array is kept, and for how long"],
     ["timeline", "Timeline", "Where the time goes in a run"],
   ];
   return (
     <div class="bar">
-      <Tabs label="View" titles={tabs} current={tab} choose={choose} />
+      <Tabs
+        label="View"
+        titles={tabs.filter(([each]) => live || each !== "schedule")}
+        current={tab}
+        choose={choose}
+      />
       {isLanguage(tab) && <Switch label="Language" titles={languages} current={tab} choose={choose} />}
       {live && details && (tab === "graph" || tab === "text") && <Picker {...{ details, update }} />}
       <IconButton

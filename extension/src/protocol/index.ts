@@ -67,6 +67,14 @@ export interface StepDetails {
   rewrite: RewriteDetails | null;
   parts: Part[];
   within: number | null;
+  handles: Handle[];
+}
+
+/** One of a transform's handles, with the ops that it stands for. */
+export interface Handle {
+  name: string;
+  ops: number[];
+  summary: string;
 }
 
 export interface Part {
@@ -132,7 +140,7 @@ export type Answer<Name extends keyof Requests> = ReturnType<Requests[Name]>;
 /** Where the explorer gets its facts. */
 export type Ask = <Name extends keyof Requests>(name: Name, query: Query<Name>) => Promise<Answer<Name>>;
 
-export type Tab = "graph" | "text" | "source" | Language | "memory" | "timeline";
+export type Tab = "graph" | "text" | "source" | "schedule" | Language | "memory" | "timeline";
 export type Depth = "milestones" | "passes" | "rewrites";
 
 /** The state that Python can read and set. */

@@ -26,7 +26,15 @@ export interface Unit {
   lit: number[];
 }
 
+/** The script of one of the kernels. */
+export interface Schedule {
+  kernels: string[];
+  text: string;
+  rows: Row[];
+}
+
 export interface ListingRequests {
+  schedule: (query: { kernel: number; gap?: Gap }) => Schedule | null;
   diff: (query: Moment & { gap?: Gap; selection?: number | null }) => Row[];
   source: (query: { gap?: Gap; selection?: number | null }) => Row[];
   units: (query: { selection: number | null }) => Unit[];

@@ -94,7 +94,7 @@ def with_properties(*names: str) -> Callable[[OpClass], OpClass]:
             lambda out, *values: _print(out, fields, values),
         )
         listed = ", ".join(f"${field.name}" for field in fields)
-        cls.syntax = str(cls.syntax).replace(" <properties>", f"custom<{key}>({listed})")
+        cls.syntax = str(cls.syntax).replace(" <properties>", f" attr-dictcustom<{key}>({listed})")
         return cls
 
     return declare

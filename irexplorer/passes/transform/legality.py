@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from irexplorer.analysis.loop_nests import combiner
-from irexplorer.dialects import gpu, linalg, scf, tensor
+from irexplorer.dialects import gpu, linalg, scf
 from irexplorer.dialects.iree_codegen import WorkgroupMapping
 from irexplorer.errors import Error
 from irexplorer.ir import AffineExpr, Op, Value
@@ -120,7 +120,7 @@ def check_workgroups(function: Op) -> None:
     loop = next(filter(is_over_workgroups, function.walk()), None)
     if loop is None:
         return
-    work = linalg.Structured | scf.Loop | tensor.InsertSlice
+    work = linalg.Structured | scf.Loop
     for op in function.walk():
         if op is not loop and (is_over_workgroups(op) or (isinstance(op, work) and not loop.contains(op))):
             place = "inside" if loop.contains(op) else "outside"

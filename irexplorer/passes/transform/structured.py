@@ -197,6 +197,8 @@ def pack(step: transform.Pack, target: Op) -> Found:
         if len(along) > 1:
             raise Error(f"input {position} runs along the loops {sorted(along)}, but a panel has one width")
         for loop in along:
+            if sum(index.as_dim == loop for map_ in op.maps for index in map_.results) < 2:
+                raise Error(f"input {position} is the last operand that tells how long the loop d{loop} is")
             pack_input(op, position, loop, widths[loop])
     return [[op]]
 

@@ -190,6 +190,8 @@ class _Reader:
         )
         _require(start <= record.end)
         record.error = error if row["failed"] else None
+        if "handles" in row:
+            record.handles = {name: [*map(_id, ops)] for name, ops in _a(dict, row["handles"]).items()}
         for rule, root, first, last in row["rewrites"]:
             _require(start <= _a(int, first) < _a(int, last) <= record.end)
             record.rewrites.append(rewrite.Rewrite(self._rules[rule], _id(root), first, last))

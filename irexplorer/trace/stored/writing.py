@@ -181,6 +181,7 @@ class _Writer:
             "seconds": record.seconds,
             "rewrites": [[rule(each.rule), each.root, each.start, each.end] for each in rewrites],
             "refusals": [[rule(each.rule), each.root, each.reason] for each in record.refusals.values()],
+            **({} if record.handles is None else {"handles": record.handles}),
         }
 
     def _error(self, error: Error) -> Mapping[str, Any]:

@@ -37,8 +37,8 @@ class GraphAnswers:
         graph = graph_of(
             moment.diff,
             folds,
-            lit=self._standing_for(selection, moment, side),
-            focus=self._standing_for(focus, moment, side),
+            lit=moment.handled_ops if selection is None else self._standing_for(selection, moment, side),
+            focus=moment.handled_ops if focus is None else self._standing_for(focus, moment, side),
             only=cone(centre, Kernels(self._trace)) if centre else None,
             trace=self._trace,
             side=side,

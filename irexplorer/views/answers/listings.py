@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from irexplorer.backends.code import CodeLine
 from irexplorer.trace import CodeUnit, Trace, code_units
 from irexplorer.trace.machine_code import CodeLanguage
 from irexplorer.trace.moment import moment_of
+from irexplorer.trace.schedules import kernel_names, schedule_of
 from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
 from irexplorer.views.provenance import Follower
 
@@ -23,6 +25,15 @@ class Unit:
     """Its ops that stand for the selection."""
 
 
+@dataclass(frozen=True)
+class Schedule:
+    """The script of one of the kernels."""
+
+    kernels: list[str]
+    text: str
+    rows: list[Row]
+
+
 class ListingAnswers:
     def __init__(self, trace: Trace, follower: Follower) -> None:
         self._trace = trace
@@ -30,11 +41,19 @@ class ListingAnswers:
 
     def diff(self, gap: Any = None, selection: int | None = None, **at: Any) -> list[Row]:
         moment = moment_of(self._trace, **at)
-        lit = self._follower.ops_at(selection, moment.position)
+        lit = moment.handled_ops if selection is None else self._follower.ops_at(selection, moment.position)
         return diff_rows(moment.diff, gap and Gap(**gap), lit, moment.within)
 
     def source(self, gap: Any = None, selection: int | None = None) -> list[Row]:
         return self._follower.source.rows(gap and Gap(**gap), self._follower.ops_at(selection, 0))
+
+    def schedule(self, kernel: int, gap: Any = None) -> Schedule | None:
+        names = kernel_names(self._trace)
+        if not names:
+            return None
+        text = schedule_of(self._trace, names[kernel])
+        lines = [CodeLine(line, None) for line in text.splitlines()]
+        return Schedule(names, text, text_rows(lines, "mlir", gap and Gap(**gap)))
 
     def units(self, selection: int | None = None) -> list[Unit]:
         return [
