@@ -25,7 +25,7 @@ from irexplorer.trace.benchmark import BUSY_SHARE, Roof
 
 _SECONDS_FOR_A_LIMIT: Final = 0.12
 _WORKGROUPS_FOR_A_THREAD: Final = 128
-_TRIPS: Final = 3000
+_TRIPS: Final = 7000
 _MEMORY_BYTES: Final = 256 << 20  # well beyond most caches
 _CHUNK_BYTES: Final = 1 << 20
 _GPU_ELEMENTS: Final = 16 << 20  # half of the largest binding that every Vulkan device allows
@@ -78,7 +78,7 @@ def roof_of(target: str = "cpu", cpu: str = "host") -> Roof:
 def multiply_adds(cpu: str = "host", trips: int = _TRIPS) -> Exercise:
     """Nothing but multiply-adds, in the vectors of `cpu`, on all the pool's threads.
 
-    The usual run is about a millisecond, so that even a busy machine leaves some undisturbed. What Python
+    The usual run is about 2 ms, so that even a busy machine leaves some undisturbed. What Python
     takes to launch one would show in that, and is taken off.
     """
     workgroups, ones = _WORKGROUPS_FOR_A_THREAD * thread_count(), np.ones(64, np.float32)
