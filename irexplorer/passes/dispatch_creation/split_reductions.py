@@ -57,7 +57,7 @@ def _plan(op: linalg.Generic) -> tuple[int, int] | Declined:
         return Declined("it is short, or has results enough to share out")
     if combiner(op) is None:
         return Declined("the order of its steps may matter")
-    if "lowering_config" in op.attributes or op.enclosing(flow.DispatchRegion):
+    if "lowering_config" in op.attributes or op.enclosing(flow.DispatchRegion) is not None:
         return Declined("its kernel was laid out by hand")
     sliding = {
         loop for map_ in op.maps for index in map_.results if index.as_dim is None for loop in index.dims

@@ -2,8 +2,8 @@
 
 from math import factorial, pi, sqrt
 
-from irexplorer.passes.codegen.functions.exponentials import precise_exp
-from irexplorer.passes.codegen.functions.floats import Precise, by_width, series
+from irexplorer.passes.codegen.functions.exponentials import gaussian
+from irexplorer.passes.codegen.functions.floats import by_width, series
 from irexplorer.passes.codegen.terms import Term, where
 
 # `(x + 1/2) * e^(x^2) * erfc(x)` in `(x - 3) / (x + 3)`, lowest power first. `tools/fit_approximations.py`
@@ -41,4 +41,4 @@ def _tail(size: Term) -> Term:
     """`erfc` falls like `e^(-x^2) / x`. What is left of it is nearly constant, and easy to fit."""
     x = size.at_most(by_width(size, 10.5, 27.5))  # where the result has become 0
     rest = ((x - 3.0) / (x + 3.0)).polynomial(by_width(x, _TAIL_F32, _TAIL_F64))
-    return precise_exp(Precise.of(x).times(Precise.of(-x)), rest / (x + 0.5))
+    return gaussian(x, rest / (x + 0.5))

@@ -13,6 +13,7 @@ from irexplorer.passes.codegen.functions.floats import (
     power_of_two,
     scaled,
     series,
+    upper_half,
 )
 from irexplorer.passes.codegen.terms import Term, where
 
@@ -38,12 +39,19 @@ def _limited(x: Term) -> Term:
     return x.clamp(-limit, limit)
 
 
-def precise_exp(x: Precise, factor: Term | None = None) -> Term:
-    """`factor * e^x`. An error in `x` is a relative error of the result, so `x` needs more digits."""
+def precise_exp(x: Precise) -> Term:
+    """An error in `x` is a relative error of `e^x`, so `x` needs more digits."""
     head, tail = Precise.sum(*x)
     limited = _limited(head)
     n, small = _split(limited, where(limited.equals(head), tail, 0.0))
-    return scaled(small + 1.0 if factor is None else factor * small + factor, n)
+    return scaled(small + 1.0, n)
+
+
+def gaussian(x: Term, factor: Term) -> Term:
+    """`factor * e^(-x^2)`, up to where that becomes 0. The square of half of `x`'s digits is exact."""
+    head = upper_half(x)
+    n, small = _split(-(head * head), (head - x) * (head + x))
+    return scaled(factor.fma(small, factor), n)
 
 
 def exp2(x: Term) -> Term:

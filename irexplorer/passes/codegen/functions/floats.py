@@ -59,6 +59,11 @@ def leading_digits(number: Fraction, count: int) -> tuple[float, float]:
     return head, float(number - Fraction(head))
 
 
+def upper_half(x: Term) -> Term:
+    """`x` with the lower half of its digits cleared. The product of two such numbers is exact."""
+    return (x.bits() & -(1 << (fraction_bits(x) // 2 + 1))).from_bits()
+
+
 class Precise(NamedTuple):
     """The sum of a float and a much smaller one, which has half as many digits again as a float.
 
@@ -94,7 +99,7 @@ class Precise(NamedTuple):
 
     def shortened(self) -> Precise:
         """The same number, with half of the head's digits moved to the tail."""
-        head = (self.head.bits() & -(1 << (fraction_bits(self.head) // 2 + 1))).from_bits()
+        head = upper_half(self.head)
         return Precise(head, (self.head - head) + self.tail)
 
     def rounded(self) -> Term:
