@@ -67,6 +67,8 @@ def _obstacle(producer: linalg.Generic, consumer: linalg.Generic, position: int)
         producer.index_ops or not all(m.selected is not None for m in producer.maps)
     ):
         return Declined("it reads its producer through a sliding window")
+    if loops.selected is None and reuses_inputs(consumer) and _changes_last_axis(producer):
+        return Declined("each step of its window would then jump through memory")
     maps = [
         *(m.compose(loops) for m in producer.input_maps),
         *consumer.maps[:position],
@@ -75,6 +77,11 @@ def _obstacle(producer: linalg.Generic, consumer: linalg.Generic, position: int)
     if len({result.as_dim for map_ in maps for result in map_.results} - {None}) < loops.dim_count:
         return Declined("one of its loops would have no operand left to take its length from")
     return _waste(producer, consumer, position) if body_cost(producer) else None
+
+
+def _changes_last_axis(op: linalg.Generic) -> bool:
+    last = innermost_loops(op.maps[-1])
+    return any(map_.is_permutation and innermost_loops(map_) != last for map_ in op.input_maps)
 
 
 def _waste(producer: linalg.Generic, consumer: linalg.Generic, position: int) -> Declined | None:

@@ -86,8 +86,8 @@ class _Turned:
 
     def into(self, build: Builder, value: Value, order: Axes) -> Value:
         """The value with its axes in this order."""
-        if value in self.orders and isinstance(value.owner, stablehlo.Transpose):
-            value, order = value.owner.operand, _permuted(value.owner.permutation, order)
+        if value in self.orders and isinstance(transpose := value.owner, stablehlo.Transpose):
+            value, order = transpose.operand, _permuted(transpose.permutation, order)
         return _transpose(build, value, order)
 
     def back(self, build: Builder, value: Value, order: Axes) -> Value:
@@ -125,8 +125,7 @@ def _why_no_gain(op: stablehlo.Convolution, turned: _Turned) -> Declined | None:
     lanes = groups if channels == groups else channels // groups
     if lanes < _FEWEST_CHANNELS:
         return Declined("{} channels would not fill a vector", lanes)
-    is_strided = any(axis.stride > 1 for axis in op.window[-1:])
-    if op.lhs in turned.orders or is_strided or math.prod(summed) >= _LONG_SUM or _feeds_convolution(op):
+    if op.lhs in turned.orders or math.prod(summed) >= _LONG_SUM or _feeds_convolution(op):
         return None
     return Declined("it does too little work to repay a transpose before it and another after")
 

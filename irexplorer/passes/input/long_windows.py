@@ -93,7 +93,7 @@ def _long_axis(op: stablehlo.ReduceWindow) -> int | Declined:
     if not all(each.type.is_static and each.type.size for each in (*op.inputs, *op.results)):
         return Declined("it is empty, or its size is not known until run time")
     combiner, initial = stablehlo.applied_op(op.body), splat_value(op.init_values[0])
-    if not isinstance(combiner, (*_NEUTRAL, *_IDEMPOTENT)):
+    if combiner is None or not isinstance(combiner, (*_NEUTRAL, *_IDEMPOTENT)):
         return Declined("its body is not known to be associative")
     if not isinstance(combiner, _IDEMPOTENT) and initial != _NEUTRAL[type(combiner)]:
         return Declined("it matters how often its initial value is taken in")

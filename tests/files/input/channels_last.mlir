@@ -31,11 +31,12 @@ func.func @network(%x: tensor<2x3x6x5xf32>, %k: tensor<8x3x3x3xf32>, %bias: tens
 // run: @network(random(2, 3, 6, 5), random(8, 3, 3, 3), random(8), random(12, 1, 2, 2))
 // -----
 // through: global-optimization
-// The result is transposed by a kernel of its own: fusion does not turn the convolution back.
+// Each transpose at the ends is a kernel of its own: fusion does not turn the convolution back.
+// declines: fuse_producer "jump through memory"
 // declines: sink_transpose "needs the axes in their first order"
 // declines: transpose_reduction "along a sliding window"
-func.func @strided(%x: tensor<?x3x21xf32>, %k: tensor<8x3x3xf32>) -> tensor<?x8x10xf32> {
-  %y = stablehlo.convolution(%x, %k) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {stride = [2]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<?x3x21xf32>, tensor<8x3x3xf32>) -> tensor<?x8x10xf32>
+func.func @strided(%x: tensor<?x64x21xf32>, %k: tensor<8x64x3xf32>) -> tensor<?x8x10xf32> {
+  %y = stablehlo.convolution(%x, %k) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {stride = [2]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<?x64x21xf32>, tensor<8x64x3xf32>) -> tensor<?x8x10xf32>
   return %y : tensor<?x8x10xf32>
 }
 // -----
