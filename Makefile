@@ -10,9 +10,8 @@ INSTALLED := .venv/installed-dev
 # pip and npm take most of a first run, and neither needs the other, so a second make runs them side by side.
 SET_UP := --no-print-directory --jobs=2
 
-# pip does this for a wheel, but not for an editable package. Without it, a Python that may not write bytecode
-# compiles our sources again in every process.
-BYTE_COMPILE := $(BIN)/python -m compileall -q -j 0 irexplorer
+# For the files edited since the install. tools/byte_compile.py says why.
+BYTE_COMPILE := $(BIN)/python -m compileall -q irexplorer
 
 NEED_NPM := command -v npm >/dev/null || { \
   echo 'Building the explorer needs Node.js 20.19+ or 22.12+, with npm. Get it from https://nodejs.org, or with'; \
@@ -48,7 +47,7 @@ clean:
 	rm -rf .venv extension/node_modules extension/lab/dist extension/lab/lib $(dir $(BUNDLE))
 
 packages: $(INSTALLED) $(NODE_MODULES)
-	@:
+	@$(BYTE_COMPILE)
 
 front-end: packages $(BUNDLE) $(LAB_EXTENSION)/package.json
 	@:
@@ -63,12 +62,10 @@ $(BIN)/pip:
 # pip would build the front end too, but only make knows when it is out of date.
 .venv/installed: pyproject.toml | $(BIN)/pip
 	SKIP_JUPYTER_BUILDER=1 $(BIN)/pip install --disable-pip-version-check --editable .
-	$(BYTE_COMPILE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	SKIP_JUPYTER_BUILDER=1 $(BIN)/pip install --disable-pip-version-check --editable '.[dev]'
-	$(BYTE_COMPILE)
 	touch .venv/installed $@
 
 $(NODE_MODULES): extension/package-lock.json | $(BIN)/pip

@@ -70,8 +70,13 @@ class Value(Generic[TypeT_co]):
 
     def replace_uses(self, new: Value, where: Callable[[Op], bool] | None = None) -> None:
         """Make its users, or those that `where` picks, use `new` instead."""
-        if new is not self:
-            replace_all({self: new}, where)
+        if new is self:
+            return
+        for user in list(self.users):
+            if where is None or where(user):
+                user._exchange(self, new)
+        for observer in observers.get():
+            observer.value_replaced(self, new)
 
     def set_type(self, type_: Type) -> None:
         self.type = type_  # type: ignore[assignment]
@@ -357,7 +362,11 @@ class Op:
 
     def replace_with(self, values: Iterable[Value]) -> None:
         """Make the users of its results use `values` instead, and erase it."""
-        replace_all(dict(zip(self.results, values, strict=True)))
+        values = tuple(values)
+        if len(values) == len(self.results) == 1:
+            self.results[0].replace_uses(values[0])
+        else:
+            replace_all(dict(zip(self.results, values, strict=True)))
         self.erase()
 
     def set_operands(self, operands: Sequence[Value], segments: tuple[int, ...] | None = None) -> None:
@@ -367,6 +376,18 @@ class Op:
             operand.users.pop(self, None)
         for operand in self.operands:
             operand.users[self] = None
+        for observer in observers.get():
+            observer.operands_set(self, previous)
+
+    def _exchange(self, old: Value, new: Value) -> None:
+        """Unlike `set_operands`, this leaves the other operands' users alone. Some ops have thousands."""
+        previous, operands, position = self.operands, list(self.operands), -1
+        for _ in range(operands.count(old)):
+            position = operands.index(old, position + 1)
+            operands[position] = new
+        self.operands = tuple(operands)
+        del old.users[self]
+        new.users[self] = None
         for observer in observers.get():
             observer.operands_set(self, previous)
 

@@ -45,7 +45,7 @@ class Cpu:
         """The processor that a target's configuration describes. What it omits comes from its `cpu`."""
         name = config.get("cpu", "host")
         base = describe_cpu(name if name in _NAMED or name == "generic" else "host")
-        known = dataclasses.asdict(base)
+        known = vars(base)
         if "cpu_features" in config and name == llvm.get_host_cpu_name() and _host_features():
             config = {**config, "cpu_features": _host_features_within(str(config["cpu_features"]))}
         return Cpu(**{field: type(value)(config.get(field, value)) for field, value in known.items()})
