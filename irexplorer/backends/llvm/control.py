@@ -37,9 +37,10 @@ def _exact_end(out: Emitter, bounds: Sequence[str]) -> str | None:
     Given a test for equality, LLVM can count an address up to zero, and needs no comparison in the loop.
     """
     lower, upper, step = bounds
-    if "%" not in "".join(bounds) and int(step) > 0:
+    if all(bound.lstrip("-").isdigit() for bound in bounds) and int(step) > 0:
         trips = max(0, -((int(lower) - int(upper)) // int(step)))
-        return str(int(lower) + trips * int(step))
+        end = int(lower) + trips * int(step)
+        return str(end) if end < 2**63 else None
     return out.call("i64", "@llvm.smax.i64", ("i64", lower), ("i64", upper)) if step == "1" else None
 
 

@@ -1,19 +1,21 @@
 """Compile a variant's kernels into the binary that the CPU driver loads."""
 
 from collections.abc import Callable
-from concurrent.futures import Executor
+from threading import Semaphore
 
 from irexplorer.backends.llvm import toolchain
 from irexplorer.backends.llvm.kernels import translate_variant
 from irexplorer.dialects import hal
 from irexplorer.ir.strings import quote
+from irexplorer.runtime.background import Job
 from irexplorer.runtime.cpu import Cpu
 from irexplorer.runtime.cpu.executable import table_source
 
 
-def start_compiling(variant: hal.ExecutableVariant, threads: Executor) -> Callable[[], bytes]:
+def start_compiling(variant: hal.ExecutableVariant, threads: Semaphore) -> Callable[[], bytes]:
     """Hand the variant's kernels to LLVM on another thread. The result waits for their object file."""
-    return threads.submit(toolchain.object_file, *variant_source(variant)).result
+    source, cpu = variant_source(variant)
+    return Job(lambda: toolchain.object_file(source, cpu), threads).result
 
 
 def variant_source(variant: hal.ExecutableVariant) -> tuple[str, Cpu]:

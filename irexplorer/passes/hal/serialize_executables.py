@@ -8,7 +8,7 @@ For a GPU they become SPIR-V, which the GPU's own driver compiles further when t
 """
 
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from threading import Semaphore
 
 import numpy as np
 
@@ -23,18 +23,15 @@ from irexplorer.runtime.cpu import thread_count
 def serialize_executables(module: Module) -> None:
     held = (each for op in module.children() if isinstance(op, hal.Executable) for each in op.variants)
     variants = [each for each in held if isinstance(each, hal.ExecutableVariant)]
-    threads = ThreadPoolExecutor(thread_count(), "irexplorer-llvm")
-    try:
-        # LLVM works on the first kernels while the later ones are being translated.
-        binaries = [_start_compiling(variant, threads) for variant in variants]
-        for variant, binary in zip(variants, binaries, strict=True):
-            with rewriting(serialize, variant):
-                serialize(variant, binary())
-    finally:
-        threads.shutdown(cancel_futures=True)
+    # LLVM works on the first kernels while the later ones are being translated.
+    threads = Semaphore(thread_count())
+    binaries = [_start_compiling(variant, threads) for variant in variants]
+    for variant, binary in zip(variants, binaries, strict=True):
+        with rewriting(serialize, variant):
+            serialize(variant, binary())
 
 
-def _start_compiling(variant: hal.ExecutableVariant, threads: Executor) -> Callable[[], bytes]:
+def _start_compiling(variant: hal.ExecutableVariant, threads: Semaphore) -> Callable[[], bytes]:
     match variant.target.backend:
         case "llvm-cpu":
             return llvm.start_compiling(variant, threads)

@@ -9,12 +9,12 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from irexplorer.runtime.background import Job
 from irexplorer.runtime.linker import Library, compile_for_this_process
 from irexplorer.runtime.native.language import Array, Struct
 from irexplorer.runtime.native.translate import Callee, Translator, hints
@@ -27,7 +27,7 @@ Store = Callable[[str, Callable[[], bytes]], bytes]
 _RUNTIME = "irexplorer.runtime."
 _store: ContextVar[Store | None] = ContextVar("store", default=None)
 _pending: list[NativeFunction] = []
-_started: list[tuple[list[NativeFunction], Future[bytes]]] = []
+_started: list[tuple[list[NativeFunction], Job[bytes]]] = []
 """The first of the pending functions and their object file, if `start_compiling` has asked for it."""
 _placed: dict[str, int] = {}
 """The addresses of the runtime's functions and structs. Code names them, so any process can link it."""
@@ -123,9 +123,7 @@ def start_compiling() -> None:
             _place_structs()
             # Only LLVM's part can run beside other Python code, so the translation is done here.
             source = _translate(_pending)
-            thread = ThreadPoolExecutor(1, "irexplorer-llvm")
-            _started.append((list(_pending), thread.submit(compile_for_this_process, source)))
-            thread.shutdown(wait=False)
+            _started.append((list(_pending), Job(lambda: compile_for_this_process(source))))
 
 
 def _address_of_c(function: Any) -> int:
@@ -157,7 +155,8 @@ def _link(functions: list[NativeFunction], code: bytes) -> None:
 
 def _finish_before_fork() -> None:
     """LLVM's thread would not exist in the child, which would wait for it for ever."""
-    wait([code for _, code in _started])
+    for _, code in _started:
+        code.wait()
 
 
 if hasattr(os, "register_at_fork"):

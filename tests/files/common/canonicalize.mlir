@@ -64,6 +64,20 @@ func.func @scopes(%x: i32, %c: i1) -> i32 {
 }
 // run: @scopes(3, False) == 18
 // -----
+// passes: cse
+// Ops with the same operands merge only if their regions agree too, whichever of them came first.
+// CHECK:      %a = scf.if
+// CHECK:      %b = scf.if
+// CHECK-NOT:  scf.if
+// CHECK:      return %a, %b, %a, %b
+func.func @regions(%x: i32, %y: i32, %p: i1) -> (i32, i32, i32, i32) {
+  %a = scf.if %p -> i32 { scf.yield %x : i32 } else { scf.yield %y : i32 }
+  %b = scf.if %p -> i32 { scf.yield %y : i32 } else { scf.yield %x : i32 }
+  %c = scf.if %p -> i32 { scf.yield %x : i32 } else { scf.yield %y : i32 }
+  %d = scf.if %p -> i32 { scf.yield %y : i32 } else { scf.yield %x : i32 }
+  return %a, %b, %c, %d : i32, i32, i32, i32
+}
+// -----
 // passes: inline
 // CHECK-NOT: @clamp
 // declines: inline_call "calls itself"
