@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Final, Self
 
 from irexplorer import passes as pass_library
-from irexplorer.api import files, profiling, progress
+from irexplorer.api import files, origins, profiling, progress
 from irexplorer.api.building import build
 from irexplorer.api.displays import register_displays
 from irexplorer.api.files import TRACE_FORMAT, TRACE_SUFFIX
@@ -40,7 +40,9 @@ class ProgramTrace(Trace):
     @cached_property
     def program(self) -> Program:
         """The last step, taken through whatever is left of the pipeline, and loaded."""
-        return build(self[-1].module, self._options)
+        program = build(self[-1].module, self._options)
+        origins.remember(program, self)
+        return program
 
     def profile(self, *arguments: object, function: str | None = None) -> Profile:
         """Warm up, then time a call command by command. An open explorer shows it in its Timeline tab."""

@@ -48,6 +48,7 @@ class RandomScript:
 
     def grow(self, attempts):
         for attempt in range(attempts):
+            self.attempt = attempt
             lines = [
                 line.replace("%", f"%a{attempt}").replace(f"%a{attempt}root", "%root")
                 for line in self._next()
@@ -78,6 +79,8 @@ class RandomScript:
         return found, ops[at]
 
     def _next(self):
+        if self.attempt == 0 and self._choose(True, False):
+            return self._workgroups()
         kind = self._choose(*["op"] * 7, "fuse", "fuse", "loop", "loop", "tidy")
         find_op, op = self._pick(linalg.Structured, "interface{LinalgOp}", "x")
         if kind == "op" and op:
@@ -93,10 +96,20 @@ class RandomScript:
         return [
             self._choose(
                 "apply_cse to %root",
+                "apply_dce to %root",
                 "apply_licm to %root",
                 "loop.hoist_loop_invariant_subsets %root",
                 "apply_patterns to %root { transform.apply_patterns.canonicalization }",
             )
+        ]
+
+    def _workgroups(self):
+        ops = self.kernel.walk(linalg.Structured)
+        sizes = [self._choose(1, 4, 6) * (kind == "parallel") for kind in ops[-1].iterators]
+        return [
+            "%all = structured.match interface{LinalgOp} in %root",
+            f"{''.join(f'%x{at}, ' for at in range(len(ops) - 1))}%x = split_handle %all",
+            f"%t:2 = structured.fuse %x tile_sizes {sizes} use_forall {{mapping = [#gpu.block<x>]}}",
         ]
 
     def _on_op(self, op):
@@ -107,13 +120,19 @@ class RandomScript:
         order, results = self.random.permutation(count).tolist(), f"%t:{1 + sum(map(bool, sizes))}"
         one = [self._choose(2, 4) * (at == order[0]) for at in range(count)]
         peel = self._choose("", " {peel}")
-        mapping = self._choose("block", "thread" if self.target == "vulkan" else "block")
+        across = f"{{across_threads = {count - 1}}}"
+        on_threads = [
+            f"%t:2 = structured.fuse %x tile_sizes {parallel} use_forall {{mapping = [#gpu.thread<x>]}}",
+            f"%t:2 = structured.tile_using_forall %x tile_sizes {parallel} (mapping = [#gpu.thread<x>])",
+            f"%t:4 = structured.tile_reduction_using_for %x by tile_sizes = {reduction} {across}",
+            "%t = structured.promote %x",
+        ]
         return self._choose(
             f"{results} = structured.tile_using_for %x tile_sizes {sizes} interchange = {order}{peel}",
             f"{results} = structured.fuse %x tile_sizes {sizes}{peel}",
             f"%t:2 = structured.tile_using_forall %x tile_sizes {parallel}{peel}",
             f"%t:2 = structured.fuse %x tile_sizes {parallel} use_forall{peel}",
-            f"%t:2 = structured.fuse %x tile_sizes {parallel} use_forall {{mapping = [#gpu.{mapping}<x>]}}",
+            *on_threads * (self.target == "vulkan"),
             f"%t:4 = structured.tile_reduction_using_for %x by tile_sizes = {reduction}",
             f"%t = structured.interchange %x iterator_interchange = {order}",
             f"%t:3 = structured.pad %x pad_to_multiple_of {[size or 1 for size in sizes]}",

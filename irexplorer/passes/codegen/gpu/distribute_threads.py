@@ -12,12 +12,13 @@ from collections.abc import Sequence
 from functools import reduce
 
 from irexplorer.analysis.index_ranges import bounds
+from irexplorer.analysis.memory_accesses import accesses
 from irexplorer.dialects import affine, arith, func, gpu, hal, scf
 from irexplorer.dialects.interfaces import Index
 from irexplorer.ir import Block, Builder, Op, Value
 from irexplorer.ir.affine import dim
 from irexplorer.passes.codegen.gpu.limits import usual_threads
-from irexplorer.passes.codegen.gpu.shared_memory import target_of
+from irexplorer.passes.codegen.gpu.shared_memory import is_private, target_of
 from irexplorer.passes.codegen.gpu.shared_reductions import share_reduction
 from irexplorer.passes.codegen.gpu.teamwork import has_teamwork, is_done_alone
 from irexplorer.rewrite import op_pass, rewriting
@@ -32,6 +33,12 @@ def distribute_threads(export: hal.ExecutableExport) -> None:
     loops = [op for op in function.walk(scf.Loop) if gpu.is_over_threads(op)]
     if not loops and "workgroup_size" in export.attributes and has_teamwork(function):
         return
+    for loop in loops:
+        if isinstance(loop, scf.For) and not all(map(is_private, accesses(loop).writes)):
+            raise loop.error(
+                "threads cannot share a reduction whose steps write to memory that they all see",
+                remedy="tile its parallel loops by 1 first, so that each thread keeps one sum in a register",
+            )
     threads = _workgroup_size(export, loops)
     with rewriting(choose_workgroup_size, export):
         choose_workgroup_size(export, threads)
