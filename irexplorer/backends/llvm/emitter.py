@@ -37,6 +37,9 @@ EmitterFunction = TypeVar("EmitterFunction", bound=Callable[..., Any])
 OWNER_MARK = " ; op "
 """Ends an instruction, before the id of the op that it was written for."""
 
+FAILED_CHECK = "check_failed"
+"""Begins the name of each block that a failed check leads to."""
+
 _emitters: dict[type, Callable[..., Any]] = {}
 # bfloat16 is only ever moved: a pass has turned its arithmetic into float32's.
 _FLOATS = {"f16": "half", "bf16": "i16", "f32": "float", "f64": "double"}
@@ -211,15 +214,15 @@ class Emitter:
         label.incoming.append((self.current.name, values))
         self.do(f"br label %{label.name}")
 
-    def branch(self, condition: str) -> tuple[Label, Label]:
+    def branch(self, condition: str, otherwise_purpose: str = "else") -> tuple[Label, Label]:
         """End this block with a two-way branch, to two new blocks."""
-        then, otherwise = self.label("then"), self.label("else")
+        then, otherwise = self.label("then"), self.label(otherwise_purpose)
         self.do(f"br i1 {condition}, label %{then.name}, label %{otherwise.name}")
         return then, otherwise
 
     def fail_unless(self, condition: str, status: int) -> None:
         """Return a status code from the function unless the condition holds."""
-        carry_on, failed = self.branch(condition)
+        carry_on, failed = self.branch(condition, FAILED_CHECK)
         self.enter(failed)
         self.do(f"ret i32 {status}")
         self.enter(carry_on)
@@ -227,7 +230,8 @@ class Emitter:
     # Our IR.
 
     def op(self, op: Op) -> None:
-        emitter = _emitter_for(op.__class__)
+        kind: type = type(op)
+        emitter = _emitter_for(kind)
         if emitter is None:
             raise op.error(
                 f"{op.name} cannot be compiled here", cause="the LLVM back end has no instruction for it"

@@ -12,6 +12,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from irexplorer.backends.llvm.emitter import FAILED_CHECK
 from irexplorer.errors import Error
 from irexplorer.runtime.cpu import Cpu
 from irexplorer.runtime.emission import emit_object
@@ -48,7 +49,7 @@ def _prepared(source: str, cpu: Cpu, optimize: bool) -> Iterator[tuple[Any, Any]
         module.triple = cpu.target_triple
         module.data_layout = str(machine.target_data)
         if optimize:
-            _optimize(module, machine)
+            _optimize(module, machine, has_checks=f"\n{FAILED_CHECK}" in source)
         yield module, machine
 
 
@@ -66,22 +67,28 @@ def _parse(source: str, context: Any) -> Any:
     return module
 
 
-def _optimize(module: Any, machine: Any) -> None:
-    """Only tidy up. Our own passes have vectorised, unrolled and hoisted, where the user can watch.
-
-    LLVM's standard pipeline takes ten times as long as this, and its kernels are no faster.
-    """
-    with llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2)) as builder:
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_sroa_pass()  # Small local buffers become registers.
-        passes.add_simplify_cfg_pass()
-        passes.add_loop_rotate_pass()  # A loop tests at its end, and so has one branch instead of two.
-        passes.add_instruction_combine_pass()
-        passes.add_simplify_cfg_pass()
+def _optimize(module: Any, machine: Any, *, has_checks: bool) -> None:
+    """LLVM's standard pipeline is ten times as slow as tidying up, and pays only by removing checks."""
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    # Our own passes have vectorised and unrolled the code, where the user can watch.
+    options.loop_vectorization = options.slp_vectorization = False
+    options.loop_unrolling = options.loop_interleaving = False
+    with llvm.create_pass_builder(machine, options) as builder:
+        passes = builder.getModulePassManager() if has_checks else _tidying_passes()
         passes.run(module, builder)
         # llvmlite's own `close` picks the wrong base class's method, and so leaks the passes.
         llvm.NewPassManager._dispose(passes)
         passes.detach()
+
+
+def _tidying_passes() -> Any:
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()  # Small local buffers become registers.
+    passes.add_simplify_cfg_pass()
+    passes.add_loop_rotate_pass()  # A loop tests at its end, and so has one branch instead of two.
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    return passes
 
 
 @contextmanager
