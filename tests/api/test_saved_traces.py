@@ -81,7 +81,7 @@ def test_a_loaded_trace_runs_and_can_be_saved_again(original, saved, tmp_path):
     ix.load(saved).save(tmp_path / "again.irxtrace")
     again = ix.load(tmp_path / "again.irxtrace")
     np.testing.assert_array_equal(again.program(X), original.program(X))
-    assert "@only" in ix.trace(again[12], passes="cse")[-1].text
+    assert "@only" in ix.trace(again["iree-hal-materialize-target-devices"], passes="cse")[-1].text
     with zipfile.ZipFile(saved) as first, zipfile.ZipFile(tmp_path / "again.irxtrace") as second:
         assert first.read("manifest.json") == second.read("manifest.json")
 
