@@ -13,6 +13,7 @@ _COMMANDS = {
     "opt": "run passes on MLIR, and print the result",
     "compile": "run the pipeline, or part of it, and print the result",
     "run": "compile a program and call one of its functions",
+    "check": "run the tests in files that use the check dialect",
     "bench": "time a function, and hold its kernels against a roofline",
     "explore": "write the explorer of a compilation as one HTML file",
     "doctor": "check this installation, and describe this machine",

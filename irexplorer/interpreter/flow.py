@@ -57,6 +57,11 @@ def unchanged(op: flow.TensorTieShape | flow.TensorClone | flow.TensorTransfer, 
 
 
 @meaning
+def dynamic_constant(op: flow.TensorDynamicConstant, frame: Frame) -> Any:
+    return op.value.array
+
+
+@meaning
 def empty(op: flow.TensorEmpty, frame: Frame) -> Any:
     return windows.undefined(_shape(op, frame, op.result), op.result.type.element.dtype)
 

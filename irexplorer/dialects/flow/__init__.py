@@ -3,6 +3,7 @@
 from irexplorer.dialects.flow.dispatches import Dispatch, DispatchRegion, Executable, ExecutableExport, Return
 from irexplorer.dialects.flow.tensors import (
     TensorClone,
+    TensorDynamicConstant,
     TensorEmpty,
     TensorLoad,
     TensorReshape,
@@ -19,6 +20,7 @@ __all__ = [
     "ExecutableExport",
     "Return",
     "TensorClone",
+    "TensorDynamicConstant",
     "TensorEmpty",
     "TensorLoad",
     "TensorReshape",

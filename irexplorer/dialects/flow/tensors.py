@@ -14,6 +14,7 @@ from irexplorer.ir import (
     Attribute,
     AttributeParser,
     Builder,
+    DenseElements,
     Dialect,
     IndexType,
     MayTrap,
@@ -30,6 +31,7 @@ from irexplorer.ir import (
 )
 from irexplorer.ir.attributes import Show
 from irexplorer.ir.records import record
+from irexplorer.ir.types import shapes_may_agree
 from irexplorer.rewrite import Declined, Outcome, canonical
 
 flow = Dialect("flow")
@@ -150,6 +152,20 @@ class TensorConstant(Op):
     value: Attr[NamedParameter]
     result: Result[TensorType]
     syntax = "attr-dict $value : type($result)"
+
+
+@flow.op("tensor.dynamic_constant")
+class TensorDynamicConstant(Op):
+    """A constant whose elements, and whose sizes where its type has a `?`, no pass can find out."""
+
+    value: Attr[DenseElements]
+    result: Result[TensorType]
+    syntax = "attr-dict $value -> type($result)"
+
+    def verify(self) -> None:
+        held, result = self.value.type, self.result.type
+        if held is not result.with_shape(held.shape) or not shapes_may_agree(held.shape, result.shape):
+            raise self.error(f"a {held} can never be a {result}")
 
 
 def _check_position(op: Op, tensor: TensorType, indices: Sequence[Value]) -> None:

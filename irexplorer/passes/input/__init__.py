@@ -6,6 +6,7 @@ from irexplorer.passes.input.decompose import decompose
 from irexplorer.passes.input.import_ml_program import import_ml_program
 from irexplorer.passes.input.legalize_control_flow import legalize_control_flow
 from irexplorer.passes.input.long_windows import shorten_windows
+from irexplorer.passes.input.lower_tests import lower_tests
 from irexplorer.passes.input.scalarize_shapes import scalarize_shapes
 from irexplorer.passes.input.spread_lists import spread_lists
 from irexplorer.passes.input.to_linalg import to_linalg
@@ -24,6 +25,7 @@ STEPS = [
     Step(convert_to_channels_last, why="while ops still name their axes, and before any pad fixes a layout"),
     Step(scalarize_shapes, why="now, while arithmetic on sizes can still be told from arithmetic on data"),
     Step(to_linalg, why="fusion needs every op in one form: a loop nest"),
+    Step(lower_tests, why="now that integers have no signs, which the comparisons in arith would refuse"),
     Step(verify_legality, why="last, so that no later phase meets an op or a type that it does not know"),
 ]
 
