@@ -1,6 +1,6 @@
 """`chlo`: functions that front ends use and StableHLO lacks."""
 
-from irexplorer.dialects.stablehlo import TensorOp, Unary
+from irexplorer.dialects.stablehlo import Kind, TensorOp, Unary
 from irexplorer.ir import DYNAMIC, Attr, Dialect, FunctionType, Operand, Parser, Result, TensorType, i32
 
 chlo = Dialect("chlo")
@@ -31,50 +31,77 @@ class Erfc(Function):
 class Tan(Function):
     """The tangent."""
 
+    accepts = Kind.INEXACT
+
 
 @chlo.op("asin")
 class Asin(Function):
     """The inverse sine."""
+
+    accepts = Kind.INEXACT
 
 
 @chlo.op("acos")
 class Acos(Function):
     """The inverse cosine."""
 
+    accepts = Kind.INEXACT
+
 
 @chlo.op("atan")
 class Atan(Function):
     """The inverse tangent."""
+
+    accepts = Kind.INEXACT
 
 
 @chlo.op("sinh")
 class Sinh(Function):
     """The hyperbolic sine."""
 
+    accepts = Kind.INEXACT
+
 
 @chlo.op("cosh")
 class Cosh(Function):
     """The hyperbolic cosine."""
+
+    accepts = Kind.INEXACT
 
 
 @chlo.op("asinh")
 class Asinh(Function):
     """The inverse hyperbolic sine."""
 
+    accepts = Kind.INEXACT
+
 
 @chlo.op("acosh")
 class Acosh(Function):
     """The inverse hyperbolic cosine."""
+
+    accepts = Kind.INEXACT
 
 
 @chlo.op("atanh")
 class Atanh(Function):
     """The inverse hyperbolic tangent."""
 
+    accepts = Kind.INEXACT
+
 
 @chlo.op("square")
 class Square(Function):
     """The operand times itself."""
+
+    accepts = Kind.INEXACT
+
+
+@chlo.op("conj")
+class Conj(Function):
+    """Flip the sign of the imaginary part. A float stays as it is."""
+
+    accepts = Kind.INEXACT
 
 
 @chlo.op("top_k")
@@ -89,6 +116,8 @@ class TopK(TensorOp):
 
     def infer_type(self) -> list[TensorType]:
         source = self.operand.type
+        if Kind.of(source.element) is Kind.COMPLEX:
+            raise self.error(f"{self.name} needs elements that have a total order, not {source.element}")
         if not source.rank or self.k < 0 or DYNAMIC != source.shape[-1] < self.k:
             raise self.error(f"the last axis of {source} does not have {self.k} elements to pick")
         values = source.with_shape([*source.shape[:-1], self.k])

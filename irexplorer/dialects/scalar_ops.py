@@ -41,7 +41,7 @@ def splat_value(value: Value) -> Any:
 def typed_attr(value: Any, type_: Type) -> TypedAttr:
     """A number or array as a constant of a scalar, vector or tensor type."""
     if isinstance(type_, ShapedType):
-        is_number = isinstance(value, int | float)
+        is_number = isinstance(value, int | float | complex)
         return DenseElements(type_, scalar_attr(value, type_.element).array if is_number else value)
     return scalar_attr(value, type_)  # type: ignore[arg-type]
 

@@ -23,6 +23,7 @@ _FUNCTIONS: dict[type[chlo.Function], Callable[[Array], Array]] = {
     chlo.Acosh: np.arccosh,
     chlo.Atanh: np.arctanh,
     chlo.Square: np.square,
+    chlo.Conj: np.conj,
 }
 
 

@@ -5,6 +5,7 @@ from irexplorer.ir.attribute_parser import AttributeParser
 from irexplorer.ir.attributes import (
     UNIT,
     Attribute,
+    ComplexAttr,
     DenseArray,
     Dictionary,
     FloatAttr,
@@ -99,6 +100,7 @@ __all__ = [
     "Body",
     "Builder",
     "Commutative",
+    "ComplexAttr",
     "ComplexType",
     "Constant",
     "Convergent",

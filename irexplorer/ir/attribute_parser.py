@@ -193,10 +193,24 @@ class AttributeParser(Scanner):
         return SymbolRef(tuple(path))
 
     def _dialect_attribute(self, name: str) -> Attribute:
+        if name == "#complex.number":
+            return self._complex_number()
         dialect = dialect_of(name)
         if dialect and name in dialect.attributes:
             return dialect.attributes[name].parse(self)
         return OpaqueAttr(name + self._attached_text())
+
+    def _complex_number(self) -> Attribute:
+        self.expect("<", ":")
+        start, part = self.position, self.checked(self.type, types.FloatType, "a float type")
+        with self._reading_literal(start):
+            real = self.require(literals.NUMBER, "a number")[0]
+            self.expect(",")
+            number = literals.complex_from_text(real, self.require(literals.NUMBER, "a number")[0], part)
+        self.expect(">")
+        if self.accept(":") and self.type() is not number.type:
+            raise self.error(f"this number has the type {number.type}", start)
+        return number
 
     def _attached_text(self) -> str:
         return self.angled_text() if self.position == self.last_end and self.peek("<") else ""

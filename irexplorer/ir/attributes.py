@@ -15,7 +15,7 @@ import numpy as np
 
 from irexplorer.ir.records import record
 from irexplorer.ir.strings import bare_or_quoted, quote
-from irexplorer.ir.types import FloatType, IndexType, IntegerType, ScalarType, Type, i1, i64
+from irexplorer.ir.types import ComplexType, FloatType, IndexType, IntegerType, ScalarType, Type, i1, i64
 
 if TYPE_CHECKING:
     from irexplorer.ir.attribute_parser import AttributeParser
@@ -111,11 +111,34 @@ class FloatAttr(TypedAttr):
         return f"{format_scalar(self.array, self.type)} : {self.type}"
 
 
-def scalar_attr(value: Any, type_: ScalarType) -> IntegerAttr | FloatAttr:
+@record
+class ComplexAttr(TypedAttr):
+    """`#complex.number<:f32 1.0, 2.0>`."""
+
+    real: FloatAttr
+    imaginary: FloatAttr
+
+    @property
+    def type(self) -> ComplexType:
+        return ComplexType(self.real.type)
+
+    @property
+    def array(self) -> np.ndarray[Any, Any]:
+        return np.array([self.real.array, self.imaginary.array]).view(self.type.dtype).reshape(())
+
+    def format(self, show: Show) -> str:
+        parts = ", ".join(format_scalar(part.array, part.type) for part in (self.real, self.imaginary))
+        return f"#complex.number<:{self.real.type} {parts}> : {self.type}"
+
+
+def scalar_attr(value: Any, type_: ScalarType) -> IntegerAttr | FloatAttr | ComplexAttr:
     """A number as an attribute of the given type, rounded or wrapped around to fit it."""
     if isinstance(type_, FloatType):
         with np.errstate(all="ignore"):
             return FloatAttr(int(np.array(value, type_.dtype).view(f"u{type_.bytes}")), type_)
+    if isinstance(type_, ComplexType):
+        parts: Any = (scalar_attr(part, type_.part) for part in (np.real(value), np.imag(value)))
+        return ComplexAttr(*parts)
     assert isinstance(type_, IntegerType | IndexType)
     return IntegerAttr(wrap_integer(int(value), type_), type_)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from irexplorer.ir.attributes import FloatAttr, IntegerAttr, scalar_attr
+from irexplorer.ir.attributes import FloatAttr, IntegerAttr, TypedAttr, scalar_attr
 from irexplorer.ir.dense import DenseElements, held_as
 from irexplorer.ir.scanner import Scanner
 from irexplorer.ir.types import ComplexType, FloatType, IndexType, IntegerType, ShapedType, Type, i1
@@ -49,7 +49,7 @@ def read_elements(scanner: Scanner) -> Elements:
     return Elements(nested(), numbers)
 
 
-def scalar_from_text(text: str, type_: Type) -> IntegerAttr | FloatAttr:
+def scalar_from_text(text: str, type_: Type) -> TypedAttr:
     if text in ("true", "false"):
         if type_ is not i1:
             raise BadLiteralError(f"'{text}' is an i1, not a value of type {type_}")
@@ -65,6 +65,11 @@ def scalar_from_text(text: str, type_: Type) -> IntegerAttr | FloatAttr:
         if lowest <= value < 1 << type_.width:
             return scalar_attr(value, type_)
     raise BadLiteralError(f"{text} is not a value of type {type_}")
+
+
+def complex_from_text(real: str, imaginary: str, part: FloatType) -> TypedAttr:
+    pair = np.array([scalar_from_text(text, part).array for text in (real, imaginary)])
+    return scalar_attr(pair.view(ComplexType(part).dtype)[0], ComplexType(part))
 
 
 def dense_from_elements(elements: Elements, type_: ShapedType) -> DenseElements:

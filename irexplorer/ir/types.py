@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -46,6 +46,9 @@ class Type(metaclass=_Interned):
 
     def __str__(self) -> str:
         return self.spelling
+
+
+TypeT = TypeVar("TypeT", bound=Type)
 
 
 class ScalarType(Type):
@@ -130,7 +133,13 @@ class ComplexType(ScalarType):
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
-        return np.result_type(self.part.dtype, np.complex64)
+        if self.part.width < 32:
+            raise Error(f"values of type {self} are not supported", remedy="use complex<f32> or complex<f64>")
+        return np.dtype(f"complex{self.width}")
+
+    @property
+    def width(self) -> int:
+        return 2 * self.part.width
 
     def __str__(self) -> str:
         return f"complex<{self.part}>"
@@ -254,6 +263,17 @@ def element_type(type_: Type) -> Any:
 def like(type_: Type, element: ScalarType) -> Any:
     """A type with the shape of `type_`, if it has one, and another element."""
     return type_.with_element(element) if isinstance(type_, ShapedType) else element
+
+
+def is_complex(type_: Type) -> bool:
+    """Whether a type is, or holds, complex numbers."""
+    return isinstance(element_type(type_), ComplexType)
+
+
+def part_type(type_: TypeT) -> TypeT:
+    """The type of a real or an imaginary part. A type that is not complex is its own."""
+    part: TypeT = like(type_, element_type(type_).part) if is_complex(type_) else type_
+    return part
 
 
 def shapes_may_agree(first: tuple[int, ...], second: tuple[int, ...]) -> bool:

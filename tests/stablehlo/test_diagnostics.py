@@ -41,7 +41,7 @@ def test_a_diagnostic_gives_the_place_the_cause_and_a_way_out():
 REFUSALS = {
     "must agree in size, but [2, 3] is not [2, 3, 4]": f"add %m, %c : ({MATRIX}, {CUBE})",
     "cannot mix f32 with i32": f"multiply %f, %i : ({ONE}, {INDEX})",
-    "works on floats, not on i32": f"sqrt %i : ({INDEX})",
+    "works on floats or complex numbers, not on i32": f"sqrt %i : ({INDEX})",
     "gives tensor<f32> here, not tensor<2x3xf32>": f"tanh %f : ({ONE})",
     "f32 cannot be compared as SIGNED": f"compare LT, %m, %m, SIGNED : ({MATRIX}, {MATRIX})",
     "must hold booleans": f"select %i, %m, %m : ({INDEX}, {MATRIX}, {MATRIX})",
@@ -54,9 +54,8 @@ REFUSALS = {
     "names axis 1 twice": f"reverse %m, dims = [1, 1] : ({MATRIX})",
     "sizes [3] on the left but [2] on the right": f"dot %m, %m : ({MATRIX}, {MATRIX})",
     "must name each of b, f, 0 exactly once": "convolution(%c, %c) dim_numbers = [b, 1, f]",
-    "the op 'stablehlo.fft' is not supported": f"fft %m, type = FFT, length = [3] : ({MATRIX})",
     "did you mean 'stablehlo.exponential'?": f"exponent %m : ({MATRIX})",
-    "stablehlo.abs on complex<f32> is not supported": "abs %z : (tensor<complex<f32>>)",
+    "works on floats, not on complex<f32>": "floor %z : (tensor<complex<f32>>)",
     "the custom call @lapack_sgetrf is not supported": f"custom_call @lapack_sgetrf(%m) : ({MATRIX})",
 }
 
@@ -68,7 +67,7 @@ def test_refusal(words):
     assert words in shown
 
 
-@pytest.mark.parametrize("type_", ["tensor<2xi4>", "tensor<complex<f64>>", "tuple<tensor<f32>>"])
+@pytest.mark.parametrize("type_", ["tensor<2xi4>", "tensor<complex<f16>>", "tuple<tensor<f32>>"])
 def test_a_type_that_no_op_touches_is_refused_too(type_):
     with pytest.raises(Error, match="not supported"):
         lowered(f"func.func @main(%x: {type_}) -> {type_} {{ return %x : {type_} }}")

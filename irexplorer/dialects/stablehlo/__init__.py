@@ -50,6 +50,7 @@ from irexplorer.dialects.stablehlo.base import (
     other_axes,
     scalar_tensor,
 )
+from irexplorer.dialects.stablehlo.complex_numbers import Complex, Fft, FftKind, Imag, Real
 from irexplorer.dialects.stablehlo.contractions import Contraction, Convolution, Dot, DotGeneral, Product
 from irexplorer.dialects.stablehlo.control import Case, Composite, CustomCall, If, OptimizationBarrier, While
 from irexplorer.dialects.stablehlo.indexing import DynamicGather, Gather, Indexing, Scatter
@@ -114,6 +115,7 @@ __all__ = [
     "Ceil",
     "Clamp",
     "Compare",
+    "Complex",
     "Composite",
     "Concatenate",
     "ConstantOp",
@@ -137,11 +139,14 @@ __all__ = [
     "DynamicallyShaped",
     "Exponential",
     "ExponentialMinusOne",
+    "Fft",
+    "FftKind",
     "Floor",
     "Gather",
     "GatherAxes",
     "GetDimensionSize",
     "If",
+    "Imag",
     "Indexing",
     "Iota",
     "IsFinite",
@@ -162,6 +167,7 @@ __all__ = [
     "Popcnt",
     "Power",
     "Product",
+    "Real",
     "RealDynamicSlice",
     "Reduce",
     "ReducePrecision",

@@ -2,6 +2,8 @@
 
 from irexplorer.dialects.stablehlo.base import Kind, stablehlo
 from irexplorer.dialects.stablehlo.pointwise import Binary, Unary
+from irexplorer.ir import TensorType
+from irexplorer.ir.types import part_type
 
 
 @stablehlo.op("add")
@@ -15,7 +17,7 @@ class Add(Binary):
 class Subtract(Binary):
     """Subtract. Integers wrap around."""
 
-    accepts = Kind.NUMBER
+    accepts = Kind.NUMBER | Kind.COMPLEX
 
 
 @stablehlo.op("multiply")
@@ -29,7 +31,7 @@ class Multiply(Binary):
 class Divide(Binary):
     """Divide. Integers round towards zero, and division by zero sets every bit."""
 
-    accepts = Kind.NUMBER
+    accepts = Kind.NUMBER | Kind.COMPLEX
 
 
 @stablehlo.op("remainder")
@@ -57,12 +59,14 @@ class Minimum(Binary):
 class Power(Binary):
     """The first operand to the power of the second."""
 
-    accepts = Kind.NUMBER
+    accepts = Kind.NUMBER | Kind.COMPLEX
 
 
 @stablehlo.op("atan2")
 class Atan2(Binary):
     """The angle of the point whose y is the first operand and whose x is the second."""
+
+    accepts = Kind.INEXACT
 
 
 @stablehlo.op("and")
@@ -132,21 +136,24 @@ class CountLeadingZeros(Unary):
 class Negate(Unary):
     """Flip the sign. Integers wrap around."""
 
-    accepts = Kind.NUMBER
+    accepts = Kind.NUMBER | Kind.COMPLEX
 
 
 @stablehlo.op("abs")
 class Abs(Unary):
-    """Drop the sign."""
+    """Drop the sign. A complex number gives its distance from 0."""
 
-    accepts = Kind.SIGNED | Kind.FLOAT
+    accepts = Kind.SIGNED | Kind.INEXACT
+
+    def infer_type(self) -> TensorType:
+        return part_type(super().infer_type())
 
 
 @stablehlo.op("sign")
 class Sign(Unary):
-    """-1 for a negative element and 1 for a positive one. Zeros and NaN stay as they are."""
+    """-1 for a negative element and 1 for a positive one. Zeros and NaN stay; a complex z gives z / |z|."""
 
-    accepts = Kind.SIGNED | Kind.FLOAT
+    accepts = Kind.SIGNED | Kind.INEXACT
 
 
 @stablehlo.op("floor")
@@ -173,57 +180,81 @@ class RoundNearestEven(Unary):
 class Sqrt(Unary):
     """The square root."""
 
+    accepts = Kind.INEXACT
+
 
 @stablehlo.op("rsqrt")
 class Rsqrt(Unary):
     """One over the square root."""
+
+    accepts = Kind.INEXACT
 
 
 @stablehlo.op("cbrt")
 class Cbrt(Unary):
     """The cube root."""
 
+    accepts = Kind.INEXACT
+
 
 @stablehlo.op("exponential")
 class Exponential(Unary):
     """e to the power of the operand."""
+
+    accepts = Kind.INEXACT
 
 
 @stablehlo.op("exponential_minus_one")
 class ExponentialMinusOne(Unary):
     """`exp(x) - 1`, accurate near 0."""
 
+    accepts = Kind.INEXACT
+
 
 @stablehlo.op("log")
 class Log(Unary):
     """The natural logarithm."""
+
+    accepts = Kind.INEXACT
 
 
 @stablehlo.op("log_plus_one")
 class LogPlusOne(Unary):
     """`log(1 + x)`, accurate near 0."""
 
+    accepts = Kind.INEXACT
+
 
 @stablehlo.op("logistic")
 class Logistic(Unary):
     """The sigmoid, `1 / (1 + exp(-x))`."""
+
+    accepts = Kind.INEXACT
 
 
 @stablehlo.op("sine")
 class Sine(Unary):
     """The sine."""
 
+    accepts = Kind.INEXACT
+
 
 @stablehlo.op("cosine")
 class Cosine(Unary):
     """The cosine."""
+
+    accepts = Kind.INEXACT
 
 
 @stablehlo.op("tan")
 class Tan(Unary):
     """The tangent."""
 
+    accepts = Kind.INEXACT
+
 
 @stablehlo.op("tanh")
 class Tanh(Unary):
     """The hyperbolic tangent."""
+
+    accepts = Kind.INEXACT

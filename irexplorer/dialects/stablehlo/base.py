@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from irexplorer.dialects.interfaces import Yielding
 from irexplorer.ir import (
     DYNAMIC,
+    ComplexType,
     Diagnostic,
     Dialect,
     FloatType,
@@ -43,21 +44,26 @@ class Kind(enum.Flag):
     SIGNED = enum.auto()
     UNSIGNED = enum.auto()
     FLOAT = enum.auto()
+    COMPLEX = enum.auto()
     INTEGER = SIGNED | UNSIGNED
     BITS = BOOL | INTEGER
     NUMBER = INTEGER | FLOAT
-    ANY = BOOL | NUMBER
+    INEXACT = FLOAT | COMPLEX
+    ANY = BOOL | NUMBER | COMPLEX
 
     @staticmethod
     def of(element: Type) -> Kind:
         if isinstance(element, FloatType):
             return Kind.FLOAT
+        if isinstance(element, ComplexType):
+            return Kind.COMPLEX
         if element is i1:
             return Kind.BOOL
         return Kind.UNSIGNED if isinstance(element, IntegerType) and element.sign == "u" else Kind.SIGNED
 
     def __str__(self) -> str:
         words = {"BOOL": "booleans", "SIGNED": "signed integers", "UNSIGNED": "unsigned integers"}
+        words["COMPLEX"] = "complex numbers"
         return " or ".join(words.get(str(kind.name), "floats") for kind in self)
 
 
@@ -93,10 +99,11 @@ class Return(Yielding):
 def check_element(op: Op, element: Type) -> None:
     """Refuse the element types that StableHLO has and irexplorer has not."""
     is_integer = isinstance(element, IntegerType) and (element is i1 or element.width in (8, 16, 32, 64))
-    if not (is_integer or isinstance(element, FloatType | IndexType)):
+    is_complex = isinstance(element, ComplexType) and element.part.width >= 32
+    if not (is_integer or is_complex or isinstance(element, FloatType | IndexType)):
         raise op.error(
             f"{op.name} on {element} is not supported",
-            remedy="use i1, an integer of 8, 16, 32 or 64 bits, f16, bf16, f32 or f64",
+            remedy="use i1, an integer of 8 to 64 bits, f16, bf16, f32, f64, complex<f32> or complex<f64>",
         )
 
 

@@ -34,7 +34,7 @@ from irexplorer.ir import (
     i32,
     index,
 )
-from irexplorer.ir.types import format_types
+from irexplorer.ir.types import format_types, is_complex
 
 _FLOAT_FORMAT = re.compile(r"e([0-9]{1,4})m([0-9]{1,4})")
 
@@ -99,7 +99,10 @@ class Binary(Pointwise):
 
 @stablehlo.op("compare")
 class Compare(Binary):
-    """Compare two tensors, element by element. Only `NE` holds for a NaN, unless the order is total."""
+    """Compare two tensors, element by element. Only `NE` holds for a NaN, unless the order is total.
+
+    Complex numbers are ordered by their real parts, and then by their imaginary ones.
+    """
 
     direction: Attr[Direction] = attribute(key="comparison_direction")
     ordering: Attr[Ordering | None] = attribute(key="compare_type")
@@ -124,7 +127,7 @@ class Compare(Binary):
 
 
 _ORDERED_KINDS: dict[Ordering | None, Kind] = {
-    Ordering.FLOAT: Kind.FLOAT,
+    Ordering.FLOAT: Kind.INEXACT,
     Ordering.TOTALORDER: Kind.FLOAT,
     Ordering.SIGNED: Kind.SIGNED,
     Ordering.UNSIGNED: Kind.UNSIGNED | Kind.BOOL,
@@ -179,7 +182,10 @@ class Clamp(Pointwise):
 
 @stablehlo.op("convert")
 class Convert(Unary):
-    """Convert to another element type. Floats become integers by truncation, saturating; NaN gives 0."""
+    """Convert to another element type. Floats become integers by truncation, saturating; NaN gives 0.
+
+    A complex number that becomes anything else loses its imaginary part.
+    """
 
     def infer_type(self) -> TensorType:
         return self.operand.type.with_element(self.result.type.element)
@@ -200,7 +206,8 @@ class BitcastConvert(Unary):
     def infer_type(self) -> TensorType:
         (source, target), shape = self.widths, self.operand.type.shape
         elements = self.operand.type.element, self.result.type.element
-        if index in elements or (i1 in elements and source != target):
+        mixes = is_complex(elements[0]) != is_complex(elements[1])
+        if mixes or index in elements or (i1 in elements and source != target):
             raise self.error(f"{self.name} from {elements[0]} to {elements[1]} is not supported")
         if source < target and shape[-1:] != (target // source,):
             raise self.error(

@@ -22,7 +22,6 @@ from irexplorer.ir import (
     Constant,
     DenseElements,
     Diagnostic,
-    FloatType,
     IntegerType,
     Location,
     Op,
@@ -54,7 +53,7 @@ class ConstantOp(TensorOp):
             super().verify()
 
     def result_name(self) -> str:
-        return "cst" if isinstance(self.result.type.element, FloatType) else "c"
+        return "cst" if Kind.of(self.result.type.element) in Kind.INEXACT else "c"
 
 
 class Counting(TensorOp):

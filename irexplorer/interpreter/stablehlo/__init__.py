@@ -4,6 +4,14 @@ This is the oracle for the whole compiler, so it follows the specification and s
 the lowering: not even the table of scalar ops.
 """
 
-from irexplorer.interpreter.stablehlo import contractions, control, indexing, pointwise, reductions, shapes
+from irexplorer.interpreter.stablehlo import (
+    contractions,
+    control,
+    fft,
+    indexing,
+    pointwise,
+    reductions,
+    shapes,
+)
 
-__all__ = ["contractions", "control", "indexing", "pointwise", "reductions", "shapes"]
+__all__ = ["contractions", "control", "fft", "indexing", "pointwise", "reductions", "shapes"]

@@ -7,9 +7,10 @@ import numpy as np
 
 from irexplorer.dialects import stablehlo
 from irexplorer.dialects.stablehlo import Direction
-from irexplorer.interpreter import Frame, meaning
+from irexplorer.interpreter import Frame, complex_functions, meaning
 from irexplorer.interpreter.stablehlo.operands import Array, operands_of
 from irexplorer.ir import Op
+from irexplorer.ir.types import is_complex
 
 
 def _is_float(x: Array) -> bool:
@@ -112,14 +113,33 @@ _FUNCTIONS: dict[type[Op], Callable[..., Array]] = {
     stablehlo.Cosine: np.cos,
     stablehlo.Tan: np.tan,
     stablehlo.Tanh: np.tanh,
+    stablehlo.Complex: complex_functions.create,
+    stablehlo.Real: np.real,
+    stablehlo.Imag: np.imag,
+}
+
+_COMPLEX_FUNCTIONS = _FUNCTIONS | {
+    stablehlo.Divide: complex_functions.divide,
+    stablehlo.Maximum: np.maximum,
+    stablehlo.Minimum: np.minimum,
+    stablehlo.Clamp: lambda low, x, high: np.minimum(np.maximum(x, low), high),
+    stablehlo.Power: complex_functions.power,
+    stablehlo.Atan2: complex_functions.atan2,
+    stablehlo.Sign: complex_functions.sign,
+    stablehlo.Rsqrt: complex_functions.rsqrt,
+    stablehlo.Cbrt: complex_functions.cbrt,
+    stablehlo.ExponentialMinusOne: complex_functions.expm1,
+    stablehlo.LogPlusOne: complex_functions.log1p,
+    stablehlo.Logistic: complex_functions.logistic,
 }
 
 
 @meaning
 def apply(op: stablehlo.Pointwise, frame: Frame) -> Array:
-    if type(op) not in _FUNCTIONS:
+    functions = _COMPLEX_FUNCTIONS if is_complex(op.operands[-1].type) else _FUNCTIONS
+    if type(op) not in functions:
         raise op.error(f"the interpreter cannot run {op.name}", cause="the op has no meaning")
-    return np.asarray(_FUNCTIONS[type(op)](*operands_of(op, frame))).astype(
+    return np.asarray(functions[type(op)](*operands_of(op, frame))).astype(
         op.result.type.element.dtype, copy=False
     )
 
@@ -137,6 +157,9 @@ _RELATIONS: dict[Direction, Callable[..., Array]] = {
 @meaning
 def compare(op: stablehlo.Compare, frame: Frame) -> Array:
     operands = operands_of(op, frame)
+    if is_complex(op.lhs.type) and op.direction not in (Direction.EQ, Direction.NE):
+        x, y = operands
+        operands = [np.where(x.real == y.real, z.imag, z.real) for z in operands]
     is_total = op.ordering is stablehlo.Ordering.TOTALORDER
     return _RELATIONS[op.direction](*map(total_order, operands) if is_total else operands)
 
@@ -147,6 +170,8 @@ def convert(op: stablehlo.Convert, frame: Frame) -> Array:
 
 
 def converted(x: Array, dtype: Any) -> Array:
+    if np.dtype(dtype).kind != "c":
+        x = x.real
     if not _is_float(x) or np.dtype(dtype).kind not in "iu":
         return x.astype(dtype, copy=False)
     limits, whole = np.iinfo(dtype), np.trunc(x.astype(np.float64))
