@@ -38,8 +38,8 @@ class RandomScript:
     def __init__(self, source, arguments, target, seed):
         module = load(source, arguments)
         run_pipeline(module, Options(target).steps(module, through="executable-sources"))
-        self.original, names = max(kernels_in(module), key=lambda each: len(each[0].walk()))
-        self.kernel, self.name, self.target = self.original, names[1], target
+        self.kernel, names = max(kernels_in(module), key=lambda each: len(each[0].walk()))
+        self.name, self.target = names[1], target
         self.random, self.lines, self.refusals = np.random.default_rng(seed), [], []
 
     @property
@@ -53,8 +53,8 @@ class RandomScript:
                 line.replace("%", f"%a{attempt}").replace(f"%a{attempt}root", "%root")
                 for line in self._next()
             ]
-            _, kernel = alone(self.original)
-            (sequence,) = sequences_in(ir.parse(script(*self.lines, *lines))).values()
+            _, kernel = alone(self.kernel)
+            (sequence,) = sequences_in(ir.parse(script(*lines))).values()
             try:
                 ir.verify(sequence)
                 Interpreter(sequence, kernel).run()

@@ -17,7 +17,7 @@ export function AboutPass({ name, details, select, stepper: { moment, enter, cou
   return (
     <section class="about-pass">
       <h2>{name}</h2>
-      <Paragraphs paragraphs={details.description} />
+      <Paragraphs paragraphs={details.description} wrap={details.handles.length > 0} />
       {details.handles.length > 0 && <h3>Handles, lit in the program</h3>}
       {details.handles.map(({ name, ops, summary }) => (
         <p key={name}>
@@ -101,12 +101,12 @@ export function AboutRewrite({ rewrite }: { rewrite: RewriteDetails }) {
   );
 }
 
-function Paragraphs({ paragraphs }: { paragraphs: Paragraph[] }) {
+function Paragraphs({ paragraphs, wrap }: { paragraphs: Paragraph[]; wrap?: boolean }) {
   return (
     <>
       {paragraphs.map(({ text, is_example }) =>
         is_example ? (
-          <pre>{text}</pre>
+          <pre class={wrap ? "wrapped" : ""}>{text}</pre>
         ) : (
           <p>
             <Prose text={text} />

@@ -31,7 +31,7 @@ const SIGNS = {
 };
 
 export function Drawing({ scene, name, selection, actions }: Props) {
-  const isSelected = ({ lit, op }: Node) => selection !== null && (lit || op === selection);
+  const isSelected = ({ lit, op }: Node) => lit || (selection !== null && op === selection);
   const selected = new Set(scene.nodes.flatMap(({ node }) => (isSelected(node) ? [node.id] : [])));
   return (
     <>

@@ -57,6 +57,10 @@ class Transform(Op):
         """The handles whose ops it may replace, and which therefore cannot be used again."""
         return ()
 
+    def result_names(self) -> Sequence[str]:
+        names = [result.name for result in self.results if result.name]
+        return names if len(names) == len(self.results) else ()
+
 
 class Reading(Transform):
     """A transform after which its handle is still good."""

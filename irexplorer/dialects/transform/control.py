@@ -118,8 +118,10 @@ directive(
 
 @transform.op("structured.match")
 class Match(Reading):
-    """Find the ops, inside those of a handle, that have one of these names, this interface and these
-    attributes. Inner ops come before the op around them."""
+    """Find ops by name, interface and attributes, inside those of a handle.
+
+    Inner ops come before the op around them.
+    """
 
     op_names: Attr[tuple[str, ...] | None] = attribute(key="ops")
     interface: Attr[Interface | None]

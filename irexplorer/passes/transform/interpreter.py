@@ -114,7 +114,7 @@ def _as_pass(step: Op) -> Pass:
 
     def stand_in(root: Op) -> None: ...
 
-    stand_in.__doc__ = f"{inspect.getdoc(type(step))}\n\n    {_text_of(step)}"
+    stand_in.__doc__ = f"\n{inspect.getdoc(type(step))}\n\n    {_text_of(step)}"
     return Pass(step.name, stand_in)
 
 

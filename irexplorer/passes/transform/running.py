@@ -11,7 +11,7 @@ from irexplorer.errors import Error, did_you_mean, own_faults_reported
 from irexplorer.ir import UNIT, Diagnostic, Module, Op, clone
 from irexplorer.ir.observer import Observer, observed_by
 from irexplorer.passes import codegen
-from irexplorer.passes.transform import SCRIPTED, legality, schedules_in
+from irexplorer.passes.transform import SCRIPTED, drop_schedule, legality, schedules_in
 from irexplorer.passes.transform.effects import TransformFailed
 from irexplorer.passes.transform.handles import describe
 from irexplorer.passes.transform.interpreter import Interpreter, on_a_copy
@@ -84,10 +84,12 @@ def run_on_kernels(module: Module) -> None:
     failure = next(filter(None, (_rehearse(each, function) for function, each in chosen.items())), None)
 
     def run() -> None:
-        for op in schedules_in(module):
-            op.erase()
-        for function, sequence in chosen.items():
+        drop_schedule(module)
+        for function in chosen:
             function.set_attribute(SCRIPTED, UNIT)
+        if journal := active_journal():
+            journal.split_off(drop_schedule, 0.0, {})
+        for function, sequence in chosen.items():
             Interpreter(sequence, function).run()
 
     _unless(failure, run)
