@@ -93,7 +93,7 @@ def growth(definitions: Path, rounds: int) -> None:
             arguments = tokens, embedding, positions, [layer] * count, final_norm
             path.write_text(jax.jit(workloads["gpt2"]).lower(*arguments).as_text())
         small, large = best_seconds([("irexplorer", path) for path in paths], rounds)
-    print(print(f"GPT-2: {small:.2f} s for {LAYERS[0]} layers, {large:.2f} s for {LAYERS[1]}."))
+    print(f"GPT-2: {small:.2f} s for {LAYERS[0]} layers, {large:.2f} s for {LAYERS[1]}.")
 
 
 def main() -> None:
