@@ -19,6 +19,9 @@ def estimated_extents(op: linalg.Structured) -> list[int]:
     return [TYPICAL_DYNAMIC_SIZE if extent == DYNAMIC else extent for extent in op.extents]
 
 
+_COMPLEX_COSTS = {"create": 0, "re": 0, "im": 0, "conj": 1, "neg": 2, "add": 2, "sub": 2, "mul": 4}
+
+
 def body_cost(op: linalg.Structured) -> int:
     """Roughly how many instructions one run of the body takes."""
     ops = [
@@ -28,6 +31,8 @@ def body_cost(op: linalg.Structured) -> int:
 
 
 def _cost(op: Op) -> int:
+    if op.dialect == "complex":
+        return _COMPLEX_COSTS.get(op.name.partition(".")[2], 64)
     is_slow = op.dialect == "math" and not isinstance(op, math_dialect.AbsF | math_dialect.Fma)
     return 16 if is_slow or isinstance(op, _SLOW_ARITHMETIC) else 1
 

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+from irexplorer.dialects.scalar_ops import ElementOp
 from irexplorer.ir import (
     Attr,
     ComplexAttr,
     ComplexType,
     Dialect,
-    Elementwise,
     FloatAttr,
     Op,
     Operand,
@@ -49,10 +49,8 @@ class ConstantOp(Op):
         return ComplexAttr(*self.value)
 
 
-class ComplexOp(Op):
-    """An op that computes one element from one element of each operand."""
-
-    traits = frozenset({Pure, Elementwise})
+class ComplexOp(ElementOp):
+    """An op on complex numbers, or one that makes them."""
 
     def infer_type(self) -> Type:
         first: Type = self.operands[0].type

@@ -46,10 +46,15 @@ def typed_attr(value: Any, type_: Type) -> TypedAttr:
     return scalar_attr(value, type_)  # type: ignore[arg-type]
 
 
-class ScalarOp(Op):
-    """An op whose meaning is a row of `dialects.scalars`."""
+class ElementOp(Op):
+    """An op on scalars that also applies to each element of vectors or tensors."""
 
     traits = frozenset({Pure, Elementwise})
+
+
+class ScalarOp(ElementOp):
+    """An op whose meaning is a row of `dialects.scalars`."""
+
     accepts: ClassVar[tuple[type[Type], ...]] = FLOATS
     """The classes of element that its operands may have."""
 

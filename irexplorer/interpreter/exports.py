@@ -73,5 +73,8 @@ def _as_declared(array: Any, type_: Type) -> Any:
 
 
 def _as_result(value: Any, declared: ValueType) -> Any:
-    array = np.array(value, order="C").view(declared.dtype)
+    whole = np.array(value, order="C")
+    array = whole.view(declared.dtype)
+    if declared.dtype.kind == "c" and whole.dtype.kind != "c":  # It was split, and has a last axis of 2.
+        array = array[..., 0]
     return array[()] if declared.shape is None else array

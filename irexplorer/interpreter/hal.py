@@ -27,6 +27,7 @@ from irexplorer.interpreter.machine import WORKGROUP_COUNT, WORKGROUP_ID
 from irexplorer.interpreter.meanings import meaning
 from irexplorer.interpreter.strided import Array, MemRef
 from irexplorer.ir import Diagnostic, MemRefType, Op, ScalarType, Value, symbols_in
+from irexplorer.ir.types import is_complex
 from irexplorer.runtime.array import element_type_code
 from irexplorer.runtime.device import UNKNOWN_KEY
 
@@ -103,7 +104,9 @@ def _is_one_thread(kernel: Op) -> bool:
 
 @meaning
 def import_tensor(op: hal.TensorImport, frame: Frame) -> Array:
-    return np.asarray(frame[op.source]).view(op.result.type.element.dtype)
+    array, type_ = np.asarray(frame[op.source]), op.result.type
+    is_pairs = array.dtype.kind == "c" and not is_complex(type_)
+    return (array[..., None] if is_pairs else array).view(type_.element.dtype)
 
 
 @meaning

@@ -9,6 +9,7 @@ from irexplorer.passes.global_optimization.hoist_into_globals import hoist_into_
 from irexplorer.passes.global_optimization.normalize import normalize_loop_nests
 from irexplorer.passes.global_optimization.pack_weights import pack_weights
 from irexplorer.passes.global_optimization.runtime_verification import generate_runtime_verification
+from irexplorer.passes.global_optimization.split_complex import split_complex
 from irexplorer.passes.global_optimization.unit_dims import fold_unit_dims
 from irexplorer.rewrite import Step
 
@@ -28,6 +29,7 @@ STEPS = [
         options={"leave_fusible": True},
     ),
     Step(fuse_elementwise, why="now or never: nothing fuses across a dispatch boundary"),
+    Step(split_complex, why="after fusion, which can merge a loop nest only while it has one result"),
     Step(canonicalize, why="fused bodies bring constants next to their uses"),
     Step(cse, why="two producers in one body may compute the same thing"),
     Step(pack_weights, why="after fusion, when each matmul reads its operands as its kernel will"),

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 
 from irexplorer.dialects import affine, arith, cf, linalg, math, scf, tensor
 from irexplorer.dialects.interfaces import Index
-from irexplorer.dialects.scalar_ops import ScalarOp, splat_value
+from irexplorer.dialects.scalar_ops import ElementOp, splat_value
 from irexplorer.dialects.slices import Slice
 from irexplorer.ir import (
     DYNAMIC,
@@ -94,7 +94,7 @@ def softmax_to_generics(op: linalg.Softmax, build: Builder) -> Outcome:
 
 
 @rule
-def arithmetic_to_generic(op: ScalarOp, build: Builder) -> Outcome:
+def arithmetic_to_generic(op: ElementOp, build: Builder) -> Outcome:
     """Arithmetic on tensors is a loop nest around the same arithmetic on scalars."""
     type_ = op.result.type
     if not isinstance(type_, TensorType) or not isinstance(op.operands[0].type, TensorType):

@@ -14,6 +14,7 @@ from irexplorer.dialects import arith, chlo, math, stablehlo
 from irexplorer.dialects.arith import FloatPredicate, IntegerPredicate
 from irexplorer.dialects.stablehlo import Direction, Kind
 from irexplorer.ir import Builder, IntegerType, Op, Region, Value, f32, i1, i64, index
+from irexplorer.ir.types import is_complex
 from irexplorer.passes.input.lowering.indices import read
 
 
@@ -85,6 +86,10 @@ _ONE_FOR_ONE: dict[type[Op], ByKind] = {
 
 def compute_element(build: Builder, op: Op, *operands: Value) -> Value:
     """One element of the result of an element-wise op, from one element of each operand."""
+    if is_complex(op.operands[-1].type) or is_complex(op.result.type):
+        from irexplorer.passes.complex_numbers.elements import compute_complex_element
+
+        return compute_complex_element(build, op, *operands)
     return formula(op, build, op.operands[-1].type.element, *operands)
 
 
@@ -113,6 +118,10 @@ def convert(build: Builder, x: Value, source: Any, target: Any) -> Value:
     unsigned = kinds[0] in Kind.UNSIGNED | Kind.BOOL
     if source is target:
         return x
+    if Kind.COMPLEX in kinds:
+        from irexplorer.passes.complex_numbers.elements import convert_complex
+
+        return convert_complex(build, x, source, target)
     if target is i1:
         return compare(build, Direction.NE, source, x, arith.constant(build, 0, source))
     if index in (source, target):
@@ -193,6 +202,16 @@ def _bitcast(op: stablehlo.BitcastConvert, build: Builder, element: Any, x: Valu
 @formula.register
 def _clamp(op: stablehlo.Clamp, build: Builder, element: Any, low: Value, x: Value, high: Value) -> Value:
     return _MINIMUM(build, element, _MAXIMUM(build, element, x, low), high)
+
+
+@formula.register
+def _real(op: stablehlo.Real | chlo.Conj, build: Builder, element: Any, x: Value) -> Value:
+    return x
+
+
+@formula.register
+def _imag(op: stablehlo.Imag, build: Builder, element: Any, x: Value) -> Value:
+    return arith.constant(build, 0, element)
 
 
 @formula.register

@@ -1,0 +1,45 @@
+"""Replace each complex value by a real and an imaginary one, so that no later pass meets any.
+
+    %z = generic(%x, %y) { complex.mul }    ==>    %z.re, %z.im = generic(%x.re, %x.im, %y.re, %y.im) {
+                                                     a * c - b * d, a * d + b * c }
+
+Kept apart, the parts fill whole vectors, and need no shuffles. Only the caller's arrays have them in pairs,
+which the program sees as a last axis of 2.
+Runs after: fusion, which sees a complex tensor as one result and so can merge whole chains of such ops.
+"""
+
+from irexplorer.dialects import util
+from irexplorer.ir import Module, Op
+from irexplorer.ir.types import is_complex
+from irexplorer.passes.common import canonicalize, cse
+from irexplorer.passes.common.carried_attributes import carrying_attributes
+from irexplorer.passes.global_optimization.fuse_elementwise import fuse_elementwise
+from irexplorer.passes.global_optimization.normalize import normalize_loop_nests
+from irexplorer.passes.global_optimization.unit_dims import fold_unit_dims
+from irexplorer.rewrite import apply_rules, module_pass, require_none
+
+
+@module_pass("irexplorer-split-complex")
+def split_complex(module: Module) -> None:
+    if not any(map(_defines_complex, module.walk())):
+        return
+    from irexplorer.passes.complex_numbers import separating, splitting
+
+    with carrying_attributes():
+        apply_rules(module, splitting.RULES)
+        require_none(
+            module,
+            lambda op: _defines_complex(op) and op.dialect != "complex",
+            cause="it cannot work on complex numbers",
+            remedy="apply it to the real and the imaginary part",
+        )
+        cse(module)
+        apply_rules(module, [separating.separate_parts])
+    for tidy in (fold_unit_dims, canonicalize, normalize_loop_nests, fuse_elementwise):
+        tidy(module)
+
+
+def _defines_complex(op: Op) -> bool:
+    arguments = [each for region in op.regions for block in region.blocks for each in block.arguments]
+    types = [value.type for value in (*op.results, *arguments)]
+    return any(map(is_complex, types)) or (isinstance(op, util.Global) and is_complex(op.type))
