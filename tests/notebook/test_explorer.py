@@ -69,7 +69,7 @@ def test_the_step_is_always_one_that_exists(trace):
 
 
 def test_an_unknown_tab_is_an_error(trace):
-    with pytest.raises(Error, match="graph, text, source, llvm, assembly, spirv"):
+    with pytest.raises(Error, match="graph, text, source, schedule, llvm, assembly, spirv"):
         Explorer(trace, tab="diff")
 
 

@@ -12,7 +12,7 @@ import math
 from collections.abc import Sequence
 from functools import singledispatchmethod
 
-from irexplorer.analysis.index_ranges import bounds
+from irexplorer.analysis.bounds import upper_bound
 from irexplorer.dialects import bufferization, func, hal, iree_tensor_ext, memref, scf, tensor, vector
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Slice, Sliced, dynamic_part, kept_axes, mix, static_part
@@ -144,7 +144,9 @@ class _Bufferizer:
     @staticmethod
     def _allocate(build: Builder, sizes: Sequence[Index], element: ScalarType) -> Value:
         """A dynamic size with a known limit gets memory for the limit, and a view of the part in use."""
-        limits = tuple(max(0, bounds(size)[1]) for size in sizes)
+        limits = tuple(
+            _LARGEST_LOCAL + 1 if limit is None else max(0, limit) for limit in map(upper_bound, sizes)
+        )
         if math.prod(limits) * element.bytes > _LARGEST_LOCAL:
             return build(memref.Alloc(dynamic_part(sizes), MemRefType(static_part(sizes), element)))
         buffer = build(memref.Alloca([], MemRefType(limits, element)))

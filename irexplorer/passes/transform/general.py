@@ -43,7 +43,7 @@ def unroll(step: transform.Unroll, op: Op) -> None:
 @for_each_op
 def peel(step: transform.Peel, op: Op) -> Found:
     """The last, short step gets a loop of its own, and the sizes of the tiles become constants."""
-    return [[op], loops.peel(_plain_loop(op))]
+    return loops.peel(_plain_loop(op))
 
 
 @for_each_op

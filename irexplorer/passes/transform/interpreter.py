@@ -23,6 +23,7 @@ from irexplorer.rewrite import Pass
 from irexplorer.rewrite.journal import active_journal
 
 _MOST_TRANSFORMS: Final = 10_000
+_MOST_NEW_OPS: Final = 50_000
 _DEEPEST_INCLUDE: Final = 50
 
 
@@ -35,6 +36,7 @@ class Interpreter:
         self._sequence = sequence
         self._handles = Handles(root, sequence.arguments[0], is_rehearsal)
         self._count = self._depth = 0
+        self._most_ops = len(root.walk()) + _MOST_NEW_OPS
         self.current: Op | None = None
         """The transform that is running."""
 
@@ -104,6 +106,8 @@ class Interpreter:
 
     def _verify(self, step: Op) -> None:
         try:
+            if len(self._handles.root.walk()) > self._most_ops:
+                raise Error(f"it would grow by more than {_MOST_NEW_OPS:,} ops", remedy="peel or unroll less")
             verify(self._handles.root)
         except Error as error:
             raise TransformFailed(step, describe(self._handles.root), error) from error

@@ -52,20 +52,21 @@ def split_at_multiple(loop: scf.For, steps: int) -> scf.For:
     return rest
 
 
-def peel(loop: scf.For) -> list[scf.For]:
-    """Gives the loop for the last, short step, if there may be one."""
+def peel(loop: scf.For) -> list[list[scf.For]]:
+    """Gives the loop for the whole steps and that for the last, short one, unless either never runs."""
     upper, step = loop.upper, arith.constant_int(loop.step)
     if step is None:
         raise Error("its step is not a constant")
     rest = split_at_multiple(loop, 1)
-    _settle_tile_size(loop, upper, step, step)
-    trips = scf.trip_count(*rest.operands[:3])
-    if trips == 0:
-        rest.replace_with(rest.inits)
-        return []
-    if trips == 1:
-        _settle_tile_size(rest, upper, step, known(upper) - known(rest.lower))  # type: ignore[operator]
-    return [rest]
+    for each in loop, rest:
+        if scf.trip_count(*each.operands[:3]) == 0:
+            each.replace_with(each.inits)
+    if loop.is_placed:
+        _settle_tile_size(loop, upper, step, step)
+    start, end = arith.constant_int(rest.lower), arith.constant_int(upper)
+    if rest.is_placed and start is not None and end is not None:
+        _settle_tile_size(rest, upper, step, end - start)
+    return [[each] * each.is_placed for each in (loop, rest)]
 
 
 def _settle_tile_size(loop: scf.For, upper: Value, step: int, size: int) -> None:

@@ -102,9 +102,9 @@ def _harmless_values(op: linalg.Structured, loop: int) -> dict[int, TypedAttr]:
         if term in padded and (neutral := combine.neutral_attr(term.type)) is not None:
             return {term.index: neutral}
         # Both factors must be zero, since zero times infinity is not.
-        is_product = isinstance(term.owner, arith.MulF | arith.MulI) and set(term.owner.operands) <= {*padded}
-        if is_product and isinstance(combine, arith.AddF | arith.AddI):
-            return {each.index: scalar_attr(0, each.type) for each in term.owner.operands}
+        factors = term.owner.operands if isinstance(term.owner, arith.MulF | arith.MulI) else ()
+        if factors and set(factors) <= set(padded) and isinstance(combine, arith.AddF | arith.AddI):
+            return {each.index: scalar_attr(0, each.type) for each in factors}
     raise Error(
         f"padding its reduction loop d{loop} could change the result",
         cause="only a reduction of one input, or a sum of products, has a value that adds nothing",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Final
 
 from irexplorer.backends.allocations import check_buffers_fit
-from irexplorer.dialects import func, hal, linalg, transform
+from irexplorer.dialects import func, hal, linalg, scf, transform
 from irexplorer.errors import Error, did_you_mean, own_faults_reported
 from irexplorer.ir import UNIT, Diagnostic, Module, Op, clone
 from irexplorer.ir.observer import Observer, observed_by
@@ -114,6 +114,11 @@ def finish(function: func.Func) -> None:
     function.set_attribute(SCRIPTED, None)
     if not any("lowering_config" in op.attributes for op in function.walk(linalg.Structured)):
         lower_to_loops(function)
+    elif any("mapping" in loop.attributes for loop in function.walk(scf.Loop)):
+        raise function.error(
+            "it both maps loops and attaches a lowering_config, whose levels map loops of their own",
+            remedy="do one or the other",
+        )
 
 
 class _Blame(Observer):

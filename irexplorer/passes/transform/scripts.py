@@ -8,7 +8,7 @@ back on one that only attaches each op's `lowering_config`, and leaves the work 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, Final
 
@@ -147,13 +147,15 @@ class _Writer:
         return chosen[0]
 
     def _write(self, action: Action) -> None:
-        write = {
+        writers: dict[str, Callable[..., str]] = {
             "tile_parallel": self._tile_parallel,
             "tile_reduction": self._tile_reduction,
             "pack_input": self._pack,
             "promote_input": self._promote,
-        }[action.primitive]
-        heir = write(action, self._target(action), **action.arguments)
+        }
+        if action.primitive not in writers:
+            raise Error("no transform stands for this primitive")
+        heir = writers[action.primitive](action, self._target(action), **action.arguments)
         for label in (label for label, is_fused in action.fused.items() if is_fused):
             self._handles.pop(label, None)
         if len(action.ops) == len(action.labelled):

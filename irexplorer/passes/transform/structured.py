@@ -62,8 +62,9 @@ def _tile_parallel(step: transform.ParallelTiling, op: linalg.Structured, should
     kind = _mapping_kind(step.mapping, op) if step.mapping else None
     with tiles_of(op) as tiles:
         made = tile_parallel(op, sizes, should_fuse, peel=step.peel, overlapping=step.overlapping)
-    for forall in made if kind else ():
-        forall.mapping = kind and tuple(map(kind, reversed(range(len(forall.ranges)))))
+    if kind is not None:
+        for forall in made:
+            forall.mapping = tuple(map(kind, reversed(range(len(forall.ranges)))))
     return [tiles, made]
 
 

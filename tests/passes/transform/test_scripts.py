@@ -64,6 +64,7 @@ def scheduled(*lines, payload=PAYLOAD):
         (["%p = structured.pack %m packed_sizes = [4, 8]"], "tensor<3x7x4xf32>, tensor<2x7x8xf32>"),
         (["%p = structured.promote %m {operands_to_promote = [1]}"], "tensor.empty() : tensor<7x12xf32>"),
         ([ROWS, "%p, %q = loop.peel %i"], "tensor<2x7xf32>"),
+        ([ROWS, "%p, %q = loop.peel %i", "%r, %s = loop.peel %q"], "tensor<2x7xf32>"),
         ([ROWS, "loop.unroll %i {factor = 2}"], "step %c8"),
         (["structured.vectorize %m vector_sizes [10, 12, 7]"], "vector<10x12x7xf32>"),
         (
