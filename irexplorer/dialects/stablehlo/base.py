@@ -90,7 +90,7 @@ class Return(Yielding):
     """End a region, with the operands as its results."""
 
     def verify(self) -> None:
-        if self.parent is None or self.parent.dialect != "stablehlo":
+        if self.parent is None or self.parent.dialect not in ("stablehlo", "chlo"):
             raise self.error(
                 "stablehlo.return must end a region of a StableHLO op", remedy="end a function with `return`"
             )

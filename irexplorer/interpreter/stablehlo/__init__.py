@@ -7,11 +7,23 @@ the lowering: not even the table of scalar ops.
 from irexplorer.interpreter.stablehlo import (
     contractions,
     control,
+    derived,
     fft,
     indexing,
     pointwise,
+    random,
     reductions,
     shapes,
 )
 
-__all__ = ["contractions", "control", "fft", "indexing", "pointwise", "reductions", "shapes"]
+__all__ = [
+    "contractions",
+    "control",
+    "derived",
+    "fft",
+    "indexing",
+    "pointwise",
+    "random",
+    "reductions",
+    "shapes",
+]

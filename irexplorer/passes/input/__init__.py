@@ -3,6 +3,7 @@
 from irexplorer.passes.common import inline
 from irexplorer.passes.input.channels_last import convert_to_channels_last
 from irexplorer.passes.input.decompose import decompose
+from irexplorer.passes.input.expand_derived_ops import expand_derived_ops
 from irexplorer.passes.input.import_ml_program import import_ml_program
 from irexplorer.passes.input.legalize_control_flow import legalize_control_flow
 from irexplorer.passes.input.long_windows import shorten_windows
@@ -19,6 +20,7 @@ STEPS = [
     Step(
         spread_lists, why="the import may have made a function that takes one, and no later pass knows them"
     ),
+    Step(expand_derived_ops, why="while loops are still StableHLO's, since some expansions are loops"),
     Step(legalize_control_flow, why="afterwards, the only StableHLO regions left are functions on elements"),
     Step(decompose, why="an op that others can spell out needs no lowering of its own"),
     Step(shorten_windows, why="while a window is one op, and not yet a pad and a loop nest"),

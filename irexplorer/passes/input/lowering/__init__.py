@@ -9,6 +9,7 @@ from irexplorer.passes.input.lowering import (
     shapes,
     slices,
     sorting,
+    special_functions,
 )
 from irexplorer.passes.input.lowering.nests import LOWERINGS, lowering
 
@@ -23,4 +24,5 @@ __all__ = [
     "shapes",
     "slices",
     "sorting",
+    "special_functions",
 ]

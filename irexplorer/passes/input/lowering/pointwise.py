@@ -5,7 +5,7 @@ from typing import Any
 
 from irexplorer.dialects import arith, linalg, stablehlo
 from irexplorer.ir import AffineMap, Builder, IntegerType, Value, index
-from irexplorer.passes.input.lowering.elements import bitcast, compute_element, convert
+from irexplorer.passes.input.lowering.elements import apply_region, bitcast, compute_element, convert
 from irexplorer.passes.input.lowering.indices import IndexMath, read
 from irexplorer.passes.input.lowering.nests import loop_indices, loop_sizes, lowering, tabulate
 from irexplorer.rewrite import Declined
@@ -71,3 +71,11 @@ def converted(build: Builder, source: Value, target: Any) -> Value:
         return source
     sizes, each = IndexMath(build).sizes(source), (source, AffineMap.identity(source.type.rank))
     return tabulate(build, sizes, [target], [each], lambda at, x: convert(at, x, element, target))[0]
+
+
+@lowering
+def lower_map(op: stablehlo.Map, build: Builder) -> Value:
+    """One parallel loop for each axis, around the region."""
+    reads = [(each, AffineMap.identity(each.type.rank)) for each in op.inputs]
+    sizes, elements = list(loop_sizes(build, reads).values()), [op.result.type.element]
+    return tabulate(build, sizes, elements, reads, lambda at, *x: apply_region(at, op.body, x))[0]

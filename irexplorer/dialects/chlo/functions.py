@@ -1,7 +1,7 @@
-"""`chlo`: functions that front ends use and StableHLO lacks."""
+"""CHLO's element-wise functions, and `top_k`."""
 
-from irexplorer.dialects.stablehlo import Kind, TensorOp, Unary
-from irexplorer.ir import DYNAMIC, Attr, Dialect, FunctionType, Operand, Parser, Result, TensorType, i32
+from irexplorer.dialects.stablehlo import Binary, Kind, TensorOp, Unary
+from irexplorer.ir import DYNAMIC, Attr, Dialect, FunctionType, Operand, Parser, Result, TensorType, i1, i32
 
 chlo = Dialect("chlo")
 
@@ -102,6 +102,79 @@ class Conj(Function):
     """Flip the sign of the imaginary part. A float stays as it is."""
 
     accepts = Kind.INEXACT
+
+
+@chlo.op("erf_inv")
+class ErfInv(Function):
+    """The inverse of the error function."""
+
+
+@chlo.op("lgamma")
+class Lgamma(Function):
+    """The logarithm of the size of the gamma function."""
+
+
+@chlo.op("digamma")
+class Digamma(Function):
+    """The derivative of `lgamma`. It is NaN at the poles."""
+
+
+@chlo.op("bessel_i1e")
+class BesselI1e(Function):
+    """The modified Bessel function of order 1, times `exp(-|x|)`."""
+
+
+class InfinityTest(Function):
+    def infer_type(self) -> TensorType:
+        return super().infer_type().with_element(i1)
+
+
+@chlo.op("is_inf")
+class IsInf(InfinityTest):
+    """Whether a float is an infinity."""
+
+
+@chlo.op("is_pos_inf")
+class IsPosInf(InfinityTest):
+    """Whether a float is the positive infinity."""
+
+
+@chlo.op("is_neg_inf")
+class IsNegInf(InfinityTest):
+    """Whether a float is the negative infinity."""
+
+
+class BinaryFunction(Binary):
+    @classmethod
+    def parse_signature(cls, parser: Parser, count: int) -> FunctionType:
+        operands = tuple(parser.types())
+        parser.expect("->")
+        return FunctionType(operands, (parser.type(),))
+
+    def format_signature(self) -> str:
+        return f"{self.lhs.type}, {self.rhs.type} -> {self.result.type}"
+
+
+@chlo.op("next_after")
+class NextAfter(BinaryFunction):
+    """The float next to the first operand, in the direction of the second."""
+
+
+@chlo.op("zeta")
+class Zeta(BinaryFunction):
+    """Hurwitz's zeta function of x and q: the sum of `(q + k) ** -x` for k = 0, 1, 2, ..."""
+
+
+@chlo.op("polygamma")
+class Polygamma(BinaryFunction):
+    """The n-th derivative of `digamma` at x. The first operand is n."""
+
+
+@chlo.op("mulhi")
+class MultiplyHigh(BinaryFunction):
+    """The upper half of the product of two integers."""
+
+    accepts = Kind.INTEGER
 
 
 @chlo.op("top_k")

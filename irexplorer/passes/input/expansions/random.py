@@ -1,0 +1,133 @@
+"""Random numbers, with the same bits as XLA's.
+
+Both generators encrypt a counter with a key.
+Each element has its own count, so all of it is element-wise and fuses into one kernel.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from irexplorer.dialects import chlo, stablehlo, util
+from irexplorer.dialects.stablehlo import Algorithm, Distribution, Kind
+from irexplorer.ir import Builder, DenseElements, IntegerType, Module, Op, SymbolRef, TensorType, symbols_in
+from irexplorer.passes.input.expansions.tensors import Tensor, concatenate, expansion, tensors, where
+
+_U32, _U64 = IntegerType(32, "u"), IntegerType(64, "u")
+_STATE_NAME, _STATE = "__rng_state", TensorType((2,), _U64)
+
+
+@expansion
+def expand_rng_bit_generator(op: stablehlo.RngBitGenerator, build: Builder) -> list[Tensor]:
+    """Number the blocks of the result on from the state's counter, and encrypt each number with its key."""
+    (given,), type_ = tensors(op, build), op.output.type
+    count, pieces = given.type.size * given.type.element.bytes // 8, 8 // given.type.element.bytes
+    grouped = [count] if pieces == 1 else [count, pieces]
+    words = given.reshape(grouped).bitcast(_U64, [count])
+    state = [words.take(0, position).reshape([]) for position in range(count)]
+    generate = _three_fry if op.algorithm is Algorithm.THREE_FRY else _philox
+    counter, bits = generate(state, type_.shape, type_.element.bytes == 8)
+    after = concatenate([word.reshape([1]) for word in [state[0], *counter][:count]], 0)
+    return [
+        after.bitcast(given.type.element, grouped).reshape(given.type.shape),
+        bits.convert(IntegerType(8 * type_.element.bytes, "u")).bitcast(type_.element),
+    ]
+
+
+def _three_fry(state: Sequence[Tensor], shape: Sequence[int], is_wide: bool) -> tuple[list[Tensor], Tensor]:
+    """A block is two words. They are neighbours along the first even axis, or else the longest."""
+    key, start = state
+    sizes = list(shape) or [1]
+    axis = next((axis for axis, size in enumerate(sizes) if size % 2 == 0), sizes.index(max(sizes)))
+    blocks = sizes if is_wide else [*sizes[:axis], -(-sizes[axis] // 2), *sizes[axis + 1 :]]
+    count = math.prod(blocks)
+    words = _three_fry_rounds(_halves(_counting(start, count)), _halves(key))
+    bits = (
+        _joined(*words) if is_wide else _in_turn([word.reshape(blocks) for word in words], axis, sizes[axis])
+    )
+    return [start + count], bits.reshape(shape)
+
+
+def _three_fry_rounds(block: Sequence[Tensor], key: Sequence[Tensor]) -> list[Tensor]:
+    keys = [*key, key[0] ^ key[1] ^ 0x1BD11BDA]
+    x, y = block[0] + keys[0], block[1] + keys[1]
+    for group in range(1, 6):
+        for turn in (13, 15, 26, 6) if group % 2 else (17, 29, 16, 24):
+            x = x + y
+            y = ((y << turn) | (y >> 32 - turn)) ^ x
+        x, y = x + keys[group % 3], y + keys[(group + 1) % 3] + group
+    return [x, y]
+
+
+def _philox(state: Sequence[Tensor], shape: Sequence[int], is_wide: bool) -> tuple[list[Tensor], Tensor]:
+    """A block is four words in a row. In a state without room for it, the key is the counter's upper half."""
+    key, low, high = [*state, state[0]][:3]
+    size = math.prod(shape)
+    count = -(-size // (2 if is_wide else 4))
+
+    def carried(total: Tensor) -> Tensor:
+        return high + (total < low).convert(_U64)
+
+    counts, end = _counting(low, count), low + count
+    words = _philox_rounds([*_halves(counts), *_halves(carried(counts))], _halves(key))
+    parts = [_joined(*words[:2]), _joined(*words[2:])] if is_wide else words
+    return [end, carried(end)], _in_turn(parts, 0, size).reshape(shape)
+
+
+def _philox_rounds(block: Sequence[Tensor], key: Sequence[Tensor]) -> Sequence[Tensor]:
+    for _ in range(10):
+        first_low, first_high = _halves(block[0].convert(_U64) * 0xD2511F53)
+        second_low, second_high = _halves(block[2].convert(_U64) * 0xCD9E8D57)
+        block = [second_high ^ block[1] ^ key[0], second_low, first_high ^ block[3] ^ key[1], first_low]
+        key = [key[0] + 0x9E3779B9, key[1] + 0xBB67AE85]
+    return block
+
+
+def _counting(start: Tensor, count: int) -> Tensor:
+    return start.new(stablehlo.Iota(0, TensorType((count,), _U64))) + start
+
+
+def _halves(word: Tensor) -> list[Tensor]:
+    return [word.convert(_U32), (word >> 32).convert(_U32)]
+
+
+def _joined(low: Tensor, high: Tensor) -> Tensor:
+    return low.convert(_U64) | (high.convert(_U64) << 32)
+
+
+def _in_turn(parts: Sequence[Tensor], axis: int, length: int) -> Tensor:
+    """The first `length` elements along an axis, taking one from each part in turn."""
+    before, (size, *after) = parts[0].type.shape[:axis], parts[0].type.shape[axis:]
+    stacked = concatenate([part.reshape([*before, size, 1, *after]) for part in parts], axis + 1)
+    return stacked.reshape([*before, size * len(parts), *after]).take(axis, 0, length)
+
+
+@expansion
+def expand_rng(op: stablehlo.Rng, build: Builder) -> Tensor:
+    """Draw bits with a state that a global keeps, so that each draw differs, and shape them."""
+    (a, b, _), type_, name = tensors(op, build), op.result.type, _state_global(op)
+    state = build(util.GlobalLoad(name, result=_STATE))
+    draw = build.add(stablehlo.RngBitGenerator(state, Algorithm.THREE_FRY, _STATE, type_.with_element(_U64)))
+    build.add(util.GlobalStore(variable=name, value=draw.output_state))
+    bits = Tensor(draw.output, build)
+    if Kind.of(type_.element) is not Kind.FLOAT:
+        return a.convert(_U64) + bits.apply(stablehlo.Remainder, b.convert(_U64) - a.convert(_U64))
+    low, high = a.widened(), b.widened()
+    digits = np.finfo(low.type.element.dtype).nmant
+    fraction = ((bits >> 64 - digits).convert(low.type.element) + 0.5) * 2.0**-digits
+    if op.distribution is Distribution.NORMAL:
+        return low + high * math.sqrt(2) * (fraction * 2 - 1).apply(chlo.ErfInv)
+    drawn = (low + (high - low) * fraction).convert(type_.element)
+    return where(drawn < b, drawn, a)  # Rounding may have reached the end, which is excluded.
+
+
+def _state_global(op: Op) -> SymbolRef:
+    module = op.enclosing(Module)
+    assert module is not None
+    if _STATE_NAME not in symbols_in(module):
+        state = util.Global(
+            _STATE_NAME, "private", mutable=True, type=_STATE, initial_value=DenseElements(_STATE, 0)
+        )
+        Builder.at_start(module.body.entry, op).add(state)
+    return SymbolRef.to(_STATE_NAME)
