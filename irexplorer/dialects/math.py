@@ -1,7 +1,7 @@
 """`math`: the functions of a C math library, on scalars or on each element of a shape."""
 
-from irexplorer.dialects.scalar_ops import INTEGERS, Binary, ScalarOp, Unary
-from irexplorer.ir import Dialect, Operand, Result
+from irexplorer.dialects.scalar_ops import FLOATS, INTEGERS, Binary, ScalarOp, Unary
+from irexplorer.ir import Dialect, Operand, Result, Type, element_type, i1, like
 
 math = Dialect("math")
 
@@ -208,3 +208,63 @@ class IPowI(Binary):
     """One signed integer to the power of another."""
 
     accepts = INTEGERS
+
+
+@math.op("cttz")
+class CtTz(Unary):
+    """The number of zeros below the lowest set bit."""
+
+    accepts = INTEGERS
+
+
+@math.op("fpowi")
+class FPowI(ScalarOp):
+    """A float to the power of a signed integer."""
+
+    base: Operand
+    exponent: Operand
+    result: Result
+    syntax = "$base, $exponent hints : type($base, $result), type($exponent)"
+
+    def verify(self) -> None:
+        self.check_element(self.base.type, FLOATS)
+        self.check_element(self.exponent.type, INTEGERS)
+        if like(self.base.type, element_type(self.exponent.type)) is not self.exponent.type:
+            raise self.error("the base and the exponent must have the same shape")
+
+
+@math.op("clampf")
+class ClampF(ScalarOp):
+    """The float from `low` to `high` that is nearest to the operand."""
+
+    operand: Operand
+    low: Operand
+    high: Operand
+    result: Result
+    syntax = "$operand to [$low, $high] hints : type($operand, $low, $high, $result)"
+
+
+class Classification(ScalarOp):
+    """Tells whether a float is of some class."""
+
+    operand: Operand
+    result: Result
+    syntax = "$operand hints : type($operand)"
+
+    def infer_type(self) -> Type:
+        return like(self.operand.type, i1)  # type: ignore[no-any-return]
+
+
+@math.op("isnan")
+class IsNaN(Classification):
+    """Whether a float is a NaN."""
+
+
+@math.op("isinf")
+class IsInf(Classification):
+    """Whether a float is infinite."""
+
+
+@math.op("isfinite")
+class IsFinite(Classification):
+    """Whether a float is neither infinite nor a NaN."""

@@ -118,6 +118,11 @@ def _integer_power(base: Array, exponent: Array) -> Array:
     return np.where((exponent < 0) & (np.abs(base) != 1), 0, power)
 
 
+def _float_power(base: Array, exponent: Array) -> Array:
+    size = np.power(np.abs(_wide(base)), _signed(exponent))
+    return np.where(exponent & 1, np.copysign(size, _wide(base)), size)
+
+
 def _saturate(x: Array, dtype: np.dtype[Any]) -> Array:
     """Truncate a float to an integer; NaN gives 0, and what does not fit gives the nearest that does."""
     if dtype.kind == "b":
@@ -206,6 +211,12 @@ SCALARS: Final[Mapping[str, Scalar]] = {
     "math.ctpop": Scalar(_on_unsigned(np.bitwise_count), "@llvm.ctpop"),
     "math.ctlz": Scalar(_on_unsigned(_leading_zeros)),
     "math.ipowi": Scalar(_integer_power),
+    "math.cttz": Scalar(_on_unsigned(lambda x: np.bitwise_count(~x & (x - 1)))),
+    "math.fpowi": Scalar(_float_power),
+    "math.clampf": Scalar(lambda x, low, high: _maximum(_minimum(x, high), low)),
+    "math.isnan": Scalar(np.isnan),
+    "math.isinf": Scalar(np.isinf),
+    "math.isfinite": Scalar(np.isfinite),
 }
 
 CASTS: Final[Mapping[str, Scalar]] = {

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from irexplorer.dialects import arith, linalg, scalars
+from irexplorer.dialects.linalg.packing import Pack, Relayout, Unpack
 from irexplorer.interpreter import reductions, windows
 from irexplorer.interpreter.accesses import Box, along
 from irexplorer.interpreter.frame import Frame
@@ -55,6 +56,33 @@ def softmax(op: linalg.Softmax, frame: Frame) -> Any:
     wide = given.astype(np.float64)
     powers = np.exp(wide - wide.max(op.dimension, keepdims=True, initial=-np.inf))
     return (powers / powers.sum(op.dimension, keepdims=True)).astype(given.dtype)
+
+
+@meaning
+def pack(op: Pack, frame: Frame) -> Any:
+    source, packed = frame[op.source], np.empty_like(frame[op.dest])
+    op.check_sizes(source.shape, packed.shape, frame.integers(op.tiles))
+    if op.padding_value is not None:
+        packed[...] = frame[op.padding_value]
+    packed[_packed_indices(op, source.shape, packed.shape)] = source
+    return packed
+
+
+@meaning
+def unpack(op: Unpack, frame: Frame) -> Any:
+    packed, shape = frame[op.source], frame[op.dest].shape
+    op.check_sizes(shape, packed.shape, frame.integers(op.tiles))
+    return packed[_packed_indices(op, shape, packed.shape)]
+
+
+def _packed_indices(op: Relayout, plain: Sequence[int], packed: Sequence[int]) -> tuple[Array, ...]:
+    """Where each element of the plain tensor lies in the packed one."""
+    indices: dict[int, Array] = {}
+    for along_axis, (outer, *inner) in zip(np.indices(plain, sparse=True), op.packed_axes, strict=True):
+        indices[outer] = along_axis
+        if inner:
+            indices[outer], indices[inner[0]] = np.divmod(along_axis, packed[inner[0]])
+    return tuple(indices[axis] for axis in sorted(indices))
 
 
 def _run_on_arrays(frame: Frame, nest: LoopNest, box: Box, elements: Sequence[Array]) -> list[Array]:

@@ -134,3 +134,18 @@ def reshape(op: tensor.ReshapeTo, frame: Frame) -> Any:
     if math.prod(sizes) != source.size:
         raise op.error(f"{source.size} elements do not fill the shape {list(sizes)}")
     return source.reshape(sizes)
+
+
+@meaning
+def bitcast(op: tensor.Bitcast, frame: Frame) -> Any:
+    windows.check_shape(op, frame[op.source].shape, op.result.type.shape)
+    return frame[op.source].view(op.result.type.element.dtype)
+
+
+@meaning
+def gather(op: tensor.Gather, frame: Frame) -> Any:
+    source, indices, axes = frame[op.source], frame[op.indices].astype(np.int64), op.gather_dims
+    if ((indices < 0) | (indices >= [source.shape[axis] for axis in axes])).any():
+        raise op.error(f"an index lies outside the shape {list(source.shape)}")
+    slices = np.moveaxis(source, axes, range(len(axes)))[*np.moveaxis(indices, -1, 0)]
+    return np.expand_dims(slices, [indices.ndim - 1 + axis for axis in axes if op.keeps_axes])

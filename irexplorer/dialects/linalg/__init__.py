@@ -2,7 +2,8 @@
 
 from irexplorer.dialects.linalg import packing, rules, windows
 from irexplorer.dialects.linalg.elementwise import Map
-from irexplorer.dialects.linalg.named import Fill, Matmul, Named, Reduce, convert, fill
+from irexplorer.dialects.linalg.named import Fill, Named, Reduce, convert, fill
+from irexplorer.dialects.linalg.products import Matmul
 from irexplorer.dialects.linalg.softmax import Softmax
 from irexplorer.dialects.linalg.structured import (
     Generic,

@@ -10,6 +10,7 @@ from irexplorer.dialects.linalg.named import (
     MAXIMUM,
     MINIMUM,
     MULTIPLY,
+    SUBTRACT,
     Named,
     arithmetic,
     parse_function_and_operands,
@@ -52,7 +53,7 @@ _UNARY: dict[str, Function] = {
 }
 _BINARY: dict[str, Function] = {
     "add": _by_type(*ADD),
-    "sub": _by_type(arith.SubF, arith.SubI),
+    "sub": _by_type(*SUBTRACT),
     "mul": _by_type(*MULTIPLY),
     "div": _by_type(arith.DivF, arith.DivSI),
     "div_unsigned": _by_type(arith.DivUI),

@@ -16,7 +16,6 @@ from irexplorer.dialects.linalg.structured import (
     linalg,
 )
 from irexplorer.ir import (
-    AffineExpr,
     AffineMap,
     Attr,
     Block,
@@ -33,24 +32,23 @@ from irexplorer.ir import (
     element_type,
     i1,
 )
-from irexplorer.ir.affine import dim
 from irexplorer.ir.observer import observed_by
 
 
-def convert(build: Builder, value: Value, target: ScalarType) -> Value:
-    """A scalar as another type, taking integers to be signed."""
+def convert(build: Builder, value: Value, target: ScalarType, *, unsigned: bool = False) -> Value:
+    """A scalar as another type. Integers count as signed unless the caller says otherwise."""
     source = value.type
     if source is target:
         return value
     floats = isinstance(source, FloatType), isinstance(target, FloatType)
     wider = target.width > source.width  # type: ignore[attr-defined]
     if isinstance(source, IndexType) or isinstance(target, IndexType):
-        return build(arith.IndexCast(value, target))
+        return build((arith.IndexCastUI if unsigned else arith.IndexCast)(value, target))
     kind = {
         (True, True): arith.ExtF if wider else arith.TruncF,
-        (False, False): arith.ExtSI if wider else arith.TruncI,
-        (True, False): arith.FPToSI,
-        (False, True): arith.SIToFP,
+        (False, False): (arith.ExtUI if unsigned else arith.ExtSI) if wider else arith.TruncI,
+        (True, False): arith.FPToUI if unsigned else arith.FPToSI,
+        (False, True): arith.UIToFP if unsigned else arith.SIToFP,
     }[floats]
     return build(kind(value, target))
 
@@ -63,6 +61,7 @@ def arithmetic(build: Builder, kinds: Sequence[type[Op]], *operands: Value) -> V
 
 
 ADD, MULTIPLY = (arith.AddF, arith.AddI, arith.OrI), (arith.MulF, arith.MulI, arith.AndI)
+SUBTRACT = arith.SubF, arith.SubI
 MAXIMUM, MINIMUM = (arith.MaximumF, arith.MaxSI), (arith.MinimumF, arith.MinSI)
 
 
@@ -86,8 +85,13 @@ class Named(Structured):
                 op.erase()
         return super().assemble(operands, result_types, attributes, (), *rest, **named)
 
+    @property
+    def is_unsigned(self) -> bool:
+        """Whether integers count as unsigned where they are converted to the output's type."""
+        return "unsigned" in str(self.attributes.get("cast"))
+
     def operand_as_output(self, build: Builder, element: Value) -> Value:
-        return convert(build, element, self.outputs[0].type.element)
+        return convert(build, element, self.outputs[0].type.element, unsigned=self.is_unsigned)
 
     def compute(self, build: Builder, *elements: Value) -> Value:
         """The output's new element, from those of the operands, all converted to the output's type."""
@@ -116,8 +120,6 @@ class Named(Structured):
     def verify(self) -> None:
         if (len(self.inputs), len(self.outputs)) != (self.input_count, 1):
             raise self.error(f"{self.name} takes {self.input_count} in its `ins` and 1 in its `outs`")
-        if "cast" in self.attributes and "unsigned" in str(self.attributes["cast"]):
-            raise self.error("unsigned casts are not supported here", remedy="write it as a linalg.generic")
         super().verify()
 
 
@@ -138,90 +140,6 @@ def fill(build: Builder, scalar: Value, dest: Value) -> Value:
 @linalg.op("copy")
 class Copy(Named):
     """Copy each element."""
-
-
-class Contraction(Named):
-    """Adds products into its output.
-
-    `einsum` names each axis's loop; `Hh` is a window `h` sliding along `H`.
-    """
-
-    input_count = 2
-    einsum: ClassVar[str]
-
-    @property
-    def maps(self) -> tuple[AffineMap, ...]:
-        operands = [operand.split() for operand in self.einsum.replace("->", ",").split(",")]
-        loops = list(dict.fromkeys([*operands[-1], *operands[1], *"".join(operands[0])]))
-        return tuple(AffineMap.of(len(loops), self._indices(axes, loops)) for axes in operands)
-
-    def _indices(self, axes: list[str], loops: list[str]) -> list[AffineExpr]:
-        return [dim(loops.index(axis)) for axis in axes]
-
-    def compute(self, build: Builder, *elements: Value) -> Value:
-        return arithmetic(build, ADD, elements[2], arithmetic(build, MULTIPLY, *elements[:2]))
-
-
-class Remappable(Contraction):
-    """A contraction whose operands may be transposed or broadcast by giving their maps."""
-
-    indexing_maps: Attr[tuple[AffineMap, ...] | None]
-    syntax = f"{{? indexing_maps = $indexing_maps?}} {Named.syntax}"
-
-    @property
-    def maps(self) -> tuple[AffineMap, ...]:
-        return self.indexing_maps or super().maps
-
-
-@linalg.op("matmul")
-class Matmul(Remappable):
-    """Add the product of two matrices to a third."""
-
-    einsum = "m k, k n -> m n"
-
-
-@linalg.op("batch_matmul")
-class BatchMatmul(Remappable):
-    """A matrix multiplication for each index of the first axis."""
-
-    einsum = "b m k, b k n -> b m n"
-
-
-@linalg.op("contract")
-class Contract(Remappable):
-    """Add up products along whichever loops the indexing maps leave out of the output."""
-
-    indexing_maps: Attr[tuple[AffineMap, ...]]
-    syntax = f"indexing_maps = $indexing_maps {Named.syntax}"
-    einsum = ", ->"
-
-
-@linalg.op("batch_matvec")
-class BatchMatvec(Contraction):
-    """A product of a matrix and a vector for each index of the first axis."""
-
-    einsum = "b m k, b k -> b m"
-
-
-@linalg.op("matvec")
-class Matvec(Contraction):
-    """Add the product of a matrix and a vector to a vector."""
-
-    einsum = "m k, k -> m"
-
-
-@linalg.op("vecmat")
-class Vecmat(Contraction):
-    """Add the product of a vector and a matrix to a vector."""
-
-    einsum = "k, k n -> n"
-
-
-@linalg.op("dot")
-class Dot(Contraction):
-    """Add the dot product of two vectors to a scalar."""
-
-    einsum = "k, k -> "
 
 
 def _check_axes(op: Structured, axes: Sequence[int], rank: int) -> None:

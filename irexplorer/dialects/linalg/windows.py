@@ -1,9 +1,16 @@
-"""Named ops that slide a window: convolutions and poolings."""
+"""Named ops that slide a window: convolutions and poolings.
+
+A name spells out the layouts, so each op is made from its name. In `conv_2d_nhwc_hwcf`, the input's axes are
+batch, height, width and channel, and the kernel's are height, width, channel and filter. There are also `d`
+for depth, `g` for a group of channels, and `m` for the several results that one channel may have.
+"""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from irexplorer.dialects.linalg.named import ADD, MAXIMUM, MINIMUM, Contraction, arithmetic
+from irexplorer.dialects import arith
+from irexplorer.dialects.linalg.named import ADD, MAXIMUM, MINIMUM, arithmetic
+from irexplorer.dialects.linalg.products import Contraction, Quantized
 from irexplorer.dialects.linalg.structured import linalg
 from irexplorer.ir import AffineExpr, Attr, Builder, DenseElements, Op, Value
 from irexplorer.ir.affine import dim
@@ -38,118 +45,74 @@ class Windowed(Contraction):
         super().verify()
 
 
-@linalg.op("conv_1d")
-class Conv1D(Windowed):
-    """Slide a vector along a vector, and add up the products."""
-
-    einsum = "Ww, w -> W"
-
-
-@linalg.op("conv_2d")
-class Conv2D(Windowed):
-    """Slide a matrix over a matrix, and add up the products."""
-
-    einsum = "Hh Ww, h w -> H W"
-
-
-@linalg.op("conv_1d_nwc_wcf")
-class Conv1DChannelsLast(Windowed):
-    """A convolution of sequences whose last axis is the channel."""
-
-    einsum = "n Ww c, w c f -> n W f"
-
-
-@linalg.op("conv_1d_ncw_fcw")
-class Conv1DChannelsFirst(Windowed):
-    """A convolution of sequences whose second axis is the channel."""
-
-    einsum = "n c Ww, f c w -> n f W"
-
-
-@linalg.op("conv_3d_ndhwc_dhwcf")
-class Conv3DChannelsLast(Windowed):
-    """A convolution of volumes whose last axis is the channel."""
-
-    einsum = "n Dd Hh Ww c, d h w c f -> n D H W f"
-
-
-@linalg.op("conv_2d_nhwc_fhwc")
-class Conv2DFiltersFirst(Windowed):
-    """A convolution of images whose last axis is the channel, with one filter after another."""
-
-    einsum = "n Hh Ww c, f h w c -> n H W f"
-
-
-@linalg.op("conv_2d_nhwc_hwcf")
-class Conv2DChannelsLast(Windowed):
-    """A two-dimensional convolution of images whose last axis is the channel."""
-
-    einsum = "n Hh Ww c, h w c f -> n H W f"
-
-
-@linalg.op("conv_2d_nchw_fchw")
-class Conv2DChannelsFirst(Windowed):
-    """A two-dimensional convolution of images whose second axis is the channel."""
-
-    einsum = "n c Hh Ww, f c h w -> n f H W"
-
-
-@linalg.op("depthwise_conv_2d_nhwc_hwc")
-class DepthwiseConv2D(Windowed):
-    """A two-dimensional convolution of each channel by itself."""
-
-    einsum = "n Hh Ww c, h w c -> n H W c"
-
-
-@linalg.op("depthwise_conv_2d_nchw_chw")
-class DepthwiseConv2DChannelsFirst(Windowed):
-    """A convolution of each channel by itself, where the second axis is the channel."""
-
-    einsum = "n c Hh Ww, c h w -> n c H W"
-
-
 class Pooling(Windowed):
     """Combines the elements of each window. The second input only gives the window's shape."""
 
-    einsum = "n Hh Ww c, h w -> n H W c"
     combiners: ClassVar[Sequence[type[Op]]]
 
     def compute(self, build: Builder, *elements: Value) -> Value:
         return arithmetic(build, self.combiners, elements[2], elements[0])
 
 
-@linalg.op("pooling_nhwc_max")
-class MaxPooling(Pooling):
-    """The largest element of each window."""
-
-    combiners = MAXIMUM
+_SPATIAL = "dhw"
 
 
-@linalg.op("pooling_nhwc_min")
-class MinPooling(Pooling):
-    """The smallest element of each window."""
-
-    combiners = MINIMUM
-
-
-@linalg.op("pooling_nhwc_sum")
-class SumPooling(Pooling):
-    """The sum of each window."""
-
-    combiners = ADD
+def _declare(name: str, bases: tuple[type[Op], ...], layouts: Sequence[str], **members: Any) -> None:
+    """Declare an op from the layouts of its input, its window and its output."""
+    source, window, output = layouts
+    slid = " ".join(axis.upper() + axis if axis in _SPATIAL else axis for axis in source)
+    kept = " ".join(axis.upper() if axis in _SPATIAL else axis for axis in output)
+    members |= {"einsum": f"{slid}, {' '.join(window)} -> {kept}", "__module__": __name__}
+    linalg.op(name)(type(name, bases, members))
 
 
-@linalg.op("pooling_nchw_max")
-class MaxPoolingChannelsFirst(Pooling):
-    """The largest element of each window, where the second axis is the channel."""
-
-    combiners = MAXIMUM
-    einsum = "n c Hh Ww, h w -> n c H W"
+def _spatial_axes(layout: str) -> str:
+    return "".join(axis for axis in layout if axis in _SPATIAL)
 
 
-@linalg.op("pooling_nchw_sum")
-class SumPoolingChannelsFirst(Pooling):
-    """The sum of each window, where the second axis is the channel."""
+def _declare_convolution(layouts: str, *, depthwise: bool) -> None:
+    source, kernel, *quantized = layouts.split("_")
+    output = source + "m" * kernel.count("m") if depthwise else source.replace("c", "f")
+    summary = (
+        f"Convolve {'each channel of ' * depthwise}an input laid out `{source}` with a kernel laid out "
+        f"`{kernel}`{', after subtracting their zero points' * len(quantized)}."
+    )
+    name = f"{'depthwise_' * depthwise}conv_{len(_spatial_axes(source))}d_{layouts}"
+    bases = (Quantized, Windowed) if quantized else (Windowed,)
+    _declare(name, bases, (source, kernel, output), __doc__=summary)
 
-    combiners = ADD
-    einsum = "n c Hh Ww, h w -> n c H W"
+
+for _axes in ("w", "hw", "dhw"):
+    _summary = f"Slide one tensor of rank {len(_axes)} over another, and add up the products."
+    _declare(f"conv_{len(_axes)}d", (Windowed,), [_axes] * 3, __doc__=_summary)
+
+for _layouts in (
+    *("nwc_wcf", "ncw_fcw", "nhwc_hwcf", "nhwc_hwcf_q", "nhwc_fhwc", "nhwc_fhwc_q"),
+    *("nchw_fchw", "nchw_fchw_q", "ngchw_fgchw", "ngchw_gfchw", "ngchw_gfchw_q"),
+    *("nhwgc_gfhwc", "nhwgc_gfhwc_q", "ndhwc_dhwcf", "ndhwc_dhwcf_q", "ncdhw_fcdhw"),
+):
+    _declare_convolution(_layouts, depthwise=False)
+
+for _layouts in (
+    *("nwc_wc", "ncw_cw", "nwc_wcm", "nhwc_hwc", "nhwc_hwc_q", "nchw_chw", "nhwc_hwcm", "nhwc_hwcm_q"),
+    *("ndhwc_dhwc", "ncdhw_cdhw", "ndhwc_dhwcm"),
+):
+    _declare_convolution(_layouts, depthwise=True)
+
+_POOLINGS = {
+    "sum": ("sum", ADD, ["nwc", "ncw", "nhwc", "nchw", "ndhwc"]),
+    "max": ("largest element", MAXIMUM, ["nwc", "ncw", "nhwc", "nchw", "ndhwc"]),
+    "min": ("smallest element", MINIMUM, ["nwc", "nhwc", "ndhwc"]),
+    "max_unsigned": ("largest unsigned element", (arith.MaximumF, arith.MaxUI), ["nwc", "nhwc"]),
+    "min_unsigned": ("smallest unsigned element", (arith.MinimumF, arith.MinUI), ["nwc", "nhwc"]),
+}
+for _kind, (_result, _combiners, _sources) in _POOLINGS.items():
+    for _source in _sources:
+        _declare(
+            f"pooling_{_source}_{_kind}",
+            (Pooling,),
+            (_source, _spatial_axes(_source), _source),
+            __doc__=f"The {_result} of each window of an input laid out `{_source}`.",
+            combiners=_combiners,
+            is_unsigned=_kind.endswith("unsigned"),
+        )

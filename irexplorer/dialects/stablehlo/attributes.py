@@ -65,7 +65,13 @@ class Record(Attribute):
             parser.expect("=")
             return name, parser.integers() if defaults[name] == () else parser.integer()
 
-        return cls(**dict(parser.enclosed("<>", entry)))
+        parser.expect("<")
+        entries = []
+        while not parser.accept(">"):  # The last entry may be followed by a comma.
+            entries.append(entry())
+            if not parser.accept(",") and not parser.peek(">"):
+                raise parser.expected("',' or '>'")
+        return cls(**dict(entries))
 
     def format(self, show: Show) -> str:
         entries = (f"{name} = {show(v) if isinstance(v, tuple) else v}" for name, v in self._set_fields())

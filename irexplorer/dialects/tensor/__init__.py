@@ -14,6 +14,7 @@ from irexplorer.dialects.tensor.builders import (
     reshape,
     sizes_of,
 )
+from irexplorer.dialects.tensor.conversions import Bitcast, Gather
 from irexplorer.dialects.tensor.ops import (
     Cast,
     CollapseShape,
@@ -40,6 +41,7 @@ from irexplorer.dialects.tensor.ops import (
 )
 
 __all__ = [
+    "Bitcast",
     "Cast",
     "CollapseShape",
     "Concat",
@@ -49,6 +51,7 @@ __all__ = [
     "Extract",
     "ExtractSlice",
     "FromElements",
+    "Gather",
     "Generate",
     "Insert",
     "InsertSlice",

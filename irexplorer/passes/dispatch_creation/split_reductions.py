@@ -31,6 +31,8 @@ _FEWEST_CHUNKS = 4
 _ENOUGH_ROWS, _ENOUGH_PRODUCT_RESULTS, _ENOUGH_COLUMNS = 16, 1 << 13, 256
 # A partial result is stored and loaded again, so it must stand for at least this many terms.
 _FEWEST_TERMS, _FEWEST_PRODUCT_TERMS = 32, 1024
+# With a partial result in each lane, a sum of so many terms is still good to a few units in the last place.
+_ACCURATE_TERMS = 1 << 13
 # Columns with no more elements than this are in the cache, in whatever order they are read.
 _CACHED_COLUMNS = 1 << 18
 
@@ -53,7 +55,8 @@ def _plan(op: linalg.Generic) -> tuple[int, int] | Declined:
     extents = op.extents
     if not all(each.type.is_static for each in op.operands if isinstance(each.type, TensorType)):
         return Declined("its size is not known until run time")
-    if math.prod(extents) < _FEWEST_CHUNKS * _CHUNK_WORK or (chunks := _chunks_wanted(op)) < _FEWEST_CHUNKS:
+    chunks = _chunks_wanted(op) if math.prod(extents) >= _FEWEST_CHUNKS * _CHUNK_WORK else 1
+    if (chunks := chunks if chunks >= _FEWEST_CHUNKS else _chunks_for_accuracy(op)) < _FEWEST_CHUNKS:
         return Declined("it is short, or has results enough to share out")
     if combiner(op) is None:
         return Declined("the order of its steps may matter")
@@ -84,6 +87,16 @@ def _chunks_wanted(op: linalg.Generic) -> int:
     if rows >= _ENOUGH_ROWS or (across and results * terms <= _CACHED_COLUMNS):
         return 1
     return min(results * terms // rows // _CHUNK_WORK, terms // _FEWEST_TERMS)
+
+
+def _chunks_for_accuracy(op: linalg.Generic) -> int:
+    """A few long sums of floats are cut even if no thread gains, since their error grows with length."""
+    extents = op.extents
+    terms, results = (
+        math.prod(extents[d] for d in loops) for loops in (op.reduction_loops, op.parallel_loops)
+    )
+    is_cheap_to_cut = results < _ENOUGH_ROWS and not reuses_inputs(op)
+    return terms // _ACCURATE_TERMS if is_cheap_to_cut and isinstance(combiner(op), arith.AddF) else 1
 
 
 def _is_wide_product(op: linalg.Generic) -> bool:

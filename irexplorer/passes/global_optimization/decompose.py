@@ -27,6 +27,7 @@ from irexplorer.ir import (
     index,
 )
 from irexplorer.passes.common.carried_attributes import carrying_attributes
+from irexplorer.passes.global_optimization import decompose_moves, decompose_numbers
 from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, require_none, rule
 
 
@@ -43,7 +44,7 @@ def decompose(module: Module) -> None:
         reshape_to_regrouping,
     ]
     with carrying_attributes():
-        apply_rules(module, [*rules, forall_to_for])
+        apply_rules(module, [*rules, *decompose_moves.RULES, *decompose_numbers.RULES, forall_to_for])
     require_none(
         module,
         lambda op: (
