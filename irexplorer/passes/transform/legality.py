@@ -28,7 +28,7 @@ def tileable(op: Op) -> linalg.Structured:
         for index in map_.results:
             is_output = map_ in found.output_maps
             is_regular = index.as_dim is not None if is_output else index.strides and index.constant >= 0
-            if not (is_regular or _panel_of(index) or not (is_output or index.dims)):
+            if not (is_regular or _panel_of(index) or not index.dims):
                 raise Error(f"a tile of it would not touch a slice of the operand that it indexes by {index}")
         if len(plain := [d for index in map_.results if not _panel_of(index) for d in index.dims]) > len(
             set(plain)

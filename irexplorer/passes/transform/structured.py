@@ -213,7 +213,11 @@ def promote(step: transform.Promote, target: Op) -> Found:
         if is_shared and legality.panels(op):
             raise Error("an op with packed operands cannot share copies among threads")
         if is_shared:
-            promote_input(op, position)
+            if promote_input(op, position) is None:
+                raise Error(
+                    "the number of threads around it is not static, so they cannot share a copy",
+                    remedy="use workgroup tiles that divide the loops, or that are overlapping",
+                )
         else:
             build, source = Builder.before(op), op.inputs[position]
             blank = tensor.empty(build, tensor.sizes_of(build, source), source.type.element)

@@ -134,6 +134,17 @@ def test_the_transform_that_overflows_shared_memory_is_named(target):
         ix.compile(matmul, large, large, target=target, schedule=schedule)
 
 
+@pytest.mark.parametrize("target", [VULKAN])
+def test_any_number_of_threads_can_share_a_reduction(target):
+    schedule = script(
+        MATMUL,
+        "%r:4 = structured.tile_reduction_using_for %m by tile_sizes = [1] {across_threads = 0}",
+        "iree.map_nested_forall_to_gpu_threads %root workgroup_dims = [33, 1, 1]",
+    )
+    numbers = np.arange(100, dtype="f4")
+    assert ix.compile(lambda x: x.sum(), numbers, target=target, schedule=schedule)(numbers) == 4950
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_random_scripts_keep_the_answer(target):
     # A software GPU takes much longer to compile a kernel than we do.

@@ -31,6 +31,8 @@ def reduce_by_subgroups(op: gpu.AllReduce, build: Builder) -> Outcome:
     combine, element = op.combiner, op.value.type
     if not target_of(op).subgroup_arithmetic:
         return Declined("this GPU has no subgroup arithmetic")
+    if _thread_count(op.enclosing(func.Func) or op).bit_count() > 1:
+        return Declined("the last subgroup may be partly empty, and some drivers then leave it out")
     if element not in (f32, i32) or combine in (None, arith.MaxNumF, arith.MinNumF):
         return Declined("subgroups cannot be relied on to do {} on {}", op.kind, element)
     assert combine is not None
