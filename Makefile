@@ -18,7 +18,7 @@ NEED_NPM := command -v npm >/dev/null || { \
   echo '`brew install node` or `conda install -c conda-forge nodejs`, then run make again.'; \
   exit 1; }
 
-.PHONY: lab test lint format clean packages front-end
+.PHONY: lab test lint format reference clean packages front-end
 
 lab:
 	@$(MAKE) $(SET_UP) front-end INSTALLED=.venv/installed
@@ -42,6 +42,10 @@ format:
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	npm --prefix extension run format
+
+reference:
+	@$(MAKE) $(SET_UP) .venv/installed
+	$(BIN)/python tools/reference.py > docs/reference.md
 
 clean:
 	rm -rf .venv extension/node_modules extension/lab/dist extension/lab/lib $(dir $(BUNDLE))

@@ -34,6 +34,22 @@ func.func @moves() {
   return
 }
 
+func.func @long_ordered_reduction() {
+  %ones = util.unfoldable_constant dense<1> : tensor<70001xi32>
+  %zero = arith.constant dense<0> : tensor<i32>
+  // Each step counts only if all before it were taken, in order.
+  %count = linalg.reduce ins(%ones : tensor<70001xi32>) outs(%zero : tensor<i32>) dimensions = [0] (%one: i32, %n: i32) {
+    %i = linalg.index 0 : index
+    %position = arith.index_cast %i : index to i32
+    %in_turn = arith.cmpi eq, %position, %n : i32
+    %next = arith.addi %n, %one : i32
+    %new = arith.select %in_turn, %next, %n : i32
+    linalg.yield %new : i32
+  }
+  check.expect_eq_const(%count, dense<70001> : tensor<i32>) : tensor<i32>
+  return
+}
+
 func.func @long_sums() {
   %halves = util.unfoldable_constant dense<0.001> : tensor<4096xf16>
   %zero = arith.constant dense<0.0> : tensor<f16>

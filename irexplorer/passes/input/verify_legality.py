@@ -9,12 +9,12 @@ from irexplorer.ir import Module, Op, ScalarType, Type, element_type
 from irexplorer.ir.types import OpaqueType
 from irexplorer.rewrite import module_pass, require_none
 
-_INPUT_DIALECTS = ("stablehlo", "chlo", "ml_program")
+INPUT_DIALECTS = ("stablehlo", "chlo", "ml_program")
 
 
 @module_pass("iree-verify-input-legality")
 def verify_legality(module: Module) -> None:
-    require_none(module, lambda op: op.dialect in _INPUT_DIALECTS, cause="no rule lowers it to linalg")
+    require_none(module, lambda op: op.dialect in INPUT_DIALECTS, cause="no rule lowers it to linalg")
     for op in module.walk():
         if SyntaxOnly in op.traits:
             raise op.error(
