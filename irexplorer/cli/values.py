@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irexplorer.errors import Error
-from irexplorer.ir import IntegerType, bf16, f16, f32, f64, i1, index
+from irexplorer.ir import ComplexType, IntegerType, bf16, f16, f32, f64, i1, index
 from irexplorer.runtime import ValueType
 
 _INTEGERS = [IntegerType(bits, sign) for sign in ("", "s", "u") for bits in (8, 16, 32, 64)]
-_ELEMENTS = {str(element): element for element in (i1, *_INTEGERS, f16, bf16, f32, f64, index)}
-_TYPED = re.compile(r"((?:\d{1,18}x)*)(index|[a-z]{1,2}\d+)(?:=(.*))?", re.DOTALL)
+_INEXACT = [f16, bf16, f32, f64, ComplexType(f32), ComplexType(f64)]
+_ELEMENTS = {str(element): element for element in (i1, *_INTEGERS, *_INEXACT, index)}
+_TYPED = re.compile(r"((?:\d{1,18}x)*)(index|complex<\w+>|[a-z]{1,2}\d+)(?:=(.*))?", re.DOTALL)
 _TRUTHS = {"0": False, "1": True, "false": False, "true": True}
 _READERS: dict[str, Any] = {"b": _TRUTHS.__getitem__, "i": int, "u": int, "c": complex}
 _MOST_PRINTED = 1024
@@ -94,4 +95,4 @@ def _nested(array: Any) -> str:
     if array.ndim > 1:
         return "".join(f"[{_nested(row)}]" for row in array)
     numbers = array.reshape(-1).astype(int if array.dtype == bool else array.dtype)
-    return " ".join(str(number).removesuffix(".0") for number in numbers)
+    return " ".join(str(number).strip("()").removesuffix(".0") for number in numbers)

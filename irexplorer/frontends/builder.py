@@ -32,10 +32,12 @@ def element_of(dtype: DTypeLike) -> ir.ScalarType:
     if dtype.kind in "iu":
         return ir.IntegerType(8 * dtype.itemsize, "u" if dtype.kind == "u" else "")
     others = {"bool": ir.i1, "float16": ir.f16, "bfloat16": ir.bf16, "float32": ir.f32, "float64": ir.f64}
+    if dtype.name in ("complex64", "complex128"):
+        return ir.ComplexType(ir.f32 if dtype.itemsize == 8 else ir.f64)
     if dtype.name not in others:
         raise Error(
             f"arrays of {dtype} cannot be compiled",
-            remedy="use booleans, integers, or floats of up to 64 bits",
+            remedy="use booleans, integers, floats of up to 64 bits, or complex numbers of those",
         )
     return others[dtype.name]
 
@@ -103,6 +105,8 @@ class FunctionBuilder:
     # Element by element.
 
     def convert(self, x: Value, dtype: DTypeLike) -> Value:
+        if np.dtype(dtype).kind == "b" and Kind.of(x.type.element) is Kind.COMPLEX:
+            return self.compare(Direction.NE, x, self.full((), 0, x.type.element))  # Both parts count.
         return self(stablehlo.Convert(operand=x, result=x.type.with_element(element_of(dtype))))
 
     def elementwise(self, kind: type[Op], *operands: Value) -> Value:
@@ -259,8 +263,11 @@ def _backwards(ranges: Sequence[range]) -> list[int]:
     return [axis for axis, each in enumerate(ranges) if each.step < 0 and len(each) > 1]
 
 
-def _identity(kind: type[Op], element: ir.ScalarType) -> float:
+def _identity(kind: type[Op], element: ir.ScalarType) -> complex:
     """The number that `kind` combines with any other to give that other."""
+    if isinstance(element, ir.ComplexType):
+        part = _identity(kind, element.part).real
+        return complex(part, part if math.isinf(part) else 0)
     if Kind.of(element) is Kind.FLOAT:
         least, greatest = -math.inf, math.inf
     elif element is ir.i1:

@@ -94,7 +94,9 @@ def power(x: Array, y: Array) -> Array:
 
 
 def atan2(y: Array, x: Array) -> Array:
+    """The specification's logarithm, which loses digits, only tells how many half turns to add."""
+    principal = np.arctan(divide(y, x))
     exponent = np.frexp(np.maximum(_largest_part(x), _largest_part(y)))[1]
     y, x = _scaled(_wide(y), -exponent), _scaled(_wide(x), -exponent)
-    log = np.log(divide(create(x.real - y.imag, x.imag + y.real), np.sqrt(x * x + y * y)))
-    return create(log.imag, -log.real)
+    rough = np.angle(create(x.real - y.imag, x.imag + y.real) * np.sqrt(x * x + y * y).conj())
+    return create(principal.real + np.pi * np.rint((rough - principal.real) / np.pi), principal.imag)

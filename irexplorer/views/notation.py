@@ -91,7 +91,8 @@ def symbol(reference: SymbolRef, limit: int = LONGEST_NAME) -> Formula:
 
 def number(scalar: Any) -> Formula:
     value = np.asarray(scalar).item()
-    return word(str(value) if isinstance(value, int) else f"{value:.4g}", "irx-literal")
+    text = str(value) if isinstance(value, int) else f"{value:.4g}"
+    return word(f"({text})" if isinstance(value, complex) else text, "irx-literal")
 
 
 def literal(constant: TypedAttr) -> Formula:

@@ -1,6 +1,7 @@
 """A traced function gives NumPy's results, with NumPy's dtypes, and refuses what NumPy refuses."""
 
 import re
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ def test_random_programs(family, target, count):
 
 def test_the_page_lists_what_can_be_traced():
     rows = PAGE.partition("## What can be traced")[2].partition("\n\nUfuncs")[0]
-    listed = {getattr(np, name) for name in re.findall(r"`(\w+)`", rows)}
+    listed = {attrgetter(name)(np) for name in re.findall(r"`([\w.]+)`", rows)}
     assert listed == TRANSLATIONS.keys() - {np.ufunc}
 
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from irexplorer import ir
 from irexplorer.errors import Error, own_faults_reported
-from irexplorer.frontends.numpy import elementwise, products, reductions, shapes, ufuncs  # noqa: F401
+from irexplorer.frontends.numpy import elementwise, fourier, products, reductions, shapes, ufuncs  # noqa: F401
 from irexplorer.frontends.numpy.array import ACTIVE_TRACER, TracedArray, Tracer
 from irexplorer.frontends.numpy.operators import is_python_number
 from irexplorer.runtime.signature import as_array
@@ -40,7 +40,7 @@ class ArrayType(NamedTuple):
             return ArrayType((), np.dtype(type(example)), weak=True)
         if isinstance(example, np.matrix):
             raise Error(f"{place} is an np.matrix", remedy="pass np.asarray of it, and multiply with @")
-        array = example if type(example) is np.ndarray and example.dtype.kind in "biuf" else None
+        array = example if type(example) is np.ndarray and example.dtype.kind in "biufc" else None
         array = as_array(example, place) if array is None else array
         return ArrayType(array.shape, array.dtype.newbyteorder("="), weak=False)
 
@@ -104,7 +104,7 @@ def _parameter_names(
 def _results(returned: object) -> Sequence[object]:
     results = returned if isinstance(returned, tuple | list) else [returned]
     for result in results or [None]:
-        if not isinstance(result, TracedArray | np.ndarray | np.generic | int | float):
+        if not isinstance(result, TracedArray | np.ndarray | np.generic | int | float | complex):
             found = "nothing" if result is None else f"a {type(result).__name__}"
             raise Error(
                 f"the function returns {found} where an array is needed",

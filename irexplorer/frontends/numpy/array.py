@@ -123,6 +123,9 @@ def _refusal(what: str, remedy: str) -> Callable[..., NoReturn]:
 class TracedArray(Operators):
     """Stands for an array while a function is traced. It has a shape and a dtype, but no elements."""
 
+    is_part = False
+    """Whether it is the real or the imaginary part of a complex array."""
+
     def __init__(self, tracer: Tracer, value: Value, memory: _Memory | None = None) -> None:
         self.tracer, self._value = tracer, value
         self.shape: Shape = value.type.shape
@@ -162,6 +165,11 @@ class TracedArray(Operators):
                 f"the argument '{name}' cannot be changed in place",
                 cause="a compiled function never modifies its arguments",
                 remedy=f"write {name} = {name}.copy() first, and return it",
+            )
+        if self.is_part:
+            raise Error(
+                "a part of a complex array cannot be changed in place",
+                remedy="make a new array, as in z = x + 1j * z.imag",
             )
         if self._slice_of:
             parent, selection = self._slice_of
@@ -234,11 +242,18 @@ class TracedArray(Operators):
     size = property(lambda self: math.prod(self.shape))
     itemsize = property(lambda self: self.dtype.itemsize)
     nbytes = property(lambda self: self.size * self.itemsize)
+    real = property(np.real)
+    imag = property(np.imag)
     T = property(np.transpose)
     mT = property(np.matrix_transpose)  # noqa: N815
 
     def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Any:
         return self._call(np.astype, "ndarray.astype", (self, dtype), {"copy": copy})
+
+    def conj(self) -> Any:
+        return np.conjugate(self) if self.dtype.kind == "c" else self
+
+    conjugate = conj
 
     def copy(self, order: str = "C") -> Any:
         return self._call(np.copy, "ndarray.copy", (self,), {})

@@ -37,7 +37,6 @@ _ONE_OP: dict[np.ufunc, type[Op]] = {
     np.invert: stablehlo.Not,
     np.left_shift: stablehlo.ShiftLeft,
     np.fabs: stablehlo.Abs,
-    np.rint: stablehlo.RoundNearestEven,
     np.sqrt: stablehlo.Sqrt,
     np.cbrt: stablehlo.Cbrt,
     np.exp: stablehlo.Exponential,
@@ -135,8 +134,8 @@ def _floor_divide(x: Any, y: Any) -> Any:
 
 def _power(x: Any, y: Any) -> Any:
     exponent = None if y.shape else splat_of(y.value)
-    if exponent is not None and float(exponent) in _POWERS:
-        return _POWERS[float(exponent)](x)
+    if exponent is not None and exponent.item() in _POWERS:
+        return _POWERS[exponent.item()](x)
     if _is(Kind.SIGNED, y):
         message = "integers to negative integer powers are not allowed"
         if exponent is None:
@@ -173,16 +172,30 @@ def _logaddexp(x: Any, y: Any) -> Any:
     return np.maximum(x, y) + np.log1p(np.exp(-gap))
 
 
+def _rint(x: Any) -> Any:
+    if _is(Kind.COMPLEX, x):
+        return _apply(stablehlo.Complex, np.rint(x.real), np.rint(x.imag))
+    return _apply(stablehlo.RoundNearestEven, x)
+
+
+def _isinf(x: Any) -> Any:
+    return np.isinf(x.real) | np.isinf(x.imag) if _is(Kind.COMPLEX, x) else abs(x) == math.inf
+
+
+def _isfinite(x: Any) -> Any:
+    return np.isfinite(x.real) & np.isfinite(x.imag) if _is(Kind.COMPLEX, x) else abs(x) < math.inf
+
+
 def _truth(x: Any) -> Any:
     return x.astype(bool)
 
 
 _FORMULAS: dict[np.ufunc, Formula] = {
     np.positive: lambda x: x,
-    np.conjugate: lambda x: x,
+    np.conjugate: lambda x: _apply(chlo.Conj, x) if _is(Kind.COMPLEX, x) else x,
     np.square: lambda x: x * x,
     np.reciprocal: lambda x: _apply(stablehlo.Divide, np.ones_like(x), x),
-    np.absolute: lambda x: _apply(stablehlo.Abs, x) if _is(Kind.SIGNED | Kind.FLOAT, x) else x,
+    np.absolute: lambda x: _apply(stablehlo.Abs, x) if _is(Kind.SIGNED | Kind.INEXACT, x) else x,
     np.sign: lambda x: np.where(x == 0, 0, _apply(stablehlo.Sign, x)) if x.dtype.kind != "u" else x > 0,
     np.floor: lambda x: _apply(stablehlo.Floor, x) if _is(Kind.FLOAT, x) else x,
     np.ceil: lambda x: _apply(stablehlo.Ceil, x) if _is(Kind.FLOAT, x) else x,
@@ -190,8 +203,8 @@ _FORMULAS: dict[np.ufunc, Formula] = {
     np.fmax: lambda x, y: np.where((x >= y) | np.isnan(y), x, y),
     np.fmin: lambda x, y: np.where((x <= y) | np.isnan(y), x, y),
     np.isnan: lambda x: x != x,
-    np.isinf: lambda x: abs(x) == math.inf,
-    np.isfinite: lambda x: abs(x) < math.inf,
+    np.isinf: _isinf,
+    np.isfinite: _isfinite,
     np.signbit: _signbit,
     np.copysign: lambda x, y: np.where(np.signbit(y), -abs(x), abs(x)),
     np.logical_and: lambda x, y: _truth(x) & _truth(y),
@@ -218,6 +231,7 @@ _FORMULAS: dict[np.ufunc, Formula] = {
 }
 
 TRANSLATIONS.update({ufunc: _one_op(kind) for ufunc, kind in _ONE_OP.items()})
+TRANSLATIONS[np.rint] = lambda tracer, x: _rint(x)
 TRANSLATIONS.update({ufunc: _comparison(ufunc) for ufunc in COMPARISONS})
 TRANSLATIONS.update({ufunc: _in_steps(formula) for ufunc, formula in _FORMULAS.items()})
 

@@ -29,7 +29,7 @@ class Operators(NDArrayOperatorsMixin):
 
 
 def is_python_number(x: object) -> bool:
-    return type(x) in (int, float)
+    return type(x) in (int, float, complex)
 
 
 def is_weak(x: object) -> bool:

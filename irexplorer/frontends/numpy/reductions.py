@@ -114,7 +114,11 @@ def _var(
     tracer: Tracer, a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
 ) -> Any:
     result, working = _statistic_dtypes(a, dtype)
-    squares = np.square(a - a.mean(axis, working, keepdims=True))
+    deviations = a - a.mean(axis, working, keepdims=True)
+    squares = np.square(deviations.real)
+    if deviations.dtype.kind == "c":
+        squares = squares + np.square(deviations.imag)
+        result = working = squares.dtype if dtype is None else result
     return (squares.sum(axis, working, keepdims=keepdims) / max(_count(a, axis) - ddof, 0)).astype(result)
 
 

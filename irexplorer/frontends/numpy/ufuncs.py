@@ -58,7 +58,7 @@ def _call(tracer: Tracer, ufunc: np.ufunc, inputs: Sequence[Any], dtype: DTypeLi
 
 
 def _promotes_as(x: Any) -> Any:
-    """A dtype, or `int` or `float` for what is weak."""
+    """A dtype, or `int`, `float` or `complex` for what is weak."""
     example = stand_in(x)
     return type(example) if is_python_number(example) else np.result_type(example)
 

@@ -33,9 +33,9 @@ def _near_overflow(x: Term) -> Term:
     return x > real_log(np.finfo(x.element.dtype).max) - 1
 
 
-def _keeping_infinity(size: Term, z: Pair) -> Pair:
+def _keeping_infinity(is_endless: Term, z: Pair) -> Pair:
     """A number of infinite size is infinite even if its direction is unknown."""
-    return Pair(where(is_infinite(size) & z.re.is_nan(), size, z.re), z.im)
+    return Pair(where(is_endless & z.re.is_nan(), inf, z.re), z.im)
 
 
 def exp(z: Pair) -> Pair:
@@ -44,7 +44,7 @@ def exp(z: Pair) -> Pair:
     rest = where(in_halves, size, 1)
     plain = Pair(*(_times(_times(part, size), rest) for part in _unit(z.im)))
     is_undefined = is_finite(z.re) & ~is_finite(z.im)
-    return choose(is_undefined, _unit(z.im), _keeping_infinity(size, plain))
+    return choose(is_undefined, _unit(z.im), _keeping_infinity(z.re.equals(inf), plain))
 
 
 def expm1(z: Pair) -> Pair:
@@ -94,16 +94,18 @@ def logistic(z: Pair) -> Pair:
 
 
 def atan2(y: Pair, x: Pair) -> Pair:
-    """`-i log((x + i y) / sqrt(x² + y²))`, which a common factor does not change."""
+    """`-i log((x + i y) / sqrt(x² + y²))`. That is the more exact `atan(y / x)`, and some half turns."""
+    principal = atan(pairs.divide(y, x))
     factor = Scale(x.largest_part().at_least(y.largest_part())).factor()
     x, y = x.scaled(factor), y.scaled(factor)
     radius = pairs.sqrt(pairs.add(square(x), square(y)))
-    return log(pairs.divide(pairs.add(x, y.times_i()), radius)).over_i()
+    rough = pairs.angle(pairs.multiply(pairs.add(x, y.times_i()), pairs.conjugate(radius)))
+    half_turns = ((rough - principal.re) / pi).apply(math.RoundEven)
+    return Pair(principal.re + half_turns * pi, principal.im)
 
 
 def square(z: Pair) -> Pair:
-    half = z.re * z.im
-    return Pair((z.re - z.im) * (z.re + z.im), half + half)
+    return pairs.multiply(z, z)
 
 
 def _hyperbolic(
@@ -115,7 +117,7 @@ def _hyperbolic(
     rest = where(in_halves, x.apply(math.Cosh) * 2, 1)
     (cosine, sine), size = _unit(z.im), x.apply(of_real)
     plain = Pair(_times(size, cosine) * rest, _times(_times(x.apply(of_imaginary), sine), rest))
-    return _keeping_infinity(size, plain)
+    return _keeping_infinity(is_infinite(z.re), plain)
 
 
 def sinh(z: Pair) -> Pair:
@@ -135,8 +137,9 @@ def tanh(z: Pair) -> Pair:
     # Where the real part has rounded to ±1, the square of `s` would soon overflow.
     decay = (abs(z.re) * -2).apply(math.Exp)
     sine = tangent / secant_squared * 4
-    far = Pair(s.constant(1).with_sign_of(z.re), where(is_finite(z.re), decay * sine, _times(decay, sine)))
-    return choose(abs(z.re) > np.finfo(s.element.dtype).nmant * _LOG_2 / 2 + 2, far, near)
+    far = Pair(s.constant(1).with_sign_of(z.re), _times(decay, sine))
+    is_far = abs(z.re) > np.finfo(s.element.dtype).nmant * _LOG_2 / 2 + 2
+    return choose(is_far & (is_finite(z.im) | is_infinite(z.re)), far, near)
 
 
 def sin(z: Pair) -> Pair:

@@ -21,6 +21,7 @@ from irexplorer.views.notation import LONGEST_NAME, Formula, byte_count, joined,
 _PHRASES: Final = {
     "bufferization.alloc_tensor": "copy({source})",
     "cf.assert": "assert {condition}",
+    "complex.create": "complex({real}, {imaginary})",
     "flow.tensor.clone": "copy({source})",
     "flow.tensor.empty": "empty",
     "flow.tensor.load": "{source}[{indices}]",
