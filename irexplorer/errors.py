@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_LONGEST_MISSPELLING = 200
+"""Comparing two words takes quadratic time."""
+
 
 class Error(Exception):
     """Something the user can put right: what went wrong, why, and what to do about it."""
@@ -54,5 +57,7 @@ def own_faults_reported(activity: str) -> Iterator[None]:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:
     """A remedy that names the known word closest to a misspelt one, if any is close."""
+    if len(word) > _LONGEST_MISSPELLING:
+        return None
     close = difflib.get_close_matches(word, known, n=1, cutoff=0.75)
     return f"did you mean '{close[0]}'?" if close else None

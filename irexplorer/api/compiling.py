@@ -45,9 +45,9 @@ def compile_bytes(data: bytes, name: str, options: Options, use_cache: bool) -> 
     """Compile the contents of a file. Its name counts too, since errors at run time give their place."""
 
     def read() -> Module:
-        from irexplorer.api import sources
+        from irexplorer.api import source_text, sources
 
-        return sources.read(sources.decode(data, name))
+        return sources.read(source_text.decode(data, name))
 
     return _compile(["file", name, data], read, options, use_cache)
 

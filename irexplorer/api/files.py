@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import zipfile
@@ -12,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Final
 
+from irexplorer import limits
 from irexplorer.errors import Error
 
 PROGRAM_FORMAT: Final = "irexplorer.program"
@@ -22,6 +24,7 @@ DRAFT_NAMES: Final = ".irx-*.tmp"
 ARCHIVE_MAGIC: Final = b"PK\x03\x04"
 _MANIFEST: Final = "manifest.json"
 _LONGEST_CAUSE: Final = 200
+_CHUNK_BYTES: Final = 1 << 24
 
 
 def output_path(path: object, what: str, suffixes: Collection[str]) -> Path:
@@ -36,9 +39,29 @@ def output_path(path: object, what: str, suffixes: Collection[str]) -> Path:
 
 def read_bytes(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            check_size(size, str(path))
+            return file.read() if size else read_stream(file, str(path))
     except (OSError, ValueError) as error:
         raise Error(f"cannot read {path}", cause=_reason(error)) from None
+
+
+def read_stream(file: BinaryIO, name: str) -> bytes:
+    """All of a pipe or a device, which does not say how much that is, and may never end."""
+    data = io.BytesIO()
+    while chunk := file.read(_CHUNK_BYTES):
+        data.write(chunk)
+        check_size(data.tell(), name)
+    return data.getvalue()
+
+
+def check_size(size: int, name: str) -> None:
+    if size > limits.FILE_BYTES:
+        raise Error(
+            f"{name} is too large: the limit is {limits.FILE_BYTES >> 30} GiB",
+            remedy="pass the weights to the program as arguments, and not as constants",
+        )
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -11,15 +10,17 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import irexplorer.dialects  # noqa: F401  (lets the parser find dialects)
 from irexplorer import ir
-from irexplorer.api.files import ARCHIVE_MAGIC, read_bytes
+from irexplorer.api.files import read_bytes
 from irexplorer.api.options import check_example_args
 from irexplorer.api.program import Program
+from irexplorer.api.source_text import decode, tidy
+from irexplorer.api.split_files import join_parts
+from irexplorer.collector import collector_paused
 from irexplorer.errors import Error, own_faults_reported
 
 if TYPE_CHECKING:
     from irexplorer.trace import Step
 
-_BYTECODE_MAGIC = b"ML\xefR"
 _FILE_NAME = re.compile(r"[^\n{}%]*\.mlir(bc)?")
 _SAVED_NAME = re.compile(r"[^\n{}%]*\.irx(trace)?")
 
@@ -28,7 +29,7 @@ class IR:
     """A program that has been read and verified: what `%%mlir` binds. Nothing changes it."""
 
     def __init__(self, source: ir.Source) -> None:
-        self._module = read(source)
+        self._module = read(tidy(source))
 
     @property
     def module(self) -> ir.Module:
@@ -81,7 +82,7 @@ def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
                 remedy=f"pass pathlib.Path({source!r})",
             )
         case str():
-            return read(ir.Source(_tidy(source)))
+            return read(tidy(ir.Source(source)))
         case _ if callable(source) and not isinstance(source, Program):
             from irexplorer.frontends.numpy import ArrayType, trace_function
 
@@ -108,39 +109,14 @@ def _copy(module: ir.Module) -> ir.Module:
     return copy
 
 
-def read(source: ir.Source, *, allow_unregistered: bool = False) -> ir.Module:
-    """Parse and verify."""
-    with own_faults_reported(f"reading {source.name}"):
-        module = ir.parse(source, allow_unregistered=allow_unregistered)
+def read(source: ir.Source) -> ir.Module:
+    """Parse and verify a text that is tidy."""
+    with own_faults_reported(f"reading {source.name}"), collector_paused():
+        module = ir.parse(source)
+        join_parts(module, source)
         ir.verify(module)
     return module
 
 
 def read_file(path: Path) -> ir.Source:
     return decode(read_bytes(path), str(path))
-
-
-def decode(data: bytes, name: str) -> ir.Source:
-    """UTF-8, or the UTF-16 that PowerShell's `>` writes."""
-    if data.startswith(_BYTECODE_MAGIC):
-        raise Error(f"{name} is MLIR bytecode, not text", remedy="print it with mlir-opt or stablehlo-opt")
-    if data.startswith(ARCHIVE_MAGIC):
-        raise Error(
-            f"{name} is an archive, not MLIR text",
-            remedy="open a saved trace with ix.load or irx explore, and a program with ix.load or irx run",
-        )
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-    try:
-        return ir.Source(_tidy(data.decode(encoding)), name)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise Error(
-            f"{name} is not {encoding.upper()} text",
-            cause=f"line {line} holds the byte 0x{data[error.start]:02X}",
-            remedy="save it as UTF-8",
-        ) from None
-
-
-def _tidy(text: str) -> str:
-    """Without a byte-order mark, and with Unix line ends."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -11,9 +11,12 @@ from collections import Counter
 
 from irexplorer.api.checking import run_tests
 from irexplorer.api.options import Options
+from irexplorer.api.source_text import split
 from irexplorer.api.sources import read
+from irexplorer.api.split_files import SeveralPrograms
 from irexplorer.cli import common
 from irexplorer.errors import Error, own_faults_reported
+from irexplorer.ir import Module, Source
 from irexplorer.ir.strings import plural
 
 
@@ -35,7 +38,8 @@ def _check_file(file: str, options: Options) -> bool:
     passed = total = 0
     try:
         with own_faults_reported(f"checking {file}"):
-            for _, failures in run_tests(read(common.read_input(file)), options):
+            modules = _programs(common.read_input(file))
+            for _, failures in (test for module in modules for test in run_tests(module, options)):
                 passed, total = passed + (not failures), total + 1
                 for failure in failures:
                     print(failure, file=sys.stderr)
@@ -45,3 +49,10 @@ def _check_file(file: str, options: Options) -> bool:
         return False
     print(f"{'PASS' if passed == total else 'FAIL'} {file}: {passed} of {plural(total, 'test')}", flush=True)
     return passed == total
+
+
+def _programs(source: Source) -> list[Module]:
+    try:
+        return [read(source)]
+    except SeveralPrograms:
+        return [module for module in map(read, split(source)) if module.children()]

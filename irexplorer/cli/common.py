@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from irexplorer.api.files import read_bytes
+from irexplorer.api.files import read_bytes, read_stream
 from irexplorer.api.options import Options
 from irexplorer.cli import progress
 from irexplorer.errors import Error
@@ -17,14 +17,16 @@ FILE_HELP = "MLIR text; without a file, or with -, standard input"
 
 
 def read_input(file: str) -> Source:
-    from irexplorer.api.sources import decode  # Running a saved program does without the compiler.
+    from irexplorer.api.source_text import decode  # Running a saved program does without the compiler.
 
     return decode(*input_bytes(file))
 
 
 def input_bytes(file: str) -> tuple[bytes, str]:
     """The contents of an input, and its name for messages."""
-    return (sys.stdin.buffer.read(), "<stdin>") if file == "-" else (read_bytes(Path(file)), str(Path(file)))
+    if file == "-":
+        return read_stream(sys.stdin.buffer, "<stdin>"), "<stdin>"
+    return read_bytes(Path(file)), str(Path(file))
 
 
 def write_output(file: str, data: bytes) -> None:

@@ -5,21 +5,18 @@ irx opt --some-pass='limit=4 eager' f.mlir
 irx opt --pass-pipeline='builtin.module(inline, func.func(cse))' f.mlir
 """
 
-import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from irexplorer.api.sources import read
+from irexplorer.api.source_text import split
 from irexplorer.api.tracing import known_passes, named_steps
 from irexplorer.cli import common
 from irexplorer.cli.expectations import check_expectations
-from irexplorer.errors import Error, did_you_mean
-from irexplorer.ir import Source
+from irexplorer.errors import Error, did_you_mean, own_faults_reported
+from irexplorer.ir import Source, parse, verify
 from irexplorer.passes.preprocessing import with_device_flags
 from irexplorer.rewrite import Step
-
-_SEPARATOR = re.compile(r"^// -----[ \t]*$", re.MULTILINE)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,7 +55,8 @@ def main(arguments: Namespace) -> int:
     if len(files) > 1:
         raise Error(f"irx opt takes one file, but was given {', '.join(files)}")
     source = common.read_input(files[0])
-    texts = [_process(part, steps, arguments) for part in _parts(source, arguments.split_input_file)]
+    parts = split(source) if arguments.split_input_file else [source]
+    texts = [_process(part, steps, arguments) for part in parts]
     failed = None in texts
     # A failure must not replace a good file with part of one.
     if not failed or arguments.output == "-":
@@ -83,18 +81,13 @@ def _steps(flags: Sequence[str], arguments: Namespace) -> list[Step]:
     return named_steps(arguments.pass_pipeline or passes)
 
 
-def _parts(source: Source, split: bool) -> Iterator[Source]:
-    line = source.first_line
-    for text in _SEPARATOR.split(source.text) if split else [source.text]:
-        yield Source(text, source.name, line)
-        line += text.count("\n")
-
-
 def _process(source: Source, steps: Sequence[Step], arguments: Namespace) -> str | None:
     """The text of one part after the passes. If it fails, say why and give `None`."""
     text, errors = "", []
     try:
-        module = read(source, allow_unregistered=arguments.allow_unregistered_dialect)
+        with own_faults_reported(f"reading {source.name}"):
+            module = parse(source, allow_unregistered=arguments.allow_unregistered_dialect)
+            verify(module)
         common.transform(module, steps, arguments, verify_each=True)
         text = common.printed(module, arguments)
     except Error as error:

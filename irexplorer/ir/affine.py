@@ -70,6 +70,12 @@ class AffineExpr:
         return frozenset(found)
 
     @cached_property
+    def depth(self) -> int:
+        """How deeply its quotients, remainders and products nest."""
+        compounds = [atom for atom, _ in self.terms if isinstance(atom, Compound)]
+        return max((1 + max(each.lhs.depth, each.rhs.depth) for each in compounds), default=0)
+
+    @cached_property
     def dims(self) -> frozenset[int]:
         """The positions of the dimensions that this depends on."""
         return frozenset(variable.position for variable in self.variables if variable.kind == "d")

@@ -1,15 +1,17 @@
 """Reads types, attributes and locations."""
 
 import builtins
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any, TypeVar
 
+from irexplorer import limits
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.ir import literals, types
-from irexplorer.ir.affine import AffineExpr, AffineMap, Operator, apply_operator, dim, symbol
+from irexplorer.ir.affine_parser import read_affine_map
+from irexplorer.ir.aliases import AliasReader
 from irexplorer.ir.attributes import UNIT, Attribute, DenseArray, Dictionary, OpaqueAttr, SymbolRef
 from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.diagnostic import Diagnostic
@@ -23,30 +25,26 @@ from irexplorer.ir.location import (
     NamedLocation,
     Source,
 )
-from irexplorer.ir.scanner import Scanner
+from irexplorer.ir.resources import Resources
 from irexplorer.ir.types import DYNAMIC, FunctionType, ScalarType, ShapedType, Type
 
 KindT = TypeVar("KindT")
 
-ALIAS = re.compile(r"[#!][A-Za-z_][\w$.-]*")
-_ALIAS_DEFINITION = re.compile(r"^[ \t]*([#!][\w$.-]+)\s*=\s*", re.MULTILINE)
-_DIMENSIONS = re.compile(r"(?:(?:[0-9]{1,18}|\?)\s*x\s*)*")
+_DIMENSIONS = re.compile(r"(?:(?:[0-9]{1,64}|\?)\s*x\s*)*+")
 _PLAIN_TENSOR = re.compile(r"tensor<[\w?]+>")
 _INTEGER_TYPE = re.compile(r"([su]?)i([1-9][0-9]{0,3})")
 _SYMBOL = re.compile(r"[\w$.-]+")
-_BLOB = re.compile(r'("[^"\n]*"|[\w$.-]+)\s*:\s*"(0x[^"]*)"')
 _RANGE_END = re.compile(r"to\s+[0-9]*:[0-9]+")
-_AFFINE_OPERATOR = re.compile(r"\*|(?:floordiv|ceildiv|mod)\b")
 _SHAPED = {"tensor": types.TensorType, "vector": types.VectorType, "memref": types.MemRefType}
 _TYPE_NAMES = [*_SHAPED, *types.FLOAT_WIDTHS, "index", "complex", "i32"]
 
 
-class AttributeParser(Scanner):
+class AttributeParser(AliasReader):
     """The part of the parser that a dialect's types and attributes need."""
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self._aliases: dict[str, Any] = {}
+        self.resources = Resources(source)
         self._tensor_types: dict[str, Type] = {}
 
     # Types.
@@ -55,7 +53,7 @@ class AttributeParser(Scanner):
         # A model spells the same few tensor types thousands of times.
         plain = _PLAIN_TENSOR.match(self.text, self.position)
         if plain is None:
-            return self._type()
+            return self.nested(self._type)
         if plain[0] in self._tensor_types:
             self.advance_to(plain.end())
         else:
@@ -67,7 +65,7 @@ class AttributeParser(Scanner):
         if self.peek("("):
             return self.function_type()
         if self.peek("!"):
-            return self._named(self._dialect_type)
+            return self.named(self._dialect_type)
         name = self.require(_SYMBOL, "a type")[0]
         if name in _SHAPED:
             return self._shaped_type(_SHAPED[name])
@@ -117,6 +115,8 @@ class AttributeParser(Scanner):
         shape = tuple(DYNAMIC if "?" in size else int(size) for size in sizes)
         if kind is types.VectorType and min(shape, default=1) < 1:
             raise self.error("a vector's sizes must be fixed and positive", start)
+        most = limits.VECTOR_ELEMENTS if kind is types.VectorType else limits.TENSOR_ELEMENTS
+        self._check_size(shape, most, start)
         extra: dict[str, Any] = {}
         element = self.checked(self.type, ScalarType, "an element type such as f32")
         while kind is types.MemRefType and self.accept(","):
@@ -126,6 +126,21 @@ class AttributeParser(Scanner):
                 extra["space"] = self.attribute()
         self.expect(">")
         return kind(shape, element, **extra)
+
+    def _check_size(self, shape: tuple[int, ...], most: int, start: int) -> None:
+        if len(shape) > limits.RANK:
+            raise self.error(
+                f"this shape has {len(shape)} dimensions, and the limit is {limits.RANK}",
+                start,
+                remedy="merge dimensions that lie next to each other",
+            )
+        # A size of 0 leaves no elements, but the other sizes still multiply into strides.
+        if math.prod(size for size in shape if size > 0) > most:
+            raise self.error(
+                f"this shape is too large: the limit is 2**{most.bit_length() - 1} elements",
+                start,
+                remedy="check its sizes, or work on it in pieces",
+            )
 
     def _strided_layout(self, rank: int) -> tuple[tuple[int, ...], int]:
         def size() -> int:
@@ -151,6 +166,9 @@ class AttributeParser(Scanner):
     # Attributes.
 
     def attribute(self) -> Any:
+        return self.nested(self._attribute)
+
+    def _attribute(self) -> Any:
         start = self.position
         if self.peek('"'):
             return self.string()
@@ -161,7 +179,7 @@ class AttributeParser(Scanner):
         if self.peek("@"):
             return self.symbol()
         if self.peek("#"):
-            return self._named(self._dialect_attribute)
+            return self.named(self._dialect_attribute)
         with self._reading_literal(start):
             if number := self.match(literals.NUMBER):
                 return self._number(number[0])
@@ -236,7 +254,7 @@ class AttributeParser(Scanner):
     def _dense(self) -> DenseElements:
         self.expect("<")
         if self.peek('"'):
-            data = literals.bytes_from_hex(self.string())
+            data = literals.bytes_from_hex(self.text, self.hexadecimal_string())
             return literals.dense_from_bytes(data, self._constant_type())
         elements = literals.Elements((0,), []) if self.peek(">") else literals.read_elements(self)
         return literals.dense_from_elements(elements, self._constant_type())
@@ -244,22 +262,24 @@ class AttributeParser(Scanner):
     def _dense_resource(self) -> DenseElements:
         self.expect("<")
         start, name = self.position, self.word_or_string()
-        if name not in self._blobs:
+        digits = self.resources.find(name, start)
+        if digits is None:
             raise self.error(
                 f"the data of the constant '{name}' is not in this text",
                 start,
                 cause="it was left out when the program was printed, or the end of the file is missing",
-                remedy="print the program again without eliding large constants",
+                remedy="print the program again without eliding: drop --mlir-elide-* or large_elements_limit",
             )
         # A blob's first four bytes give its alignment.
-        data = memoryview(literals.bytes_from_hex(self.text[slice(*self._blobs[name])]))[4:]
+        data = memoryview(literals.bytes_from_hex(self.text, digits))[4:]
         return literals.dense_from_bytes(data, self._constant_type())
 
-    @cached_property
-    def _blobs(self) -> dict[str, tuple[int, int]]:
-        start = self.text.rfind("{-#")
-        found = _BLOB.finditer(self.text, start) if start >= 0 else ()
-        return {blob[1].strip('"'): blob.span(2) for blob in found}
+    def _opaque(self) -> None:
+        raise self.error(
+            "the data of this constant is not in this text",
+            cause="an old MLIR printed opaque<...> in place of a large constant",
+            remedy="export the program again, without eliding constants",
+        )
 
     def _constant_type(self) -> ShapedType:
         self.expect(">", ":")
@@ -278,48 +298,6 @@ class AttributeParser(Scanner):
         values = (literals.scalar_from_text(number[0], element).array.item() for number in numbers)
         return DenseArray(element, tuple(values))
 
-    def _affine_map(self) -> AffineMap:
-        self.expect("<")
-        dims = self.enclosed("()", self.word)
-        symbols = self.enclosed("[]", self.word) if self.peek("[") else []
-        variables = {name: dim(i) for i, name in enumerate(dims)}
-        variables |= {name: symbol(i) for i, name in enumerate(symbols)}
-        self.expect("->")
-        results = self.enclosed("()", lambda: self._affine_sum(variables))
-        self.expect(">")
-        return AffineMap(len(dims), tuple(results), len(symbols))
-
-    def _affine_sum(self, variables: dict[str, AffineExpr]) -> AffineExpr:
-        total = self._affine_product(variables)
-        while (subtract := self.accept("-")) or self.accept("+"):
-            term = self._affine_product(variables)
-            total += -term if subtract else term
-        return total
-
-    def _affine_product(self, variables: dict[str, AffineExpr]) -> AffineExpr:
-        product = self._affine_factor(variables)
-        while found := self.match(_AFFINE_OPERATOR):
-            operator: Operator = found[0]  # type: ignore[assignment]
-            start, rhs = self.position, self._affine_factor(variables)
-            if operator != "*" and not rhs.terms and rhs.constant <= 0:
-                raise self.error("the divisor in an affine map must be positive", start)
-            product = apply_operator(operator, product, rhs)
-        return product
-
-    def _affine_factor(self, variables: dict[str, AffineExpr]) -> AffineExpr:
-        if self.accept("-"):
-            return -self._affine_factor(variables)
-        if self.accept("("):
-            inner = self._affine_sum(variables)
-            self.expect(")")
-            return inner
-        if self.text[self.position : self.position + 1].isdigit():
-            return AffineExpr.of(self.integer())
-        start, name = self.position, self.word()
-        if name not in variables:
-            raise self.error(f"'{name}' is not one of this map's dimensions or symbols", start)
-        return variables[name]
-
     # Locations.
 
     def location(self) -> Location:
@@ -329,8 +307,11 @@ class AttributeParser(Scanner):
         return location
 
     def _location_body(self) -> Location:
+        return self.nested(self._place)
+
+    def _place(self) -> Location:
         if self.peek("#"):
-            return self.checked(self.attribute, Location, "a location")
+            return self.checked(self._attribute, Location, "a location")
         if self.accept("unknown"):
             return UNKNOWN
         if self.accept("callsite"):
@@ -352,39 +333,22 @@ class AttributeParser(Scanner):
 
     # Aliases.
 
-    def alias_definition(self) -> None:
-        name = self.require(ALIAS, "an alias")[0]
-        self.expect("=")
-        self._aliases[name] = self.type() if name.startswith("!") else self.attribute()
-
-    def _named(self, read: Callable[[str], Any]) -> Any:
-        """What `#name` or `!name` stands for: an alias, or a dialect's attribute or type."""
-        start, name = self.position, self.require(ALIAS, "a name")[0]
-        if name in self._aliases:
-            return self._aliases[name]
-        if "." in name or (self.position == self.last_end and self.peek("<")):
-            return read(name)
-        # Locations are defined at the end of a file, after their uses. Popping stops a cycle.
-        definition = self._alias_definitions.pop(name, None)
-        if definition is None:
+    def aliased_value(self, name: str) -> Any:
+        if self.peek("loc"):
+            return self.location()
+        if name.startswith("#loc") and (self.peek("[unknown]") or self.peek("/")):
             raise self.error(
-                f"the alias {name} is not defined", start, remedy=did_you_mean(name, self._aliases)
+                "these locations are in MLIR's pretty form, which cannot be read back",
+                remedy="print the program again without --mlir-pretty-debuginfo or pretty_debug_info",
             )
-        resume = self.last_end
-        self.advance_to(definition)
-        self.alias_definition()
-        self.advance_to(resume)
-        return self._aliases[name]
-
-    @cached_property
-    def _alias_definitions(self) -> dict[str, int]:
-        return {found[1]: found.start() for found in _ALIAS_DEFINITION.finditer(self.text)}
+        return self.type() if name.startswith("!") else self.attribute()
 
 
 _KEYWORD_ATTRIBUTES: dict[str, Callable[[AttributeParser], Any]] = {
     "dense": AttributeParser._dense,
     "dense_resource": AttributeParser._dense_resource,
     "array": AttributeParser._dense_array,
-    "affine_map": AttributeParser._affine_map,
+    "affine_map": read_affine_map,
+    "opaque": AttributeParser._opaque,
     "unit": lambda _: UNIT,
 }

@@ -470,6 +470,15 @@ class Block:
             observer.argument_added(argument)
         return argument
 
+    def add_arguments(self, types: Iterable[Type]) -> list[Value]:
+        """Append many arguments. One by one, that would take quadratic time."""
+        added: list[Value] = [Value(type_, self, at) for at, type_ in enumerate(types, len(self.arguments))]
+        self.arguments += tuple(added)
+        for observer in observers.get():
+            for argument in added:
+                observer.argument_added(argument)
+        return added
+
     def erase_argument(self, argument: Value) -> None:
         for observer in observers.get():
             observer.argument_erasing(argument)

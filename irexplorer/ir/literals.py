@@ -36,7 +36,7 @@ def read_elements(scanner: Scanner) -> Elements:
     def nested() -> tuple[int, ...]:
         start = scanner.position
         if scanner.peek("["):
-            rows = scanner.enclosed("[]", nested)
+            rows = scanner.nested(lambda: scanner.enclosed("[]", nested))
             if len(set(rows)) > 1:
                 raise scanner.error("the rows of this list differ in length", start)
             return (len(rows), *(rows[0] if rows else ()))
@@ -87,10 +87,12 @@ def dense_from_elements(elements: Elements, type_: ShapedType) -> DenseElements:
     return DenseElements(type_, values.view(held_as(element)))
 
 
-def bytes_from_hex(text: str) -> bytes:
+def bytes_from_hex(text: str, digits: slice) -> bytes:
     try:
-        return bytes.fromhex(text.removeprefix("0x"))
+        return bytes.fromhex(text[digits])
     except ValueError:
+        if text.find("...", digits.start, digits.stop) >= 0:
+            raise BadLiteralError("this constant was shortened with '...'; copy it again in full") from None
         raise BadLiteralError("this string is not a whole number of hexadecimal bytes") from None
 
 

@@ -13,7 +13,9 @@ from irexplorer.ir.attributes import DenseArray
 from irexplorer.ir.core import Block, Op, Value
 from irexplorer.ir.diagnostic import Diagnostic
 from irexplorer.ir.dialect import dialect_of, unregistered_op
+from irexplorer.ir.foreign import advice_on
 from irexplorer.ir.location import Source, Span
+from irexplorer.ir.scanner import BLANK
 from irexplorer.ir.strings import BARE_NAME, plural
 from irexplorer.ir.symbols import Module
 from irexplorer.ir.syntax import parse_declared
@@ -23,10 +25,12 @@ from irexplorer.ir.types import OpaqueType, Type
 _VALUE_NAME = re.compile(r"%([\w$.-]+)")
 _VALUE_USE = re.compile(r"%([\w$.-]+)(?:#([0-9]{1,9}))?")
 _BLOCK_NAME = re.compile(r"\^[\w$.-]+")
-_COMMA_AND_VALUE = re.compile(r",(?=(?:\s|//[^\n]*)*%)")
+_COMMA_AND_VALUE = re.compile(rf",(?={BLANK}%)")
 _NOT_YET_KNOWN = OpaqueType("<unknown type>")
 
 SEGMENTS_KEY = "operandSegmentSizes"
+SPLIT_LINE = re.compile(r"^[^\S\n]*+// -----(?://.*|[^\S\n]*+)$", re.MULTILINE)
+"""What separates the cases of a test, or heads the dump after a pass."""
 
 
 class Argument(NamedTuple):
@@ -46,7 +50,7 @@ class _Scope:
     blocks: dict[str, Block] = field(default_factory=dict)
     missing_blocks: dict[Block, Span] = field(default_factory=dict)
     # Uses of values that are defined further down, as a block that branches backwards may have.
-    missing_values: dict[tuple[str, int], tuple[Value, Span]] = field(default_factory=dict)
+    missing_values: dict[str, dict[int, tuple[Value, Span]]] = field(default_factory=dict)
 
 
 def parse(source: Source | str, *, allow_unregistered: bool = False) -> Module:
@@ -55,6 +59,7 @@ def parse(source: Source | str, *, allow_unregistered: bool = False) -> Module:
     try:
         return parser.program()
     except RecursionError:
+        # The limit on nesting leaves room on the stack, unless the caller has used most of it.
         raise parser.error("the program is nested too deeply here") from None
 
 
@@ -72,8 +77,12 @@ class Parser(AttributeParser):
 
     def program(self) -> Module:
         ops = []
-        while not self.at_end and not self.peek("{-#"):
-            if self.peek("#") or self.peek("!"):
+        while not self.at_end:
+            if SPLIT_LINE.search(self.text, self.last_end, self.position):
+                self.forget_locations()
+            if self.peek("{-#"):
+                self.advance_to(self.resources.end_of_section(self.position))
+            elif self.peek("#") or self.peek("!"):
                 self.alias_definition()
             else:
                 ops.append(self._operation())
@@ -150,10 +159,10 @@ class Parser(AttributeParser):
                 return _pick(scope.values[name], position, at)
             if scope.isolated:
                 break
-        missing = self._scopes[-1].missing_values
-        if (name, position) not in missing:
-            missing[name, position] = Block([_NOT_YET_KNOWN]).arguments[0], at
-        return missing[name, position][0]
+        missing = self._scopes[-1].missing_values.setdefault(name, {})
+        if position not in missing:
+            missing[position] = Block([_NOT_YET_KNOWN]).arguments[0], at
+        return missing[position][0]
 
     def _define(self, name: str, values: Sequence[Value], at: Span) -> None:
         if any(name in scope.values for scope in self._visible_scopes()):
@@ -167,8 +176,9 @@ class Parser(AttributeParser):
         scope.values[name] = values
         if len(values) == 1 and not name[0].isdigit():
             values[0].name = name
-        for key in [key for key in scope.missing_values if key[0] == name]:
-            self._resolve(*scope.missing_values.pop(key), values, key[1])
+        if name in scope.missing_values:
+            for position, (stand_in, use) in scope.missing_values.pop(name).items():
+                self._resolve(stand_in, use, values, position)
 
     def _resolve(self, stand_in: Value, use: Span, values: Sequence[Value], position: int) -> None:
         value = _pick(values, position, use)
@@ -180,11 +190,18 @@ class Parser(AttributeParser):
         scope = self._scopes[-1]
         for at in scope.missing_blocks.values():
             raise Diagnostic(at, f"there is no block {self.text[at.start : at.end]} in this region")
-        for key, (stand_in, at) in scope.missing_values.items():
-            if scope.isolated:
-                raise self._undefined(key[0], at)
-            stand_in.replace_uses(self._scopes[-2].missing_values.setdefault(key, (stand_in, at))[0])
+        if scope.isolated:
+            self._check_defined(scope)
+        for name, uses in scope.missing_values.items():
+            outer = self._scopes[-2].missing_values.setdefault(name, {})
+            for position, (stand_in, at) in uses.items():
+                stand_in.replace_uses(outer.setdefault(position, (stand_in, at))[0])
         self._scopes.pop()
+
+    def _check_defined(self, scope: _Scope) -> None:
+        for name, uses in scope.missing_values.items():
+            for _, at in uses.values():
+                raise self._undefined(name, at) from None
 
     def _undefined(self, name: str, at: Span) -> Diagnostic:
         known = [f"%{each}" for scope in self._visible_scopes() for each in scope.values]
@@ -206,6 +223,9 @@ class Parser(AttributeParser):
 
         `arguments` name those of the entry block; `terminator` is added where it is left out.
         """
+        return self.nested(lambda: self._region(arguments, terminator))
+
+    def _region(self, arguments: Sequence[Argument], terminator: type[Op] | None) -> list[Block]:
         owner, outer_span = self._open_ops[-1], self.op_span
         self.expect("{")
         self._scopes.append(_Scope(isolated=IsolatedFromAbove in owner.traits))
@@ -231,8 +251,9 @@ class Parser(AttributeParser):
         return self._block_body(block, arguments)
 
     def _block_body(self, block: Block, arguments: Sequence[Argument]) -> Block:
-        for argument in arguments:
-            self._define(argument.name, [block.add_argument(argument.type)], argument.span)
+        values = block.add_arguments([argument.type for argument in arguments])
+        for argument, value in zip(arguments, values, strict=True):
+            self._define(argument.name, [value], argument.span)
         while not (self.peek("}") or self.peek("^") or self.at_end):
             self._operation().place(block)
         return block
@@ -295,15 +316,17 @@ class Parser(AttributeParser):
     def _custom(self, cls: type[Op]) -> Op:
         try:
             return cls.parse(self)
-        except (AttributeError, TypeError, ValueError, LookupError, AssertionError):
+        except (AttributeError, TypeError, ValueError, LookupError, ArithmeticError, AssertionError):
             # Inferring a result type is the first look at the operands, and they are not verified yet.
-            for (name, _), (_, at) in self._scopes[-1].missing_values.items():
-                raise self._undefined(name, at) from None
+            self._check_defined(self._scopes[-1])
             raise Diagnostic(self.op_span, f"the operands and types do not fit {cls.name}") from None
 
     def _result_name(self) -> tuple[str, int, Span]:
         name = self.require(_VALUE_NAME, "a name such as %x")
-        return name[1], self.integer() if self.accept(":") else 1, Span(self.source, *name.span())
+        count = self.integer() if self.accept(":") else 1
+        if count < 1:
+            raise self.error("a name must stand for at least one result", name.start())
+        return name[1], count, Span(self.source, *name.span())
 
     def _op_class(self, name: str, at: Span, generic: bool) -> type[Op]:
         prefixes = [cls.default_dialect for cls in reversed(self._open_ops) if cls.default_dialect]
@@ -316,11 +339,8 @@ class Parser(AttributeParser):
                 known += dialect.ops
         if generic and self._allow_unregistered:
             return unregistered_op(name)
-        prefix = name.partition(".")[0]
-        cause = f"irexplorer has no dialect '{prefix}'" if not known else None
-        raise Diagnostic(
-            at, f"the op '{name}' is not supported", cause=cause, remedy=did_you_mean(name, known)
-        )
+        cause, remedy = advice_on(name, known)
+        raise Diagnostic(at, f"the op '{name}' is not supported", cause=cause, remedy=remedy)
 
     def _generic(self, cls: type[Op]) -> Op:
         operands = self.enclosed("()", self.operand)

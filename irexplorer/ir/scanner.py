@@ -5,21 +5,25 @@ parser says what it expects next.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import TypeVar
 
+from irexplorer import limits
 from irexplorer.ir.diagnostic import Diagnostic
 from irexplorer.ir.location import Source, Span
 from irexplorer.ir.strings import BARE_NAME, unquote
 
 ItemT = TypeVar("ItemT")
 
-_BLANK = re.compile(r"(?:\s+|//[^\n]*)*+")
+# Web pages add spaces of no width, and files that were joined keep their byte-order marks.
+BLANK = r"(?:[\s\u200b\u2060\ufeff]++|//[^\n]*+)*+"
+_BLANK = re.compile(BLANK)
 _WORD_CHARACTER = re.compile(r"[\w$.]")
 _INTEGER = re.compile(r"-?(?:0x[0-9a-fA-F]{1,64}|[0-9]{1,64})")
 _STRING = re.compile(r'"([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)"')
 _TOKEN = re.compile(r'[%@#!^]?[\w$.]+|"[^"\n]*"|->|.')
-_BRACKET = re.compile(r'->|"(?:[^"\\\n]|\\.)*"|[<>]')
+_BRACKET = re.compile(r'->|"(?:[^"\\\n]++|\\.)*+"?|[<>]')
 
 
 class Scanner:
@@ -31,6 +35,9 @@ class Scanner:
         self.position = 0
         self.last_end = 0
         """Where the previous token ended."""
+        self.depth = 0
+        """How many regions, types, attributes and the like are open here."""
+        self.deepest = 0
         self.advance_to(0)
 
     def advance_to(self, end: int) -> None:
@@ -81,8 +88,37 @@ class Scanner:
     def string(self) -> str:
         return unquote(self.require(_STRING, "a string in double quotes")[1])
 
+    def hexadecimal_string(self) -> slice:
+        """Where the digits of `"0x..."` are. They can be most of a gigabyte, so nothing is copied."""
+        start = self.position
+        end = self.text.find('"', start + 1)
+        if end < 0:
+            raise self.error("this string is never closed", cause="the end of the file may be missing")
+        self.advance_to(end + 1)
+        return slice(start + (3 if self.text.startswith("0x", start + 1) else 1), end)
+
     def word_or_string(self) -> str:
         return self.string() if self.peek('"') else self.word()
+
+    def nested(self, read: Callable[[], ItemT]) -> ItemT:
+        """Read something one level further in."""
+        self.depth += 1
+        if self.depth > self.deepest:
+            self.reach(self.depth)
+        item = read()
+        self.depth -= 1
+        return item
+
+    def reach(self, depth: int, start: int | None = None) -> None:
+        """Note that the text nests this deeply, unless that is too deep."""
+        self.deepest = max(self.deepest, depth)
+        if depth > limits.NESTING:
+            raise self.error(
+                "the program is nested too deeply here",
+                start,
+                cause=f"regions, types, attributes and lists may nest {limits.NESTING} levels deep in all",
+                remedy="move the inner part to a function of its own, or flatten it",
+            )
 
     def separated(self, item: Callable[[], ItemT]) -> list[ItemT]:
         """One or more items, with commas between them."""
@@ -131,5 +167,21 @@ class Scanner:
 
     def expected(self, what: str) -> Diagnostic:
         token = _TOKEN.match(self.text, self.position)
-        found = f"found '{token[0][:40]}'" if token else "the text ends here"
-        return self.error(f"expected {what}, but {found}")
+        if token is None:
+            return self.error(f"expected {what}, but the text ends here")
+        cause, remedy = _explain(token[0])
+        return self.error(f"expected {what}, but found '{token[0][:40]}'", cause=cause, remedy=remedy)
+
+
+def _explain(token: str) -> tuple[str | None, str | None]:
+    """The cause and the remedy, if a token shows what has happened to the text."""
+    if token in ("...", "\N{HORIZONTAL ELLIPSIS}"):
+        return "part of the program was left out here", "print or copy it again in full"
+    if token == "`":
+        return None, "remove the Markdown, or put the program between a line of ```mlir and a line of ```"
+    if token == "'":
+        return "this may be Python's repr() of the text", "print() the text, and copy that"
+    if not token[0].isascii():
+        name = unicodedata.name(token[0], "unnamed").lower()
+        return f"that is U+{ord(token[0]):04X} ({name}), which MLIR does not use", "type it again in ASCII"
+    return None, None

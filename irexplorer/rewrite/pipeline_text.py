@@ -28,7 +28,7 @@ def _steps(scanner: Scanner, outermost: bool = False) -> list[Step]:
     while not (scanner.at_end or scanner.peek(")")):
         start, name = scanner.position, scanner.require(_NAME, "the name of a pass")[1]
         if scanner.accept("("):
-            inner = _steps(scanner)
+            inner = scanner.nested(lambda: _steps(scanner))
             scanner.expect(")")
             steps += inner if outermost and name == "builtin.module" else nested(_children_named(name), inner)
         elif name in registered_passes:

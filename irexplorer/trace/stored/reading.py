@@ -14,6 +14,7 @@ from irexplorer import ir, rewrite
 from irexplorer.errors import Error
 from irexplorer.ir import frozen
 from irexplorer.ir import location as places
+from irexplorer.ir.aliases import Alias
 from irexplorer.ir.attribute_parser import AttributeParser
 from irexplorer.ir.core import reserve_ids
 from irexplorer.ir.dialect import dialect_of, unregistered_op
@@ -65,9 +66,9 @@ def _replay(
 
 
 class _TextParser(AttributeParser):
-    def __init__(self, text: str, aliases: dict[str, Any]) -> None:
+    def __init__(self, text: str, aliases: dict[str, Alias]) -> None:
         super().__init__(ir.Source(_a(str, text), "<trace>"))
-        self._aliases = aliases
+        self.aliases = aliases
 
 
 class _Reader:
@@ -76,7 +77,7 @@ class _Reader:
         self._kinds = [_op_class(name) for name in document["op_names"]]
         self._types = [_TextParser(text, {}).type() for text in document["types"]]
         constants = {
-            f"#constant{index}": dense_from_bytes(blob(row["bytes"]), self._types[row["type"]])
+            f"#constant{index}": Alias(dense_from_bytes(blob(row["bytes"]), self._types[row["type"]]))
             for index, row in enumerate(document["constants"])
         }
         self._attributes = [_TextParser(text, constants).attribute() for text in document["attributes"]]
