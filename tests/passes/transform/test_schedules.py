@@ -135,6 +135,18 @@ def test_the_transform_that_overflows_shared_memory_is_named(target):
 
 
 @pytest.mark.parametrize("target", [VULKAN])
+def test_threads_cannot_accumulate_into_what_they_filled_together(target):
+    schedule = script(
+        MATMUL,
+        "%t, %l = structured.tile_using_forall %m tile_sizes [7] (mapping = [#gpu.thread<x>])",
+        "%p, %fills, %copy = structured.pad %t pad_to_multiple_of [8]",
+        "%f:2 = structured.tile_using_forall %fills tile_sizes [1] (mapping = [#gpu.thread<x>])",
+    )
+    with pytest.raises(ix.Error, match="each updates it as if it were its own"):
+        ix.compile(matmul, A, B, target=target, schedule=schedule)
+
+
+@pytest.mark.parametrize("target", [VULKAN])
 def test_any_number_of_threads_can_share_a_reduction(target):
     schedule = script(
         MATMUL,

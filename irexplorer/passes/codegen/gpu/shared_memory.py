@@ -43,12 +43,25 @@ def share_buffer(allocation: memref.Allocation, function: func.Func) -> None:
             "what the threads of a workgroup share must be small, and of a static size",
             remedy="use smaller tiles",
         )
+    _check_written_together(allocation)
     entry = function.body.entry
     if entry.first is not allocation:
         allocation.place(entry, entry.first)
     for view in views_of(allocation.result):
         type_: MemRefType = view.type
         view.set_type(replace(type_, space=gpu.WORKGROUP_MEMORY))
+
+
+def _check_written_together(allocation: memref.Allocation) -> None:
+    """A buffer made inside a loop over threads was each one's own, so none may now change it by itself."""
+    team = next(filter(gpu.is_over_threads, allocation.ancestors()), None)
+    for op in team.walk() if team else ():
+        is_alone = not op.regions and next(filter(gpu.is_over_threads, op.ancestors())) is team
+        if is_alone and allocation.result in accesses(op).writes:
+            raise allocation.error(
+                "the threads fill this buffer together, but then each updates it as if it were its own",
+                remedy="inside a loop over threads, map to threads only the ops that make inputs",
+            )
 
 
 def target_of(op: Op) -> Gpu:
