@@ -1,17 +1,15 @@
 """The meaning of `chlo`."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
 from irexplorer.dialects import chlo
 from irexplorer.interpreter import Frame, meaning, special_functions
-from irexplorer.interpreter.stablehlo.operands import Array, accumulator, as_results, operands_of
+from irexplorer.interpreter.stablehlo.operands import Array, accumulator, as_results, operands_of, run_as
 from irexplorer.interpreter.stablehlo.pointwise import total_order
-from irexplorer.ir import Block, Op
-from irexplorer.ir.observer import observed_by
+from irexplorer.ir import Op
 
 
 def _on_floats(function: Callable[..., float]) -> Callable[..., Array]:
@@ -80,20 +78,6 @@ def broadcasting(op: chlo.Broadcasting, frame: Frame) -> list[Array]:
         *(np.moveaxis(x.reshape(x.shape + (1,) * (rank - x.ndim)), range(x.ndim), axes) for x, axes in placed)
     )
     return run_as(op.plain, op, frame, arrays, op.plain_attributes)
-
-
-def run_as(
-    kind: type[Op], op: Op, frame: Frame, arrays: Sequence[Array], attributes: dict[str, Any]
-) -> list[Array]:
-    """What another kind of op would give in the place of `op`, on operands of the same element types."""
-    with observed_by(None):
-        operands = Block(
-            each.type.with_shape(x.shape) for each, x in zip(op.operands, arrays, strict=True)
-        ).arguments
-        other = kind.assemble(operands, op.result_types, attributes, location=op.location)
-    inner = Frame(frame.interpreter)
-    inner.update(zip(operands, arrays, strict=True))
-    return inner.execute(other)
 
 
 @meaning

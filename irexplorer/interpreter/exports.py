@@ -11,12 +11,14 @@ from irexplorer.dialects import util
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import own_faults_reported
 from irexplorer.interpreter.machine import Interpreter
+from irexplorer.interpreter.tuples import flattened, nested
 from irexplorer.ir import (
     Module,
     ScalarType,
     Type,
     element_type,
 )
+from irexplorer.ir.types import leaves
 from irexplorer.runtime.reflection import signature_of
 from irexplorer.runtime.signature import ValueType, as_array, choose_function
 
@@ -55,9 +57,9 @@ class InterpretedFunction:
         types = self._op.function_type.inputs
         if util.LIST in types:
             copies = [copies]
-        inputs = [_as_declared(array, type_) for array, type_ in zip(copies, types, strict=True)]
+        inputs = [_as_declared(array, type_) for array, type_ in zip(copies, leaves(types), strict=True)]
         with self._lock, own_faults_reported(f"interpreting {self._op.reference}"):
-            outputs = self._interpreter.call(self._op, *inputs)
+            outputs = flattened(self._interpreter.call(self._op, *nested(types, inputs)))
             results = tuple(map(_as_result, outputs, self.signature.results))
         return results[0] if len(results) == 1 else results or None
 

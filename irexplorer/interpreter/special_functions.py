@@ -36,7 +36,7 @@ def zeta(x: float, q: float) -> float:
         return math.nan if x % 2 else math.inf
     if q < 0:
         fraction = q - math.floor(q)
-        return zeta(x, fraction) + (-1 if x % 2 else 1) * (zeta(x, 1 - fraction) - zeta(x, 1 - q))
+        return zeta(x, fraction) + (-1 if x % 2 else 1) * (zeta(x, math.ceil(q) - q) - zeta(x, 1 - q))
     terms, end = (q + np.arange(_FAR + 1)) ** -x, np.float64(q + _FAR)
     first, second, third, fourth = np.cumprod((x + np.arange(7)) / end)[::2]
     correction = 0.5 + first / 12 - second / 720 + third / 30240 - fourth / 1209600

@@ -80,8 +80,10 @@ class AttributeParser(AliasReader):
             part = self.checked(self.type, types.FloatType, "a float type")
             self.expect(">")
             return types.ComplexType(part)
-        if name in ("tuple", "none"):
-            return types.OpaqueType(name + (self.angled_text() if self.peek("<") else ""))
+        if name == "tuple":
+            return types.TupleType(tuple(self.enclosed("<>", self.type)))
+        if name == "none":
+            return types.OpaqueType(name)
         remedy = did_you_mean(name, _TYPE_NAMES) or "types look like f32, i64, index or tensor<2x?xf32>"
         raise self.error(f"'{name}' is not a type that irexplorer knows", start, remedy=remedy)
 

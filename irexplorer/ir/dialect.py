@@ -29,7 +29,12 @@ class Dialect:
         self.ops: dict[str, type[Op]] = {}
         self.types: dict[str, type[Type]] = {}
         self.attributes: dict[str, type[Attribute]] = {}
+        self.refusals: dict[str, tuple[str, str]] = {}
         _dialects[name] = self
+
+    def refuse(self, names: str, *, cause: str, remedy: str) -> None:
+        """Tell the parser what to say about some ops, named with spaces between, that we will not have."""
+        self.refusals |= {f"{self.name}.{name}": (cause, remedy) for name in names.split()}
 
     def op(self, name: str, traits: Iterable[Trait] = ()) -> Callable[[OpClass], OpClass]:
         def declare(cls: OpClass) -> OpClass:

@@ -336,6 +336,9 @@ class Parser(AttributeParser):
             if dialect := dialect_of(candidate):
                 if candidate in dialect.ops:
                     return dialect.ops[candidate]
+                if candidate in dialect.refusals:
+                    why, remedy = dialect.refusals[candidate]
+                    raise Diagnostic(at, f"the op '{name}' is not supported", cause=why, remedy=remedy)
                 known += dialect.ops
         if generic and self._allow_unregistered:
             return unregistered_op(name)

@@ -241,6 +241,16 @@ class FunctionType(Type):
 
 
 @unique_record
+class TupleType(Type):
+    """Several values as one."""
+
+    members: tuple[Type, ...] = ()
+
+    def __str__(self) -> str:
+        return f"tuple<{format_types(self.members)}>"
+
+
+@unique_record
 class OpaqueType(Type):
     """A type that we can read and print but know nothing about."""
 
@@ -274,6 +284,13 @@ def part_type(type_: TypeT) -> TypeT:
     """The type of a real or an imaginary part. A type that is not complex is its own."""
     part: TypeT = like(type_, element_type(type_).part) if is_complex(type_) else type_
     return part
+
+
+def leaves(types: Iterable[Type]) -> list[Any]:
+    """The types, with each tuple replaced by its members, at any depth."""
+    return [
+        leaf for each in types for leaf in (leaves(each.members) if isinstance(each, TupleType) else [each])
+    ]
 
 
 def shapes_may_agree(first: tuple[int, ...], second: tuple[int, ...]) -> bool:

@@ -1,6 +1,7 @@
 """Read a public function's signature from the IR. Loading a compiled program does not need this file."""
 
 import re
+from collections.abc import Callable, Sequence
 
 from irexplorer.dialects import util
 from irexplorer.dialects.interfaces import FunctionLike
@@ -16,6 +17,7 @@ from irexplorer.ir import (
     element_type,
     like,
 )
+from irexplorer.ir.types import leaves
 from irexplorer.runtime.lists import ListSignature
 from irexplorer.runtime.signature import Signature, ValueType
 
@@ -53,8 +55,13 @@ def signature_of(function: FunctionLike) -> Signature:
             remedy="make the function private, and call it from a public one",
         )
 
+    def value_types(types: Sequence[Type], attributes: Callable[[int], Dictionary]) -> tuple[ValueType, ...]:
+        return tuple(
+            value_type(leaf, attributes(i)) for i, each in enumerate(types) for leaf in leaves([each])
+        )
+
     return (ListSignature if has_list or util.TAKES_LIST in function.attributes else Signature)(
         function.sym_name,
-        tuple(value_type(each, function.argument_attributes(i)) for i, each in enumerate(inputs)),
-        tuple(value_type(each, function.result_attributes(i)) for i, each in enumerate(written.results)),
+        value_types(inputs, function.argument_attributes),
+        value_types(written.results, function.result_attributes),
     )

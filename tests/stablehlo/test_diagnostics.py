@@ -67,7 +67,7 @@ def test_refusal(words):
     assert words in shown
 
 
-@pytest.mark.parametrize("type_", ["tensor<2xi4>", "tensor<complex<f16>>", "tuple<tensor<f32>>"])
+@pytest.mark.parametrize("type_", ["tensor<2xi4>", "tensor<complex<f16>>"])
 def test_a_type_that_no_op_touches_is_refused_too(type_):
     with pytest.raises(Error, match="not supported"):
         lowered(f"func.func @main(%x: {type_}) -> {type_} {{ return %x : {type_} }}")

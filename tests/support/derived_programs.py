@@ -135,7 +135,28 @@ def scans():
         yield program("chlo.scan", values, values, f"dimension = 1, is_reverse = {reverse}, {groups}", region)
 
 
+def custom_calls():
+    def call(target, arguments, results, options=""):
+        attributes = f'call_target_name = "{target}", mhlo.backend_config = {{{options}}}'
+        return program("stablehlo.custom_call", arguments, results, attributes)
+
+    for dtype, letter, shape in [("float32", "s", (7, 4, 3)), ("complex64", "c", (7, 3, 3))]:
+        a, steps, status = floats(*shape, dtype=dtype), floats(7, 3, dtype=dtype), np.empty(7, "i")
+        a[0, :, 1], a[1, 1:, 0] = 0, 0
+        yield call(f"lapack_{letter}getrf_ffi", [a], [a, np.empty((7, 3), "i"), status])
+        yield call("Qr", [a], [a, steps])
+        yield call("ProductOfElementaryHouseholderReflectors", [a, steps[:, :2] / 4], [a])
+    wide, square = floats(2, 3), floats(7, 3, 3) + 4 * np.eye(3, dtype="f")
+    yield call("LuDecomposition", [wide], [wide, np.empty(2, "i"), np.empty(2, "i")])
+    options = "side = 82 : ui8, uplo = 76 : ui8, diag = 78 : ui8, trans_x = 84 : ui8"
+    yield call("lapack_strsm_ffi", [square, floats(7, 2, 3)], [floats(7, 2, 3)], options)
+    yield call("lapack_spotrf_ffi", [square - 2], [square, status], "uplo = 76 : ui8")
+    yield call("mhlo.erf", [wide], [wide])
+    yield call("mhlo.topk", [wide], [wide[:, :2], np.empty((2, 2), "i")], "k = 2, largest = true")
+
+
 FAMILIES = [
+    custom_calls,
     batch_norms,
     factorisations,
     triangular_systems,

@@ -21,6 +21,7 @@ import numpy as np
 
 import irexplorer.dialects  # noqa: F401
 from irexplorer.ir import Source, element_type, parse, symbols_in, verify
+from irexplorer.ir.types import leaves
 
 TOLERANCE = {"float16": 4e-3, "bfloat16": 3e-2, "float32": 2e-5, "float64": 1e-12}
 
@@ -63,7 +64,7 @@ class Case:
             generator = np.random.default_rng(zlib.crc32(line.encode()))
             names = {"np": np, "nan": math.nan, "inf": math.inf}
             names["random"] = lambda *shape, generator=generator: generator.standard_normal(shape)
-            types = symbols_in(self.module())[name].function_type.inputs
+            types = leaves(symbols_in(self.module())[name].function_type.inputs)
             given = zip(eval(f"[{arguments}]", names), types, strict=True)
             values = [np.asarray(value).astype(element_type(type_).dtype) for value, type_ in given]
             yield Run(name, values, as_tuple(eval(expected, names)) if expected else None)

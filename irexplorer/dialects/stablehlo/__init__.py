@@ -52,7 +52,7 @@ from irexplorer.dialects.stablehlo.base import (
 )
 from irexplorer.dialects.stablehlo.complex_numbers import Complex, Fft, FftKind, Imag, Real
 from irexplorer.dialects.stablehlo.contractions import Contraction, Convolution, Dot, DotGeneral, Product
-from irexplorer.dialects.stablehlo.control import Case, Composite, CustomCall, If, OptimizationBarrier, While
+from irexplorer.dialects.stablehlo.control import Case, Composite, If, OptimizationBarrier, While
 from irexplorer.dialects.stablehlo.derived import (
     BatchNorm,
     BatchNormGrad,
@@ -69,6 +69,7 @@ from irexplorer.dialects.stablehlo.derived import (
     TriangularSolve,
 )
 from irexplorer.dialects.stablehlo.indexing import DynamicGather, Gather, Indexing, Scatter
+from irexplorer.dialects.stablehlo.outside import CustomCall, Routine
 from irexplorer.dialects.stablehlo.pointwise import (
     Binary,
     BitcastConvert,
@@ -114,6 +115,7 @@ from irexplorer.dialects.stablehlo.slices import (
     RealDynamicSlice,
     Slice,
 )
+from irexplorer.dialects.stablehlo.tuples import CreateToken, GetTupleElement, Grouping, TokenType, Tuple
 from irexplorer.dialects.stablehlo.windows import WindowAxis
 
 __all__ = [
@@ -148,6 +150,7 @@ __all__ = [
     "Cosine",
     "CountLeadingZeros",
     "Counting",
+    "CreateToken",
     "CrossReplicaSum",
     "CustomCall",
     "Derived",
@@ -171,6 +174,8 @@ __all__ = [
     "Gather",
     "GatherAxes",
     "GetDimensionSize",
+    "GetTupleElement",
+    "Grouping",
     "If",
     "Imag",
     "Indexing",
@@ -210,6 +215,7 @@ __all__ = [
     "RngBitGenerator",
     "RoundNearestAfz",
     "RoundNearestEven",
+    "Routine",
     "Rsqrt",
     "Scatter",
     "ScatterAxes",
@@ -228,10 +234,12 @@ __all__ = [
     "Tan",
     "Tanh",
     "TensorOp",
+    "TokenType",
     "TorchIndexSelect",
     "Transpose",
     "Transposition",
     "TriangularSolve",
+    "Tuple",
     "Unary",
     "While",
     "WindowAxis",

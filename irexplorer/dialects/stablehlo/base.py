@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Sequence
 
-from irexplorer.dialects.interfaces import Yielding
+from irexplorer.dialects.interfaces import FunctionLike, Yielding
 from irexplorer.ir import (
     DYNAMIC,
     ComplexType,
@@ -90,10 +90,10 @@ class Return(Yielding):
     """End a region, with the operands as its results."""
 
     def verify(self) -> None:
-        if self.parent is None or self.parent.dialect not in ("stablehlo", "chlo"):
-            raise self.error(
-                "stablehlo.return must end a region of a StableHLO op", remedy="end a function with `return`"
-            )
+        if isinstance(self.parent, FunctionLike):  # JAX ends a comparator so.
+            check_types(self, self.values, self.parent.function_type.results, "the returned values")
+        elif self.parent is None or self.parent.dialect not in ("stablehlo", "chlo"):
+            raise self.error("stablehlo.return must end a function or a region of a StableHLO op")
 
 
 def check_element(op: Op, element: Type) -> None:

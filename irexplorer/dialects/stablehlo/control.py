@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from irexplorer.dialects.interfaces import CallLike
 from irexplorer.dialects.stablehlo.base import check_region, scalar_tensor, stablehlo
 from irexplorer.ir import (
@@ -28,17 +26,17 @@ from irexplorer.ir import (
     i1,
     i32,
 )
-from irexplorer.ir.types import format_types
+from irexplorer.ir.types import TupleType, format_types
 
 
 @stablehlo.op("while", traits=[RegionEffects])
 class While(Op):
     """Run `body` for as long as `cond` holds. Each trip's results are the next one's arguments."""
 
-    initial: Operands[TensorType]
+    initial: Operands[TensorType | TupleType]
     cond: Body
     body: Body
-    outputs: Results[TensorType]
+    outputs: Results[TensorType | TupleType]
 
     def infer_type(self) -> list[Type]:
         return [value.type for value in self.initial]
@@ -93,7 +91,7 @@ class If(Op):
     pred: Operand[TensorType]
     true_branch: Body
     false_branch: Body
-    outputs: Results[TensorType]
+    outputs: Results[TensorType | TupleType]
 
     def verify(self) -> None:
         check_types(self, [self.pred], [scalar_tensor(i1)], "the predicate")
@@ -107,7 +105,7 @@ class Case(Op):
 
     index: Operand[TensorType]
     branches: Bodies
-    outputs: Results[TensorType]
+    outputs: Results[TensorType | TupleType]
 
     def verify(self) -> None:
         check_types(self, [self.index], [scalar_tensor(i32)], "the index")
@@ -121,8 +119,8 @@ class Case(Op):
 class OptimizationBarrier(Op):
     """Give the operands back unchanged. No optimisation may look through it."""
 
-    inputs: Operands[TensorType]
-    outputs: Results[TensorType]
+    inputs: Operands[TensorType | TupleType]
+    outputs: Results[TensorType | TupleType]
 
     def infer_type(self) -> list[Type]:
         return [value.type for value in self.inputs]
@@ -147,28 +145,3 @@ class Composite(CallLike):
     callee: Attr[SymbolRef] = attribute(key="decomposition")
     label: Attr[str] = attribute(key="name")
     syntax = "$label{? $arguments?} : functional-type"
-
-
-@stablehlo.op("custom_call")
-class CustomCall(Op):
-    """Call into another library. Only `@shape_assertion`, with which JAX checks sizes, is supported."""
-
-    target: Attr[str] = attribute(key="call_target_name")
-    inputs: Operands
-    outputs: Results
-    syntax = "symbol($target)($inputs) : functional-type"
-
-    def shape_assertion(self) -> tuple[Value, str]:
-        """The condition that must hold, and what to say if it does not. Any other call is refused."""
-        if self.target != "shape_assertion":
-            raise self.error(
-                f"the custom call @{self.target} is not supported",
-                cause="it names code in another library, and irexplorer compiles everything that it runs",
-                remedy="write the computation with StableHLO's own ops",
-            )
-        check_types(
-            self, [*self.inputs[:1], *self.outputs], [scalar_tensor(i1)], "a shape assertion's values"
-        )
-        # JAX's message has holes for the sizes that it found, which a fixed text cannot fill.
-        message = str(self.attributes.get("error_message", "a shape assertion failed"))
-        return self.inputs[0], re.sub(r" ?\(= \{\d+\}\)", "", message.partition(" Obtained dimension")[0])

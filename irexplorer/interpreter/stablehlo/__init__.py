@@ -7,6 +7,7 @@ the lowering: not even the table of scalar ops.
 from irexplorer.interpreter.stablehlo import (
     contractions,
     control,
+    custom_calls,
     derived,
     fft,
     indexing,
@@ -19,6 +20,7 @@ from irexplorer.interpreter.stablehlo import (
 __all__ = [
     "contractions",
     "control",
+    "custom_calls",
     "derived",
     "fft",
     "indexing",

@@ -1,4 +1,4 @@
-"""Loops, branches, barriers and assertions."""
+"""Loops, branches, barriers and tuples."""
 
 from irexplorer.dialects import stablehlo
 from irexplorer.interpreter import Frame, meaning
@@ -30,7 +30,10 @@ def barrier(op: stablehlo.OptimizationBarrier, frame: Frame) -> list[Array]:
 
 
 @meaning
-def custom_call(op: stablehlo.CustomCall, frame: Frame) -> None:
-    condition, message = op.shape_assertion()
-    if not frame[condition]:
-        raise op.error(message)
+def group(op: stablehlo.Grouping, frame: Frame) -> list[Array]:
+    return [tuple(frame.all(op.members)) if isinstance(op, stablehlo.Tuple) else ()]
+
+
+@meaning
+def member(op: stablehlo.GetTupleElement, frame: Frame) -> list[Array]:
+    return [frame[op.operand][op.index.value]]

@@ -9,7 +9,7 @@ from irexplorer.dialects import stablehlo
 from irexplorer.interpreter import Frame
 from irexplorer.ir import Block, Op, Region, bf16, clone, f16
 from irexplorer.ir.observer import observed_by
-from irexplorer.ir.types import shapes_may_agree
+from irexplorer.ir.types import leaves, shapes_may_agree
 
 Array = Any
 
@@ -66,3 +66,17 @@ def _works_on_any_shape(op: Op) -> bool:
 def as_results(op: Op, arrays: Sequence[Array]) -> list[Array]:
     """One array for each result, converted to its element type."""
     return [x.astype(each.type.element.dtype, copy=False) for x, each in zip(arrays, op.results, strict=True)]
+
+
+def run_as(
+    kind: type[Op], op: Op, frame: Frame, arrays: Sequence[Array], attributes: dict[str, Any]
+) -> list[Array]:
+    """What another kind of op would give in the place of `op`, on operands of the same element types."""
+    with observed_by(None):
+        operands = Block(
+            each.type.with_shape(x.shape) for each, x in zip(op.operands, arrays, strict=True)
+        ).arguments
+        other = kind.assemble(operands, leaves(op.result_types), attributes, location=op.location)
+    inner = Frame(frame.interpreter)
+    inner.update(zip(operands, arrays, strict=True))
+    return inner.execute(other)

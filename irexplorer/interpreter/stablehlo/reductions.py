@@ -72,13 +72,16 @@ def select_and_scatter(op: stablehlo.SelectAndScatter, frame: Frame) -> Array:
 
 @meaning
 def sort(op: stablehlo.Sort, frame: Frame) -> list[Array]:
+    return sorted_along(operands_of(op, frame), op.axis, elementwise(op.comparator, frame))
+
+
+def sorted_along(arrays: list[Array], axis: int, precedes: Callable[..., list[Array]]) -> list[Array]:
     """A stable merge sort of all rows at once. Each merge moves one element of every pair of runs a step."""
-    rows = [np.moveaxis(x, op.axis, -1) for x in operands_of(op, frame)]
-    precedes, shape, run = elementwise(op.comparator, frame), rows[0].shape, 1
-    while run < shape[-1]:
+    rows, run = [np.moveaxis(x, axis, -1) for x in arrays], 1
+    while run < rows[0].shape[-1]:
         order = _merge_order(rows, run, precedes)
         rows, run = [np.take_along_axis(x, order, -1) for x in rows], run * 2
-    return [np.moveaxis(x, -1, op.axis) for x in rows]
+    return [np.moveaxis(x, -1, axis) for x in rows]
 
 
 def _merge_order(rows: list[Array], run: int, precedes: Callable[..., list[Array]]) -> Array:

@@ -4,6 +4,7 @@ from irexplorer.passes.common import inline
 from irexplorer.passes.input.channels_last import convert_to_channels_last
 from irexplorer.passes.input.decompose import decompose
 from irexplorer.passes.input.expand_derived_ops import expand_derived_ops
+from irexplorer.passes.input.flatten_tuples import flatten_tuples
 from irexplorer.passes.input.import_ml_program import import_ml_program
 from irexplorer.passes.input.legalize_control_flow import legalize_control_flow
 from irexplorer.passes.input.long_windows import shorten_windows
@@ -19,6 +20,9 @@ STEPS = [
     Step(import_ml_program, why="early, so that the accessors that it adds are treated like any function"),
     Step(
         spread_lists, why="the import may have made a function that takes one, and no later pass knows them"
+    ),
+    Step(
+        flatten_tuples, why="inlining has left few places that a tuple crosses, and no later pass knows one"
     ),
     Step(expand_derived_ops, why="while loops are still StableHLO's, since some expansions are loops"),
     Step(legalize_control_flow, why="afterwards, the only StableHLO regions left are functions on elements"),

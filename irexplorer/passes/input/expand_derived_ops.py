@@ -14,10 +14,14 @@ from irexplorer.rewrite import apply_rules, module_pass
 
 @module_pass("irexplorer-expand-derived-ops")
 def expand_derived_ops(module: Module) -> None:
-    if not module.walk(stablehlo.Derived):
+    if all(map(_is_assertion, module.walk(stablehlo.Derived))):
         return
     # Few programs need the rules, and importing them would slow every first compilation.
     from irexplorer.passes.input.expansions import EXPANSIONS
 
     with carrying_attributes():
         apply_rules(module, EXPANSIONS)
+
+
+def _is_assertion(op: stablehlo.Derived) -> bool:
+    return isinstance(op, stablehlo.CustomCall) and op.routine() is stablehlo.Routine.ASSERTION

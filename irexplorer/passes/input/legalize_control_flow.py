@@ -9,13 +9,22 @@ StableHLO has only tensors, so even a condition is one. The host decides where c
 """
 
 from irexplorer.dialects import arith, func, scf, stablehlo, tensor, util
+from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Block, Builder, Module, Op, Region, index
-from irexplorer.rewrite import apply_rules, module_pass, rule
+from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
 
 
 @module_pass("iree-stablehlo-legalize-control-flow")
 def legalize_control_flow(module: Module) -> None:
-    apply_rules(module, [legalize_while, legalize_if, legalize_case, legalize_composite, legalize_barrier])
+    rules = [
+        legalize_while,
+        legalize_if,
+        legalize_case,
+        legalize_composite,
+        legalize_barrier,
+        legalize_return,
+    ]
+    apply_rules(module, rules)
 
 
 @rule
@@ -54,6 +63,14 @@ def legalize_composite(op: stablehlo.Composite, build: Builder) -> Op:
 def legalize_barrier(op: stablehlo.OptimizationBarrier, build: Builder) -> Op:
     """Use the barrier that every later phase respects."""
     return build.add(util.OptimizationBarrier(op.inputs))
+
+
+@rule
+def legalize_return(op: stablehlo.Return, build: Builder) -> Outcome:
+    """A function that ends like a region of StableHLO ends like any other."""
+    if not isinstance(op.parent, FunctionLike):
+        return Declined("it ends a region, not a function")
+    return build.add(func.Return(op.values))
 
 
 def _yielding(build: Builder, region: Region) -> Block:

@@ -6,7 +6,7 @@ It changes nothing. Here an error can still name what the user wrote; a later ph
 from irexplorer.dialects import stablehlo
 from irexplorer.dialects.interfaces import FunctionLike, SyntaxOnly
 from irexplorer.ir import Module, Op, ScalarType, Type, element_type
-from irexplorer.ir.types import OpaqueType
+from irexplorer.ir.types import OpaqueType, TupleType
 from irexplorer.rewrite import module_pass, require_none
 
 INPUT_DIALECTS = ("stablehlo", "chlo", "ml_program")
@@ -28,7 +28,7 @@ def verify_legality(module: Module) -> None:
 
 def _check_type(op: Op, type_: Type) -> None:
     element = element_type(type_)
-    if isinstance(element, OpaqueType):
+    if isinstance(element, OpaqueType | TupleType):
         raise op.error(f"values of type {type_} are not supported", remedy="pass each tensor by itself")
     if isinstance(element, ScalarType):
         stablehlo.check_element(op, element)

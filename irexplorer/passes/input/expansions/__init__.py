@@ -1,6 +1,13 @@
 """The rules that write derived ops with simpler ones, a file for each family."""
 
-from irexplorer.passes.input.expansions import batch_norm, chlo, deprecated, linear_algebra, random
+from irexplorer.passes.input.expansions import (
+    batch_norm,
+    chlo,
+    custom_calls,
+    deprecated,
+    linear_algebra,
+    random,
+)
 from irexplorer.passes.input.expansions.tensors import EXPANSIONS
 
-__all__ = ["EXPANSIONS", "batch_norm", "chlo", "deprecated", "linear_algebra", "random"]
+__all__ = ["EXPANSIONS", "batch_norm", "chlo", "custom_calls", "deprecated", "linear_algebra", "random"]

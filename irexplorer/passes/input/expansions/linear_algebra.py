@@ -24,7 +24,7 @@ def expand_cholesky(op: stablehlo.Cholesky, build: Builder) -> Tensor:
 def _upper_factor(a: Tensor) -> Tensor:
     def add_row(j: Tensor, factor: Tensor, is_definite: Tensor) -> list[Tensor]:
         row = a.take(ROWS, j) - adjoint(factor.take(COLUMNS, j)) @ factor
-        square = _real(row.take(COLUMNS, j))
+        square = real(row.take(COLUMNS, j))
         root = stretched(square.apply(stablehlo.Sqrt).convert(a.type.element), row)
         place = row.iota(COLUMNS)
         row = where(place.equals(j), root, where(place > j, row / root, 0))
@@ -72,7 +72,7 @@ def adjoint(x: Tensor) -> Tensor:
     return conjugate(transposed(x))
 
 
-def _real(x: Tensor) -> Tensor:
+def real(x: Tensor) -> Tensor:
     return x.convert(x.type.element.part) if isinstance(x.type.element, ComplexType) else x
 
 

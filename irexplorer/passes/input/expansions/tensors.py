@@ -152,14 +152,14 @@ class Tensor:
     # Sums.
 
     def sum(self, axes: Iterable[int]) -> Tensor:
+        return self.reduce(stablehlo.Add, 0, axes)
+
+    def reduce(self, kind: Any, start: float, axes: Iterable[int]) -> Tensor:
         if not (axes := tuple(axes)):
             return self
-        zero = self.constant(0).value
-        return self.new(stablehlo.Reduce([self.value, zero], self.combiner(stablehlo.Add), dimensions=axes))
-
-    def combiner(self, kind: Any) -> Block:
         assert self.build.origin is not None
-        return stablehlo.applying(kind, scalar_tensor(self.type.element), self.build.origin.location)
+        body = stablehlo.applying(kind, scalar_tensor(self.type.element), self.build.origin.location)
+        return self.new(stablehlo.Reduce([self.value, self.constant(start).value], body, dimensions=axes))
 
     def dot(self, other: Tensor, axes: DotAxes) -> Tensor:
         left_batch, right_batch, left_summed, right_summed = vars(axes).values()

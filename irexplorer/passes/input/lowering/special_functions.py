@@ -93,7 +93,7 @@ def _digamma(x: Term) -> Term:
 def _zeta(x: Term, q: Term) -> Term:
     """Below zero, the terms from q up are those of the whole negative side, less those that lie below q."""
     fraction, is_negative = q - q.apply(math.Floor), q <= 0
-    below = _zeta_sum(x, 1 - fraction) - _zeta_sum(x, 1 - q)
+    below = _zeta_sum(x, q.apply(math.Ceil) - q) - _zeta_sum(x, 1 - q)
     total = _zeta_sum(x, where(is_negative, fraction, q))
     total = where(is_negative, total + where(_is_odd(x), -below, below), total)
     total = where(is_negative & _is_whole(q), where(_is_odd(x), nan, x.constant(inf)), total)
