@@ -204,7 +204,12 @@ class _AttrDict(_Element):
     shown: frozenset[str] = frozenset()
 
     def parse(self, parser: Parser, given: Given) -> None:
-        given["attributes"] = parser.attr_dict(keyword=self.text.endswith("keyword"))
+        properties = {}
+        if parser.peek("<{"):  # MLIR prints an op's own attributes apart from any others.
+            parser.expect("<")
+            properties = parser.attr_dict()
+            parser.expect(">")
+        given["attributes"] = properties | parser.attr_dict(keyword=self.text.endswith("keyword"))
 
     def print(self, op: Op, out: Printer) -> None:
         out.attr_dict(op, self.shown, keyword=self.text.endswith("keyword"))

@@ -34,6 +34,26 @@ func.func @moves() {
   return
 }
 
+func.func private @same(%x: tensor<1x2x1xf32>) -> tensor<1x2x1xf32> {
+  return %x : tensor<1x2x1xf32>
+}
+
+func.func @spellings() {
+  %half = util.unfoldable_constant 1.5 : bf16
+  %empty = tensor.empty() : tensor<2xf16>
+  %filled = linalg.fill ins(%half : bf16) outs(%empty : tensor<2xf16>) -> tensor<2xf16>
+  check.expect_eq_const(%filled, dense<1.5> : tensor<2xf16>) : tensor<2xf16>
+  %given = util.unfoldable_constant dense<[[[1.0], [2.0]]]> : tensor<1x2x1xf32>
+  %x = call @same(%given) <{no_inline}> : (tensor<1x2x1xf32>) -> tensor<1x2x1xf32>
+  %y = "stablehlo.convolution"(%x, %x) {batch_group_count = 1, feature_group_count = 1,
+      dimension_numbers = #stablehlo.conv<raw input_feature_dimension = 2, input_spatial_dimensions = [1],
+        kernel_input_feature_dimension = 2, kernel_spatial_dimensions = [1],
+        output_feature_dimension = 2, output_spatial_dimensions = [1],>
+  } : (tensor<1x2x1xf32>, tensor<1x2x1xf32>) -> tensor<1x1x1xf32>
+  check.expect_eq_const(%y, dense<5.0> : tensor<1x1x1xf32>) : tensor<1x1x1xf32>
+  return
+}
+
 func.func @long_ordered_reduction() {
   %ones = util.unfoldable_constant dense<1> : tensor<70001xi32>
   %zero = arith.constant dense<0> : tensor<i32>

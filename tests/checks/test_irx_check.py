@@ -71,7 +71,7 @@ def check(tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("target", ["interpreter", "cpu", pytest.param("vulkan", marks=pytest.mark.vulkan)])
 def test_verdicts(check, target):
-    assert check(OPS, f"--target={target}") == (0, f"PASS {OPS}: 4 of 4 tests\n", "")
+    assert check(OPS, f"--target={target}") == (0, f"PASS {OPS}: 5 of 5 tests\n", "")
     status, out, errors = check("f.mlir", f"--target={target}")
     *failures, stop = [line for line in errors.splitlines() if "error: " in line]
     assert (status, out, failures) == (1, "FAIL f.mlir: 1 of 5 tests\n", FAILURES)

@@ -29,8 +29,12 @@ from irexplorer.ir import (
     ScalarType,
     Type,
     Value,
+    bf16,
     element_type,
+    f16,
+    f32,
     i1,
+    i64,
 )
 from irexplorer.ir.observer import observed_by
 
@@ -42,7 +46,11 @@ def convert(build: Builder, value: Value, target: ScalarType, *, unsigned: bool 
         return value
     floats = isinstance(source, FloatType), isinstance(target, FloatType)
     wider = target.width > source.width  # type: ignore[attr-defined]
-    if isinstance(source, IndexType) or isinstance(target, IndexType):
+    has_index = isinstance(source, IndexType) or isinstance(target, IndexType)
+    if (has_index and any(floats)) or {source, target} == {f16, bf16}:  # No one op does these.
+        halfway = convert(build, value, i64 if has_index else f32, unsigned=unsigned)
+        return convert(build, halfway, target, unsigned=unsigned)
+    if has_index:
         return build((arith.IndexCastUI if unsigned else arith.IndexCast)(value, target))
     kind = {
         (True, True): arith.ExtF if wider else arith.TruncF,

@@ -49,29 +49,30 @@ class Precision(Keyword):
         return f"#stablehlo<precision {self}>"
 
 
+def _parse_fields(parser: AttributeParser, spelling: str, defaults: dict[str, Any]) -> dict[str, Any]:
+    """`name = [0, 1], other = 2>`. The last entry may be followed by a comma."""
+    given: dict[str, Any] = {}
+    while not parser.accept(">"):
+        start, name = parser.position, parser.word()
+        if name not in defaults:
+            remedy = did_you_mean(name, defaults) or f"its fields are {', '.join(defaults)}"
+            raise parser.error(f"{spelling} has no field '{name}'", start, remedy=remedy)
+        parser.expect("=")
+        given[name] = parser.integers() if defaults[name] == () else parser.integer()
+        if not parser.accept(",") and not parser.peek(">"):
+            raise parser.expected("',' or '>'")
+    return given
+
+
 @record
 class Record(Attribute):
     """`<name = [0, 1], other = 2>`. A list that is empty is left out."""
 
     @classmethod
     def parse(cls, parser: AttributeParser) -> Self:
-        defaults = {field.name: field.default for field in dataclasses.fields(cls)}
-
-        def entry() -> tuple[str, Any]:
-            start, name = parser.position, parser.word()
-            if name not in defaults:
-                remedy = did_you_mean(name, defaults) or f"its fields are {', '.join(defaults)}"
-                raise parser.error(f"{cls.spelling} has no field '{name}'", start, remedy=remedy)
-            parser.expect("=")
-            return name, parser.integers() if defaults[name] == () else parser.integer()
-
         parser.expect("<")
-        entries = []
-        while not parser.accept(">"):  # The last entry may be followed by a comma.
-            entries.append(entry())
-            if not parser.accept(",") and not parser.peek(">"):
-                raise parser.expected("',' or '>'")
-        return cls(**dict(entries))
+        defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+        return cls(**_parse_fields(parser, cls.spelling, defaults))
 
     def format(self, show: Show) -> str:
         entries = (f"{name} = {show(v) if isinstance(v, tuple) else v}" for name, v in self._set_fields())
@@ -155,6 +156,8 @@ class ConvolutionAxes(Attribute):
     @classmethod
     def parse(cls, parser: AttributeParser) -> Self:
         parser.expect("<")
+        if parser.accept("raw"):
+            return cls(*_parse_raw_layouts(parser))
         axes = cls.parse_layouts(parser)
         parser.expect(">")
         return axes
@@ -173,6 +176,25 @@ class ConvolutionAxes(Attribute):
 
     def format(self, show: Show) -> str:
         return f"{self.spelling}<{self.format_layouts()}>"
+
+
+def _parse_raw_layouts(parser: AttributeParser) -> list[Layout]:
+    """The long form, which gives each axis by name, as in `input_batch_dimension = 0`."""
+    roles = {
+        "input": ("batch", "feature"),
+        "kernel": ("output_feature", "input_feature"),
+        "output": ("batch", "feature"),
+    }
+    defaults: dict[str, Any] = {}
+    for tensor, pair in roles.items():
+        defaults |= {f"{tensor}_{role}_dimension": 0 for role in pair} | {f"{tensor}_spatial_dimensions": ()}
+    start = parser.position
+    values = list((defaults | _parse_fields(parser, ConvolutionAxes.spelling, defaults)).values())
+    layouts = [Layout(*values[at : at + 3]) for at in (0, 3, 6)]
+    for tensor, layout in zip(roles, layouts, strict=True):
+        if sorted(layout.axes) != list(range(len(layout.axes))):
+            raise parser.error(f"the {tensor}'s dimensions must name each of its axes exactly once", start)
+    return layouts
 
 
 def _parse_layout(parser: AttributeParser, outer: str, feature: str) -> Layout:
