@@ -30,6 +30,7 @@ from irexplorer.dialects.chlo.functions import (
     Tan,
     TopK,
     Zeta,
+    chlo,
 )
 
 __all__ = [
@@ -66,4 +67,5 @@ __all__ = [
     "Tan",
     "TopK",
     "Zeta",
+    "chlo",
 ]
