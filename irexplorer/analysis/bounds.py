@@ -33,6 +33,16 @@ def upper_bound(index: Index) -> int | None:
     return limit if limit < _MEANINGFUL else None
 
 
+def largest_difference(added: Iterable[Index], subtracted: Iterable[Index]) -> int | None:
+    """A number that the sum of some indices, less the sum of others, never exceeds, if one is known."""
+    total = _Sum()
+    for indices, sign in ((added, 1), (subtracted, -1)):
+        for index in indices:
+            total = total.plus(_Sum.of(index), sign)
+    limit = _Search().largest(total)
+    return limit if limit < _MEANINGFUL else None
+
+
 @dataclass(frozen=True)
 class _Sum:
     """A constant plus multiples of values."""

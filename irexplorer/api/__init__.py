@@ -46,7 +46,9 @@ def compile(
     schedule:     a script in the transform dialect that says how to tile and vectorise the kernels: text,
                   a `Path`, or what `%%mlir` binds. `trace.schedule()` gives the default one, to edit.
     """
-    with collector_paused():
+    from irexplorer import forks
+
+    with forks.postponed(), collector_paused():
         from irexplorer.api.compiling import compile_source
 
         scheduled = source
@@ -110,12 +112,15 @@ def trace(
     are those of `compile`, but the passes always run, whatever `cache` says. If one fails, the error's
     `trace` holds the steps before it.
     """
-    from irexplorer.api import schedules, sources
-    from irexplorer.api.tracing import record
+    from irexplorer import forks
 
-    options = Options(target, devices, cpu)
-    module = schedules.with_schedule(sources.load(source, example_args), schedule)
-    return record(module, options, passes, example_args)
+    with forks.postponed():
+        from irexplorer.api import schedules, sources
+        from irexplorer.api.tracing import record
+
+        options = Options(target, devices, cpu)
+        module = schedules.with_schedule(sources.load(source, example_args), schedule)
+        return record(module, options, passes, example_args)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -124,9 +129,12 @@ def load(path: str | os.PathLike[str]) -> Any:
     A program is machine code, and loading it runs its initializers, so load only programs that you trust.
     Opening a trace runs nothing from the file. If a pass had failed, the trace's `error` says how.
     """
-    from irexplorer.api.loading import load_file
+    from irexplorer import forks
 
-    return load_file(path)
+    with forks.postponed():
+        from irexplorer.api.loading import load_file
+
+        return load_file(path)
 
 
 def explore(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from irexplorer import forks
 from irexplorer.api.compiling import compile_module
 from irexplorer.api.options import Options
 from irexplorer.api.schedules import with_schedule
@@ -36,7 +36,7 @@ class Jitted:
         self._schedule = schedule
         self._programs: dict[Hashable, Callable[..., Any]] = {}
         self._by_layouts: dict[Hashable, Callable[..., Any]] = {}
-        self._compiling = threading.RLock()
+        self._compiling = forks.Lock()
 
     def __call__(self, /, *arguments: Any, **keywords: object) -> Any:
         # Most calls pass arrays alone, and their shapes and dtypes are much quicker to get than a signature.
@@ -58,6 +58,7 @@ class Jitted:
             self._by_layouts[layouts] = self._programs[signature]
         return self._programs[signature](*(each for each in given if not _is_fixed(each)))
 
+    @forks.postponed()
     def _compile(self, positional: Sequence[object], named: Mapping[str, object]) -> Callable[..., Any]:
         module, container = trace_function(self._function, positional, named)
         module = with_schedule(module, self._schedule)

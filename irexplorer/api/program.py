@@ -59,8 +59,8 @@ class Program:
         free = self._functions.keys() - dir(self)
         vars(self).update({name: self._functions[name] for name in free})
 
-    def __call__(self, *arguments: object) -> Any:
-        return self._usual_function(*arguments)
+    def __call__(self, /, *arguments: object, **keywords: object) -> Any:
+        return self._usual_function(*arguments, **keywords)
 
     @cached_property
     def _usual_function(self) -> Any:

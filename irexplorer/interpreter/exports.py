@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Any
 
 import numpy as np
 
+from irexplorer import forks
 from irexplorer.dialects import util
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import own_faults_reported
@@ -28,7 +28,7 @@ class InterpretedModule:
 
     def __init__(self, module: Module) -> None:
         with own_faults_reported("initialising the program's globals"):
-            interpreter, lock = Interpreter(module), threading.RLock()
+            interpreter, lock = Interpreter(module), forks.Lock()
         self.functions = {
             op.sym_name: InterpretedFunction(interpreter, op, lock)
             for op in module.children()
@@ -43,15 +43,18 @@ class InterpretedModule:
 class InterpretedFunction:
     """A public function of an interpreted module. Calls from several threads take turns."""
 
-    def __init__(self, interpreter: Interpreter, op: FunctionLike, lock: threading.RLock) -> None:
+    def __init__(self, interpreter: Interpreter, op: FunctionLike, lock: forks.Lock) -> None:
         self._interpreter, self._op, self._lock = interpreter, op, lock
         self.signature = signature_of(op)
 
     def __repr__(self) -> str:
         return f"<function {self.signature}>"
 
-    def __call__(self, *arguments: object) -> Any:
+    def __call__(self, /, *arguments: object, **keywords: object) -> Any:
         """Run the function. One result comes back bare, several as a tuple."""
+        if keywords:
+            self.signature.refuse_keywords(keywords)
+        self._lock.check_not_abandoned()
         # Copy both ways: a global may keep an argument, and a result may be a view of a global.
         copies: list[Any] = [array.copy() for array in self.signature.check(arguments)]
         types = self._op.function_type.inputs

@@ -26,8 +26,10 @@ from irexplorer.interpreter.lanes import (
     varies,
 )
 from irexplorer.interpreter.meanings import Meaning, meaning_of
+from irexplorer.interpreter.memory import require_room
 from irexplorer.interpreter.strided import Array, Offset, Strided
-from irexplorer.ir import DYNAMIC, Block, Convergent, Op, Region, Terminator, Value
+from irexplorer.ir import DYNAMIC, Block, Convergent, Op, Region, TensorType, Terminator, Value
+from irexplorer.runtime.memory_limits import WORTH_ASKING
 
 if TYPE_CHECKING:
     from irexplorer.interpreter.machine import Interpreter
@@ -210,7 +212,24 @@ Instruction = tuple[Op, Meaning]
 
 
 def _instructions(block: Block) -> list[Instruction]:
-    return [(op, _required_meaning(op)) for op in block.ops]
+    return [(op, _within_memory(op, _required_meaning(op))) for op in block.ops]
+
+
+def _within_memory(op: Op, meaning: Meaning) -> Meaning:
+    """The meaning, which first asks for room if the op's results may be large."""
+    types = [type_ for type_ in op.result_types if isinstance(type_, TensorType)]
+    fixed = sum(type_.size * type_.element.bytes for type_ in types if type_.is_static)
+    is_static = all(type_.is_static for type_ in types)
+    if is_static and fixed < WORTH_ASKING:
+        return meaning
+
+    def checked(op: Op, frame: Frame) -> Any:
+        # A broadcast takes no memory until an op computes on it, so the operands tell a dynamic size.
+        operands = () if is_static else (getattr(frame[each], "nbytes", 0) for each in op.operands)
+        require_room(op, fixed + max(operands, default=0))
+        return meaning.function(op, frame)
+
+    return Meaning(checked, meaning.batched)
 
 
 def _converges(op: Op) -> bool:

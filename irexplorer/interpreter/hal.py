@@ -228,6 +228,11 @@ def binding(op: hal.InterfaceBindingSubspan, frame: Frame) -> Any:
 
 
 @meaning
+def binding_length(op: hal.InterfaceBindingLength, frame: Frame) -> Any:
+    return np.int64(frame[BINDINGS][op.binding].nbytes)
+
+
+@meaning
 def workgroup_id(op: hal.InterfaceWorkgroupId, frame: Frame) -> Any:
     return frame[WORKGROUP_ID[op.dimension]]
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from irexplorer.interpreter.strided import Array
 from irexplorer.ir import Op
+from irexplorer.runtime import memory_limits
 
 POISON = 0xFF  # a NaN in every float type and -1 in every integer, so that a use of it stands out
 
@@ -55,7 +56,14 @@ def fresh(size: int, maker: Op, device: str | None) -> Array:
     """New memory on a device."""
     if size < 0:
         raise maker.error(f"{size} bytes cannot be allocated")
+    require_room(maker, size)
     return on_device(np.full(size, POISON, np.uint8), maker, device)
+
+
+def require_room(op: Op, size: int) -> None:
+    """NumPy would be granted more than fits, and the process killed as it filled that."""
+    if cause := memory_limits.shortage(size):
+        raise op.error("there is not enough memory to run this", cause=cause, remedy="use smaller tensors")
 
 
 def allocation_of(part: Any) -> Allocation | None:

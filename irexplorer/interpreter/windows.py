@@ -12,6 +12,7 @@ import numpy as np
 from irexplorer.dialects.slices import Groups, Slice, Sliced, kept_axes
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.lanes import shape_of, unstacked, varies
+from irexplorer.interpreter.memory import require_room
 from irexplorer.interpreter.strided import Array, Offset, Strided, dense_strides
 from irexplorer.ir import DYNAMIC, Op, ShapedType, Value
 
@@ -38,6 +39,8 @@ def check_shape(op: Op, found: Sequence[int], wanted: Sequence[int]) -> None:
 def checked_sizes(op: Op, sizes: Sequence[int]) -> tuple[int, ...]:
     if min(sizes, default=0) < 0:
         raise op.error(f"{op.name} is given a negative size at run time: {tuple(sizes)}")
+    if op.results and isinstance(type_ := op.results[0].type, ShapedType):
+        require_room(op, math.prod(sizes) * type_.element.bytes)
     return tuple(sizes)
 
 

@@ -5,6 +5,7 @@ Each phase's folder lists its steps and why they stand there.
 
 from collections.abc import Mapping
 
+from irexplorer.ir import Module
 from irexplorer.passes import (
     abi,
     codegen,
@@ -19,13 +20,40 @@ from irexplorer.passes import (
     vm,
 )
 from irexplorer.passes import input as input_phase
-from irexplorer.rewrite import Pipeline
+from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
+from irexplorer.passes.hal.serialize_executables import serialize_executables
+from irexplorer.rewrite import POSITION, Pipeline, Step
+from irexplorer.rewrite.passes import DeferredPass
+
+# It has no position, so a text never claims to be past it: any text may have been edited since.
+_GUARD = Step(
+    DeferredPass("irexplorer-guard-kernels", "irexplorer.passes.hal.guards"),
+    why="this program came as text that may have been edited, and its kernels are about to become binaries",
+    phase="hal",
+)
+_KERNEL_HOLDERS = ("flow.", "stream.executable", "hal.executable")
+
+
+class _Default(Pipeline):
+    """Adds a step for kernels that the compiler has not made, from start to finish, in this run."""
+
+    def remaining(self, module: Module, after: str | None = None, through: str | None = None) -> list[Step]:
+        steps = super().remaining(module, after, through)
+        last = (hoist_allocations, serialize_executables)
+        places = [place for place, step in enumerate(steps) if step.phase == "hal" and step.pass_ in last]
+        if places and (after or POSITION in module.attributes or _has_own_kernels(module)):
+            steps.insert(places[0], _GUARD)
+        return steps
+
+
+def _has_own_kernels(module: Module) -> bool:
+    return any(op.regions and op.name.startswith(_KERNEL_HOLDERS) for op in module.walk())
 
 
 def default_pipeline(
     target: str = "cpu", devices: Mapping[str, str] | None = None, cpu: str = "host"
 ) -> Pipeline:
-    return Pipeline(
+    return _Default(
         {
             "input": input_phase.STEPS,
             "abi": abi.STEPS,

@@ -79,6 +79,14 @@ def holds(context: Context, buffer: Buffer, offset: int, length: int) -> bool:
 
 
 @native
+def may_write(context: Context, storage: Storage, length: int) -> bool:
+    """Fail if the storage is an argument's or a constant's, which may be mapped read-only."""
+    if storage and storage.borrowed and length:
+        fail(context, Status.PERMISSION_DENIED)
+    return not context.status
+
+
+@native
 def allocate(context: Context, device: Device, size: int) -> Buffer:
     """A buffer of `size` uninitialised bytes."""
     return (
@@ -149,7 +157,7 @@ def store(context: Context, bits: int, buffer: Buffer, offset: int, size: int) -
     """Write a scalar of up to eight bytes."""
     cell = stack(Cell)
     cell.bits = bits
-    if holds(context, buffer, offset, size):
+    if holds(context, buffer, offset, size) and may_write(context, buffer.storage, size):
         buffer.storage.device.write(context, buffer.storage, buffer.offset + offset, cell, min(size, WORD))
 
 

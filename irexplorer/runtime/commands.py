@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from irexplorer.runtime.buffers import Buffer, holds, present
+from irexplorer.runtime.buffers import Buffer, holds, may_write, present
 from irexplorer.runtime.context import Context, Status, fail
 from irexplorer.runtime.device import (
     Binding,
@@ -13,13 +13,37 @@ from irexplorer.runtime.device import (
     Executable,
     Storage,
 )
-from irexplorer.runtime.native import WORD, Array, native, size_of
+from irexplorer.runtime.manifest import NO_CONSTANT
+from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
 from irexplorer.runtime.native.language import store32
 from irexplorer.runtime.native.system import calloc, free
 from irexplorer.runtime.objects import create, release, retain
 from irexplorer.runtime.recording import note
 
 MAXIMUM_WORKGROUPS = (1 << 31) - 1
+LARGEST_GRID = 1 << 62
+LOW_HALF = (1 << 32) - 1
+
+
+class Needs(Struct):
+    """A `manifest.Needs`. Behind it lie its extents, then how many bindings it writes, and which."""
+
+    status: int  # to fail with
+    constant_count: int
+    binding_count: int
+    x: int
+    y: int
+    z: int
+    extent_count: int
+
+
+class Extent(Struct):
+    """A `manifest.Extent`. Two ordinals for each size lie behind it."""
+
+    binding: int
+    offset: int
+    scale: int
+    size_count: int
 
 
 @native
@@ -100,6 +124,9 @@ def record_dispatch(
     if ordinal < 0 or ordinal >= executable.export_count or max(x, max(y, z)) > MAXIMUM_WORKGROUPS:
         fail(context, Status.OUT_OF_RANGE)
         return
+    if x > 0 and y > 0 and z > 0 and x * y > LARGEST_GRID // z:
+        fail(context, Status.OUT_OF_RANGE)
+        return
     command = append(commands, CommandKind.DISPATCH, range_words // 3, constant_count)
     command.executable = Executable(retain(executable))
     command.ordinal = ordinal
@@ -110,7 +137,46 @@ def record_dispatch(
         store32(command.constants + 4 * index, constants[index])
     for index in range(command.binding_count):
         bind(context, command, index, Buffer(ranges[3 * index]), ranges[3 * index + 1], ranges[3 * index + 2])
+    needs = Needs(executable.needs[ordinal] if executable.needs else 0)
+    if needs and not context.status and not meets(context, command, constants, needs):
+        fail(context, needs.status)
     note(context, command)
+
+
+@native
+def meets(context: Context, command: Command, constants: Array[int], needs: Needs) -> bool:
+    """Whether a dispatch gives its kernel what that was compiled for."""
+    if command.constant_count != needs.constant_count or command.binding_count != needs.binding_count:
+        return False
+    if command.x > needs.x or command.y > needs.y or command.z > needs.z:
+        return False
+    extent = Extent(needs + size_of(Needs))
+    for _ in range(needs.extent_count):
+        if not covers(command.bindings[extent.binding].length, extent, constants):
+            return False
+        extent = Extent(extent + size_of(Extent) + 2 * WORD * extent.size_count)
+    written = Array[int](extent)
+    for index in range(written[0]):
+        binding = command.bindings[written[index + 1]]
+        may_write(context, binding.storage, binding.length)
+    return True
+
+
+@native
+def covers(length: int, extent: Extent, constants: Array[int]) -> bool:
+    """Whether `length` bytes hold an extent. It divides, since a product could overflow."""
+    if extent.scale == 0:
+        return True
+    room = (length - extent.offset) // extent.scale
+    ordinals = Array[int](extent + size_of(Extent))
+    for axis in range(extent.size_count):
+        size = constants[ordinals[2 * axis]] & LOW_HALF
+        if ordinals[2 * axis + 1] != NO_CONSTANT:
+            size |= constants[ordinals[2 * axis + 1]] << 32
+        if size <= 0:
+            return size == 0
+        room = room // size
+    return room > 0
 
 
 @native
@@ -128,6 +194,7 @@ def record_copy(
         command = append(commands, CommandKind.COPY, 2, 0)
         bind(context, command, 0, source, source_offset, length)
         bind(context, command, 1, target, target_offset, length)
+        may_write(context, command.bindings[1].storage, length)
         note(context, command)
 
 
@@ -145,6 +212,7 @@ def record_fill(
     if present(context, commands):
         command = append(commands, CommandKind.FILL, 1, 0)
         bind(context, command, 0, target, offset, length)
+        may_write(context, command.bindings[0].storage, length)
         bits = 8 * max(size, 1)
         while bits < 64:
             pattern &= (1 << bits) - 1

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from enum import IntEnum
 
 from irexplorer.errors import Error
+from irexplorer.runtime import manifest
 from irexplorer.runtime.native import Struct, native
 from irexplorer.runtime.native.system import (
     acquire_gil,
@@ -31,6 +32,7 @@ class Status(IntEnum):
     UNKNOWN = 2
     INVALID_ARGUMENT = 3
     DEADLINE_EXCEEDED = 4
+    PERMISSION_DENIED = 7
     RESOURCE_EXHAUSTED = 8
     FAILED_PRECONDITION = 9
     ABORTED = 10
@@ -56,6 +58,7 @@ class Context(Struct):
     argument_count: int
     arguments: int  # the address of a word for each
     argument_is_view: int  # likewise
+    stack_bytes: int  # how much of the stack below `stack_top` the call may use; 0 until it matters
     stand_ins: int  # a list of `stand_ins.StandIn`: the arguments' copies on other devices
 
 
@@ -115,6 +118,8 @@ def take_error(context: Context, activity: str) -> BaseException:
         return KeyboardInterrupt()
     if context.message:
         return Error(f"{activity} failed: {read_text(Bytes(context.message))}")
+    if text := manifest.message_of(context.status):
+        return Error(f"{activity} failed: {text}")
     if context.subject:
         return Error(
             f"{activity} failed: {read_text(Bytes(context.subject))} has the wrong shape or element type"
@@ -133,12 +138,13 @@ def take_error(context: Context, activity: str) -> BaseException:
             cause="the Vulkan driver ended a kernel's loops early, as lavapipe does after 65,535 iterations",
             remedy='use a real GPU, or target="cpu"',
         )
-    cause = _CAUSES.get(context.status, f"it ended with status {context.status}")
+    cause = _CAUSES.get(manifest.plain(context.status), f"it ended with status {context.status}")
     return Error(f"{activity} failed", cause=cause)
 
 
 _CAUSES: dict[int, str] = {
     Status.INVALID_ARGUMENT: "it uses a null object, or a dimension that does not exist",
+    Status.PERMISSION_DENIED: "it writes to an argument or a constant",
     Status.RESOURCE_EXHAUSTED: "a kernel ran out of memory",
     Status.FAILED_PRECONDITION: "an assertion inside a kernel does not hold",
     Status.ABORTED: "its functions call each other too deeply for the stack",

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import functools
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from irexplorer import forks
 from irexplorer.errors import Error
 from irexplorer.runtime import blocks
 from irexplorer.runtime.context import Context, clear_failure
-from irexplorer.runtime.cpu import pool, thread_count
+from irexplorer.runtime.cpu import pool, services, thread_count
 from irexplorer.runtime.native import size_of
 from irexplorer.runtime.native.system import calloc
 
 idle: list[Context] = []
 """Contexts that no call is using. Append to it what `take` gave."""
 
-_starting = threading.Lock()
+_starting = forks.Lock()
 
 
 def take() -> Context:
@@ -43,7 +43,7 @@ def borrowed() -> Iterator[Context]:
 def _create() -> Context:
     with _starting:
         workers = _pool()
-    scratch = pool.create_scratch()
+    scratch = services.create_scratch()
     if not scratch:
         raise Error("there is no memory left to run a program in")
     workspace = pool.Workspace(calloc(1, size_of(pool.Workspace)))
@@ -61,8 +61,6 @@ def _pool() -> pool.Pool:
 
 def _forget_threads() -> None:
     """A forked child has none of its parent's threads, and must not wait for what they held."""
-    global _starting
-    _starting = threading.Lock()
     blocks.CACHE_LOCK.held = 0
     _pool.cache_clear()
     idle.clear()

@@ -61,6 +61,7 @@ class Executable(Object):
     """Loaded kernels, numbered by their export ordinals."""
 
     export_count: int
+    needs: Array[int]  # a `commands.Needs` or null for each export; may be null itself
     constant_count: int  # zero in all that a driver makes; see `executable_constants.py`
 
 

@@ -18,6 +18,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from irexplorer import forks
 from irexplorer.errors import Error
 from irexplorer.runtime.emission import emit_object
 from irexplorer.runtime.object_files import undefined_symbols
@@ -29,6 +30,7 @@ _numbers = itertools.count()
 class Library:
     """An object file, linked against `imports` and the C library. Index it by symbol for an address."""
 
+    @forks.postponed()
     def __init__(self, code: bytes, exports: Iterable[str], imports: Mapping[str, int] | None = None) -> None:
         builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
         for name in exports:
@@ -53,9 +55,14 @@ class Library:
 
 
 def _unlink(linked: Any, linker_still_needed: Any) -> None:
-    linked.close()
+    try:
+        with forks.postponed():
+            linked.close()
+    except Error:  # LLVM may be locked for good, so even the objects' own finalisers must not run.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object((linked, linker_still_needed)))
 
 
+@forks.postponed()
 def compile_for_this_process(source: str) -> bytes:
     """Turn LLVM IR into an object file as quickly as LLVM can, with no optimisation."""
     with (

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-import os
 import struct
-import threading
 import warnings
 import weakref
 from collections.abc import Sequence
@@ -15,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from irexplorer import forks
 from irexplorer.errors import Error
 from irexplorer.runtime import contexts, drivers, quick_calls, recording, vm, vulkan
 from irexplorer.runtime.array import DeviceArray, borrow, element_type_code
@@ -85,7 +84,7 @@ class _Instance:
 
     def __init__(self, image: ProgramImage) -> None:
         self.image = image
-        self.lock = threading.RLock() if image.stateful else None
+        self.lock = forks.Lock() if image.stateful else None
         self.records: list[ctypes.Array[ctypes.c_int64]] = []
         imports = {name: address_of(function) for name, function in {**IMPORTS, **SUPPORT}.items()}
         symbols = [*image.exports, *filter(None, [image.initializer, image.deinitializer])]
@@ -105,7 +104,6 @@ class _Instance:
         )
         kept = self.records, self.library
         weakref.finalize(self, _unload, image, self.last_calls, globals_, devices, *kept).atexit = False
-        _instances.add(self)
 
     def initialize(self, symbol: str) -> None:
         """Run the program's initializer, which also chooses its devices."""
@@ -189,9 +187,11 @@ class Function:
     def __repr__(self) -> str:
         return f"<function {self.signature}>"
 
-    def __call__(self, *arguments: object) -> Any:
+    def __call__(self, /, *arguments: object, **keywords: object) -> Any:
         """Run the function to its end. One result comes back bare, several as a tuple."""
         signature = self.signature
+        if keywords:
+            signature.refuse_keywords(keywords)
         if type(signature) is ListSignature:
             arguments = tuple(signature.spread(arguments))
         if len(arguments) != len(signature.parameters):
@@ -224,6 +224,7 @@ class Function:
         borrowed: list[object] = []
         arguments = self._pack(*[self._word(context, at, each, borrowed) for at, each in enumerate(given)])
         if lock := self._instance.lock:  # calls that change globals take turns
+            lock.check_not_abandoned()
             with lock:
                 return self._invoke(context, self._export, arguments, results)
         return self._invoke(context, self._export, arguments, results)
@@ -280,16 +281,3 @@ def _result(word: int, declared: ValueType) -> Any:
         actual = Array[int](Buffer(word).shape)
         shape = tuple(actual[axis] for axis in range(len(shape)))
     return DeviceArray(word, shape, declared.dtype)
-
-
-_instances: weakref.WeakSet[_Instance] = weakref.WeakSet()
-
-
-def _replace_locks() -> None:
-    """A thread that held a lock at `fork` does not exist in the child, and would never release it."""
-    for instance in _instances:
-        instance.lock = instance.lock and threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_replace_locks)

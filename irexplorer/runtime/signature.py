@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from irexplorer.errors import Error, did_you_mean
+from irexplorer.errors import Error, did_you_mean, own_faults_reported
+from irexplorer.runtime import memory_limits
 
 FunctionT = TypeVar("FunctionT")
 
@@ -59,6 +60,14 @@ class Signature:
                 f"@{self.name} takes {wanted} argument{'s' * (wanted != 1)}, but was given {len(arguments)}",
                 cause=f"it is declared as {_shorten(str(self))}",
             )
+
+    def refuse_keywords(self, names: Iterable[str]) -> NoReturn:
+        """MLIR's parameters have places, and their names mean nothing."""
+        raise Error(
+            f"@{self.name} takes no keyword arguments, but was given '{next(iter(names))}'",
+            cause=f"it is declared as {_shorten(str(self))}",
+            remedy="pass the arguments in that order",
+        )
 
     def convert(self, position: int, argument: object) -> NDArray[Any]:
         """One argument as an aligned, row-major array. It is copied only if it is not one already."""
@@ -127,7 +136,9 @@ def as_array(value: object, place: str, hint: np.dtype[Any] | None = None) -> ND
         return _from_python(value, kind if array.size else "bool", hint, place)
     if array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative:
         return array
-    return np.array(array, dtype=array.dtype.newbyteorder("="), order="C")
+    memory_limits.require(array.nbytes, f"a dense copy of {place}")
+    with own_faults_reported(f"copying {place}"):
+        return np.array(array, dtype=array.dtype.newbyteorder("="), order="C")
 
 
 def _from_python(value: object, kind: str, dtype: np.dtype[Any], place: str) -> NDArray[Any]:

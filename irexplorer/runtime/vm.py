@@ -15,11 +15,20 @@ from irexplorer.runtime.context import Context, Status, clear_failure, fail, pol
 from irexplorer.runtime.device import UNKNOWN_KEY, CommandBuffer, Device, Executable
 from irexplorer.runtime.native import WORD, Array, Struct, native
 from irexplorer.runtime.native.language import stack
-from irexplorer.runtime.native.system import acquire_gil, memset, microseconds_since, nanoseconds, release_gil
+from irexplorer.runtime.native.system import (
+    acquire_gil,
+    memset,
+    microseconds_since,
+    nanoseconds,
+    release_gil,
+    stack_end,
+)
 from irexplorer.runtime.objects import Bytes, Object, release, retain
 from irexplorer.runtime.recording import Log
 
 STACK_BYTES = 1 << 20
+SURE_STACK_BYTES = 8 << 10  # A call that stays within these need not ask how large its stack is.
+SPARE_STACK_BYTES = 48 << 10  # for the runtime, kernels and signal handlers
 
 HostFunction = Callable[[Context, Array[int], Array[int]], None]
 """Takes the context, a word per argument, and room for a word per result."""
@@ -50,8 +59,12 @@ class Export(Struct):
 def enter(context: Context, slots: Array[Object], count: int) -> None:
     """Start a frame."""
     memset(slots, 0, count * WORD)
-    if context.stack_top - slots > STACK_BYTES:
-        fail(context, Status.ABORTED)
+    depth = context.stack_top - slots
+    if depth > SURE_STACK_BYTES:
+        if not context.stack_bytes:
+            context.stack_bytes = min(STACK_BYTES, context.stack_top - stack_end() - SPARE_STACK_BYTES)
+        if depth > context.stack_bytes:
+            fail(context, Status.ABORTED)
     poll(context)
 
 
@@ -118,6 +131,7 @@ def begin(context: Context) -> None:
     clear_failure(context)
     context.fresh_bytes = 0
     context.stack_top = stack(buffers.Cell)
+    context.stack_bytes = 0
     context.last_poll = microseconds_since(0)
     context.thread_state = release_gil()
 
@@ -127,6 +141,7 @@ def end(context: Context) -> int:
     """Go back to Python, with the call's status."""
     context.log = 0
     acquire_gil(context.thread_state)
+    context.thread_state = 0
     return context.status
 
 

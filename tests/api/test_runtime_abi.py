@@ -16,12 +16,14 @@ from irexplorer.runtime.array import element_type_code
 from irexplorer.runtime.context import Context
 from irexplorer.runtime.cpu import SCRATCH_BYTES
 from irexplorer.runtime.cpu.executable import TABLE_SYMBOL, Table
+from irexplorer.runtime.cpu.services import KERNEL_IMPORTS
 from irexplorer.runtime.device import UNKNOWN_KEY
 from irexplorer.runtime.imports import IMPORTS, SUPPORT
 from irexplorer.runtime.vm import ModuleState
 from irexplorer.runtime.vulkan.state import HEADER_WORDS
 
 FROZEN = Path(__file__).with_name("runtime_abi_1.json")
+NATIVE = {**IMPORTS, **SUPPORT, **KERNEL_IMPORTS}
 FIELDS = {Context: ["status", "module"], ModuleState: ["globals", "rodata"], Table: list(Table.layout)}
 DTYPES = [np.dtype(each) for each in [*"?bhiqIefdFD", ml_dtypes.bfloat16]]
 
@@ -33,7 +35,7 @@ def current_abi():
 
     return {
         **{f"type of {name}": str(type_) for name, type_ in vm.known_imports().items()},
-        **{f"native {name}": native_type(function) for name, function in {**IMPORTS, **SUPPORT}.items()},
+        **{f"native {name}": native_type(function) for name, function in NATIVE.items()},
         **{
             f"offset of {struct.__name__}.{name}": struct.layout[name].offset
             for struct, names in FIELDS.items()
@@ -54,4 +56,4 @@ def test_nothing_that_saved_programs_rely_on_has_changed():
 
 
 def test_every_import_is_frozen():
-    assert {f"native {name}" for name in [*IMPORTS, *SUPPORT]} <= json.loads(FROZEN.read_text()).keys()
+    assert {f"native {name}" for name in NATIVE} <= json.loads(FROZEN.read_text()).keys()

@@ -12,6 +12,27 @@ declare ptr @mmap(ptr, i64, i32, i32, i32, i64)
 declare i64 @read(i32, ptr, i64)
 declare i64 @write(i32, ptr, i64)
 declare void @_exit(i32)
+declare ptr @malloc(i64)
+declare void @free(ptr)
+
+; What the runtime offers a kernel. Here nothing interrupts one, and every binding is long enough.
+define i64 @kernel.should_stop(ptr %scratch) nounwind {
+  ret i64 0
+}
+
+define i64 @kernel.binding_length(ptr %scratch, i64 %ordinal) nounwind {
+  ret i64 u0x4000000000000000
+}
+
+define ptr @kernel.allocate(ptr %scratch, i64 %size) nounwind {
+  %buffer = call ptr @malloc(i64 %size)
+  ret ptr %buffer
+}
+
+define void @kernel.deallocate(ptr %scratch, ptr %buffer) nounwind {
+  call void @free(ptr %buffer)
+  ret void
+}
 
 define void @_start() nounwind {
 entry:

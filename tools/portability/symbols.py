@@ -14,6 +14,7 @@ from irexplorer.dialects import hal
 from irexplorer.ir import Dictionary
 from irexplorer.passes.hal.serialize_executables import serialize_executables
 from irexplorer.rewrite import run_pipeline
+from irexplorer.runtime.cpu.services import KERNEL_IMPORTS
 from irexplorer.runtime.imports import IMPORTS, SUPPORT
 from irexplorer.runtime.linker import float_conversion_names, float_conversions_source
 from irexplorer.runtime.object_files import undefined_symbols
@@ -36,7 +37,7 @@ def object_files(source, system):
 
 def unknown_in_program(source, system):
     """What the program needs that neither the system nor our runtime has."""
-    return _unknown(object_files(source, system), system) - {*IMPORTS, *SUPPORT}
+    return _unknown(object_files(source, system), system) - {*IMPORTS, *SUPPORT, *KERNEL_IMPORTS}
 
 
 def unknown_in_runtime(system):

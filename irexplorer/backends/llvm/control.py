@@ -1,12 +1,14 @@
 """LLVM for loops and branches. A workgroup is one thread, so an `scf.forall` inside it runs in order."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+from irexplorer.backends import manifest
 from irexplorer.backends.llvm.emitter import Emitter, Label, emits, llvm_type
+from irexplorer.backends.llvm.pacing import BUDGET, Pace
 from irexplorer.dialects import cf, scf
 from irexplorer.ir import Region, Type, index
-from irexplorer.runtime import Status
 
 
 def loop(
@@ -15,9 +17,12 @@ def loop(
     body: Callable[..., Sequence[Any]],
     inits: Sequence[Any] = (),
     types: Sequence[Type] = (index,),
+    pace: Pace | None = None,
 ) -> list[Any]:
     """Count over (lower, upper, step). `types` are those of the counter and the carried values."""
     lower, upper, step = bounds
+    if pace and pace.is_innermost and types[0] is index and "%" not in step and 0 < int(step) < BUDGET:
+        return _loop_in_stretches(out, bounds, body, inits, types, pace.work)
     counter_type, header = llvm_type(types[0]), out.label("loop", types)
     end = _exact_end(out, bounds) if types[0] is index else None
     out.jump(header, [lower, *inits])
@@ -25,8 +30,36 @@ def loop(
     goes_on = f"ne {counter_type} {counter}, {end}" if end else f"slt {counter_type} {counter}, {upper}"
     inside, done = out.branch(out.let(f"icmp {goes_on}"))
     out.enter(inside)
+    if pace:
+        out.spend(str(pace.work))
     yielded = body(counter, *carried)
     out.jump(header, [_advance(out, counter, step, types[0]), *yielded])
+    out.enter(done)
+    return carried
+
+
+def _loop_in_stretches(
+    out: Emitter,
+    bounds: Sequence[str],
+    body: Callable[..., Sequence[Any]],
+    inits: Sequence[Any],
+    types: Sequence[Type],
+    work: int,
+) -> list[Any]:
+    """Pay for a stretch of trips at a time, so that the innermost loop holds nothing but its own work."""
+    lower, upper, step = bounds
+    price = -(-work // int(step))
+    longest = max(1, BUDGET // (price * int(step))) * int(step)
+    header = out.label("stretch", types)
+    out.jump(header, [lower, *inits])
+    start, *carried = out.enter(header)
+    inside, done = out.branch(out.let(f"icmp slt i64 {start}, {upper}"))
+    out.enter(inside)
+    left = out.let(f"sub i64 {upper}, {start}")
+    length = out.call("i64", "@llvm.umin.i64", ("i64", left), ("i64", str(longest)))
+    out.spend(out.let(f"mul i64 {length}, {price}"))
+    end = out.let(f"add i64 {start}, {length}")
+    out.jump(header, [end, *loop(out, (start, end, step), body, carried, types)])
     out.enter(done)
     return carried
 
@@ -53,29 +86,32 @@ def _advance(out: Emitter, counter: str, step: str, type_: Type) -> str:
 
 
 def loop_nest(
-    out: Emitter, ranges: Sequence[Sequence[str]], body: Callable[..., object], *counters: str
+    out: Emitter,
+    ranges: Sequence[Sequence[str]],
+    paces: Sequence[Pace | None],
+    body: Callable[..., object],
+    *counters: str,
 ) -> tuple[()]:
     """A loop for each (lower, upper, step), the first outermost."""
     if len(counters) == len(ranges):
         body(*counters)
     else:
-        loop(out, ranges[len(counters)], lambda counter: loop_nest(out, ranges, body, *counters, counter))
+        inner = partial(loop_nest, out, ranges, paces, body, *counters)
+        loop(out, ranges[len(counters)], inner, pace=paces[len(counters)])
     return ()
 
 
 @emits
 def for_loop(op: scf.For, out: Emitter) -> list[Any]:
     types = [argument.type for argument in op.body.arguments]
-    return loop(
-        out, out.all(op.operands[:3]), lambda *each: out.inline(op.body.entry, each), out.all(op.inits), types
-    )
+    bounds, (pace,) = out.all(op.operands[:3]), out.pacing.paces(op)
+    return loop(out, bounds, lambda *each: out.inline(op.body.entry, each), out.all(op.inits), types, pace)
 
 
 @emits
 def forall(op: scf.Forall, out: Emitter) -> None:
-    loop_nest(
-        out, [out.all(each) for each in op.ranges], lambda *counters: out.inline(op.body.entry, counters)
-    )
+    ranges = [out.all(each) for each in op.ranges]
+    loop_nest(out, ranges, out.pacing.paces(op), lambda *counters: out.inline(op.body.entry, counters))
 
 
 @emits
@@ -85,6 +121,7 @@ def while_loop(op: scf.While, out: Emitter) -> list[Any]:
     condition, *passed = out.inline(op.before.entry, out.enter(header))
     inside, done = out.branch(condition)
     out.enter(inside)
+    out.spend(str(out.pacing.work_in(op.before.entry) + out.pacing.work_in(op.after.entry)))
     out.jump(header, out.inline(op.after.entry, passed))
     out.enter(done)
     return passed
@@ -126,5 +163,5 @@ def conditional_branch(op: cf.CondBranch, out: Emitter) -> None:
 
 @emits
 def assertion(op: cf.Assert, out: Emitter) -> None:
-    # A kernel can only give a status. The host's assertions have become vm ops, which keep their message.
-    out.fail_unless(out[op.condition], Status.FAILED_PRECONDITION)
+    # The host's assertions have become vm ops.
+    out.fail_unless(out[op.condition], manifest.status_of(op))

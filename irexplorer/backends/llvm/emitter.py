@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from irexplorer.backends.llvm.pacing import Pacing
 from irexplorer.ir import (
     Block,
     FloatType,
@@ -147,6 +148,7 @@ class Emitter:
         self.declarations = declarations
         self.values: dict[Value, Any] = {}
         self.blocks: dict[Block, Label] = {}
+        self.pacing = Pacing()
         self._counter = itertools.count()
         self.entry = self.current = self.label("entry")
         self._labels = [self.entry]
@@ -220,12 +222,15 @@ class Emitter:
         self.do(f"br i1 {condition}, label %{then.name}, label %{otherwise.name}")
         return then, otherwise
 
-    def fail_unless(self, condition: str, status: int) -> None:
+    def fail_unless(self, condition: str, status: int | str) -> None:
         """Return a status code from the function unless the condition holds."""
         carry_on, failed = self.branch(condition, FAILED_CHECK)
         self.enter(failed)
         self.do(f"ret i32 {status}")
         self.enter(carry_on)
+
+    def spend(self, work: str) -> None:
+        """Account for work in a loop that may run long. Only a kernel has a use for that."""
 
     # Our IR.
 
@@ -258,4 +263,6 @@ class Emitter:
         }
         for block in order:
             self.inline(block, self.enter(self.blocks[block]) if block is not region.entry else arguments)
+            if block is not region.entry and block.terminator.successors:  # It may be part of a loop.
+                self.spend(str(self.pacing.work_in(block)))
             self.op(block.terminator)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -11,8 +12,11 @@ from irexplorer.backends.llvm.control import loop_nest
 from irexplorer.backends.llvm.emitter import Emitter, emits, llvm_type
 from irexplorer.dialects import arith, memref
 from irexplorer.dialects.slices import mix
-from irexplorer.ir import MemRefType, ScalarType, Type, Value, element_type, i1, i8, like
+from irexplorer.ir import DYNAMIC, MemRefType, ScalarType, Type, Value, element_type, i1, i8, like
 from irexplorer.runtime import Status
+
+SCRATCH = ("ptr", "%scratch")
+"""By this argument, the runtime knows which thread a kernel calls it from."""
 
 
 @dataclass(frozen=True)
@@ -111,22 +115,29 @@ def copy(op: memref.Copy, out: Emitter) -> None:
             dest.address(out, indices),
         )
 
-    loop_nest(out, [("0", size, "1") for size in source.sizes], copy_element)
+    loop_nest(out, [("0", size, "1") for size in source.sizes], out.pacing.paces(op), copy_element)
 
 
 @emits
 def allocate(op: memref.Alloc, out: Emitter) -> View:
     type_ = op.result.type
-    byte_count = reduce(partial(multiply, out), out.all(mix(type_.shape, op.sizes)), str(type_.element.bytes))
-    # One byte more, since `malloc(0)` may give a null pointer.
-    pointer = out.call("ptr", "@malloc", ("i64", add(out, byte_count, "1")))
+    fixed = type_.element.bytes * math.prod(size for size in type_.shape if size != DYNAMIC)
+    byte_count = reduce(partial(_multiply_saturating, out), out.all(op.sizes), str(min(fixed, 2**63 - 1)))
+    pointer = out.call("ptr", "@kernel.allocate", SCRATCH, ("i64", byte_count))
     out.fail_unless(out.let(f"icmp ne ptr {pointer}, null"), Status.RESOURCE_EXHAUSTED)
     return View.dense(out, pointer, type_, op.sizes)
 
 
+def _multiply_saturating(out: Emitter, x: str, y: str) -> str:
+    """A product that overflows becomes a size that no allocation can have."""
+    product = out.call("{i64, i1}", "@llvm.umul.with.overflow.i64", ("i64", x), ("i64", y))
+    value, overflows = (out.let(f"extractvalue {{i64, i1}} {product}, {part}") for part in range(2))
+    return out.let(f"select i1 {overflows}, i64 -1, i64 {value}")
+
+
 @emits
 def deallocate(op: memref.Dealloc, out: Emitter) -> None:
-    out.call("void", "@free", ("ptr", out[op.buffer].pointer))
+    out.call("void", "@kernel.deallocate", SCRATCH, ("ptr", out[op.buffer].pointer))
 
 
 @emits
@@ -134,6 +145,8 @@ def size(op: memref.Dim, out: Emitter) -> str:
     axis = arith.constant_int(op.axis)
     if axis is None:
         raise op.error("inside a kernel, the axis whose size is asked for must be a constant")
+    if not 0 <= axis < op.source.type.rank:
+        raise op.error(f"{op.source.type} has no axis {axis}")
     return str(out[op.source].sizes[axis])
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from irexplorer import forks
 from irexplorer.backends.llvm.emitter import FAILED_CHECK
 from irexplorer.errors import Error
 from irexplorer.runtime.cpu import Cpu
@@ -42,6 +43,7 @@ def object_file(source: str, cpu: Cpu, *, optimize: bool = True) -> bytes:
 def _prepared(source: str, cpu: Cpu, optimize: bool) -> Iterator[tuple[Any, Any]]:
     # A context never frees its types and constants, so each module gets one of its own.
     with (
+        forks.postponed(),
         _machine(cpu, optimize) as machine,
         llvm.create_context() as context,
         _parse(source, context) as module,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
+from irexplorer.backends import manifest
 from irexplorer.backends.spirv import indices
 from irexplorer.backends.spirv.arithmetic import check_computable, compare, instruction
 from irexplorer.backends.spirv.emitter import emit, pieces
@@ -120,7 +121,7 @@ def choose(out: Shader, condition: Id, then: Body, otherwise: Body | None = None
     return _arms(out, labels, arms, joined)
 
 
-def fail_if(out: Shader, condition: Id, status: Status) -> None:
+def fail_if(out: Shader, condition: Id, status: int) -> None:
     def fail() -> tuple[()]:
         out.fail(status)
         return ()
@@ -195,4 +196,5 @@ def switch(op: scf.IndexSwitch, out: Shader) -> list[Any]:
 
 @emit.register
 def assertion(op: cf.Assert, out: Shader) -> None:
-    fail_if(out, instruction(out, "LogicalNot", out[op.condition]), Status.FAILED_PRECONDITION)
+    broken = instruction(out, "LogicalNot", out[op.condition])
+    fail_if(out, broken, manifest.status_of(op))

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from irexplorer.backends import manifest
 from irexplorer.backends.allocations import check_buffers_fit
 from irexplorer.backends.spirv import kernels, vectors  # noqa: F401  (they register their emitters)
 from irexplorer.backends.spirv.control import check_loops_finished
@@ -53,6 +54,7 @@ def _entry_point(module: Module, target: Gpu, export: hal.ExecutableExport) -> I
             f"a workgroup of this GPU has from 1 to {target.max_threads} threads, not {export.thread_count}"
         )
     check_buffers_fit(kernel)
+    module.manifest += manifest.entries_of(export, kernel)
     out = Shader(module, target, export, kernel)
     entry = out.block
     out.inline(kernel.body.entry)

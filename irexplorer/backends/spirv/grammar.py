@@ -132,6 +132,7 @@ def _values(opcodes: str, *operands: Kind) -> dict[str, Form]:
 
 
 FORMS: Final = {
+    **_statements("SourceExtension 4", "string"),
     **_statements("Name 5", "id", "string"),
     **_statements("MemberName 6", "id", "number", "string"),
     **_declarations("ExtInstImport 11", "string"),
@@ -152,7 +153,7 @@ FORMS: Final = {
     **_values("Variable 59", StorageClass),
     **_values("Load 61", "id", MemoryAccess, "number"),
     **_statements("Store 62", "id", "id", MemoryAccess, "number"),
-    **_values("AccessChain 65 AtomicLoad 227 AtomicAnd 240 AtomicOr 241", "id"),
+    **_values("AccessChain 65 AtomicLoad 227 AtomicCompareExchange 230 AtomicAnd 240 AtomicOr 241", "id"),
     **_statements("ControlBarrier 224 AtomicStore 228", "id"),
     # Control flow.
     **_values("Function 54", NoControl, "id"),

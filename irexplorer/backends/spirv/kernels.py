@@ -50,6 +50,11 @@ def binding(op: hal.InterfaceBindingSubspan, out: Shader) -> View:
 
 
 @emit.register
+def binding_length(op: hal.InterfaceBindingLength, out: Shader) -> Id:
+    return indices.known(out.argument(f"length{op.binding}"), 0, LARGEST)
+
+
+@emit.register
 def workgroup_id(op: hal.InterfaceWorkgroupId, out: Shader) -> Id:
     """The driver cuts a grid that is too large for the device into several."""
     own = out.lanes(out.built_in(BuiltIn.WorkgroupId, 3))[op.dimension]

@@ -57,7 +57,7 @@ def checked(
 
     Out of bounds, the kernel fails instead and the result is zeros. What ranges prove costs no check.
     """
-    tests = []
+    tests = out.is_sound()
     for index, size, extent in zip(indices, view.sizes, extents or [1] * len(indices), strict=True):
         last = displace(out, index, extent - 1)
         if index.low < 0 or last.high >= size.low:
@@ -96,7 +96,14 @@ def copy(op: memref.Copy, out: Shader) -> None:
         element = source.storage.load(out, source.offset_of(out, indices), 1)
         dest.storage.store(out, dest.offset_of(out, indices), element)
 
-    count_all(out, [(out[0], size, out[1]) for size in source.sizes], copy_element)
+    def copy_all() -> tuple[()]:
+        count_all(out, [(out[0], size, out[1]) for size in source.sizes], copy_element)
+        return ()
+
+    if tests := out.is_sound():
+        choose(out, tests[0], copy_all)
+    else:
+        copy_all()
 
 
 @emit.register
@@ -135,6 +142,8 @@ def size(op: memref.Dim, out: Shader) -> Any:
     axis = arith.constant_int(op.axis)
     if axis is None:
         raise op.error("inside a kernel, the axis whose size is asked for must be a constant")
+    if not 0 <= axis < op.source.type.rank:
+        raise op.error(f"{op.source.type} has no axis {axis}")
     return out[op.source].sizes[axis]
 
 

@@ -25,7 +25,7 @@ LARGEST: Final = 2**31 - 1
 LONGEST_NAME: Final = 1024
 
 _ALWAYS_KEPT: Final = frozenset(
-    {"Function", "Label", "Phi", "AtomicAnd", "AtomicOr"}
+    {"Function", "Label", "Phi", "AtomicAnd", "AtomicOr", "AtomicCompareExchange"}
     | {name for name, form in FORMS.items() if not form.has_result}
 )
 
@@ -80,6 +80,8 @@ class Module:
         self.glsl.name = "glsl"
         self.entry_points: list[Instruction] = []
         self.modes: list[Instruction] = []
+        self.manifest: list[str] = []
+        """Strings for our own runtime, which a driver ignores."""
         self.code: list[Instruction] = []
         self._globals: dict[object, Id] = {}
 
@@ -111,6 +113,7 @@ class Module:
             Instruction("MemoryModel", None, model),
             *self.entry_points,
             *self.modes,
+            *(Instruction("SourceExtension", None, [entry]) for entry in dict.fromkeys(self.manifest)),
         ]
         live = _in_use([*head, *self._globals.values(), *self.code])
         results = [each for each in live if FORMS[each.op].has_result]

@@ -10,8 +10,8 @@ from irexplorer.analysis.memory_accesses import accesses
 from irexplorer.backends.spirv.emitter import Emitter, piece_type
 from irexplorer.backends.spirv.grammar import BuiltIn, Decoration, Scope, StorageClass
 from irexplorer.backends.spirv.module import Id, Instruction, Member, Module
-from irexplorer.dialects import gpu, hal
-from irexplorer.ir import MemRefType, Op, i32
+from irexplorer.dialects import cf, gpu, hal
+from irexplorer.ir import MemRefType, Op, i1, i32
 from irexplorer.runtime import Status
 from irexplorer.runtime.vulkan import Gpu
 
@@ -35,6 +35,11 @@ class Shader(Emitter):
         """How often the code being written runs, at most."""
         self.iterations: float = 0
         """Of all its loops together, at most."""
+        self._measures_bindings = bool(function.walk(hal.InterfaceBindingLength))
+        self._failed: Id | None = None
+        if function.walk(cf.Assert):
+            self._failed = self.variable(StorageClass.Function, self.type(i1), "failed", None)
+            self._failed.operands = [*self._failed.operands, self.constant(False, i1)]
         self._fields = self._argument_fields()
 
     def _argument_fields(self) -> dict[str, Any]:
@@ -45,6 +50,7 @@ class Shader(Emitter):
             **{f"count_{axis}": i32 for axis in "xyz"},
             **{f"binding{ordinal}": address for ordinal in range(len(layout.bindings))},
             **{f"constant{ordinal}": i32 for ordinal in range(layout.constants)},
+            **{f"length{ordinal}": i32 for ordinal in range(len(layout.bindings)) if self._measures_bindings},
         }
 
     def variable(self, storage: StorageClass, type_: Id, name: str, key: object, *decorations: Any) -> Id:
@@ -81,14 +87,24 @@ class Shader(Emitter):
         variable = self.variable(StorageClass.Input, self.type(type_), which.name, which, decoration)
         return self.let("Load", type_, variable)
 
-    def fail(self, status: Status) -> None:
+    def fail(self, status: int) -> None:
         """Tell the host, and carry on: other threads may be waiting for this one at a barrier."""
         storage = StorageClass.PhysicalStorageBuffer
         word = Member("code", self.type(i32), ((Decoration.Offset, 0),))
         block = self.module.struct("Status", [word], (Decoration.Block,))
         holder = self.let("Bitcast", self.module.pointer(storage, block), self.argument("status"))
         pointer = self.let("AccessChain", self.module.pointer(storage, word.type), holder, self.constant(0))
-        self.do("AtomicStore", pointer, *self.relaxed, self.constant(status))
+        scope, unordered = self.relaxed
+        first_only = self.constant(status), self.constant(Status.OK)
+        self.do("AtomicCompareExchange", pointer, scope, unordered, unordered, *first_only, type_=i32)
+        if self._failed:
+            self.do("Store", self._failed, self.constant(True, i1))
+
+    def is_sound(self) -> list[Id]:
+        """A test that no assertion has failed in this thread, if there are any. Each access depends on it."""
+        return (
+            [self.do("LogicalNot", self.do("Load", self._failed, type_=i1), type_=i1)] if self._failed else []
+        )
 
     @property
     def relaxed(self) -> tuple[Id, Id]:

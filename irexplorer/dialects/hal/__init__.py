@@ -67,6 +67,7 @@ from irexplorer.dialects.hal.executables import (
     Return,
 )
 from irexplorer.dialects.hal.interface import (
+    InterfaceBindingLength,
     InterfaceBindingSubspan,
     InterfaceConstantLoad,
     InterfaceWorkgroupCount,
@@ -162,6 +163,7 @@ __all__ = [
     "FenceJoin",
     "FenceType",
     "HandleType",
+    "InterfaceBindingLength",
     "InterfaceBindingSubspan",
     "InterfaceConstantLoad",
     "InterfaceWorkgroupCount",

@@ -59,11 +59,33 @@ class InterfaceBindingSubspan(Op):
     )
 
     def verify(self) -> None:
-        count = len(self.layout.bindings)
-        if not 0 <= self.binding < count:
-            raise self.error(f"there is no binding {self.binding} in a layout that has {count}")
+        _check_binding(self, self.layout, self.binding)
         type_ = self.result.type
         check_sizes(self, [type_.tensor if isinstance(type_, DispatchTensorType) else type_], self.dims)
+
+
+@hal.op("interface.binding.length", traits=[Pure])
+class InterfaceBindingLength(Op):
+    """How many bytes the host passed as one of this dispatch's buffers. IREE has no such op."""
+
+    layout: Attr[PipelineLayout]
+    binding: Attr[int]
+    result: Result[IndexType]
+    syntax = "layout($layout) binding($binding) : type($result)"
+
+    def infer_type(self) -> Type:
+        return index
+
+    def result_name(self) -> str:
+        return "length"
+
+    def verify(self) -> None:
+        _check_binding(self, self.layout, self.binding)
+
+
+def _check_binding(op: Op, layout: PipelineLayout, binding: int) -> None:
+    if not 0 <= binding < len(layout.bindings):
+        raise op.error(f"there is no binding {binding} in a layout that has {len(layout.bindings)}")
 
 
 class WorkgroupOp(Op):

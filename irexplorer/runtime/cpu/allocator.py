@@ -2,47 +2,44 @@
 
 from __future__ import annotations
 
-from irexplorer.runtime.blocks import ALIGNMENT, Block, CachingDevice, give_back
+from irexplorer.runtime.blocks import ALIGNMENT, Block, CachingDevice, evict, give_back
 from irexplorer.runtime.context import Context
+from irexplorer.runtime.cpu import heap
+from irexplorer.runtime.cpu.heap import HUGE_PAGE
 from irexplorer.runtime.device import Device, Storage
 from irexplorer.runtime.native import native, size_of
-from irexplorer.runtime.native.system import free, malloc, memmove, prefer_huge_pages
+from irexplorer.runtime.native.system import free, memmove
 from irexplorer.runtime.objects import create, release, retain
-
-HUGE_PAGE = 2 << 20
 
 
 class HostBlock(Block):
     """Storage in host memory."""
 
-    allocation: int  # what malloc returned
+    allocation: int  # what the heap gave
+    allocated_bytes: int
 
 
 @native
 def reserve(context: Context, device: CachingDevice, capacity: int) -> Block:
-    """The driver's entry for a new block."""
-    return reserve_bytes(capacity)
-
-
-@native
-def reserve_bytes(capacity: int) -> Block:
-    """A block of aligned memory from the system, or null if there is none."""
+    """A block of aligned memory, or null if there is none even without the device's cache."""
     alignment = HUGE_PAGE if capacity >= HUGE_PAGE else ALIGNMENT
-    allocation = malloc(capacity + alignment)
+    allocation = heap.take(context, capacity + alignment)
+    if not allocation:
+        evict(device, 0)
+        allocation = heap.take(context, capacity + alignment)
     if not allocation:
         return Block(0)
     block = HostBlock(create(size_of(HostBlock), give_back))
     block.allocation = allocation
+    block.allocated_bytes = capacity + alignment
     block.data = (allocation + alignment - 1) & -alignment
-    if alignment == HUGE_PAGE:
-        prefer_huge_pages(block.data, capacity)
     return block
 
 
 @native
 def dispose(block: Block) -> None:
     """Give a block's memory back to the system."""
-    free(HostBlock(block).allocation)
+    heap.give(HostBlock(block).allocation, HostBlock(block).allocated_bytes)
     free(block)
 
 

@@ -9,7 +9,7 @@ from irexplorer.runtime.blocks import CachingDevice
 from irexplorer.runtime.context import Context, guarded
 from irexplorer.runtime.cpu import allocator, executable, pool
 from irexplorer.runtime.cpu.executable import CpuExecutable
-from irexplorer.runtime.cpu.pool import Job
+from irexplorer.runtime.cpu.services import Job
 from irexplorer.runtime.cpu.target import describe_cpu
 from irexplorer.runtime.cpu.threads import thread_count
 from irexplorer.runtime.device import (
@@ -146,6 +146,7 @@ def dispatch(context: Context, command: Command) -> None:
     job.kernel = CpuExecutable(command.executable).kernels[command.ordinal]  # type: ignore[assignment]
     job.constants = command.constants
     job.bindings = command.addresses
+    job.command = command
     job.x = command.x
     job.y = command.y
     pool.run(context, job, command.x * command.y * command.z)

@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from irexplorer.errors import Error
-from irexplorer.runtime.context import Context, guarded
+from irexplorer.runtime.context import Context, Status, guarded
+from irexplorer.runtime.cpu.services import KERNEL_IMPORTS
 from irexplorer.runtime.cpu.target import describe_cpu, enabled_features
 from irexplorer.runtime.device import Device, Executable
 from irexplorer.runtime.linker import Library
+from irexplorer.runtime.manifest import Manifest
 from irexplorer.runtime.native import Array, Struct, address_of, size_of
 from irexplorer.runtime.native.jit import callback
 from irexplorer.runtime.native.system import free
@@ -47,25 +49,31 @@ class CpuExecutable(Executable):
     kernels: Array[int]
 
 
-_libraries: dict[int, Library] = {}
+_libraries: dict[int, tuple[Library, Manifest]] = {}
+
+
+def _link(code: bytes) -> Library:
+    return Library(code, [TABLE_SYMBOL], {name: address_of(each) for name, each in KERNEL_IMPORTS.items()})
 
 
 def load_object(code: bytes) -> CpuExecutable:
     """Link an executable, unless it needs instructions that this processor lacks."""
-    library = Library(code, exports=[TABLE_SYMBOL])
+    library = _link(code)
     table = Table(library[TABLE_SYMBOL])
     _check_features(ctypes.string_at(table.cpu_features).decode())
+    manifest = Manifest(code, table.export_count, Status.OUT_OF_RANGE)
     executable = CpuExecutable(create(size_of(CpuExecutable), address_of(unload)))  # type: ignore[arg-type]
     executable.export_count = table.export_count
     executable.kernels = table.kernels
-    _libraries[executable] = library
+    executable.needs = Array(manifest.needs)
+    _libraries[executable] = library, manifest
     COUNTS["executables"] += 1
     return executable
 
 
 def check_object(code: bytes) -> None:
     """Raise what `load_object` would. Linking runs none of the code."""
-    library = Library(code, exports=[TABLE_SYMBOL])
+    library = _link(code)
     _check_features(ctypes.string_at(Table(library[TABLE_SYMBOL]).cpu_features).decode())
 
 

@@ -10,12 +10,10 @@ One dispatch has the pool at a time. A second calling thread runs its workgroups
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from irexplorer.runtime.context import Context, fail, poll
+from irexplorer.runtime.context import Context, fail
 from irexplorer.runtime.cpu import seats
-from irexplorer.runtime.cpu.allocator import reserve_bytes
 from irexplorer.runtime.cpu.seats import Seat
+from irexplorer.runtime.cpu.services import Job, check_for_interrupt, create_scratch, end_loans, thread_of
 from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
 from irexplorer.runtime.native.language import (
     atomic_add,
@@ -37,29 +35,11 @@ from irexplorer.runtime.native.system import (
     yield_processor,
 )
 
-SCRATCH_BYTES = 8 << 20
-"""The memory that a kernel may use as it likes while it runs one workgroup."""
-
 CACHE_LINE_PAIR = 128  # processors fetch lines two at a time
 LARGEST_CLAIM = 16
 CALLER_YIELDS_AFTER_MICROSECONDS = 1000
 WORKER_YIELDS_AFTER_MICROSECONDS = 50
 WORKER_SLEEPS_AFTER_MICROSECONDS = 2000
-
-Kernel = Callable[[int, Array[int], int, int, int, int], int]
-"""Takes constants, bindings, scratch memory and a workgroup's x, y and z. Returns a 32-bit status."""
-
-
-class Job(Struct):
-    """One dispatch in progress."""
-
-    kernel: Kernel
-    constants: int
-    bindings: Array[int]
-    x: int
-    y: int
-    status: int
-    finished: int
 
 
 class Share(Struct):
@@ -89,13 +69,6 @@ class Workspace(Struct):
     pool: Pool
     scratch: int
     runners: int  # a list of `queued.Runner`
-
-
-@native
-def create_scratch() -> int:
-    """Scratch memory that is never freed, or null. Pages that no kernel touches cost nothing."""
-    block = reserve_bytes(SCRATCH_BYTES)
-    return block.data if block else 0
 
 
 @native
@@ -182,7 +155,7 @@ def drain(share: Share, scratch: int, context: Context) -> None:
     while unclaimed:
         claim = min(unclaimed // 8 + 1, LARGEST_CLAIM)
         if compare_exchange(share.unclaimed, unclaimed, unclaimed - claim):
-            run_workgroups(share.job, share.end - unclaimed, claim, scratch)
+            run_workgroups(share.job, share.end - unclaimed, claim, scratch, context)
             done += claim
             if context:
                 check_for_interrupt(context, share.job)
@@ -194,25 +167,22 @@ def drain(share: Share, scratch: int, context: Context) -> None:
 
 
 @native
-def run_workgroups(job: Job, first: int, count: int, scratch: int) -> None:
+def run_workgroups(job: Job, first: int, count: int, scratch: int, context: Context) -> None:
     """Call the kernel for consecutive workgroups; x varies fastest."""
+    thread = thread_of(scratch)
+    thread.job = job
+    thread.context = context
     for step in range(count):
         index = first + step
         row = index // job.x
         status = c_int(
             job.kernel(job.constants, job.bindings, scratch, index % job.x, row % job.y, row // job.y)
         )
+        if thread.loans:
+            end_loans(thread)
         if status:
             compare_exchange(job.status, 0, status)
             return
-
-
-@native
-def check_for_interrupt(context: Context, job: Job) -> None:
-    """Stop the job if the user has pressed Ctrl-C."""
-    poll(context)
-    if context.status:
-        compare_exchange(job.status, 0, context.status)
 
 
 @native

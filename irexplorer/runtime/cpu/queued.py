@@ -11,7 +11,8 @@ from irexplorer.runtime.commands import create_commands
 from irexplorer.runtime.context import POLL_MICROSECONDS, Context, Status, clear_failure, fail, poll
 from irexplorer.runtime.cpu import driver
 from irexplorer.runtime.cpu.driver import CpuDevice
-from irexplorer.runtime.cpu.pool import Workspace, create_scratch
+from irexplorer.runtime.cpu.pool import Workspace
+from irexplorer.runtime.cpu.services import create_scratch
 from irexplorer.runtime.device import FINISHED, Command, CommandBuffer
 from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
 from irexplorer.runtime.native.language import atomic_add, atomic_exchange, atomic_load, atomic_store

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from irexplorer.errors import Error
+from irexplorer.runtime.cgroups import groups_of, read
 
 MAXIMUM_THREADS = 1024
 
@@ -31,26 +32,12 @@ def _parse_request(text: str) -> int:
 
 def cgroup_quotas(membership: Path, mount: Path) -> Iterator[int]:
     """The CPU quota of each cgroup that holds this process, from its own up to the root."""
-    for line in _read(membership).splitlines():
-        _, controllers, path = line.split(":", 2)
-        if controllers and "cpu" not in controllers.split(","):
-            continue
-        own = Path(path.lstrip("/"))
-        for group in [own, *own.parents]:
-            if quota := _quota(mount / controllers / group):
-                yield quota
+    return filter(None, map(_quota, groups_of("cpu", membership, mount)))
 
 
 def _quota(group: Path) -> int | None:
-    version_1 = _read(group / "cpu.cfs_quota_us") + " " + _read(group / "cpu.cfs_period_us")
-    match (_read(group / "cpu.max") or version_1).split():
+    version_1 = read(group / "cpu.cfs_quota_us") + " " + read(group / "cpu.cfs_period_us")
+    match (read(group / "cpu.max") or version_1).split():
         case [quota, period] if quota.isdigit() and period.isdigit() and int(period):
             return math.ceil(int(quota) / int(period))
     return None
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return ""

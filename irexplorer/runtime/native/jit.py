@@ -7,13 +7,13 @@ import ctypes
 import functools
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from irexplorer import forks
 from irexplorer.runtime.background import Job
 from irexplorer.runtime.linker import Library, compile_for_this_process
 from irexplorer.runtime.native.language import Array, Struct
@@ -31,7 +31,7 @@ _started: list[tuple[list[NativeFunction], Job[bytes]]] = []
 """The first of the pending functions and their object file, if `start_compiling` has asked for it."""
 _placed: dict[str, int] = {}
 """The addresses of the runtime's functions and structs. Code names them, so any process can link it."""
-_compiling = threading.RLock()
+_compiling = forks.Lock()
 
 
 class NativeFunction:
@@ -136,7 +136,7 @@ def _never_free(code: object) -> None:
 
 
 def _compile_pending() -> None:
-    with _compiling:
+    with forks.postponed(), _compiling:
         if _started:
             functions, code = _started.pop()
             _link(functions, code.result())
@@ -153,14 +153,13 @@ def _link(functions: list[NativeFunction], code: bytes) -> None:
     del _pending[: len(functions)]
 
 
-def _finish_before_fork() -> None:
-    """LLVM's thread would not exist in the child, which would wait for it for ever."""
-    for _, code in _started:
-        code.wait()
+def _forget_compilation() -> None:
+    """LLVM's thread does not exist in a forked child, which would wait for it for ever."""
+    _started[:] = [each for each in _started if each[1].done()]
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_finish_before_fork)
+    os.register_at_fork(after_in_child=_forget_compilation)
 
 
 def _place_structs() -> None:

@@ -9,11 +9,12 @@ from __future__ import annotations
 
 import ctypes
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any
 
 from irexplorer.runtime.native.jit import foreign, native
-from irexplorer.runtime.native.language import Struct, stack
+from irexplorer.runtime.native.language import WORD, Array, Struct, stack
 
 WINDOWS = sys.platform == "win32"
 LIBC = ctypes.CDLL("ucrtbase" if WINDOWS else None)
@@ -111,6 +112,15 @@ def microseconds_since(start: int) -> int:
 
 if sys.platform == "linux":
     MADV_HUGEPAGE = 14
+    THREAD_ATTRIBUTE_WORDS = 16  # more than any `pthread_attr_t`
+
+    class ThreadName(Struct):
+        """A `pthread_t`, in memory since it differs from process to process."""
+
+        handle: int
+
+    MAIN_THREAD = ThreadName(calloc(1, WORD))
+    MAIN_THREAD.handle = threading.main_thread().ident or 0
 
     @foreign(LIBC, "madvise")
     def madvise(address: int, size: int, advice: int) -> None: ...
@@ -120,7 +130,38 @@ if sys.platform == "linux":
         """Ask for huge pages, which spare most page faults and TLB misses."""
         madvise(address, size, MADV_HUGEPAGE)
 
+    @foreign(LIBC, "pthread_self")
+    def own_thread() -> int: ...
+
+    @foreign(LIBC, "pthread_getattr_np")
+    def get_attributes(thread: int, attributes: int) -> int: ...
+
+    @foreign(LIBC, "pthread_attr_getstack")
+    def get_stack(attributes: int, lowest: int, size: int) -> None: ...
+
+    @foreign(LIBC, "pthread_attr_destroy")
+    def destroy_attributes(attributes: int) -> None: ...
+
+    @native
+    def stack_end() -> int:
+        """The lowest address of this thread's stack, or null if it is not known."""
+        if own_thread() == MAIN_THREAD.handle:  # Its stack is large, and slow to ask about.
+            return 0
+        words = Array[int](calloc(THREAD_ATTRIBUTE_WORDS + 2, WORD))
+        attributes = words + 2 * WORD
+        if not c_int(get_attributes(own_thread(), attributes)):
+            get_stack(attributes, words, words + WORD)
+            destroy_attributes(attributes)
+        lowest = words[0]
+        free(words)
+        return lowest
+
 else:
+
+    @native
+    def stack_end() -> int:
+        """Null, for not known. Python gives its threads several MiB on these systems."""
+        return 0
 
     @native
     def prefer_huge_pages(address: int, size: int) -> None:

@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Final
 
+from irexplorer.runtime import memory_limits
 from irexplorer.runtime.vulkan.adapter import Adapter
 from irexplorer.runtime.vulkan.binding import (
     NULL,
@@ -123,6 +124,8 @@ class Heap:
         device = self._device
         if size > (largest := self._adapter.largest_allocation):
             raise out_of_memory(f"{size:,} bytes are needed in one piece, and it allows {largest:,}")
+        if self._adapter.kind != "discrete GPU" and (cause := memory_limits.shortage(size)):
+            raise out_of_memory(cause)  # Its memory is the host's.
         usage = _USAGE | (vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT if self._uniform_range else 0)
         with ExitStack() as cleanup:
             info = vk.VkBufferCreateInfo(size=size + self._uniform_range, usage=usage)

@@ -227,4 +227,4 @@ def _grid(command: Command) -> tuple[int, int, int]:
 
 
 def _entry_bytes(command: Command) -> int:
-    return aligned(4 * (HEADER_WORDS + 2 * command.binding_count + command.constant_count))
+    return aligned(4 * (HEADER_WORDS + 3 * command.binding_count + command.constant_count))

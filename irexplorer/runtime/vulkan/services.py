@@ -11,6 +11,7 @@ from irexplorer.errors import Error
 from irexplorer.runtime import blocks, vulkan
 from irexplorer.runtime.context import Context, guarded
 from irexplorer.runtime.device import UNKNOWN_KEY
+from irexplorer.runtime.native import Array
 from irexplorer.runtime.native.jit import callback
 from irexplorer.runtime.objects import Bytes, read_bytes, read_text
 from irexplorer.runtime.vulkan.binding import OutOfMemory, failure
@@ -74,6 +75,7 @@ def load(context: Context, shaders: Shaders, binary: Bytes) -> None:
     def action(connection: Connection) -> None:
         pipelines = Pipelines(connection.logical, read_bytes(binary))
         shaders.export_count = len(pipelines.handles)
+        shaders.needs = Array(pipelines.manifest.needs)
         shaders.resource = connection.add(pipelines)
         connection.counts["pipelines"] += len(pipelines.handles)
 

@@ -11,6 +11,8 @@ from typing import Any, Final
 import numpy as np
 
 from irexplorer.errors import Error
+from irexplorer.runtime.context import Status
+from irexplorer.runtime.manifest import Manifest
 from irexplorer.runtime.vulkan.adapter import Adapter
 from irexplorer.runtime.vulkan.binding import NULL, check, create, ffi, lib, vk
 from irexplorer.runtime.vulkan.connection import LogicalDevice
@@ -140,6 +142,7 @@ class Pipelines:
     def __init__(self, logical: LogicalDevice, code: bytes) -> None:
         declared, device = Declarations(code), logical.handle
         check_support(declared, logical.adapter)
+        self.manifest = Manifest(code, len(declared.kernels), Status.OUT_OF_RANGE)
         words = np.frombuffer(code, np.uint32).copy()
         info = vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=words.data)
         module = create(lib.vkCreateShaderModule, device, info)

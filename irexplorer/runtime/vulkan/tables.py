@@ -5,6 +5,7 @@ from __future__ import annotations
 from irexplorer.runtime.context import Context
 from irexplorer.runtime.device import Binding, Command, CommandBuffer, CommandKind
 from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
+from irexplorer.runtime.native.language import store32
 from irexplorer.runtime.native.system import calloc, memmove
 from irexplorer.runtime.vulkan import services
 from irexplorer.runtime.vulkan.services import BINDING_ALIGNMENT, LONGEST_BINDING
@@ -85,7 +86,7 @@ def same_key(left: Array[int], right: Array[int]) -> bool:
 
 @native
 def write_table(context: Context, recording: Recording) -> None:
-    """Put each dispatch's addresses and constants where its shader reads them."""
+    """Put each dispatch's addresses, constants and lengths where its shader reads them."""
     recording.status[0] = 0
     slot = Slot(recording.slots)
     command = recording.first
@@ -97,6 +98,8 @@ def write_table(context: Context, recording: Recording) -> None:
                     addresses[index] = device_address(context, command.bindings[index])
                 constants = addresses + WORD * command.binding_count
                 memmove(constants, command.constants, 4 * command.constant_count)
+                for index in range(command.binding_count):
+                    store32(constants + 4 * (command.constant_count + index), command.bindings[index].length)
             slot = Slot(slot + size_of(Slot))
         command = command.next
 
