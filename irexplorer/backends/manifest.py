@@ -73,16 +73,21 @@ def _extent(op: hal.InterfaceBindingSubspan) -> Extent | None:
 
 
 def _ordinals(size: Value) -> tuple[int, int] | None:
-    """The constants that a size was passed in: one, or two that are joined as `low | high << 32`."""
+    """The constants that a size was passed in: one, or its low and its high half."""
     op = _before_casts(size)
     if isinstance(op, hal.InterfaceConstantLoad):
         return op.ordinal, NO_CONSTANT
-    if isinstance(op, arith.OrI):
+    low = high = None
+    if isinstance(op, arith.OrI):  # low | high << 32
         low, shift = map(_before_casts, op.operands)
         if isinstance(shift, arith.ShLI) and arith.constant_int(shift.operands[1]) == 32:
             high = _before_casts(shift.operands[0])
-            if isinstance(low, hal.InterfaceConstantLoad) and isinstance(high, hal.InterfaceConstantLoad):
-                return low.ordinal, high.ordinal
+    elif isinstance(op, arith.Select):  # On a GPU: low, if high only repeats its sign.
+        test, low = map(_before_casts, op.operands[:2])
+        if isinstance(test, arith.CmpI) and isinstance(test.operands[1].producer, arith.ShRSI):
+            high = _before_casts(test.operands[0])
+    if isinstance(low, hal.InterfaceConstantLoad) and isinstance(high, hal.InterfaceConstantLoad):
+        return low.ordinal, high.ordinal
     return None
 
 

@@ -304,7 +304,7 @@ def test_a_failed_access_is_harmless_and_leaves_no_thread_at_a_barrier():
         memref.store %x, %out[%i] : OUT"""
     program = on_device(body, "4xi32", "4xi32", 4)
     for wild in (-1, 4, 2**31 - 1):
-        with pytest.raises(ix.Error, match="outside its buffer"):
+        with pytest.raises(ix.Error, match="outside axis 0 of its buffer"):
             program(np.int32([0, 1, wild, 3]))
     assert np.asarray(program(np.int32([1, 2, 3, 0]))).tolist() == [1, 2, 3, 0]
 

@@ -39,7 +39,8 @@ SPIN = """func.func @spin(%n: i64) -> i64 {
     scf.condition(%more) %i : i64
   } do {
   ^bb0(%i: i64):
-    scf.yield %i : i64
+    %next = arith.muli %i, %i : i64
+    scf.yield %next : i64
   }
   return %r : i64
 }"""

@@ -39,7 +39,7 @@ class Shader(Emitter):
         self._failed: Id | None = None
         if function.walk(cf.Assert):
             self._failed = self.variable(StorageClass.Function, self.type(i1), "failed", None)
-            self._failed.operands = [*self._failed.operands, self.constant(False, i1)]
+            self.do("Store", self._failed, self.constant(False, i1))
         self._fields = self._argument_fields()
 
     def _argument_fields(self) -> dict[str, Any]:
