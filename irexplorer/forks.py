@@ -7,7 +7,6 @@ compilations in other threads end. If that takes too long, the child refuses to 
 
 from __future__ import annotations
 
-import concurrent.futures.thread  # noqa: F401  Its hook stops all pools, so it must be set first, to run last.
 import os
 import threading
 import weakref

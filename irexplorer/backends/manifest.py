@@ -18,8 +18,10 @@ GUARDED: Final = "irexplorer.guarded"
 _MOST_BYTES: Final = 1 << 62
 
 
-def entries_of(export: hal.ExecutableExport, function: Op) -> list[str]:
+def entries_of(export: hal.ExecutableExport) -> list[str]:
     """Those for one kernel."""
+    function = export.function
+    assert function is not None
     ops = function.walk()
     messages = dict.fromkeys(_message(op) for op in ops if isinstance(op, cf.Assert))
     grid, extents = [MAXIMUM_WORKGROUPS] * 3, []

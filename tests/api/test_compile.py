@@ -210,5 +210,5 @@ def test_an_assertion_in_a_loop_nest_is_checked(yielded, target):
         target=target,
     )
     assert program([0, 0, 0]).tolist() == [0, 0, 0]
-    with pytest.raises(ix.Error, match="assertion"):
+    with pytest.raises(ix.Error, match=r"positive \(at <input>:6:9\)"):
         program([0, 0, 1])

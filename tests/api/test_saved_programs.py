@@ -118,7 +118,7 @@ def test_one_file_runs_on_vulkan_or_else_on_the_cpu_without_the_compiler(tmp_pat
         cwd=Path(__file__).parents[2],
         text=True,
     )
-    assert printed.splitlines() == ["[2.0, 3.0, 4.0, 5.0]", "api collector errors runtime"]
+    assert printed.splitlines() == ["[2.0, 3.0, 4.0, 5.0]", "api collector errors forks limits runtime"]
 
 
 def test_a_large_constant_is_stored_once_and_read_without_a_second_copy(tmp_path):

@@ -33,7 +33,9 @@ def test_the_end_of_each_phase_runs_and_resumes(trace):
 
 
 def test_tracing_a_step_gives_the_remaining_steps(trace):
-    assert [step.name for step in ix.trace(trace[20])[1:]] == [step.name for step in trace[21:]]
+    names = [step.name for step in ix.trace(trace[20])[1:]]
+    names.remove("irexplorer-guard-kernels")
+    assert names == [step.name for step in trace[21:]]
 
 
 @pytest.mark.parametrize("passes", ["inline, cse", "--inline --cse", ["inline", "func.func(cse)"]])

@@ -222,7 +222,7 @@ class Emitter:
         self.do(f"br i1 {condition}, label %{then.name}, label %{otherwise.name}")
         return then, otherwise
 
-    def fail_unless(self, condition: str, status: int | str) -> None:
+    def fail_unless(self, condition: str, status: int) -> None:
         """Return a status code from the function unless the condition holds."""
         carry_on, failed = self.branch(condition, FAILED_CHECK)
         self.enter(failed)

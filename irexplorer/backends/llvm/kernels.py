@@ -44,7 +44,10 @@ class KernelEmitter(Emitter):
         self.enter(ask)
         self.do(f"store i64 {BUDGET}, ptr {self._budget}")
         status = self.let(f"trunc i64 {self.call('i64', '@kernel.should_stop', SCRATCH)} to i32")
-        self.fail_unless(self.let(f"icmp eq i32 {status}, 0"), status)
+        goes_on, stops = self.branch(self.let(f"icmp eq i32 {status}, 0"))
+        self.enter(stops)
+        self.do(f"ret i32 {status}")
+        self.enter(goes_on)
         self.jump(carry_on)
         self.enter(carry_on)
 
@@ -56,7 +59,7 @@ def translate_variant(variant: hal.ExecutableVariant) -> str:
 
 
 def _manifest(variant: hal.ExecutableVariant) -> str:
-    entries = (each for export in variant.exports for each in manifest.entries_of(export, export.function))
+    entries = (each for export in variant.exports for each in manifest.entries_of(export))
     text = "".join(f"{entry}\0" for entry in dict.fromkeys(entries))
     escaped = text.replace("\\", "\\5C").replace('"', "\\22").replace("\0", "\\00")
     return f'@irx.manifest = constant [{len(text)} x i8] c"{escaped}"'

@@ -54,7 +54,7 @@ def _entry_point(module: Module, target: Gpu, export: hal.ExecutableExport) -> I
             f"a workgroup of this GPU has from 1 to {target.max_threads} threads, not {export.thread_count}"
         )
     check_buffers_fit(kernel)
-    module.manifest += manifest.entries_of(export, kernel)
+    module.manifest += manifest.entries_of(export)
     out = Shader(module, target, export, kernel)
     entry = out.block
     out.inline(kernel.body.entry)

@@ -153,13 +153,9 @@ def _link(functions: list[NativeFunction], code: bytes) -> None:
     del _pending[: len(functions)]
 
 
-def _forget_compilation() -> None:
-    """LLVM's thread does not exist in a forked child, which would wait for it for ever."""
-    _started[:] = [each for each in _started if each[1].done()]
-
-
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_compilation)
+    # LLVM's thread may not have begun at a fork, and the child would wait for it for ever.
+    os.register_at_fork(after_in_child=_started.clear)
 
 
 def _place_structs() -> None:

@@ -29,7 +29,10 @@ class Conditions:
         self._entry = function.regions[0].entry
         self._largest = 1 << (index_bits - 2)
         self._constants: dict[int, Value] = {}
-        self.build = Builder.before(self._entry.first)
+        self.build = self._top()
+
+    def _top(self) -> Builder:
+        return Builder(self._entry, self._entry.first, self._entry.parent)
 
     def at(self, op: Op) -> Conditions:
         """Build just ahead of this op from now on."""
@@ -40,7 +43,7 @@ class Conditions:
         if not isinstance(index, int):
             return index
         if index not in self._constants:
-            self._constants[index] = arith.constant(Builder.before(self._entry.first), index)
+            self._constants[index] = arith.constant(self._top(), index)
         return self._constants[index]
 
     def compare(self, left: Index, predicate: Is, right: Index) -> Value:
@@ -93,8 +96,9 @@ class Conditions:
         """Whether `count` elements from `offset` on, `step` apart, are among the first `size`."""
         first, number, stride = map(arith.constant_int, (offset, count, step))
         if stride == 1 or number == 1:
-            ends = ([], [offset]), ([], [count]), ([offset, count], [size])
-            if (first == 0 and count == size) or all(_proves_at_most(*each) for each in ends):
+            if first == 0 and count == size:
+                return None
+            if all(_proves_at_most([], [each]) for each in (offset, count)) and _proves_at_most([offset, count], [size]):
                 return None
         starts_inside = self.compare(offset, Is.ULT, size)
         if number == 1:
