@@ -98,7 +98,9 @@ class Conditions:
         if stride == 1 or number == 1:
             if first == 0 and count == size:
                 return None
-            if all(_proves_at_most([], [each]) for each in (offset, count)) and _proves_at_most([offset, count], [size]):
+            if all(_proves_at_most([], [each]) for each in (offset, count)) and _proves_at_most(
+                [offset, count], [size]
+            ):
                 return None
         starts_inside = self.compare(offset, Is.ULT, size)
         if number == 1:
