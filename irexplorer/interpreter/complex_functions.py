@@ -46,7 +46,7 @@ def divide(x: Array, y: Array) -> Array:
         (np.isinf(x) & np.isfinite(y), create(outwards.real * np.inf, outwards.imag * np.inf)),
         (np.isfinite(x) & np.isinf(y), create(np.copysign(0, inwards.real), np.copysign(0, inwards.imag))),
     ]
-    return np.select(*zip(*limits, strict=True), quotient)
+    return np.select([case for case, _ in limits], [limit for _, limit in limits], quotient)
 
 
 def sign(z: Array) -> Array:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
 
@@ -131,6 +131,10 @@ class ComplexAttr(TypedAttr):
         return f"#complex.number<:{self.real.type} {parts}> : {self.type}"
 
 
+@overload
+def scalar_attr(value: Any, type_: IntegerType | IndexType | FloatType) -> IntegerAttr | FloatAttr: ...
+@overload
+def scalar_attr(value: Any, type_: ScalarType) -> IntegerAttr | FloatAttr | ComplexAttr: ...
 def scalar_attr(value: Any, type_: ScalarType) -> IntegerAttr | FloatAttr | ComplexAttr:
     """A number as an attribute of the given type, rounded or wrapped around to fit it."""
     if isinstance(type_, FloatType):

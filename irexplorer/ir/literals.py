@@ -49,7 +49,7 @@ def read_elements(scanner: Scanner) -> Elements:
     return Elements(nested(), numbers)
 
 
-def scalar_from_text(text: str, type_: Type) -> TypedAttr:
+def scalar_from_text(text: str, type_: Type) -> IntegerAttr | FloatAttr:
     if text in ("true", "false"):
         if type_ is not i1:
             raise BadLiteralError(f"'{text}' is an i1, not a value of type {type_}")

@@ -242,6 +242,6 @@ def multiply_by_reciprocal(op: DivF, build: Builder) -> Outcome:
         return Declined("the divisor is not known until run time")
     element = element_type(op.rhs.type)
     is_power_of_two = abs(math.frexp(float(divisor))[0]) == 0.5
-    if not is_power_of_two or scalar_attr(1 / float(divisor), element).value * float(divisor) != 1:
+    if not is_power_of_two or float(scalar_attr(1 / float(divisor), element).array) * float(divisor) != 1:
         return Declined("1 / {} has no exact {} value, so results could change", divisor, element)
     return build(MulF(op.lhs, constant(build, 1 / float(divisor), op.rhs.type)))

@@ -63,7 +63,7 @@ def compute_complex_element(build: Builder, op: Op, *operands: Value) -> Value:
     if isinstance(op, stablehlo.Compare):
         return _compare(build, op.direction, *operands)
     if isinstance(op, stablehlo.Convert | stablehlo.BitcastConvert):
-        return convert(build, *operands, op.operand.type.element, op.result.type.element)
+        return convert(build, operands[0], op.operand.type.element, op.result.type.element)
     if type(op) in _ONE_FOR_ONE:
         return build(_ONE_FOR_ONE[type(op)](*operands))
     if type(op) not in _FORMULAS:

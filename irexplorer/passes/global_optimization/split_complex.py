@@ -11,8 +11,9 @@ Runs after: fusion, which sees a complex tensor as one result and so can merge w
 from irexplorer.dialects import util
 from irexplorer.ir import Module, Op
 from irexplorer.ir.types import is_complex
-from irexplorer.passes.common import canonicalize, cse
+from irexplorer.passes.common.canonicalize import canonicalize
 from irexplorer.passes.common.carried_attributes import carrying_attributes
+from irexplorer.passes.common.cse import cse
 from irexplorer.passes.global_optimization.fuse_elementwise import fuse_elementwise
 from irexplorer.passes.global_optimization.normalize import normalize_loop_nests
 from irexplorer.passes.global_optimization.unit_dims import fold_unit_dims
@@ -40,6 +41,10 @@ def split_complex(module: Module) -> None:
 
 
 def _defines_complex(op: Op) -> bool:
-    arguments = [each for region in op.regions for block in region.blocks for each in block.arguments]
-    types = [value.type for value in (*op.results, *arguments)]
-    return any(map(is_complex, types)) or (isinstance(op, util.Global) and is_complex(op.type))
+    values = [
+        *op.results,
+        *(each for region in op.regions for block in region.blocks for each in block.arguments),
+    ]
+    return any(is_complex(each.type) for each in values) or (
+        isinstance(op, util.Global) and is_complex(op.type)
+    )
