@@ -16,7 +16,16 @@ _SLOW_ARITHMETIC = (arith.DivF, arith.DivSI, arith.DivUI, arith.RemF, arith.RemS
 
 
 def estimated_extents(op: linalg.Structured) -> list[int]:
-    return [TYPICAL_DYNAMIC_SIZE if extent == DYNAMIC else extent for extent in op.extents]
+    """The rows of a result are typical all together, so a batch of long sequences is taken to be small."""
+    known = op.extents
+    if DYNAMIC not in known:
+        return list(known)
+    extents, rows = [TYPICAL_DYNAMIC_SIZE if extent == DYNAMIC else extent for extent in known], 1
+    for loop in reversed(op.parallel_loops[:-1]):
+        if known[loop] == DYNAMIC:
+            extents[loop] = max(1, TYPICAL_DYNAMIC_SIZE // max(1, rows))
+        rows *= extents[loop]
+    return extents
 
 
 _COMPLEX_COSTS = {"create": 0, "re": 0, "im": 0, "conj": 1, "neg": 2, "add": 2, "sub": 2, "mul": 4}

@@ -68,6 +68,7 @@ from irexplorer.dialects.stablehlo.derived import (
     Transposition,
     TriangularSolve,
 )
+from irexplorer.dialects.stablehlo.dynamic import DynamicPad, Moving, rearranged
 from irexplorer.dialects.stablehlo.indexing import DynamicGather, Gather, Indexing, Scatter
 from irexplorer.dialects.stablehlo.outside import CustomCall, Routine
 from irexplorer.dialects.stablehlo.pointwise import (
@@ -106,6 +107,7 @@ from irexplorer.dialects.stablehlo.shapes import (
     Reshaping,
     Reverse,
     Transpose,
+    open_size_error,
 )
 from irexplorer.dialects.stablehlo.slices import (
     Concatenate,
@@ -162,6 +164,7 @@ __all__ = [
     "DynamicBroadcastInDim",
     "DynamicGather",
     "DynamicIota",
+    "DynamicPad",
     "DynamicReshape",
     "DynamicSlice",
     "DynamicUpdateSlice",
@@ -188,6 +191,7 @@ __all__ = [
     "Map",
     "Maximum",
     "Minimum",
+    "Moving",
     "Multiply",
     "Negate",
     "Not",
@@ -247,6 +251,8 @@ __all__ = [
     "applied_op",
     "applying",
     "check_element",
+    "open_size_error",
     "other_axes",
+    "rearranged",
     "scalar_tensor",
 ]

@@ -73,10 +73,6 @@ class Iota(Counting):
 
     syntax = "dim = $dimension : type($result)"
 
-    def verify(self) -> None:
-        super().verify()
-        _check_static_result(self, "stablehlo.dynamic_iota")
-
 
 @stablehlo.op("dynamic_iota")
 class DynamicIota(Counting, DynamicallyShaped):
@@ -138,10 +134,6 @@ class BroadcastInDim(Broadcasting):
 
     syntax = "$operand, dims = $dimensions : functional-type"
 
-    def verify(self) -> None:
-        super().verify()
-        _check_static_result(self, "stablehlo.dynamic_broadcast_in_dim")
-
     def fold(self) -> Value | None:
         unchanged = self.operand.type is self.result.type and list(self.dimensions) == sorted(self.dimensions)
         return self.operand if unchanged else None
@@ -159,6 +151,7 @@ class DynamicBroadcastInDim(Broadcasting, DynamicallyShaped):
     def verify(self) -> None:
         super().verify()
         check_index_vector(self, "output_shape", self.result.type.rank)
+        check_axes(self.known_nonexpanding_dimensions or (), self.operand.type.rank, self.location)
 
 
 class Reshaping(Rearranging):
@@ -178,10 +171,6 @@ class Reshape(Reshaping):
     """The same elements, in row-major order, under another shape."""
 
     syntax = "$operand : functional-type"
-
-    def verify(self) -> None:
-        super().verify()
-        _check_static_result(self, "stablehlo.dynamic_reshape")
 
     def fold(self) -> Value | None:
         return self.operand if self.operand.type is self.result.type else None
@@ -254,10 +243,10 @@ def _check_permutation(axes: Sequence[int], rank: int, at: Location) -> None:
         )
 
 
-def _check_static_result(op: Op, instead: str) -> None:
-    if not op.result.type.is_static:
-        raise op.error(
-            f"the result of {op.name} must have a static shape, not {op.result.type}",
-            cause="nothing would say how large the `?` is",
-            remedy=f"use {instead}, which takes the shape as an operand",
-        )
+def open_size_error(op: Op, axis: int) -> Diagnostic:
+    """For an iota, broadcast or reshape with a `?` in its result, and nothing that tells how large it is."""
+    return op.error(
+        f"nothing says how large axis {axis} of {op.result.type} is",
+        cause=f"{op.name} has no shape operand, and its result meets no earlier tensor with that axis",
+        remedy=f"use {op.name.replace('.', '.dynamic_')}, which takes the shape as an operand",
+    )

@@ -353,8 +353,13 @@ class Reshape(Shaped):
         type_, inner = self.result.type, self.source.owner
         if self.source.type is type_:
             return self.source
-        if isinstance(inner, Reshape) and inner.source.type is type_ and len(type_.dynamic_axes) <= 1:
-            return inner.source
+        if isinstance(inner, Reshape) and inner.source.type is type_:
+            # With two `?` among them, merged axes might be split again at other sizes.
+            is_same = inner.reassociation == self.reassociation
+            groups = self.reassociation if is_same else [range(type_.rank)]
+            undoes_split = is_same and isinstance(self, CollapseShape)
+            if undoes_split or all(len(set(group) & set(type_.dynamic_axes)) <= 1 for group in groups):
+                return inner.source
         held = self.source.constant
         return held.with_type(type_) if isinstance(held, DenseElements) and type_.is_static else None
 

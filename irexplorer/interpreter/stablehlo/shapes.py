@@ -5,19 +5,39 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from irexplorer.analysis.symbolic_sizes import SymbolicSizes
 from irexplorer.dialects import stablehlo
+from irexplorer.dialects.interfaces import FunctionLike
+from irexplorer.dialects.stablehlo.slices import padded_size
 from irexplorer.interpreter import Frame, meaning
 from irexplorer.interpreter.stablehlo.operands import Array, check_result_shape, operands_of
+from irexplorer.ir import DYNAMIC
 
 
 def _result_shape(op: stablehlo.TensorOp, frame: Frame) -> tuple[int, ...]:
     if not isinstance(op, stablehlo.DynamicallyShaped):
-        return op.result.type.shape  # type: ignore[no-any-return]
+        stated = op.result.type.shape
+        return tuple(
+            _open_size(op, axis, frame) if size == DYNAMIC else size for axis, size in enumerate(stated)
+        )
     shape = tuple(frame[op.shape_operands[0]].tolist())
     if min(shape, default=0) < 0:
         raise op.error(f"the shape {list(shape)} has a negative size")
     check_result_shape(op, shape)
     return shape
+
+
+def _open_size(op: stablehlo.TensorOp, axis: int, frame: Frame) -> int:
+    """A `?` that no operand tells is that of a tensor which the result must agree with."""
+    type_ = op.result.type
+    if isinstance(op, stablehlo.Reshape) and type_.dynamic_axes == (axis,) and 0 not in type_.shape:
+        return int(np.size(frame[op.operand])) // math.prod(size for size in type_.shape if size != DYNAMIC)
+    function = op.enclosing(FunctionLike)
+    assert function is not None
+    holder = frame.interpreter.prepared(function.regions[0].entry, SymbolicSizes).holder(op, axis)
+    if holder is None:
+        raise stablehlo.open_size_error(op, axis)
+    return holder if isinstance(holder, int) else int(frame[holder[0]].shape[holder[1]])
 
 
 @meaning
@@ -112,6 +132,19 @@ def dynamic_update_slice(op: stablehlo.DynamicUpdateSlice, frame: Frame) -> Arra
 def pad(op: stablehlo.Pad, frame: Frame) -> Array:
     x, value = operands_of(op, frame)
     return padded(x, value, list(zip(op.low, op.high, op.interior, strict=True)))
+
+
+@meaning
+def dynamic_pad(op: stablehlo.DynamicPad, frame: Frame) -> Array:
+    x, value, *amounts = operands_of(op, frame)
+    edges = list(zip(*(each.tolist() for each in amounts), strict=True))
+    if any(interior < 0 for *_, interior in edges):
+        raise op.error("interior padding cannot be negative")
+    shape = tuple(padded_size(size, *edge) for size, edge in zip(x.shape, edges, strict=True))
+    if min(shape, default=0) < 0:
+        raise op.error("the padding cuts off more than there is")
+    check_result_shape(op, shape)
+    return padded(x, value, edges)
 
 
 def padded(x: Array, value: Array, edges: Sequence[tuple[int, int, int]]) -> Array:

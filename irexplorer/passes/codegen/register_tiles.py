@@ -15,7 +15,7 @@ from irexplorer.analysis.loop_nests import (
     widest_element,
 )
 from irexplorer.dialects import linalg
-from irexplorer.ir import AffineMap
+from irexplorer.ir import DYNAMIC, AffineMap
 from irexplorer.rewrite import Declined
 from irexplorer.runtime.cpu import Cpu
 
@@ -29,6 +29,8 @@ _STALL_PER_LOAD = 0.05
 _ROWS_TO_REPAY_PACKING = 12
 # A walk down this many rows, taking a few elements of each, no longer fits in the L1 cache.
 _LONG_COLUMN = 256
+# An outer `?` is often 1, so a tile takes its rows from there only if the inner loops are much worse.
+_RISK_OF_SMALL_BATCH = 1.5
 TRANSPOSE_ROWS = 4
 """The back end transposes this many rows at a time with shuffles, instead of loading lane by lane."""
 
@@ -106,7 +108,8 @@ def _tile_for_reuse(op: linalg.Structured, parallel: list[int], width: int, regi
 
     def cost(choice: tuple[int, tuple[int, int]]) -> float:
         loop, (rows, vectors) = choice
-        return _cycles(extents[loop], -(-extents[lanes] // width), rows, vectors) / extents[loop]
+        risk = _RISK_OF_SMALL_BATCH if op.extents[loop] == DYNAMIC and loop != row_loops[0] else 1
+        return risk * _cycles(extents[loop], -(-extents[lanes] // width), rows, vectors) / extents[loop]
 
     row_loop, (rows, vectors) = min(((loop, shape) for loop in row_loops for shape in shapes), key=cost)
     lane_count = min(vectors * width, extents[lanes]) if op.extents[lanes] > 0 else vectors * width

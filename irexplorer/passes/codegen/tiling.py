@@ -67,11 +67,24 @@ def _stretches(build: Builder, loop: int, extent: Index, size: int, peel: bool) 
     leftovers = remainders(extent, size)
     if leftovers == {0} or not peel:
         return [Stretch(loop, 0, extent, size, exact=leftovers == {0})]
-    split = affine.apply(build, dim(0) // size * size, [extent])
-    return [
-        Stretch(loop, 0, split, size, True),
-        Stretch(loop, split, extent, math.gcd(*leftovers or [1]), True),
-    ]
+    steps = [size, math.gcd(*leftovers)] if leftovers else shrinking_steps(size)
+    ends = [affine.apply(build, dim(0) // step * step, [extent]) for step in steps[:-1]]
+    spans = itertools.pairwise([0, *ends, extent])
+    return [Stretch(loop, *span, step, True) for span, step in zip(spans, steps, strict=True)]
+
+
+def shrinking_steps(size: int) -> list[int]:
+    """The tiles that cover a loop of unknown length, such as 32, 8 and 1. Each divides the one before it.
+
+    Each costs a copy of the loop's body, so there are three at most. A middle one near the square root
+    leaves the fewest trips.
+    """
+    divisors = [each for each in range(2, size) if size % each == 0]
+    whole_vectors = [each for each in divisors if each.bit_count() == 1]
+    middle = (
+        [each for each in whole_vectors if each * each >= size][:1] or whole_vectors[-1:] or divisors[-1:]
+    )
+    return [size, *middle, 1]
 
 
 def split_loops(

@@ -10,7 +10,7 @@ It has one of three shapes:
 - A chain: row-wise ops between two matmuls, as in attention (`chains.py`). Only a CPU has a schedule for it.
 """
 
-from irexplorer.analysis.loop_nests import panel_widths, reuses_inputs
+from irexplorer.analysis.loop_nests import estimated_extents, panel_widths, reuses_inputs
 from irexplorer.analysis.shared_loops import is_epilogue, shared_loops, walks_rows
 from irexplorer.dialects import affine, arith, linalg, scf, tensor
 from irexplorer.dialects.interfaces import DestinationStyle
@@ -68,7 +68,7 @@ def group_ending_in(sink: linalg.Structured, arrivals: Arrivals, chains: bool) -
     while candidates := [producer for producer in _exclusive_producers(group) if producer not in refused]:
         # A matmul gains most from an epilogue, so it gets the first chance.
         producer = max(candidates, key=lambda op: (reuses_inputs(op), op.block.position(op)))
-        if obstacle := _obstacle(producer, group, arrivals):
+        if obstacle := _obstacle(producer, group, arrivals, chains):
             obstacle.report(group_ending_in, producer)
             refused.add(producer)
         else:
@@ -89,7 +89,7 @@ def _chain_from(group: list[linalg.Structured], arrivals: Arrivals) -> list[lina
             (reuses_inputs(producer) and not is_product(producer))
             or _tie(producer, chain[0], arrivals)
             or len(shared_loops(longer)[producer]) < len(last.parallel_loops) - 1
-            or _rows_obstacle(longer)
+            or _rows_obstacle(longer, on_cpu=True)
         ):
             refused.add(producer)
         elif not is_product(producer):
@@ -118,7 +118,7 @@ def _exclusive_producers(group: list[linalg.Structured]) -> list[linalg.Generic]
 
 
 def _obstacle(
-    producer: linalg.Generic, group: list[linalg.Structured], arrivals: Arrivals
+    producer: linalg.Generic, group: list[linalg.Structured], arrivals: Arrivals, on_cpu: bool
 ) -> Declined | None:
     if tie := _tie(producer, group[0], arrivals):
         return tie
@@ -127,7 +127,7 @@ def _obstacle(
     members = [*group, producer]
     if any(map(reuses_inputs, members)):
         return Declined("a matmul or convolution shares its kernel only with one element-wise op after it")
-    return _rows_obstacle(members)
+    return _rows_obstacle(members, on_cpu)
 
 
 def _tie(producer: linalg.Generic, sink: linalg.Structured, arrivals: Arrivals) -> Declined | None:
@@ -141,13 +141,15 @@ def _tie(producer: linalg.Generic, sink: linalg.Structured, arrivals: Arrivals) 
     return placed_apart(producer, sink)
 
 
-def _rows_obstacle(members: list[linalg.Structured]) -> Declined | None:
+def _rows_obstacle(members: list[linalg.Structured], on_cpu: bool) -> Declined | None:
     if len(members) > _MOST_OPS:
         return Declined("the kernel is large enough")
     for op, shared in shared_loops(members).items():
         # With no loop in common, one thread does it all, which suits only small ops.
         own = op.parallel_loops if shared else range(len(op.iterators))
-        row = static_product(op.extents[loop] for loop in own if loop not in shared)
+        # A CPU's kernel can allocate a row of any length, and is only slower if it is longer than expected.
+        extents = estimated_extents(op) if on_cpu and shared else op.extents
+        row = static_product(extents[loop] for loop in own if loop not in shared)
         if (op is not members[0] or not shared) and not 0 <= row <= _LONGEST_ROW:
             return Declined("what it would keep between ops might not fit in the cache")
         if not reuses_inputs(op) and not walks_rows(op, shared):

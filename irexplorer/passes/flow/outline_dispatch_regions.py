@@ -12,10 +12,11 @@ and touches only what changes. If anything still needs the old contents, the str
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 from irexplorer.analysis.junctions import Use, host_code
-from irexplorer.dialects import arith, flow, func, scf, tensor
+from irexplorer.dialects import arith, cf, flow, func, scf, tensor
 from irexplorer.dialects import iree_tensor_ext as extension
 from irexplorer.dialects.interfaces import DestinationStyle
 from irexplorer.dialects.iree_tensor_ext import Access, DispatchTensorType
@@ -35,7 +36,7 @@ from irexplorer.ir import (
     symbols_in,
     unique_name,
 )
-from irexplorer.passes.flow.sizes import dynamic_sizes
+from irexplorer.passes.flow.sizes import EqualSizes, dynamic_sizes
 from irexplorer.rewrite import module_pass, rewriting
 
 
@@ -44,14 +45,18 @@ def outline_dispatch_regions(module: Module) -> None:
     taken = set(symbols_in(module))
     for function in host_code(module):
         prefix = function.attributes.get("sym_name", "_initializer")
-        for number, region in enumerate(function.walk(flow.DispatchRegion)):
-            name = unique_name(f"{prefix}_dispatch_{number}", taken)
-            taken.add(name)
-            with rewriting(outline, region):
-                outline(region, name, function)
+        sizes, numbers = EqualSizes(), itertools.count()
+        for op in function.walk():
+            if isinstance(op, cf.Assert):
+                sizes.note(op)
+            elif isinstance(op, flow.DispatchRegion):
+                name = unique_name(f"{prefix}_dispatch_{next(numbers)}", taken)
+                taken.add(name)
+                with rewriting(outline, op):
+                    outline(op, name, function, sizes)
 
 
-def outline(region: flow.DispatchRegion, name: str, function: Op) -> None:
+def outline(region: flow.DispatchRegion, name: str, function: Op, sizes: EqualSizes) -> None:
     """Turn the region into a kernel whose arguments are the values that it used, and dispatch that."""
     build = Builder.before(region)
     _take_sizes_on_host(region, build)
@@ -69,7 +74,7 @@ def outline(region: flow.DispatchRegion, name: str, function: Op) -> None:
         if value.block not in blocks and (op, position) not in overwriting
     }
 
-    kernel = _Kernel(build)
+    kernel = _Kernel(build, sizes)
     inside = {value: kernel.receive(value) for value in read}
     destinations = {result: kernel.receive_to_update(uses[0].value) for result, uses in updated.items()}
     for result, uses in updated.items():
@@ -139,8 +144,8 @@ def _destination_uses(region: flow.DispatchRegion, returned: Use) -> list[Use]:
 class _Kernel:
     """A kernel function as it is built, with what the host must pass to it: scalars first, then tensors."""
 
-    def __init__(self, host: Builder) -> None:
-        self._host = host
+    def __init__(self, host: Builder, sizes: EqualSizes) -> None:
+        self._host, self._sizes = host, sizes
         self._build = host.inside(Block())
         self._received: dict[Value, Value] = {}
         self._scalars: list[Value] = []
@@ -154,6 +159,8 @@ class _Kernel:
 
     def receive(self, value: Value) -> Value:
         """What stands for one of the host's values in the kernel."""
+        if value.type is index:
+            value = self._sizes.pick(value, self._host.block)
         if value not in self._received:
             self._received[value] = self._bring_in(value)
         return self._received[value]

@@ -6,6 +6,7 @@ from irexplorer.passes.input.decompose import decompose
 from irexplorer.passes.input.expand_derived_ops import expand_derived_ops
 from irexplorer.passes.input.flatten_tuples import flatten_tuples
 from irexplorer.passes.input.import_ml_program import import_ml_program
+from irexplorer.passes.input.infer_sizes import infer_sizes
 from irexplorer.passes.input.legalize_control_flow import legalize_control_flow
 from irexplorer.passes.input.long_windows import shorten_windows
 from irexplorer.passes.input.lower_tests import lower_tests
@@ -25,6 +26,7 @@ STEPS = [
         flatten_tuples, why="inlining has left few places that a tuple crosses, and no later pass knows one"
     ),
     Step(expand_derived_ops, why="while loops are still StableHLO's, since some expansions are loops"),
+    Step(infer_sizes, why="while each op still says which of its sizes must agree"),
     Step(legalize_control_flow, why="afterwards, the only StableHLO regions left are functions on elements"),
     Step(decompose, why="an op that others can spell out needs no lowering of its own"),
     Step(shorten_windows, why="while a window is one op, and not yet a pad and a loop nest"),

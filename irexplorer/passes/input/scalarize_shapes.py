@@ -10,82 +10,104 @@ traced back to the sizes and constants that it comes from. Where the trail ends,
 from its tensor, which is slow but right.
 """
 
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
 from irexplorer.dialects import arith, cf, stablehlo, tensor
-from irexplorer.ir import Builder, Module, Op, Value, i32
+from irexplorer.ir import Builder, Module, Op, Value, i32, is_dead
 from irexplorer.passes.input.lowering.elements import compute_element
 from irexplorer.passes.input.lowering.indices import read
-from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
+from irexplorer.rewrite import module_pass, rewriting
 
-# Real shape arithmetic is a few ops deep. The limit keeps a long chain from costing much.
-_DEEPEST = 32
+# A pair for each axis is the most that a shape operand holds.
+_MOST_ENTRIES = 32
+
+Scalars = dict[Value, Any]
+"""For each small tensor that has been taken apart, an array of its elements as scalar values."""
 
 
 @module_pass("iree-stablehlo-scalarize-shapes")
 def scalarize_shapes(module: Module) -> None:
-    apply_rules(module, [scalarize_shape_operands, assert_on_host])
+    scalars: Scalars = {}
+    for op in module.walk():
+        if isinstance(op, stablehlo.CustomCall):
+            with rewriting(assert_on_host, op):
+                assert_on_host(op, scalars)
+        elif isinstance(op, stablehlo.DynamicallyShaped) and any(map(_is_computed, op.shape_operands)):
+            with rewriting(scalarize_shape_operands, op):
+                scalarize_shape_operands(op, scalars)
+    for maker in (value.producer for value in reversed(scalars)):
+        if isinstance(maker, stablehlo.TensorOp) and maker.is_placed and is_dead(maker):
+            with rewriting(drop_shape_tensor, maker):
+                drop_shape_tensor(maker)
 
 
-@rule
-def scalarize_shape_operands(op: stablehlo.DynamicallyShaped, build: Builder) -> Outcome:
+def scalarize_shape_operands(op: stablehlo.DynamicallyShaped, scalars: Scalars) -> None:
     """Build an operand that holds a shape from scalars, so that the lowering sees each size by itself."""
-    computed = [shape for shape in op.shape_operands if isinstance(shape.owner, stablehlo.TensorOp)]
-    computed = [shape for shape in computed if shape.type.size and not shape.constant]
-    if not computed:
-        return Declined("no StableHLO op computes its shape")
-    tracer = _Tracer(build)
-    for shape in dict.fromkeys(computed):
-        entries = [tracer.entry(shape, position) for position in range(shape.type.size)]
-        shape.replace_uses(build(tensor.FromElements(entries, shape.type)), lambda user: user is op)
-    return op
+    for shape in dict.fromkeys(filter(_is_computed, op.shape_operands)):
+        entries = list(_take_apart(shape, scalars).flat)
+        shape.replace_uses(
+            Builder.before(op)(tensor.FromElements(entries, shape.type)), lambda user: user is op
+        )
 
 
-@rule
-def assert_on_host(op: stablehlo.CustomCall, build: Builder) -> Op:
+def assert_on_host(op: stablehlo.CustomCall, scalars: Scalars) -> None:
     """JAX checks its arguments' sizes with a custom call. That is an assertion on scalars."""
     condition, message = op.shape_assertion()
-    return build.add(cf.Assert(_Tracer(build).entry(condition, 0), message))
+    Builder.before(op).add(cf.Assert(_take_apart(condition, scalars).item(), message))
+    op.erase()
 
 
-class _Tracer:
-    """Gives single elements of tensors of rank 0 or 1 as scalars."""
+def drop_shape_tensor(op: Op) -> None:
+    """Scalars have taken this tensor's place."""
+    op.erase()
 
-    def __init__(self, build: Builder) -> None:
-        self.build = build
-        self._found: dict[tuple[Value, int], Value] = {}
 
-    def entry(self, source: Value, position: int, depth: int = 0) -> Value:
-        if (source, position) not in self._found:
-            op = source.producer
-            traced = self._trace(op, position, depth + 1) if op and depth < _DEEPEST else None
-            self._found[source, position] = traced or read(self.build, source, [position] * source.type.rank)
-        return self._found[source, position]
+def _take_apart(wanted: Value, scalars: Scalars) -> Any:
+    """Each scalar is made where its tensor is, so it serves all of that tensor's users."""
+    waiting = [wanted]
+    while waiting:
+        value = waiting[-1]
+        missing = [each for each in _sources(value) if each not in scalars]
+        waiting += missing
+        if not missing and waiting.pop() not in scalars:
+            scalars[value] = _elements(value, [scalars[each] for each in _sources(value)])
+    return scalars[wanted]
 
-    def _trace(self, op: Op, position: int, depth: int) -> Value | None:
-        if isinstance(op, stablehlo.GetDimensionSize):
-            size = arith.as_value(self.build, tensor.size_of(self.build, op.operand, op.dimension))
-            return self.build(arith.IndexCast(size, i32))
-        if not isinstance(op, stablehlo.TensorOp) or not all(map(_is_traceable, op.operands + op.results)):
-            return None
-        if isinstance(op, stablehlo.Concatenate):
-            for part in op.inputs:
-                if position < part.type.size:
-                    return self.entry(part, position, depth)
-                position -= part.type.size
-        if isinstance(op, stablehlo.Slice) and op.ranges:
-            return self.entry(op.operand, op.ranges[0][position], depth)
-        if isinstance(op, stablehlo.BitcastConvert):
-            return None
-        if isinstance(op, stablehlo.Reshape | stablehlo.BroadcastInDim | stablehlo.Pointwise):
-            entries = [self.entry(each, position % each.type.size, depth) for each in op.operands]
-            return (
-                compute_element(self.build, op, *entries)
-                if isinstance(op, stablehlo.Pointwise)
-                else entries[0]
-            )
-        return None
+
+def _sources(value: Value) -> tuple[Value, ...]:
+    """The small tensors that this one is computed from, element by element."""
+    op = value.owner
+    if not isinstance(op, stablehlo.Pointwise | stablehlo.Moving) or isinstance(op, stablehlo.BitcastConvert):
+        return ()
+    return op.operands if all(map(_is_traceable, op.operands + op.results)) else ()
+
+
+def _elements(value: Value, sources: list[Any]) -> Any:
+    op = value.producer
+    build = Builder.after(op) if op else Builder.at_start(value.block, value.block.parent)
+    if isinstance(op, stablehlo.GetDimensionSize):
+        size = arith.as_value(build, tensor.size_of(build, op.operand, op.dimension))
+        return np.array(build(arith.IndexCast(size, i32)), object)
+    if sources and isinstance(op, stablehlo.Moving):
+        return stablehlo.rearranged(op, sources)
+    elements = np.empty(value.type.shape, object)
+    for place in np.ndindex(elements.shape):
+        operands = [each[place if each.ndim else ()] for each in sources]
+        elements[place] = (
+            compute_element(build, op, *operands) if op and sources else read(build, value, place)
+        )
+    return elements
+
+
+def _is_computed(shape: Value) -> bool:
+    return isinstance(shape.owner, stablehlo.TensorOp) and shape.type.size > 0 and not shape.constant
 
 
 def _is_traceable(value: Value) -> bool:
     """`arith` takes no integer whose type has a sign, and those lose it only in the lowering."""
     type_ = value.type
-    return bool(type_.is_static and type_.rank <= 1 and not getattr(type_.element, "sign", ""))
+    return bool(type_.is_static and type_.size <= _MOST_ENTRIES and not getattr(type_.element, "sign", ""))

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from math import prod
 
 from irexplorer.dialects import arith, linalg, stablehlo, tensor
 from irexplorer.dialects.arith import IntegerPredicate
@@ -60,6 +61,10 @@ def lower_transpose(op: stablehlo.Transpose, build: Builder) -> Value:
 def lower_broadcast(op: stablehlo.Broadcasting, build: Builder) -> Value:
     """A copy whose input map ignores the loops along which the operand is repeated."""
     sizes, own_sizes = _result_sizes(op, build), IndexMath(build).sizes(op.operand)
+    if isinstance(op, stablehlo.DynamicBroadcastInDim):
+        for axis in op.known_nonexpanding_dimensions or ():
+            loop = op.dimensions[axis]
+            own_sizes[axis] = sizes[loop] = IndexMath(build).agree([own_sizes[axis], sizes[loop]])
     pairs = list(zip(own_sizes, op.dimensions, strict=True))
     if any(isinstance(own, Value) and not same_size(own, sizes[loop]) for own, loop in pairs):
         return _broadcast_at_run_time(op, build, sizes, pairs)
@@ -119,7 +124,7 @@ def lower_reshape(op: stablehlo.Reshaping, build: Builder) -> Value:
             f"the {source.type.size} elements of {source.type} do not fill the shape {list(shape)}"
         )
     if DYNAMIC in source.type.shape + shape or 0 in shape:
-        return _reshape_through_vector(build, source, sizes)
+        return _reshape_at_run_time(build, source, sizes)
     return _regroup(build, source, shape) or _regroup_twice(build, source, shape)
 
 
@@ -141,7 +146,49 @@ def _regroup_twice(build: Builder, source: Value, shape: Sequence[int]) -> Value
     return result
 
 
-def _reshape_through_vector(build: Builder, source: Value, sizes: Sequence[Index]) -> Value:
+def _reshape_at_run_time(build: Builder, source: Value, sizes: Sequence[Index]) -> Value:
+    """Axes that both shapes share stay as they are, so that `? x 1` and `?` hardly differ."""
     math = IndexMath(build)
-    math.agree([math.multiply(*math.sizes(source)), math.multiply(*sizes)], "the number of elements changes")
-    return tensor.reshape(build, source, sizes)
+    own = math.sizes(source)
+    if not own or not sizes or 0 in own or 0 in sizes:
+        math.agree([math.multiply(*own), math.multiply(*sizes)], _COUNT_CHANGES)
+        return tensor.reshape(build, source, sizes)
+    merging, splitting = (
+        tuple(tuple(range(start, end)) for start, end in pairwise(boundaries))
+        for boundaries in zip(*_shared_boundaries(own, sizes), strict=True)
+    )
+    shape = []
+    for old, new in zip(merging, splitting, strict=True):
+        before, after = [own[axis] for axis in old], [sizes[axis] for axis in new]
+        shape.append(static_product(static_part(after)))
+        if not _same_product(before, after):
+            math.agree([math.multiply(*before), math.multiply(*after)], _COUNT_CHANGES)
+    merged = tensor.collapse(build, source, merging)
+    return tensor.expand(build, tensor.cast(build, merged, merged.type.with_shape(shape)), splitting, sizes)
+
+
+_COUNT_CHANGES = "the number of elements changes"
+
+
+def _shared_boundaries(first: Sequence[Index], second: Sequence[Index]) -> list[tuple[int, int]]:
+    """Places in two shapes, ascending, that cut both into parts with as many elements."""
+
+    def is_shared(left: int, right: int) -> bool:
+        heads, tails = (first[:left], second[:right]), (first[left:], second[right:])
+        # If the parts on one side have no elements, those on the other may differ. So they must not be `?`.
+        known = [_same_product(*parts) for parts in (heads, tails)]
+        static = [DYNAMIC not in static_part(parts[0]) for parts in (heads, tails)]
+        return all(known) or any(map(operator.and_, known, static))
+
+    found = [(0, 0)]
+    for left in range(1, len(first)):
+        found += [(left, right) for right in range(found[-1][1] + 1, len(second)) if is_shared(left, right)][
+            :1
+        ]
+    return [*found, (len(first), len(second))]
+
+
+def _same_product(first: Sequence[Index], second: Sequence[Index]) -> bool:
+    numbers = (prod(size for size in each if isinstance(size, int)) for each in (first, second))
+    left, right = ([size for size in each if isinstance(size, Value)] for each in (first, second))
+    return len(set(numbers)) == 1 and len(left) == len(right) and all(map(same_size, left, right))

@@ -87,32 +87,42 @@ def lower_pad(op: stablehlo.Pad, build: Builder) -> Value:
     return pad(build, op.operand, read(build, op.padding_value), op.low, op.high, op.interior)
 
 
+@lowering
+def lower_dynamic_pad(op: stablehlo.DynamicPad, build: Builder) -> Value:
+    """The same pad, with its amounts read out of their tensors."""
+    math = IndexMath(build)
+    low, high, interior = map(math.entries, op.shape_operands)
+    for gap in interior:
+        math.require_ordered(0, gap, "interior padding cannot be negative")
+    return pad(build, op.operand, read(build, op.padding_value), low, high, interior)
+
+
 def pad(
     build: Builder,
     source: Value,
     scalar: Value,
-    low: Sequence[int],
-    high: Sequence[int],
-    interior: Sequence[int],
+    low: Sequence[Index],
+    high: Sequence[Index],
+    interior: Sequence[Index],
 ) -> Value:
     math = IndexMath(build)
-    before, after = ([max(edge, 0) for edge in edges] for edges in (low, high))
+    before, after = ([math.at_least(edge, 0) for edge in edges] for edges in (low, high))
     own_sizes = math.sizes(source)
     spread = [spread_size(math, size, gap) for size, gap in zip(own_sizes, interior, strict=True)]
     if 0 in own_sizes:
         source = filled(build, list(map(math.add, spread, before, after)), scalar)
-    elif any(interior):
-        places = Slice.of(before, own_sizes, [gap + 1 for gap in interior])
+    elif any(gap != 0 for gap in interior):
+        places = Slice.of(before, own_sizes, [math.add(gap, 1) for gap in interior])
         background = filled(build, list(map(math.add, spread, before, after)), scalar)
         source = tensor.insert_slice(build, _shaped_as(build, source, places), background, places)
-    elif any(before + after):
+    elif any(edge != 0 for edge in before + after):
         source = tensor.pad(build, source, before, after, scalar)
-    if min([*low, *high], default=0) >= 0:
+    if before + after == [*low, *high]:
         return source
     sizes = list(map(math.add, spread, low, high))
     for size in sizes:
         math.require_ordered(0, size, "the padding cuts off more than there is")
-    return take_slice(build, source, Slice.of([max(-edge, 0) for edge in low], sizes))
+    return take_slice(build, source, Slice.of(map(math.subtract, before, low), sizes))
 
 
 def take_slice(build: Builder, source: Value, slice_: Slice) -> Value:
@@ -122,6 +132,8 @@ def take_slice(build: Builder, source: Value, slice_: Slice) -> Value:
     return tensor.extract_slice(build, source, slice_)
 
 
-def spread_size(math: IndexMath, size: Index, gap: int) -> Index:
+def spread_size(math: IndexMath, size: Index, gap: Index) -> Index:
     """The room that so many elements take with a gap between each two."""
-    return math.at_least(math.add(math.multiply(size, gap + 1), -gap), 0) if gap else size
+    if gap == 0:
+        return size
+    return math.at_least(math.subtract(math.multiply(size, math.add(gap, 1)), gap), 0)
