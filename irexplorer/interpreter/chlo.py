@@ -16,6 +16,11 @@ def _on_floats(function: Callable[..., float]) -> Callable[..., Array]:
     return lambda *arrays: np.vectorize(function, [float])(*(x.astype(float) for x in arrays))
 
 
+def _polygamma(n: Array, x: Array) -> Array:
+    """NaN where n! overflows the type in which it is computed, which has at least 32 bits."""
+    return np.where((n > 34) & (n.itemsize < 8), np.nan, _on_floats(special_functions.polygamma)(n, x))
+
+
 def _multiply_high(x: Array, y: Array) -> Array:
     return x.astype(object) * y.astype(object) >> 8 * x.itemsize
 
@@ -39,7 +44,7 @@ _FUNCTIONS: dict[type[Op], Callable[..., Array]] = {
     chlo.Digamma: _on_floats(special_functions.digamma),
     chlo.BesselI1e: _on_floats(special_functions.bessel_i1e),
     chlo.Zeta: _on_floats(special_functions.zeta),
-    chlo.Polygamma: _on_floats(special_functions.polygamma),
+    chlo.Polygamma: _polygamma,
     chlo.IsInf: np.isinf,
     chlo.IsPosInf: lambda x: x == np.inf,
     chlo.IsNegInf: lambda x: x == -np.inf,

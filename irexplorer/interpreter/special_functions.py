@@ -30,7 +30,7 @@ def digamma(x: float) -> float:
 def zeta(x: float, q: float) -> float:
     if x == 1:
         return math.inf
-    if not x > 1 or (q <= 0 and not x.is_integer()):
+    if not (x > 1 and q > -math.inf) or (q <= 0 and not x.is_integer()):
         return math.nan
     if _is_pole(q):
         return math.nan if x % 2 else math.inf
@@ -44,10 +44,9 @@ def zeta(x: float, q: float) -> float:
 
 
 def polygamma(n: float, x: float) -> float:
-    if n < 0 or not n.is_integer():
+    if not (0 <= n <= 170 and n.is_integer()):
         return math.nan
-    factorial = math.gamma(n + 1) if n <= 170 else math.inf
-    return (1 if n % 2 else -1) * factorial * zeta(n + 1, x) if n else digamma(x)
+    return (1 if n % 2 else -1) * math.gamma(n + 1) * zeta(n + 1, x) if n else digamma(x)
 
 
 def erf_inv(x: float) -> float:

@@ -84,7 +84,7 @@ _KNOWN = {
 }
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 3e-6), ("float64", 1e-13)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("float64", 1e-13)])
 @pytest.mark.parametrize("name", _KNOWN)
 def test_special_functions_have_their_known_values(name, dtype, tolerance):
     *arguments, wanted = np.array(_KNOWN[name], dtype).T

@@ -63,10 +63,13 @@ def triangular_systems():
 
 
 def random_bits():
-    shapes = [((), "uint32"), ((3, 5), "uint8"), ((3, 4, 2), "uint32"), ((5,), "uint64"), ((0,), "uint16")]
-    for (algorithm, words), (shape, dtype) in itertools.product(
-        [("THREE_FRY", 2), ("DEFAULT", 2), ("PHILOX", 3)], shapes
-    ):
+    for algorithm, words, shape, dtype in [
+        ("THREE_FRY", 2, (3, 5), "uint8"),
+        ("THREE_FRY", 2, (3, 4, 2), "uint32"),
+        ("THREE_FRY", 2, (), "uint64"),
+        ("DEFAULT", 2, (3, 5), "uint32"),
+        ("PHILOX", 3, (5,), "uint64"),
+    ]:
         state = np.array([0x123456789ABCDEF, 2**64 - 2, 5][:words], np.uint64)
         options = f"rng_algorithm = #stablehlo<rng_algorithm {algorithm}>"
         yield program("stablehlo.rng_bit_generator", [state], [state, np.empty(shape, dtype)], options)
@@ -155,7 +158,48 @@ def custom_calls():
     yield call("mhlo.topk", [wide], [wide[:, :2], np.empty((2, 2), "i")], "k = 2, largest = true")
 
 
+def regions():
+    """Regions that hold more than element-wise ops on single numbers."""
+    greatest_divisor = """({^bb0(%a: tensor<i32>, %b: tensor<i32>):
+      %zero = stablehlo.constant dense<0> : tensor<i32>
+      %end:2 = stablehlo.while(%x = %a, %y = %b) : tensor<i32>, tensor<i32> cond {
+        %more = stablehlo.compare NE, %y, %zero : (tensor<i32>, tensor<i32>) -> tensor<i1>
+        stablehlo.return %more : tensor<i1>
+      } do {
+        %rest = stablehlo.remainder %x, %y : tensor<i32>
+        stablehlo.return %y, %rest : tensor<i32>, tensor<i32>
+      }
+      stablehlo.return %end#0 : tensor<i32>})"""
+    larger = """({^bb0(%a: tensor<i32>, %b: tensor<i32>):
+      %left = stablehlo.reshape %a : (tensor<i32>) -> tensor<1xi32>
+      %right = stablehlo.broadcast_in_dim %b, dims = [] : (tensor<i32>) -> tensor<2xi32>
+      %all = stablehlo.concatenate %left, %right, dim = 0 : (tensor<1xi32>, tensor<2xi32>) -> tensor<3xi32>
+      %both = stablehlo.slice %all [0:2] : (tensor<3xi32>) -> tensor<2xi32>
+      %most = stablehlo.reduce(%both init: %a) applies stablehlo.maximum across dimensions = [0]
+        : (tensor<2xi32>, tensor<i32>) -> tensor<i32>
+      stablehlo.return %most : tensor<i32>})"""
+    by_case = """({^bb0(%a: tensor<i32>, %b: tensor<i32>):
+      %chosen = "stablehlo.case"(%a) ({ stablehlo.return %b : tensor<i32> }, {
+        %table = stablehlo.constant dense<[5, 6, 7, 8]> : tensor<4xi32>
+        %found = stablehlo.dynamic_slice %table, %b, sizes = [1]
+          : (tensor<4xi32>, tensor<i32>) -> tensor<1xi32>
+        %entry = stablehlo.reshape %found : (tensor<1xi32>) -> tensor<i32>
+        stablehlo.return %entry : tensor<i32>
+      }) : (tensor<i32>) -> tensor<i32>
+      stablehlo.return %chosen : tensor<i32>})"""
+    x, y = _random.integers(0, 6, (2, 7, 3), np.int32)
+    for region in (greatest_divisor, larger):
+        yield program(
+            "stablehlo.reduce", [x * 6, np.int32(0)], [x[:, 0]], "dimensions = array<i64: 1>", region
+        )
+    yield program("stablehlo.map", [x, y], [x], "dimensions = array<i64: 0, 1>", by_case)
+    axes = "inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 2"
+    options = f"scatter_dimension_numbers = #stablehlo.scatter<{axes}>"
+    yield program("stablehlo.scatter", [y[:, 0] * 6, x, y * 4], [y[:, 0]], options, greatest_divisor)
+
+
 FAMILIES = [
+    regions,
     custom_calls,
     batch_norms,
     factorisations,

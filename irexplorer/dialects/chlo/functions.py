@@ -1,6 +1,6 @@
 """CHLO's element-wise functions, and `top_k`."""
 
-from irexplorer.dialects.stablehlo import Binary, Kind, TensorOp, Unary
+from irexplorer.dialects.stablehlo import Binary, Derived, Kind, TensorOp, Unary
 from irexplorer.ir import DYNAMIC, Attr, Dialect, FunctionType, Operand, Parser, Result, TensorType, i1, i32
 
 chlo = Dialect("chlo")
@@ -178,7 +178,7 @@ class MultiplyHigh(BinaryFunction):
 
 
 @chlo.op("top_k")
-class TopK(TensorOp):
+class TopK(TensorOp, Derived):
     """The `k` largest elements along the last axis, largest first, and their positions."""
 
     operand: Operand[TensorType]

@@ -39,7 +39,7 @@ from irexplorer.ir import (
 
 
 class Derived(Op):
-    """An op that has no lowering, because `irexplorer-expand-derived-ops` writes it with other ops."""
+    """An op that `irexplorer-expand-derived-ops` writes with other ops. Few have a lowering of their own."""
 
 
 class BatchNorm(TensorOp, Derived):

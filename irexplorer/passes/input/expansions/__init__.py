@@ -7,7 +7,17 @@ from irexplorer.passes.input.expansions import (
     deprecated,
     linear_algebra,
     random,
+    top_k,
 )
 from irexplorer.passes.input.expansions.tensors import EXPANSIONS
 
-__all__ = ["EXPANSIONS", "batch_norm", "chlo", "custom_calls", "deprecated", "linear_algebra", "random"]
+__all__ = [
+    "EXPANSIONS",
+    "batch_norm",
+    "chlo",
+    "custom_calls",
+    "deprecated",
+    "linear_algebra",
+    "random",
+    "top_k",
+]

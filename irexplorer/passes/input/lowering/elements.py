@@ -6,16 +6,14 @@ here, from the types that the StableHLO op has.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import singledispatch
 from typing import Any, NamedTuple
 
 from irexplorer.dialects import arith, chlo, math, stablehlo
 from irexplorer.dialects.arith import FloatPredicate, IntegerPredicate
 from irexplorer.dialects.stablehlo import Direction, Kind
-from irexplorer.ir import Builder, IntegerType, Op, Region, Value, f32, i1, i64, index
+from irexplorer.ir import Builder, IntegerType, Op, Value, f32, i1, i64, index
 from irexplorer.ir.types import is_complex
-from irexplorer.passes.input.lowering.indices import read
 
 
 class ByKind(NamedTuple):
@@ -91,25 +89,6 @@ def compute_element(build: Builder, op: Op, *operands: Value) -> Value:
 
         return compute_complex_element(build, op, *operands)
     return formula(op, build, op.operands[-1].type.element, *operands)
-
-
-def apply_region(build: Builder, region: Region, arguments: Sequence[Value]) -> list[Value]:
-    """Spell out, on scalars, a region that works on tensors of rank 0."""
-    scalars = dict(zip(region.arguments, arguments, strict=True))
-
-    def scalars_for(op: Op) -> list[Value]:
-        return [scalars.get(operand) or read(build, operand) for operand in op.operands]
-
-    *ops, end = region.entry.ops
-    for op in (op for op in ops if not isinstance(op, stablehlo.ConstantOp)):
-        if not isinstance(op, stablehlo.Pointwise) or any(v.type.rank for v in op.operands + op.results):
-            raise op.error(
-                f"{op.name} is not supported inside {region.parent.name}",
-                cause="this region becomes the body of a loop over single elements",
-                remedy="use only element-wise ops on tensors of rank 0 here",
-            )
-        scalars[op.result] = compute_element(Builder(build.block, build.anchor, op), op, *scalars_for(op))
-    return scalars_for(end)
 
 
 def convert(build: Builder, x: Value, source: Any, target: Any) -> Value:

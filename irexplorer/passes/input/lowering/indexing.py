@@ -7,10 +7,11 @@ from irexplorer.dialects import arith, scf, stablehlo, tensor
 from irexplorer.dialects.arith import IntegerPredicate
 from irexplorer.dialects.interfaces import Index
 from irexplorer.ir import Builder, Value, i1
-from irexplorer.passes.input.lowering.elements import apply_region, convert
+from irexplorer.passes.input.lowering.elements import convert
 from irexplorer.passes.input.lowering.indices import IndexMath, read
 from irexplorer.passes.input.lowering.nests import loop_indices, lowering, tabulate
 from irexplorer.passes.input.lowering.pointwise import converted
+from irexplorer.passes.input.lowering.regions import apply_region
 from irexplorer.passes.input.lowering.slices import DOES_NOT_FIT
 
 

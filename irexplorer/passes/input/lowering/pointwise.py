@@ -5,9 +5,10 @@ from typing import Any
 
 from irexplorer.dialects import arith, linalg, stablehlo
 from irexplorer.ir import AffineMap, Builder, IntegerType, Value, index
-from irexplorer.passes.input.lowering.elements import apply_region, bitcast, compute_element, convert
+from irexplorer.passes.input.lowering.elements import bitcast, compute_element, convert
 from irexplorer.passes.input.lowering.indices import IndexMath, read
 from irexplorer.passes.input.lowering.nests import loop_indices, loop_sizes, lowering, tabulate
+from irexplorer.passes.input.lowering.regions import apply_region
 from irexplorer.rewrite import Declined
 
 

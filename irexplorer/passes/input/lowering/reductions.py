@@ -6,9 +6,10 @@ from irexplorer.dialects import stablehlo, tensor
 from irexplorer.dialects.interfaces import Index
 from irexplorer.ir import AffineMap, Builder, Value, i1
 from irexplorer.ir.affine import dim
-from irexplorer.passes.input.lowering.elements import apply_region, convert
+from irexplorer.passes.input.lowering.elements import convert
 from irexplorer.passes.input.lowering.indices import IndexMath, read
 from irexplorer.passes.input.lowering.nests import Read, accumulate, loop_sizes, lowering
+from irexplorer.passes.input.lowering.regions import apply_region
 from irexplorer.passes.input.lowering.windows import count_positions, pad_for_window, window_index
 
 

@@ -45,7 +45,7 @@ def _series(x: Term) -> tuple[int, list[tuple[int, float]]]:
 
 
 def _is_whole(x: Term) -> Term:
-    return x.equals(x.apply(math.Floor))
+    return (x - x.apply(math.Floor)).equals(0)
 
 
 def _is_odd(x: Term) -> Term:
@@ -117,9 +117,11 @@ def _zeta_sum(x: Term, q: Term) -> Term:
 
 @_formula_of(chlo.Polygamma)
 def _polygamma(n: Term, x: Term) -> Term:
-    size = _lgamma(n + 1).apply(math.Exp).apply(math.RoundEven) * _zeta(n + 1, x)
+    """`n! zeta(n + 1, x)`, with alternating signs. It is NaN if n! overflows."""
+    n_factorial = _lgamma(n + 1).apply(math.Exp).apply(math.RoundEven)
+    size = n_factorial * _zeta(n + 1, x)
     result = where(n.equals(0), _digamma(x), where(_is_odd(n), size, -size))
-    return where((n >= 0) & _is_whole(n), result, nan)
+    return where((n >= 0) & _is_whole(n) & (n_factorial < inf), result, nan)
 
 
 @_formula_of(chlo.ErfInv)
