@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache
+from importlib import import_module
 from typing import TypeVar
 
 from irexplorer.ir.attributes import Attribute
@@ -26,11 +27,20 @@ class Dialect:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.ops: dict[str, type[Op]] = {}
+        self._ops: dict[str, type[Op]] = {}
+        self.deferred: list[str] = []
+        """Modules with ops that only text names. They load when an op is first looked up."""
         self.types: dict[str, type[Type]] = {}
         self.attributes: dict[str, type[Attribute]] = {}
         self.refusals: dict[str, tuple[str, str]] = {}
         _dialects[name] = self
+
+    @property
+    def ops(self) -> dict[str, type[Op]]:
+        for module in self.deferred:
+            import_module(module)
+        self.deferred = []
+        return self._ops
 
     def refuse(self, names: str, *, cause: str, remedy: str) -> None:
         """Tell the parser what to say about some ops, named with spaces between, that we will not have."""
@@ -39,7 +49,7 @@ class Dialect:
     def op(self, name: str, traits: Iterable[Trait] = ()) -> Callable[[OpClass], OpClass]:
         def declare(cls: OpClass) -> OpClass:
             _complete(cls, f"{self.name}.{name}", traits)
-            self.ops[cls.name] = cls
+            self._ops[cls.name] = cls
             return cls
 
         return declare

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.dialects import linalg
+from irexplorer.dialects.linalg.windows import Windowed
 from irexplorer.ir import format_ir, parse
 from irexplorer.ir.dialect import dialect_of
 
@@ -92,11 +92,7 @@ def sliding_case(name):
 
 
 def test_every_convolution_and_pooling():
-    names = [
-        name[7:]
-        for name, kind in dialect_of("linalg").ops.items()
-        if issubclass(kind, linalg.windows.Windowed)
-    ]
+    names = [name[7:] for name, kind in dialect_of("linalg").ops.items() if issubclass(kind, Windowed)]
     assert len(names) == 47
     for name in names:
         x, k, expected, start = sliding_case(name)

@@ -1,6 +1,6 @@
 """`linalg`: computations on whole tensors, each described as a loop nest."""
 
-from irexplorer.dialects.linalg import packing, rules, windows
+from irexplorer.dialects.linalg import packing, rules
 from irexplorer.dialects.linalg.elementwise import Map
 from irexplorer.dialects.linalg.named import Fill, Named, Reduce, convert, fill
 from irexplorer.dialects.linalg.products import Matmul
@@ -14,8 +14,11 @@ from irexplorer.dialects.linalg.structured import (
     add_input,
     copy,
     generic,
+    linalg,
     remove_input,
 )
+
+linalg.deferred.append(f"{__name__}.windows")
 
 __all__ = [
     "Fill",
@@ -37,5 +40,4 @@ __all__ = [
     "packing",
     "remove_input",
     "rules",
-    "windows",
 ]
