@@ -14,6 +14,7 @@ import irexplorer as ix
 from irexplorer import dialects
 from irexplorer.api.options import Options
 from irexplorer.api.sources import load
+from irexplorer.dialects import stablehlo
 from irexplorer.dialects.interfaces import SyntaxOnly
 from irexplorer.interpreter.meanings import meaning_of
 from irexplorer.ir import IsolatedFromAbove, Op, Symbol, SymbolTable, Terminator
@@ -87,7 +88,9 @@ def runs(kind):
 
 
 def compiles(kind, input_rules):
-    if kind.name.partition(".")[0] in INPUT_DIALECTS and Terminator not in kind.traits:
+    # Terminators and the makers of tuples need no rule: they go when the ops that they serve do.
+    needs_rule = Terminator not in kind.traits and not issubclass(kind, stablehlo.Grouping)
+    if needs_rule and kind.name.partition(".")[0] in INPUT_DIALECTS:
         return "yes" if any(rule.applies_to(kind) for rule in input_rules) else "no"
     return "no" if SyntaxOnly in kind.traits else "yes"
 
