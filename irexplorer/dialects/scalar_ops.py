@@ -43,7 +43,7 @@ def typed_attr(value: Any, type_: Type) -> TypedAttr:
     if isinstance(type_, ShapedType):
         is_number = isinstance(value, int | float | complex)
         return DenseElements(type_, scalar_attr(value, type_.element).array if is_number else value)
-    return scalar_attr(value, type_)  # type: ignore[arg-type]
+    return scalar_attr(value, type_)  # type: ignore[call-overload, no-any-return]
 
 
 class ElementOp(Op):

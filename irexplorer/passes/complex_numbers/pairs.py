@@ -127,7 +127,8 @@ def conjugate(z: Pair) -> Pair:
 
 def multiply(x: Pair, y: Pair) -> Pair:
     """As in NumPy and XLA, an infinite factor may give NaN in both parts."""
-    return Pair(x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re)
+    # Both parts are sums, so that each may become a fused multiply-add.
+    return Pair(-(x.im * y.im) + x.re * y.re, x.re * y.im + x.im * y.re)
 
 
 def divide(x: Pair, y: Pair) -> Pair:

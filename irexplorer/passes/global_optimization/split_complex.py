@@ -8,6 +8,8 @@ which the program sees as a last axis of 2.
 Runs after: fusion, which sees a complex tensor as one result and so can merge whole chains of such ops.
 """
 
+from collections.abc import Sequence
+
 from irexplorer.dialects import util
 from irexplorer.ir import Module, Op
 from irexplorer.ir.types import is_complex
@@ -22,7 +24,7 @@ from irexplorer.rewrite import apply_rules, module_pass, require_none
 
 @module_pass("irexplorer-split-complex")
 def split_complex(module: Module) -> None:
-    if not any(map(_defines_complex, module.walk())):
+    if not _defines_complex(module.walk()):
         return
     from irexplorer.passes.complex_numbers import separating, splitting
 
@@ -30,7 +32,7 @@ def split_complex(module: Module) -> None:
         apply_rules(module, splitting.RULES)
         require_none(
             module,
-            lambda op: _defines_complex(op) and op.dialect != "complex",
+            lambda op: _defines_complex([op]) and op.dialect != "complex",
             cause="it cannot work on complex numbers",
             remedy="apply it to the real and the imaginary part",
         )
@@ -40,11 +42,9 @@ def split_complex(module: Module) -> None:
         tidy(module)
 
 
-def _defines_complex(op: Op) -> bool:
-    values = [
-        *op.results,
-        *(each for region in op.regions for block in region.blocks for each in block.arguments),
-    ]
-    return any(is_complex(each.type) for each in values) or (
-        isinstance(op, util.Global) and is_complex(op.type)
-    )
+def _defines_complex(ops: Sequence[Op]) -> bool:
+    types = {value.type for op in ops for value in op.results}
+    blocks = (block for op in ops for region in op.regions for block in region.blocks)
+    types.update(value.type for block in blocks for value in block.arguments)
+    types.update(op.type for op in ops if isinstance(op, util.Global))
+    return any(map(is_complex, types))
