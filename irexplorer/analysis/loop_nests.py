@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from functools import cache
 
 from irexplorer.dialects import arith, linalg, tensor, vector
 from irexplorer.dialects import math as math_dialect
@@ -33,17 +34,20 @@ _COMPLEX_COSTS = {"create": 0, "re": 0, "im": 0, "conj": 1, "neg": 2, "add": 2, 
 
 def body_cost(op: linalg.Structured) -> int:
     """Roughly how many instructions one run of the body takes."""
-    ops = [
-        inner for outer in op.scalar_body.ops[:-1] for inner in outer.walk() if Constant not in inner.traits
-    ]
-    return sum(_cost(inner) for inner in ops)
+    *body, _ = op.scalar_body.ops
+    nested = [inner for outer in body if outer.regions for inner in outer.walk()[1:]]
+    return sum(map(_cost, map(type, body + nested)))
 
 
-def _cost(op: Op) -> int:
-    if op.dialect == "complex":
-        return _COMPLEX_COSTS.get(op.name.partition(".")[2], 64)
-    is_slow = op.dialect == "math" and not isinstance(op, math_dialect.AbsF | math_dialect.Fma)
-    return 16 if is_slow or isinstance(op, _SLOW_ARITHMETIC) else 1
+@cache
+def _cost(kind: type[Op]) -> int:
+    dialect, _, name = kind.name.partition(".")
+    if Constant in kind.traits:
+        return 0
+    if dialect == "complex":
+        return _COMPLEX_COSTS.get(name, 64)
+    is_slow = dialect == "math" and not issubclass(kind, math_dialect.AbsF | math_dialect.Fma)
+    return 16 if is_slow or issubclass(kind, _SLOW_ARITHMETIC) else 1
 
 
 def widest_element(op: linalg.Structured) -> int:

@@ -7,6 +7,7 @@ releases because that interface only grows: `tests/api/runtime_abi_1.json` lists
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,6 +75,7 @@ def write(compiled: Compiled, path: Path, notes: Mapping[str, Any] | None = None
         "device_patterns": list(image.device_patterns),
         "device_globals": list(image.device_globals),
     }
+    manifest["seal"] = _seal(document, image.host_code)
     blobs = {f"constants/{digest}": data for digest, data in zip(digests, contents, strict=True)}
     blobs["host.o"] = memoryview(image.host_code)
     files.write_archive(path, manifest, {"program.json": document}, blobs, mode)
@@ -86,9 +88,12 @@ def read(archive: files.Archive) -> Compiled:
     if unknown := set(manifest["imports"]) - {*IMPORTS, *SUPPORT}:
         raise files.too_new(archive.path, f"it calls {', '.join(sorted(unknown))}, which this release lacks")
     document = archive.document("program.json")
+    host_code = archive.members.read("host.o")
+    if "seal" in manifest and manifest["seal"] != _seal(document, host_code):
+        raise ValueError("its description or its code was changed after it was saved")
     constants = {digest: _read_aligned(archive, f"constants/{digest}") for digest in set(document["rodata"])}
     image = ProgramImage(
-        host_code=archive.members.read("host.o"),
+        host_code=host_code,
         exports={symbol: _signature(each) for symbol, each in document["exports"].items()},
         initializer=document["initializer"],
         rodata=[constants[digest] for digest in document["rodata"]],
@@ -127,6 +132,11 @@ def gpus_offered(image: ProgramImage) -> list[vulkan.Gpu]:
         return [each.gpu for each in vulkan.adapters()] if drivers.wants_vulkan(image.device_patterns) else []
     except Error:
         return []
+
+
+def _seal(document: Mapping[str, Any], host_code: bytes) -> str:
+    """The code trusts the description blindly, so one that was edited and zipped again would crash it."""
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode() + host_code).hexdigest()
 
 
 def _read_aligned(archive: files.Archive, name: str) -> NDArray[np.uint8]:

@@ -69,7 +69,7 @@ def _load(path: str, parameter: ValueType) -> NDArray[Any]:
             array = np.lib.format.read_array(file, allow_pickle=False)
     except OSError as error:
         raise Error(f"cannot read {path}", cause=error.strerror) from None
-    except (ValueError, EOFError, MemoryError) as error:
+    except Exception as error:  # NumPy reads the header as Python, and lets all kinds of errors through.
         raise Error(f"{path} is not an array saved by np.save", cause=str(error)) from None
     # The format has no name for bfloat16, and stores it as raw pairs of bytes.
     is_raw = array.dtype.kind == parameter.dtype.kind == "V" and array.itemsize == parameter.dtype.itemsize

@@ -101,6 +101,10 @@ def _running(op: Op) -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
     except RecursionError:
-        raise op.error("calls are nested too deeply", cause="a recursion may have no end") from None
+        raise op.error(
+            "calls are nested too deeply",
+            cause="a recursion may have no end; the interpreter follows calls about 150 deep",
+            remedy="if it does end, compile the program for the CPU",
+        ) from None
     except MemoryError as error:
         raise op.error("there is not enough memory to run this", cause=str(error) or None) from None

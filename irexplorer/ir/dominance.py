@@ -44,6 +44,9 @@ def dominator_tree(region: Region) -> dict[Block, list[Block]]:
     rank = {block: position for position, block in enumerate(order)}
     sources = predecessors(region)
     parent = {block: block for block in order[:1]}
+    for each in sources.values():
+        # From the last up, the walk to a common ancestor passes each block once, however many edges meet.
+        each.sort(key=lambda source: -rank.get(source, 0))
 
     def common_ancestor(first: Block, second: Block) -> Block:
         while first is not second:

@@ -358,8 +358,12 @@ class Parser(AttributeParser):
         start, signature = self.position, self.function_type()
         self.check_types(operands, signature.inputs, start)
         sizes = attributes.pop(SEGMENTS_KEY, None)
-        segments = sizes.values if cls.schema.has_segments and isinstance(sizes, DenseArray) else None
+        segments = sizes.values if cls.schema.has_segments and _holds_integers(sizes) else None
         return cls.assemble(operands, signature.results, attributes, regions, successors, segments)
+
+
+def _holds_integers(attribute: object) -> bool:
+    return isinstance(attribute, DenseArray) and all(type(each) is int for each in attribute.values)
 
 
 def _pick(values: Sequence[Value], position: int, at: Span) -> Value:

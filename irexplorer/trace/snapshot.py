@@ -14,6 +14,14 @@ LARGEST_SHOWN_CONSTANT: Final = 16
 _LARGEST_SHOWN_REGION: Final = 200
 
 
+def listing_of(root: Op, elide_above: int | None = None) -> Listing:
+    """A failed pass, or an edited file, may leave ops that only the generic syntax can show."""
+    try:
+        return Printer(elide_above=elide_above).listing(root)
+    except (AttributeError, TypeError, ValueError, LookupError, AssertionError):
+        return Printer(elide_above=elide_above, generic=True).listing(root)
+
+
 class Snapshot:
     """Some IR that will not change, with what views look up in it."""
 
@@ -37,7 +45,7 @@ class Snapshot:
     @cached_property
     def listing(self) -> Listing:
         """The text, without the elements of large constants."""
-        return Printer(elide_above=LARGEST_SHOWN_CONSTANT).listing(self.root)
+        return listing_of(self.root, elide_above=LARGEST_SHOWN_CONSTANT)
 
     def lines_of(self, op: Op) -> list[str]:
         """The text of one op, to be read by itself: aliases are spelled out, and a long region is counted."""

@@ -10,10 +10,11 @@ from typing import Any, Final, NamedTuple, Self, overload
 
 from irexplorer import interpreter, rewrite
 from irexplorer.errors import Error, did_you_mean
-from irexplorer.ir import Module, format_ir
+from irexplorer.ir import Module
 from irexplorer.trace.diff import Diff
 from irexplorer.trace.lives import Lives
 from irexplorer.trace.recent import RecentDiffs
+from irexplorer.trace.snapshot import listing_of
 
 _INPUT_DESCRIPTION: Final = "The program as it was given, before any pass has run."
 
@@ -161,7 +162,7 @@ class Step:
     @property
     def text(self) -> str:
         """The IR in full. Compiling this text carries on from here."""
-        return format_ir(self.module)
+        return listing_of(self.module).text
 
     @property
     def diff(self) -> Diff:

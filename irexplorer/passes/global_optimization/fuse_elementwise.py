@@ -90,7 +90,7 @@ def _waste(producer: linalg.Generic, consumer: linalg.Generic, position: int) ->
         return Declined("it reads each element many times, and would compute it each time")
     if not producer.inputs and cost <= _CHEAP_BODY_WITHOUT_INPUTS and not is_gather(producer):
         return None
-    if list(producer.result.users) != [consumer] or consumer.operands.count(producer.result) > 1:
+    if len(producer.result.users) > 1 or consumer.operands.count(producer.result) > 1:
         return Declined("its producer has other users, so it would be computed twice")
     if producer.block is not consumer.block:
         return Declined("its producer is outside the loop or branch that it is in")
@@ -106,11 +106,12 @@ def _waste(producer: linalg.Generic, consumer: linalg.Generic, position: int) ->
 
 def _fuse(producer: linalg.Generic, consumer: linalg.Generic, position: int) -> None:
     loops, argument = _producer_loops(producer, consumer, position), consumer.body.arguments[position]
-    pairs = zip(producer.inputs, producer.input_maps, strict=True)
-    elements = [
-        linalg.add_input(consumer, value, map_.compose(loops), position + 1 + i)
-        for i, (value, map_) in enumerate(pairs)
-    ]
+    # Sharing an input now spares moving all its uses, in a body that may be long, to a duplicate.
+    read = dict(zip(zip(consumer.inputs, consumer.maps, strict=False), consumer.body.arguments, strict=False))
+    wanted = list(zip(producer.inputs, [map_.compose(loops) for map_ in producer.input_maps], strict=True))
+    for at, access in enumerate([access for access in wanted if access not in read], position + 1):
+        read[access] = linalg.add_input(consumer, *access, at)
+    elements = [read[access] for access in wanted]
     substitution = dict(zip(producer.body.arguments, elements, strict=False))
     inside = Builder.at_start(consumer.scalar_body)
     for op in producer.scalar_body.ops[:-1]:

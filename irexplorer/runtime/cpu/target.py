@@ -12,6 +12,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from irexplorer.errors import Error
+from irexplorer.runtime.settings import checked_settings
 
 _X86_64_V2 = "+sse2,+cx16,+popcnt,+sahf,+sse3,+ssse3,+sse4.1,+sse4.2"
 _X86_64_V3 = _X86_64_V2 + ",+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe,+xsave"
@@ -43,11 +44,10 @@ class Cpu:
     def from_config(config: Mapping[str, Any]) -> Cpu:
         """The processor that a target's configuration describes. What it omits comes from its `cpu`."""
         name = config.get("cpu", "host")
-        base = describe_cpu(name if name in _NAMED or name == "generic" else "host")
-        known = vars(base)
+        base = describe_cpu(name if name in (*_NAMED, "generic") else "host")
         if "cpu_features" in config and name == llvm.get_host_cpu_name() and _host_features():
             config = {**config, "cpu_features": _host_features_within(str(config["cpu_features"]))}
-        return Cpu(**{field: type(value)(config.get(field, value)) for field, value in known.items()})
+        return Cpu(**checked_settings(config, vars(base), width="native_vector_size"))
 
     @property
     def architecture(self) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Final
+
+from irexplorer.runtime.settings import checked_settings
 
 DEVICE_ID: Final = "vulkan"
 EXECUTABLE_FORMAT: Final = "vulkan-spirv-fb"
@@ -43,5 +44,6 @@ class Gpu:
     @staticmethod
     def from_config(config: Mapping[str, Any]) -> Gpu:
         """The GPU that a target's configuration describes. What it omits is the default profile's."""
-        known = dataclasses.asdict(Gpu())
-        return Gpu(**{field: type(value)(config.get(field, value)) for field, value in known.items()})
+        return Gpu(
+            **checked_settings(config, vars(Gpu()), width="subgroup_size", may_be_zero="most_unrolled_trips")
+        )
