@@ -118,7 +118,8 @@ _FUNCTIONS: dict[type[Op], Callable[..., Array]] = {
     stablehlo.Imag: np.imag,
 }
 
-_COMPLEX_FUNCTIONS = _FUNCTIONS | {
+_COMPLEX_FUNCTIONS: dict[type[Op], Callable[..., Array]] = {
+    **_FUNCTIONS,
     stablehlo.Divide: complex_functions.divide,
     stablehlo.Maximum: np.maximum,
     stablehlo.Minimum: np.minimum,

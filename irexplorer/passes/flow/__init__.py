@@ -1,7 +1,8 @@
 """The `flow` phase: part the kernels from the host program, and leave the host only what it can do itself."""
 
 from irexplorer.analysis.junctions import host_code
-from irexplorer.passes.common import canonicalize, cse
+from irexplorer.passes.common.canonicalize import canonicalize
+from irexplorer.passes.common.cse import cse
 from irexplorer.passes.flow.annotate_dispatches import annotate_dispatches
 from irexplorer.passes.flow.convert_tensor_to_flow import convert_tensor_to_flow
 from irexplorer.passes.flow.deduplicate_executables import deduplicate_executables

@@ -1,6 +1,7 @@
 """The `vm` phase: reduce the host program to scalars, branches and calls, which LLVM compiles in turn."""
 
-from irexplorer.passes.common import canonicalize, cse
+from irexplorer.passes.common.canonicalize import canonicalize
+from irexplorer.passes.common.cse import cse
 from irexplorer.passes.hal.host_code import host_functions
 from irexplorer.passes.vm.conversion import convert_to_vm
 from irexplorer.passes.vm.global_initialization import initialize_globals
