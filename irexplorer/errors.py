@@ -1,8 +1,9 @@
 """The base of every error that irexplorer raises on purpose."""
 
 import difflib
+import re
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -61,3 +62,9 @@ def did_you_mean(word: str, known: Iterable[str]) -> str | None:
         return None
     close = difflib.get_close_matches(word, known, n=1, cutoff=0.75)
     return f"did you mean '{close[0]}'?" if close else None
+
+
+def fill_holes(message: str, numbers: Sequence[int]) -> str:
+    """A program's own message, with its numbers in the places of `{0}`, `{1}` and so on."""
+    texts = {f"{{{position}}}": str(number) for position, number in enumerate(numbers)}
+    return re.sub(r"\{\d+\}", lambda hole: texts.get(hole[0], hole[0]), message)

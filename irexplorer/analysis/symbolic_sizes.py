@@ -209,7 +209,9 @@ class SymbolicSizes:
             self._equate(self.shape(result), self.shape(operand))
 
     @_relate.register
-    def _same_shape(self, op: stablehlo.Pointwise | stablehlo.Sort | stablehlo.Reverse | tensor.Cast) -> None:
+    def _same_shape(
+        self, op: stablehlo.Pointwise | stablehlo.Map | stablehlo.Sort | stablehlo.Reverse | tensor.Cast
+    ) -> None:
         for operand in op.operands:
             self._define(op, self.shape(operand))
 

@@ -17,6 +17,7 @@ from irexplorer.ir import (
     Value,
     check_types,
     i1,
+    i64,
 )
 from irexplorer.rewrite import Declined, Outcome, canonical
 
@@ -71,14 +72,19 @@ class CondBranch(BranchLike):
 
 @cf.op("assert")
 class Assert(Op):
-    """Stop the program with a message unless the condition holds."""
+    """Stop the program with a message unless the condition holds.
+
+    Unlike MLIR's, it may list integers, which the host puts into the message's holes `{0}`, `{1}`, ...
+    """
 
     condition: Operand
     msg: Attr[str]
-    syntax = "$condition, $msg"
+    quoted: Operands
+    syntax = "$condition, $msg{? with $quoted : type($quoted)?}"
 
     def verify(self) -> None:
         check_types(self, [self.condition], [i1], "the condition")
+        check_types(self, self.quoted, [i64] * len(self.quoted), "the quoted values")
 
 
 @canonical

@@ -1,6 +1,7 @@
 """The meanings of `cf` ops."""
 
 from irexplorer.dialects import cf
+from irexplorer.errors import fill_holes
 from irexplorer.interpreter.frame import Frame, Jump
 from irexplorer.interpreter.meanings import batched_meaning
 
@@ -19,4 +20,4 @@ def conditional_branch(op: cf.CondBranch, frame: Frame) -> Jump:
 @batched_meaning
 def assertion(op: cf.Assert, frame: Frame) -> None:
     if not frame.stack(op.condition).all():
-        raise op.error(f"assertion failed: {op.msg}")
+        raise op.error(f"assertion failed: {fill_holes(op.msg, frame.integers(op.quoted))}")

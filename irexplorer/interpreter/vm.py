@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from irexplorer.dialects import vm
+from irexplorer.errors import fill_holes
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.hal import call_import
 from irexplorer.interpreter.hal_runtime import as_text
@@ -75,4 +76,4 @@ def select(op: vm.SelectRef, frame: Frame) -> Any:
 @meaning
 def fail_if(op: vm.CondFail, frame: Frame) -> None:
     if frame[op.status]:
-        raise op.error(as_text(frame[op.message]))
+        raise op.error(fill_holes(as_text(frame[op.message]), frame.integers(op.quoted)))

@@ -37,6 +37,7 @@ _SYMBOL = re.compile(r"[\w$.-]+")
 _RANGE_END = re.compile(r"to\s+[0-9]*:[0-9]+")
 _SHAPED = {"tensor": types.TensorType, "vector": types.VectorType, "memref": types.MemRefType}
 _TYPE_NAMES = [*_SHAPED, *types.FLOAT_WIDTHS, "index", "complex", "i32"]
+_BOUNDS = ("#stablehlo.bounds<", "#stablehlo.type_extensions<")
 
 
 class AttributeParser(AliasReader):
@@ -121,6 +122,8 @@ class AttributeParser(AliasReader):
         self._check_size(shape, most, start)
         extra: dict[str, Any] = {}
         element = self.checked(self.type, ScalarType, "an element type such as f32")
+        if kind is types.TensorType and self.accept(","):
+            self._skip_bounds()
         while kind is types.MemRefType and self.accept(","):
             if self.accept("strided"):
                 extra["layout"] = self._strided_layout(len(shape))
@@ -128,6 +131,12 @@ class AttributeParser(AliasReader):
                 extra["space"] = self.attribute()
         self.expect(">")
         return kind(shape, element, **extra)
+
+    def _skip_bounds(self) -> None:
+        """Upper limits on `?` sizes are for compilers that cannot allocate at run time, so we drop them."""
+        start, encoding = self.position, self.attribute()
+        if not (isinstance(encoding, OpaqueAttr) and encoding.text.startswith(_BOUNDS)):
+            raise self.error("tensors with an encoding are not supported", start, remedy="use dense tensors")
 
     def _check_size(self, shape: tuple[int, ...], most: int, start: int) -> None:
         if len(shape) > limits.RANK:

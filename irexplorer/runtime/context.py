@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import IntEnum
 
-from irexplorer.errors import Error
+from irexplorer.errors import Error, fill_holes
 from irexplorer.runtime import manifest
-from irexplorer.runtime.native import Struct, native
+from irexplorer.runtime.native import Array, Struct, native
 from irexplorer.runtime.native.system import (
     acquire_gil,
     c_int,
@@ -22,6 +22,7 @@ from irexplorer.runtime.native.system import (
 from irexplorer.runtime.objects import Bytes, read_text
 
 POLL_MICROSECONDS = 20_000
+MOST_QUOTED = 32  # StableHLO allows a shape assertion as many.
 
 
 class Status(IntEnum):
@@ -60,6 +61,16 @@ class Context(Struct):
     argument_is_view: int  # likewise
     stack_bytes: int  # how much of the stack below `stack_top` the call may use; 0 until it matters
     stand_ins: int  # a list of `stand_ins.StandIn`: the arguments' copies on other devices
+    quoted: int  # the address of `MOST_QUOTED` words, for the holes in `message`
+    quoted_count: int
+
+
+@native
+def quote(context: Context, number: int) -> None:
+    """Keep a number for the message with which the call is about to fail."""
+    if context.quoted and context.quoted_count < MOST_QUOTED:
+        Array[int](context.quoted)[context.quoted_count] = number
+        context.quoted_count += 1
 
 
 @native
@@ -77,6 +88,7 @@ def clear_failure(context: Context) -> None:
     context.message = Bytes(0)
     context.subject = Bytes(0)
     context.requested_bytes = 0
+    context.quoted_count = 0
 
 
 @native
@@ -117,7 +129,8 @@ def take_error(context: Context, activity: str) -> BaseException:
     if context.status == Status.CANCELLED and not context.message:  # Ctrl-C, on the way into a callback
         return KeyboardInterrupt()
     if context.message:
-        return Error(f"{activity} failed: {read_text(Bytes(context.message))}")
+        numbers = [Array[int](context.quoted)[position] for position in range(context.quoted_count)]
+        return Error(f"{activity} failed: {fill_holes(read_text(Bytes(context.message)), numbers)}")
     if text := manifest.message_of(context.status):
         return Error(f"{activity} failed: {text}")
     if context.subject:

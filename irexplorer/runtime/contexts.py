@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from irexplorer import forks
 from irexplorer.errors import Error
 from irexplorer.runtime import blocks
-from irexplorer.runtime.context import Context, clear_failure
+from irexplorer.runtime.context import MOST_QUOTED, Context, clear_failure
 from irexplorer.runtime.cpu import pool, services, thread_count
 from irexplorer.runtime.native import size_of
 from irexplorer.runtime.native.system import calloc
@@ -51,6 +51,7 @@ def _create() -> Context:
     workspace.scratch = scratch
     context = Context(calloc(1, size_of(Context)))
     context.workspace = workspace
+    context.quoted = calloc(MOST_QUOTED, 8)
     return context
 
 

@@ -55,6 +55,7 @@ SUPPORT: Final[Mapping[str, Callable[..., Any]]] = {
     recording.MARK_SITE: recording.mark_site,
     "vm.move": vm.move,
     "vm.poll": context.poll,
+    "vm.quote": context.quote,
     "vm.retain": objects.retain,
 }
 """What the back end calls by itself, to keep frames and to time calls. These take what they declare."""

@@ -112,5 +112,5 @@ def test_a_shape_assertion_holds_or_says_why_not(prepare):
       return %x : {VECTOR}
     }}""")
     assert interpreter.run(module, np.ones(2, "f4")).tolist() == [1, 1]
-    with pytest.raises(Error, match=": b is too small"):
+    with pytest.raises(Error, match=r": b \(= 1\) is too small"):
         interpreter.run(module, np.ones(1, "f4"))

@@ -247,6 +247,8 @@ def select(op: vm.SelectRef, out: HostEmitter) -> str:
 def fail_if(op: vm.CondFail, out: HostEmitter) -> None:
     failed, carry_on = out.branch(out.let(f"icmp ne i32 {out[op.status]}, 0"))
     out.enter(failed)
+    for number in op.quoted:
+        out.call("void", "@vm.quote", CONTEXT, _widened(out, number))
     out.call("void", "@vm.fail", CONTEXT, _widened(out, op.status), ("ptr", out[op.message]))
     out.jump(out.exit)
     out.enter(carry_on)

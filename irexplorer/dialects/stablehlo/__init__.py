@@ -68,7 +68,13 @@ from irexplorer.dialects.stablehlo.derived import (
     Transposition,
     TriangularSolve,
 )
-from irexplorer.dialects.stablehlo.dynamic import DynamicPad, Moving, rearranged
+from irexplorer.dialects.stablehlo.dynamic import (
+    DynamicConv,
+    DynamicPad,
+    Moving,
+    SetDimensionSize,
+    rearranged,
+)
 from irexplorer.dialects.stablehlo.indexing import DynamicGather, Gather, Indexing, Scatter
 from irexplorer.dialects.stablehlo.outside import CustomCall, Routine
 from irexplorer.dialects.stablehlo.pointwise import (
@@ -162,6 +168,7 @@ __all__ = [
     "Dot",
     "DotGeneral",
     "DynamicBroadcastInDim",
+    "DynamicConv",
     "DynamicGather",
     "DynamicIota",
     "DynamicPad",
@@ -225,6 +232,7 @@ __all__ = [
     "ScatterAxes",
     "Select",
     "SelectAndScatter",
+    "SetDimensionSize",
     "ShiftLeft",
     "ShiftRightArithmetic",
     "ShiftRightLogical",

@@ -190,25 +190,13 @@ directive(
 )
 
 
-@stablehlo.op("convolution")
-class Convolution(Contraction, Windowed):
-    """Slide the kernel `rhs` over `lhs`, and sum the products at each place.
-
-    With groups, the output features are split into runs, and each run sees only its own share of the
-    input's features (or of its batch).
-    """
-
+class Convolving(Contraction, Windowed):
     layouts: Attr[ConvolutionAxes] = attribute(key="dimension_numbers")
     lhs_dilation: Attr[tuple[int, ...] | None]
     rhs_dilation: Attr[tuple[int, ...] | None]
     window_reversal: Attr[tuple[bool, ...] | None]
     feature_group_count: Attr[int]
     batch_group_count: Attr[int]
-    syntax = (
-        "($lhs, $rhs) dim_numbers = custom<layouts>($layouts), window = "
-        "custom<window>($window_strides, $padding, $lhs_dilation, $rhs_dilation, $window_reversal)"
-        " : functional-type"
-    )
 
     @property
     def window(self) -> list[WindowAxis]:
@@ -254,3 +242,18 @@ class Convolution(Contraction, Windowed):
         for size, groups, what in ((batch, by_batch, "batch"), (outputs, by_feature * by_batch, "output")):
             if size != DYNAMIC and size % groups:
                 raise self.error(f"the {what} axis, of size {size}, does not split into {groups} groups")
+
+
+@stablehlo.op("convolution")
+class Convolution(Convolving):
+    """Slide the kernel `rhs` over `lhs`, and sum the products at each place.
+
+    With groups, the output features are split into runs, and each run sees only its own share of the
+    input's features (or of its batch).
+    """
+
+    syntax = (
+        "($lhs, $rhs) dim_numbers = custom<layouts>($layouts), window = "
+        "custom<window>($window_strides, $padding, $lhs_dilation, $rhs_dilation, $window_reversal)"
+        " : functional-type"
+    )

@@ -10,9 +10,11 @@ from typing import Any
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.dialects.stablehlo.base import Kind, Shape, scalar_tensor, stablehlo
 from irexplorer.dialects.stablehlo.derived import Derived, Transposition, check_matrices
+from irexplorer.dialects.stablehlo.random import Algorithm, check_generator
 from irexplorer.ir import (
     DYNAMIC,
     Attr,
+    DenseElements,
     Diagnostic,
     FunctionType,
     IntegerAttr,
@@ -26,6 +28,7 @@ from irexplorer.ir import (
     check_types,
     i1,
     i32,
+    i64,
 )
 from irexplorer.ir.dialect import dialect_of
 from irexplorer.ir.types import format_types, leaves, shapes_may_agree
@@ -59,6 +62,10 @@ class Routine(enum.Enum):
     FUNCTION = "mhlo.(erf|tan|a(sin|cos|tan)h?|sinh|cosh)"
     TOP_K = "mhlo.topk"
     APPROXIMATE_TOP_K = "ApproxTopK"
+    DYNAMIC_TOP_K = "stablehlo.dynamic_top_k"
+    DYNAMIC_APPROXIMATE_TOP_K = "stablehlo.dynamic_approx_top_k"
+    DYNAMIC_WINDOW = "stablehlo.dynamic_reduce_window"
+    DYNAMIC_BITS = "stablehlo.dynamic_rng_bit_generator"
     CHOLESKY = "lapack_[sdcz]potrf_ffi"
     TRIANGULAR_SOLVE = "lapack_[sdcz]trsm_ffi"
     LU = "LuDecomposition|lapack_[sdcz]getrf_ffi"
@@ -88,14 +95,23 @@ class CustomCall(Derived):
             self._check_signature(found)
         return found
 
-    def shape_assertion(self) -> tuple[Value, str]:
-        """The condition that must hold, and what to say if it does not."""
+    def shape_assertion(self) -> tuple[Value, str, list[Value]]:
+        """The condition that must hold, what to say if not, and the sizes for the holes `{0}`, `{1}`, ..."""
         check_types(
             self, [*self.inputs[:1], *self.outputs], [scalar_tensor(i1)], "a shape assertion's values"
         )
-        # JAX's message has holes for the sizes that it found, which a fixed text cannot fill.
+        condition, *sizes = self.inputs
+        if any(each.type not in map(scalar_tensor, (i32, i64)) for each in sizes):
+            raise self.error("the message of a shape assertion can quote only a tensor<i32> or tensor<i64>")
         message = str(self.attributes.get("error_message", "a shape assertion failed"))
-        return self.inputs[0], re.sub(r" ?\(= \{\d+\}\)", "", message.partition(" Obtained dimension")[0])
+        return condition, message.partition(" Please see http")[0], sizes
+
+    @property
+    def arguments(self) -> list[Value]:
+        """The operands, less those by which JAX states the shapes of dynamic results. Those follow anyway."""
+        shapes = self.attributes.get("indices_of_shape_operands")
+        left_out = shapes.array.ravel().tolist() if isinstance(shapes, DenseElements) else []
+        return [each for position, each in enumerate(self.inputs) if position not in left_out]
 
     @property
     def output_types(self) -> list[Any]:
@@ -131,18 +147,32 @@ class CustomCall(Derived):
     def comparator(self) -> FunctionLike:
         """The function by which an `APPROXIMATE_TOP_K` orders its entries."""
         pairs = tuple(scalar_tensor(each.element) for each in self.output_types for _ in range(2))
+        return self._called(FunctionType(pairs, (scalar_tensor(i1),)), "compares two entries")
+
+    @property
+    def reducer(self) -> FunctionLike:
+        """The function by which a `DYNAMIC_WINDOW` combines its entries."""
+        entry = tuple(scalar_tensor(each.element) for each in self.output_types)
+        return self._called(FunctionType(entry * 2, entry), "combines two entries")
+
+    @property
+    def algorithm(self) -> Algorithm:
+        """The generator of `DYNAMIC_BITS`."""
+        named = getattr(self.attributes.get("rng_algorithm"), "text", None)
+        if found := [each for each in Algorithm if each.format_generic() == named]:
+            return found[0]
+        raise self.error(f"the custom call @{self.target} lacks its rng_algorithm")
+
+    def _called(self, type_: FunctionType, purpose: str) -> FunctionLike:
         match self.attributes.get("called_computations"):
             case (SymbolRef() as name,):
                 found = Symbols().require(self, name, FunctionLike, "function")
-                if (
-                    found.function_type is FunctionType(pairs, (scalar_tensor(i1),))
-                    and len(found.body.blocks) == 1
-                ):
+                if found.function_type is type_ and len(found.body.blocks) == 1:
                     return found
-        raise self.error(f"@{self.target} needs a function that compares two entries in called_computations")
+        raise self.error(f"@{self.target} needs a function that {purpose} in called_computations")
 
     def _check_signature(self, routine: Routine) -> None:
-        given, stated = [each.type for each in self.inputs], self.output_types
+        given, stated = [each.type for each in self.arguments], self.output_types
         are_tensors = all(isinstance(each, TensorType) for each in given + stated)
         wanted = self._expected_types(routine, given, stated) if are_tensors and stated else None
         if wanted is None or len(wanted) != len(stated) or not all(map(_may_agree, wanted, stated)):
@@ -167,6 +197,17 @@ class CustomCall(Derived):
                 axis = self.option("reduction_dim")
                 count = stated[0].shape[axis] if 0 <= axis < stated[0].rank else DYNAMIC
                 return _shortened(given[: len(stated)], axis, count)
+            case Routine.DYNAMIC_TOP_K, [x, k] if _holds_sizes(k) and Kind.of(x.element) is not Kind.COMPLEX:
+                return _with_open_axis([x, x.with_element(i32)], x.rank - 1)
+            case Routine.DYNAMIC_APPROXIMATE_TOP_K, [*data, k] if len(data) == 2 * len(
+                stated
+            ) and _holds_sizes(k):
+                return _with_open_axis(data[: len(stated)], self.option("reduction_dim"))
+            case Routine.DYNAMIC_WINDOW, [first, *_] if len(given) == 2 * len(stated) + 5:
+                return _window_types(first.rank, given[: len(stated)], given[len(stated) : -5], given[-5:])
+            case Routine.DYNAMIC_BITS, [state, shape] if _holds_sizes(shape, (stated[-1].rank,)):
+                check_generator(self, self.algorithm, state, stated[-1].element)
+                return [state, stated[-1]]
             case (
                 (Routine.CHOLESKY | Routine.TRIANGULAR_SOLVE | Routine.LU | Routine.QR | Routine.REFLECTIONS),
                 [_, *_],
@@ -198,6 +239,28 @@ class CustomCall(Derived):
 
 def _may_agree(first: TensorType, second: TensorType) -> bool:
     return first.element is second.element and shapes_may_agree(first.shape, second.shape)
+
+
+def _holds_sizes(type_: TensorType, shape: Shape = ()) -> bool:
+    return type_.shape == shape and Kind.of(type_.element) in Kind.INTEGER
+
+
+def _with_open_axis(types: list[TensorType], axis: int) -> list[TensorType] | None:
+    shape = types[0].shape
+    if not 0 <= axis < len(shape) or not all(shapes_may_agree(each.shape, shape) for each in types):
+        return None
+    return [each.with_shape([*shape[:axis], DYNAMIC, *shape[axis + 1 :]]) for each in types]
+
+
+def _window_types(
+    rank: int, inputs: list[TensorType], initial: list[TensorType], amounts: list[TensorType]
+) -> list[TensorType] | None:
+    """The amounts are the window's sizes, strides, base dilations, own dilations and padding."""
+    fits = rank > 0 and all(map(_holds_sizes, amounts, [*[(rank,)] * 4, (rank, 2)]))
+    fits &= all(
+        x.rank == rank and y is scalar_tensor(x.element) for x, y in zip(inputs, initial, strict=True)
+    )
+    return [each.with_shape([DYNAMIC] * rank) for each in inputs] if fits else None
 
 
 def _shortened(types: list[TensorType], axis: int, count: int) -> list[TensorType] | None:

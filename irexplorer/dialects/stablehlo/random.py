@@ -11,7 +11,18 @@ from irexplorer.dialects.stablehlo.base import (
     stablehlo,
 )
 from irexplorer.dialects.stablehlo.derived import Derived
-from irexplorer.ir import Attr, IntegerType, Keyword, Op, Operand, Result, TensorType, attribute, check_types
+from irexplorer.ir import (
+    Attr,
+    IntegerType,
+    Keyword,
+    Op,
+    Operand,
+    Result,
+    ScalarType,
+    TensorType,
+    attribute,
+    check_types,
+)
 
 
 class Algorithm(Keyword):
@@ -43,15 +54,20 @@ class RngBitGenerator(TensorOp, Derived):
 
     def infer_type(self) -> list[TensorType]:
         state = self.initial_state.type
-        words = (2,) if self.algorithm is Algorithm.THREE_FRY else (2, 3)
-        is_words = state.rank == 1 and Kind.of(state.element) in Kind.INTEGER
-        if not (is_words and state.shape[0] * state.element.bytes / 8 in words):
-            raise self.error(
-                f"{state} cannot be the state of {self.algorithm}",
-                remedy=f"use {' or '.join(f'tensor<{count}xui64>' for count in words)}",
-            )
+        check_generator(self, self.algorithm, state, self.output.type.element)
         _check_output(self, self.output.type, Kind.INTEGER | Kind.FLOAT)
         return [state, self.output.type]
+
+
+def check_generator(op: Op, algorithm: Algorithm, state: TensorType, element: ScalarType) -> None:
+    words = (2,) if algorithm is Algorithm.THREE_FRY else (2, 3)
+    is_words = state.rank == 1 and Kind.of(state.element) in Kind.INTEGER
+    if not (is_words and state.shape[0] * state.element.bytes / 8 in words):
+        raise op.error(
+            f"{state} cannot be the state of {algorithm}",
+            remedy=f"use {' or '.join(f'tensor<{count}xui64>' for count in words)}",
+        )
+    _check_output(op, scalar_tensor(element), Kind.INTEGER | Kind.FLOAT)
 
 
 @stablehlo.op("rng")

@@ -21,6 +21,7 @@ from irexplorer.ir import (
     IsolatedFromAbove,
     Op,
     Operand,
+    Operands,
     Parser,
     Printer,
     Pure,
@@ -39,6 +40,7 @@ from irexplorer.ir import (
     directive,
     i1,
     i32,
+    i64,
 )
 from irexplorer.ir.records import unique_record
 from irexplorer.ir.traits import Trait
@@ -326,7 +328,9 @@ class CondFail(Op):
 
     status: Operand
     message: Operand[BufferType]
-    syntax = "$status, $message"
+    quoted: Operands
+    syntax = "$status, $message{? with $quoted : type($quoted)?}"
 
     def verify(self) -> None:
         check_types(self, [self.status], [i32], "the status")
+        check_types(self, self.quoted, [i64] * len(self.quoted), "the quoted values")

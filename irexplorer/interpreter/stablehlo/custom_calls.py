@@ -6,7 +6,9 @@ import numpy as np
 
 from irexplorer.dialects import chlo, stablehlo
 from irexplorer.dialects.stablehlo import Routine
+from irexplorer.errors import fill_holes
 from irexplorer.interpreter import Frame, meaning
+from irexplorer.interpreter.stablehlo import dynamic
 from irexplorer.interpreter.stablehlo.derived import cholesky_factor, solve, widened
 from irexplorer.interpreter.stablehlo.operands import Array, elementwise, run_as
 from irexplorer.interpreter.stablehlo.reductions import sorted_along
@@ -16,12 +18,12 @@ from irexplorer.interpreter.tuples import nested
 @meaning
 def custom_call(op: stablehlo.CustomCall, frame: Frame) -> list[Array]:
     if (routine := op.routine()) is Routine.ASSERTION:
-        condition, message = op.shape_assertion()
+        condition, message, sizes = op.shape_assertion()
         if not frame[condition]:
-            raise op.error(message)
+            raise op.error(fill_holes(message, frame.integers(sizes)))
         return []
     try:
-        results = _compute(op, routine, [np.asarray(x) for x in frame.all(op.inputs)], frame)
+        results = _compute(op, routine, [np.asarray(x) for x in frame.all(op.arguments)], frame)
     except (ValueError, IndexError):
         raise op.error(f"the sizes of the operands of @{op.target} do not agree") from None
     typed = (
@@ -40,9 +42,18 @@ def _compute(
             return run_as(op.function, op, frame, arrays, {})
         case Routine.TOP_K:
             return run_as(chlo.TopK, op, frame, arrays, {"k": op.option("k")})
-        case Routine.APPROXIMATE_TOP_K:
+        case Routine.DYNAMIC_TOP_K:
+            return dynamic.top_k(op, frame, *arrays)
+        case Routine.DYNAMIC_WINDOW:
+            return dynamic.reduce_window(op, frame, arrays)
+        case Routine.DYNAMIC_BITS:
+            return dynamic.random_bits(op, frame, *arrays)
+        case Routine.APPROXIMATE_TOP_K | Routine.DYNAMIC_APPROXIMATE_TOP_K:
             axis, precedes = op.option("reduction_dim"), elementwise(op.comparator.body, frame)
-            first = np.arange(op.output_types[0].shape[axis])
+            count = (
+                op.output_types[0].shape[axis] if routine is Routine.APPROXIMATE_TOP_K else int(arrays[-1])
+            )
+            first = np.arange(dynamic.checked_size(op, count))
             return [x.take(first, axis) for x in sorted_along(arrays[: len(arrays) // 2], axis, precedes)]
         case Routine.CHOLESKY:
             factor = cholesky_factor(arrays[0], lower=op.is_lower)

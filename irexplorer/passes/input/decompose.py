@@ -6,10 +6,10 @@
 It also settles how wide a sum is, and drops the reshapes and conversions that change nothing.
 """
 
-from irexplorer.dialects import stablehlo, tensor
+from irexplorer.dialects import stablehlo
 from irexplorer.dialects.scalar_ops import typed_attr
 from irexplorer.dialects.stablehlo import Direction, scalar_tensor
-from irexplorer.ir import Block, Builder, Module, TensorType, Value, bf16, f16, f32, i64
+from irexplorer.ir import Block, Builder, Module, Value, bf16, f16, f32, i64
 from irexplorer.passes.common.carried_attributes import carrying_attributes
 from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
 
@@ -49,24 +49,23 @@ def accumulate_in_f32(op: stablehlo.Reduce | stablehlo.ReduceWindow, build: Buil
 @rule
 def decompose_select_and_scatter(op: stablehlo.SelectAndScatter, build: Builder) -> Outcome:
     """Find each window's chosen element with a `reduce_window`, and `scatter` the source there."""
-    if not all(operand.type.is_static for operand in op.operands):
-        raise op.error(f"{op.name} on dynamic shapes is not supported", remedy="give every size as a number")
-    whole = op.operand.type
-    flat = whole.with_shape([whole.size])
-    start = build(stablehlo.BroadcastInDim(op.init_value, flat, ()))
+    from irexplorer.passes.input.expansions.tensors import Tensor, product  # Few programs need them.
+
+    whole, sizes = op.operand.type, Tensor(op.operand, build).sizes
+    start = Tensor(op.init_value, build).broadcast([product(sizes)])
+    counting = stablehlo.Iota(0, start.type.with_element(i64))
+    positions = (start.new(counting) if whole.is_static else start.iota(0).convert(i64)).reshape(sizes).value
     axes = stablehlo.ScatterAxes(
         inserted_window_dims=(0,), scatter_dims_to_operand_dims=(0,), index_vector_dim=whole.rank
     )
-    sums = build(stablehlo.Scatter([start, _chosen_positions(op, build), op.source], op.scatter, axes))
-    shaped = build(stablehlo.Reshape(sums, sums.type.with_shape(whole.shape)))
-    return tensor.cast(build, shaped, op.result.type)
+    sums = build(
+        stablehlo.Scatter([start.value, _chosen_positions(op, positions, build), op.source], op.scatter, axes)
+    )
+    return Tensor(sums, build).reshape(sizes).as_type(op.result.type).value
 
 
-def _chosen_positions(op: stablehlo.SelectAndScatter, build: Builder) -> Value:
+def _chosen_positions(op: stablehlo.SelectAndScatter, positions: Value, build: Builder) -> Value:
     """Positions in the flattened operand. Padding has -1, which never wins, and which a scatter drops."""
-    whole = op.operand.type
-    counting = build(stablehlo.Iota(0, TensorType((whole.size,), i64)))
-    positions = build(stablehlo.Reshape(counting, whole.with_element(i64)))
     nowhere = build(stablehlo.ConstantOp(typed_attr(-1, scalar_tensor(i64))))
     inside = build.inside(Block([op.init_value.type, nowhere.type] * 2))
     best, best_at, other, other_at = inside.block.arguments

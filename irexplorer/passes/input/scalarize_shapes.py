@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from irexplorer.dialects import arith, cf, stablehlo, tensor
-from irexplorer.ir import Builder, Module, Op, Value, i32, is_dead
-from irexplorer.passes.input.lowering.elements import compute_element
+from irexplorer.ir import Builder, Module, Op, Value, i32, i64, is_dead
+from irexplorer.passes.input.lowering.elements import compute_element, convert
 from irexplorer.passes.input.lowering.indices import read
 from irexplorer.rewrite import module_pass, rewriting
 
@@ -56,8 +56,9 @@ def scalarize_shape_operands(op: stablehlo.DynamicallyShaped, scalars: Scalars) 
 
 def assert_on_host(op: stablehlo.CustomCall, scalars: Scalars) -> None:
     """JAX checks its arguments' sizes with a custom call. That is an assertion on scalars."""
-    condition, message = op.shape_assertion()
-    Builder.before(op).add(cf.Assert(_take_apart(condition, scalars).item(), message))
+    (condition, message, sizes), build = op.shape_assertion(), Builder.before(op)
+    holds, *numbers = (_take_apart(each, scalars).item() for each in (condition, *sizes))
+    build.add(cf.Assert(holds, message, [convert(build, each, each.type, i64) for each in numbers]))
     op.erase()
 
 

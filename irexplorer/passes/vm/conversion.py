@@ -173,7 +173,9 @@ def check_assertion(op: cf.Assert, build: Builder, linkage: Linkage) -> list[Val
     if isinstance(at := innermost(op.location), Span):
         message += f" (at {at.source.name}:{at.line}:{at.column})"
     statuses = (arith.constant(build, status, i32) for status in (Status.OK, Status.FAILED_PRECONDITION))
-    build.add(vm.CondFail(build(arith.Select(op.condition, *statuses)), linkage.rodata(build, message)))
+    build.add(
+        vm.CondFail(build(arith.Select(op.condition, *statuses)), linkage.rodata(build, message), op.quoted)
+    )
     return []
 
 

@@ -11,8 +11,27 @@ import numpy as np
 
 from irexplorer.dialects import chlo, stablehlo, util
 from irexplorer.dialects.stablehlo import Algorithm, Distribution, Kind
-from irexplorer.ir import Builder, DenseElements, IntegerType, Module, Op, SymbolRef, TensorType, symbols_in
-from irexplorer.passes.input.expansions.tensors import Tensor, concatenate, expansion, tensors, where
+from irexplorer.ir import (
+    DYNAMIC,
+    Builder,
+    DenseElements,
+    IntegerType,
+    Module,
+    Op,
+    ScalarType,
+    SymbolRef,
+    TensorType,
+    symbols_in,
+)
+from irexplorer.passes.input.expansions.tensors import (
+    Size,
+    Tensor,
+    concatenate,
+    expansion,
+    product,
+    tensors,
+    where,
+)
 
 _U32, _U64 = IntegerType(32, "u"), IntegerType(64, "u")
 _STATE_NAME, _STATE = "__rng_state", TensorType((2,), _U64)
@@ -21,24 +40,33 @@ _STATE_NAME, _STATE = "__rng_state", TensorType((2,), _U64)
 @expansion
 def expand_rng_bit_generator(op: stablehlo.RngBitGenerator, build: Builder) -> list[Tensor]:
     """Number the blocks of the result on from the state's counter, and encrypt each number with its key."""
-    (given,), type_ = tensors(op, build), op.output.type
+    (state,), type_ = tensors(op, build), op.output.type
+    return random_bits(op.algorithm, state, type_.shape, type_.element)
+
+
+def random_bits(
+    algorithm: Algorithm, given: Tensor, shape: Sequence[Size], element: ScalarType
+) -> list[Tensor]:
+    """The next state, and the bits."""
     count, pieces = given.type.size * given.type.element.bytes // 8, 8 // given.type.element.bytes
     grouped = [count] if pieces == 1 else [count, pieces]
     words = given.reshape(grouped).bitcast(_U64, [count])
     state = [words.take(0, position).reshape([]) for position in range(count)]
-    generate = _three_fry if op.algorithm is Algorithm.THREE_FRY else _philox
-    counter, bits = generate(state, type_.shape, type_.element.bytes == 8)
+    generate = _three_fry if algorithm is Algorithm.THREE_FRY else _philox
+    counter, bits = generate(state, shape, element.bytes == 8)
     after = concatenate([word.reshape([1]) for word in [state[0], *counter][:count]], 0)
     return [
         after.bitcast(given.type.element, grouped).reshape(given.type.shape),
-        bits.convert(IntegerType(8 * type_.element.bytes, "u")).bitcast(type_.element),
+        bits.convert(IntegerType(8 * element.bytes, "u")).bitcast(element),
     ]
 
 
-def _three_fry(state: Sequence[Tensor], shape: Sequence[int], is_wide: bool) -> tuple[list[Tensor], Tensor]:
+def _three_fry(state: Sequence[Tensor], shape: Sequence[Size], is_wide: bool) -> tuple[list[Tensor], Tensor]:
     """A block is two words. They are neighbours along the first even axis, or else the longest."""
     key, start = state
-    sizes = list(shape) or [1]
+    sizes = [size for size in shape or [1] if isinstance(size, int)]
+    if len(sizes) < len(shape):
+        return _three_fry_at_run_time(key, start, [key.index(size) for size in shape], is_wide)
     axis = next((axis for axis, size in enumerate(sizes) if size % 2 == 0), sizes.index(max(sizes)))
     blocks = sizes if is_wide else [*sizes[:axis], -(-sizes[axis] // 2), *sizes[axis + 1 :]]
     count = math.prod(blocks)
@@ -47,6 +75,27 @@ def _three_fry(state: Sequence[Tensor], shape: Sequence[int], is_wide: bool) -> 
         _joined(*words) if is_wide else _in_turn([word.reshape(blocks) for word in words], axis, sizes[axis])
     )
     return [start + count], bits.reshape(shape)
+
+
+def _three_fry_at_run_time(
+    key: Tensor, start: Tensor, sizes: Sequence[Tensor], is_wide: bool
+) -> tuple[list[Tensor], Tensor]:
+    """The axis of the pairs depends on the sizes, so each element works out its own block and word."""
+    total = product(sizes)
+    place = _counting(start.constant(0), total)
+    if is_wide:
+        words = _three_fry_rounds(_halves(place + start), _halves(key))
+        return [_advanced(start, total)], _joined(*words).reshape(sizes)
+    length = inner = behind = start.constant(1)
+    for size in (each.convert(_U64) for each in reversed(sizes)):
+        is_better = (size & 1).equals(0) | ((size >= length) & (length & 1).equals(1))
+        length, inner = where(is_better, size, length), where(is_better, behind, inner)
+        behind = behind * size
+    pairs, line = (length + 1) >> 1, place / inner
+    along = line.apply(stablehlo.Remainder, length)
+    block = (line / length * pairs + (along >> 1)) * inner + place.apply(stablehlo.Remainder, inner)
+    low, high = _three_fry_rounds(_halves(block + start), _halves(key))
+    return [start + behind / length * pairs], where((along & 1).equals(0), low, high).reshape(sizes)
 
 
 def _three_fry_rounds(block: Sequence[Tensor], key: Sequence[Tensor]) -> list[Tensor]:
@@ -60,16 +109,16 @@ def _three_fry_rounds(block: Sequence[Tensor], key: Sequence[Tensor]) -> list[Te
     return [x, y]
 
 
-def _philox(state: Sequence[Tensor], shape: Sequence[int], is_wide: bool) -> tuple[list[Tensor], Tensor]:
+def _philox(state: Sequence[Tensor], shape: Sequence[Size], is_wide: bool) -> tuple[list[Tensor], Tensor]:
     """A block is four words in a row. In a state without room for it, the key is the counter's upper half."""
     key, low, high = [*state, state[0]][:3]
-    size = math.prod(shape)
-    count = -(-size // (2 if is_wide else 4))
+    size, shift = product(shape), 1 if is_wide else 2
+    count = (size + (2**shift - 1)) >> shift
 
     def carried(total: Tensor) -> Tensor:
         return high + (total < low).convert(_U64)
 
-    counts, end = _counting(low, count), low + count
+    counts, end = _counting(low, count), _advanced(low, count)
     words = _philox_rounds([*_halves(counts), *_halves(carried(counts))], _halves(key))
     parts = [_joined(*words[:2]), _joined(*words[2:])] if is_wide else words
     return [end, carried(end)], _in_turn(parts, 0, size).reshape(shape)
@@ -84,8 +133,14 @@ def _philox_rounds(block: Sequence[Tensor], key: Sequence[Tensor]) -> Sequence[T
     return block
 
 
-def _counting(start: Tensor, count: int) -> Tensor:
-    return start.new(stablehlo.Iota(0, TensorType((count,), _U64))) + start
+def _advanced(counter: Tensor, count: Size) -> Tensor:
+    return counter + (count if isinstance(count, int) else count.convert(_U64))
+
+
+def _counting(start: Tensor, count: Size) -> Tensor:
+    if isinstance(count, int):
+        return start.new(stablehlo.Iota(0, TensorType((count,), _U64))) + start
+    return start.new(stablehlo.DynamicIota(0, TensorType((DYNAMIC,), _U64), start.vector([count]))) + start
 
 
 def _halves(word: Tensor) -> list[Tensor]:
@@ -96,9 +151,9 @@ def _joined(low: Tensor, high: Tensor) -> Tensor:
     return low.convert(_U64) | (high.convert(_U64) << 32)
 
 
-def _in_turn(parts: Sequence[Tensor], axis: int, length: int) -> Tensor:
+def _in_turn(parts: Sequence[Tensor], axis: int, length: Size) -> Tensor:
     """The first `length` elements along an axis, taking one from each part in turn."""
-    before, (size, *after) = parts[0].type.shape[:axis], parts[0].type.shape[axis:]
+    before, (size, *after) = parts[0].sizes[:axis], parts[0].sizes[axis:]
     stacked = concatenate([part.reshape([*before, size, 1, *after]) for part in parts], axis + 1)
     return stacked.reshape([*before, size * len(parts), *after]).take(axis, 0, length)
 

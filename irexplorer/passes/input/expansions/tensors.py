@@ -7,6 +7,7 @@ converted unasked. Sizes may be known only at run time.
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -237,6 +238,13 @@ Size = int | Tensor
 
 def _static(sizes: Sequence[Size]) -> list[int]:
     return [size if isinstance(size, int) else DYNAMIC for size in sizes]
+
+
+def product(sizes: Sequence[Size]) -> Size:
+    total: Size = math.prod(size for size in sizes if isinstance(size, int))
+    for size in sizes:
+        total = size * total if isinstance(size, Tensor) else total
+    return total
 
 
 def tensors(op: Op, build: Builder) -> list[Tensor]:
