@@ -1,0 +1,109 @@
+"""Checks one program on one engine, and shrinks a program that fails."""
+
+from __future__ import annotations
+
+import pickle
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from tools.random_programs.comparison import disagreement
+from tools.random_programs.engines import REFERENCE, XLA, Engines, Outcome
+from tools.random_programs.program import Block, Program, Value
+
+# What a device may say that it cannot do: a type that it lacks, and lavapipe's limit on the trips of loops.
+_LIMITS_OF_DEVICES = re.compile(r"error: .*f64|ended a kernel.s loops early")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`kind` is "identical", "close" or "skipped" if all is well, and otherwise "finding"."""
+
+    kind: str
+    detail: str = ""
+
+    @property
+    def symptom(self) -> str:
+        """What must stay the same while the program shrinks."""
+        first_line = self.detail.partition("\n")[0]
+        return re.sub(r"[\d?]+", "", first_line.partition("error: ")[2] or first_line.partition(":")[0])
+
+
+def judge(engines: Engines, engine: str, program: Program, expected: Outcome) -> Verdict:
+    if isinstance(expected, str):
+        return Verdict("finding" if engine == REFERENCE else "skipped", expected)
+    actual = expected if engine == REFERENCE else engines.run(engine, program)
+    if isinstance(actual, str):
+        excused = engine == XLA or (engine == "vulkan" and _LIMITS_OF_DEVICES.search(actual))
+        return Verdict("skipped" if excused else "finding", actual)
+    if fault := disagreement(program, expected, actual, foreign=engine == XLA):
+        return Verdict("finding", fault)
+    same = all(a.tobytes() == b.tobytes() for a, b in zip(expected, actual, strict=True))
+    return Verdict("identical" if same else "close")
+
+
+def check(engines: Engines, engine: str, program: Program) -> Verdict:
+    return judge(engines, engine, program, engines.run(REFERENCE, program))
+
+
+def shrink(engines: Engines, program: Program, still_fails: Callable[[Program], bool]) -> Program:
+    """Take the first simpler program that still fails, until there is none."""
+    known = _all_values(engines, program)
+    program = replace(program, data=program.data | known)
+    while simpler := next(filter(still_fails, _simpler(program)), None):
+        program = simpler
+    for names in _halves(list(program.settings)):
+        fewer = replace(program, settings={k: v for k, v in program.settings.items() if k not in names})
+        if fewer.settings != program.settings and still_fails(fewer):
+            program = fewer
+    return replace(program, data={value: program.data[value] for value in program.body.captured()})
+
+
+def _all_values(engines: Engines, program: Program) -> dict[Value, np.ndarray]:
+    """What each op of `main` gives, so that an argument can stand in for it."""
+    values = [value for statement in program.body.statements for value in statement.results]
+    if not values:
+        return {}
+    outcome = engines.run(REFERENCE, replace(program, body=replace(program.body, results=values)))
+    return {} if isinstance(outcome, str) else dict(zip(values, outcome, strict=True))
+
+
+def _simpler(program: Program) -> Iterator[Program]:
+    statements, results = program.body.statements, list(program.body.results)
+
+    def having(kept: list, returned: list[Value]) -> Program:
+        return replace(program, body=Block([], kept, returned).without_dead_code())
+
+    if program.hidden_size is not None:
+        yield replace(program, hidden_size=None)
+    if len(results) > 1:
+        yield from (having(statements, results[:at] + results[at + 1 :]) for at in range(len(results)))
+    computed = [each for each in statements if each.op != "stablehlo.constant"]
+    yield from (having(statements, list(each.results)) for each in computed[:-1])
+    for statement in reversed(statements):
+        if all(value in program.data for value in statement.results):
+            yield having([each for each in statements if each is not statement], results)
+
+
+def _halves(names: list[str]) -> Iterator[list[str]]:
+    """All of them, then each half, and so on. The caller skips what it has already dropped."""
+    yield names
+    if len(names) > 1:
+        yield from _halves(names[: len(names) // 2])
+        yield from _halves(names[len(names) // 2 :])
+
+
+def write_reproducer(path: Path, program: Program, verdict: Verdict) -> None:
+    """The text to read, and beside it the whole program, with its arguments, to run again."""
+    notes = [*verdict.detail.splitlines(), *(f"{name} = {value}" for name, value in program.settings.items())]
+    with np.printoptions(threshold=24):
+        for value in program.body.captured():
+            notes.append(f"{value.name} = {' '.join(str(program.data[value]).split())}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.with_suffix(".mlir").write_text(
+        "".join(f"// {line}\n" for line in notes) + program.text() + "\n", "utf-8"
+    )
+    path.with_suffix(".pickle").write_bytes(pickle.dumps(program))
