@@ -20,12 +20,12 @@ def main() -> int:
     options = _parser().parse_args()
     cases = [case for word in options.cases for case in _cases(word)]
     if options.print:
-        print(*(_program(case).text() for case in cases), sep="\n// -----\n")
+        print(*(_program(case, options.length).text() for case in cases), sep="\n// -----\n")
         return 0
     tally = {engine: collections.Counter() for engine in (REFERENCE, *(options.engines or available()))}
     with closing(Engines()) as engines:
         for count, case in enumerate(cases, start=1):
-            program = _program(case)
+            program = _program(case, options.length)
             expected = engines.run(REFERENCE, program)
             verdicts = {engine: judge(engines, engine, program, expected) for engine in tally}
             for engine, verdict in verdicts.items():
@@ -66,14 +66,15 @@ def _cases(word: str) -> list[int] | list[Path]:
     return list(range(int(first), int(end or int(first) + 1)))
 
 
-def _program(case: int | Path) -> Program:
-    return generate(case) if isinstance(case, int) else pickle.loads(case.read_bytes())
+def _program(case: int | Path, length: int) -> Program:
+    return generate(case, length) if isinstance(case, int) else pickle.loads(case.read_bytes())
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m tools.random_programs", description=__doc__)
     parser.add_argument("cases", nargs="+", help="a seed, a range FIRST:END, or the .pickle of a finding")
     parser.add_argument("--engines", nargs="+", choices=["cpu", "vulkan", "xla"], help="default: all at hand")
+    parser.add_argument("--length", type=int, default=1, help="make programs this many times as long")
     parser.add_argument("--output", type=Path, default=Path("findings"), help="where findings go")
     parser.add_argument("--no-shrink", dest="shrink", action="store_false", help="write findings as they are")
     parser.add_argument("--print", action="store_true", help="print the programs, and run nothing")

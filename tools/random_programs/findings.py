@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,10 +12,11 @@ import numpy as np
 
 from tools.random_programs.comparison import disagreement
 from tools.random_programs.engines import REFERENCE, XLA, Engines, Outcome
-from tools.random_programs.program import Block, Program, Value
+from tools.random_programs.program import Block, Program, Statement, Value
 
 # What a device may say that it cannot do: a type that it lacks, and lavapipe's limit on the trips of loops.
 _LIMITS_OF_DEVICES = re.compile(r"error: .*f64|ended a kernel.s loops early")
+_CONTROL = {"stablehlo.while", "stablehlo.if", "stablehlo.case", "func.call"}
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,7 @@ def check(engines: Engines, engine: str, program: Program) -> Verdict:
 
 def shrink(engines: Engines, program: Program, still_fails: Callable[[Program], bool]) -> Program:
     """Take the first simpler program that still fails, until there is none."""
-    known = _all_values(engines, program)
-    program = replace(program, data=program.data | known)
-    while simpler := next(filter(still_fails, _simpler(program)), None):
+    while simpler := next(filter(still_fails, _simpler(_with_all_values(engines, program))), None):
         program = simpler
     for names in _halves(list(program.settings)):
         fewer = replace(program, settings={k: v for k, v in program.settings.items() if k not in names})
@@ -62,19 +61,18 @@ def shrink(engines: Engines, program: Program, still_fails: Callable[[Program], 
     return replace(program, data={value: program.data[value] for value in program.body.captured()})
 
 
-def _all_values(engines: Engines, program: Program) -> dict[Value, np.ndarray]:
-    """What each op of `main` gives, so that an argument can stand in for it."""
+def _with_all_values(engines: Engines, program: Program) -> Program:
+    """Record what each op of `main` gives, so that an argument can stand in for it."""
     values = [value for statement in program.body.statements for value in statement.results]
-    if not values:
-        return {}
     outcome = engines.run(REFERENCE, replace(program, body=replace(program.body, results=values)))
-    return {} if isinstance(outcome, str) else dict(zip(values, outcome, strict=True))
+    known = {} if isinstance(outcome, str) else dict(zip(values, outcome, strict=True))
+    return replace(program, data=program.data | known)
 
 
 def _simpler(program: Program) -> Iterator[Program]:
     statements, results = program.body.statements, list(program.body.results)
 
-    def having(kept: list, returned: list[Value]) -> Program:
+    def having(kept: Sequence[Statement], returned: Sequence[Value]) -> Program:
         return replace(program, body=Block([], kept, returned).without_dead_code())
 
     if program.hidden_size is not None:
@@ -86,6 +84,12 @@ def _simpler(program: Program) -> Iterator[Program]:
     for statement in reversed(statements):
         if all(value in program.data for value in statement.results):
             yield having([each for each in statements if each is not statement], results)
+    for statement in statements:
+        if statement.op in _CONTROL and all(value in program.data for value in statement.uses()):
+            for region in statement.regions:
+                passed = zip(region.arguments, statement.operands, strict=False)
+                data = program.data | {argument: program.data[value] for argument, value in passed}
+                yield replace(having(region.statements, region.results), data=data)
 
 
 def _halves(names: list[str]) -> Iterator[list[str]]:
@@ -100,8 +104,7 @@ def write_reproducer(path: Path, program: Program, verdict: Verdict) -> None:
     """The text to read, and beside it the whole program, with its arguments, to run again."""
     notes = [*verdict.detail.splitlines(), *(f"{name} = {value}" for name, value in program.settings.items())]
     with np.printoptions(threshold=24):
-        for value in program.body.captured():
-            notes.append(f"{value.name} = {' '.join(str(program.data[value]).split())}")
+        notes += [f"{x.name} = {' '.join(str(program.data[x]).split())}" for x in program.body.captured()]
     path.parent.mkdir(parents=True, exist_ok=True)
     path.with_suffix(".mlir").write_text(
         "".join(f"// {line}\n" for line in notes) + program.text() + "\n", "utf-8"

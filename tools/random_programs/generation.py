@@ -14,15 +14,17 @@ _LARGE = [96, 127, 128, 130, 200, 256, 257, 384, 515, 1030, 4099, 33000]
 _ELEMENTS = ["f32"] * 10 + ["i32"] * 3 + ["i1", *INTEGERS, *FLOATS, *COMPLEX]
 
 
-def generate(seed: int) -> Program:
+def generate(seed: int, length: int = 1) -> Program:
+    """A program of two to four recipes, or `length` times as many."""
     random = Random(seed)
     scope = Scope(_plan(random))
     rank = random.choices(range(5), [1, 4, 10, 6, 4])[0]
     value = scope.leaf(scope.some_shape(rank), scope.plan.elements[0], constant=0.1)
     made = []
-    for _ in range(random.choice([2, 2, 3, 3, 4])):
+    for _ in range(length * random.choice([2, 2, 3, 3, 4])):
         # Going back to an earlier value gives it several users.
-        made.append(value := grow(scope, value if scope.chance(0.75) else random.choice(scope.values), 1))
+        value = grow(scope, value if scope.chance(0.75) else random.choice(scope.values), 1)
+        made.append(value)
     used = {operand for statement in scope.statements for operand in statement.uses()}
     results = [each for each in made if each not in used or each is value]
     if scope.chance(0.25):

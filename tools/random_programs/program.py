@@ -154,10 +154,8 @@ class _Printer:
             return [
                 f"{name}_shape = stablehlo.constant dense<{list(value.shape)}> : tensor<{value.rank}xi32>"
             ]
-        lines = [
-            f"{name}_size = stablehlo.get_dimension_size {source.name}, "
-            f"dim = {source.shape.index(self.hidden_size)} : ({self.type(source)}) -> tensor<i32>"
-        ]
+        asked = f"{source.name}, dim = {source.shape.index(self.hidden_size)} : ({self.type(source)})"
+        lines = [f"{name}_size = stablehlo.get_dimension_size {asked} -> tensor<i32>"]
         for axis, size in enumerate(value.shape):
             hidden = f"reshape {name}_size : (tensor<i32>) ->"
             how = hidden if size == self.hidden_size else f"constant dense<{size}> :"

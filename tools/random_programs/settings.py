@@ -5,15 +5,18 @@ them may change a program's results.
 """
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from random import Random
 from typing import Any
 from unittest import mock
 
+from irexplorer.rewrite import run_pipeline
 from irexplorer.runtime.cpu import Cpu
 from irexplorer.runtime.vulkan import Gpu
 
+VERIFY_EACH = "verify_after_each_pass"
 # The settings of one group change together.
 GROUPS: list[dict[str, list[int]]] = [
     {"cpu.native_vector_size": [16, 32, 64], "cpu.vector_registers": [16, 32]},
@@ -56,7 +59,8 @@ GROUPS: list[dict[str, list[int]]] = [
 def random_settings(random: Random) -> dict[str, int]:
     share = random.choice([0, 0.4, 0.8])
     chosen = [group for group in GROUPS if random.random() < share]
-    return {name: random.choice(values) for group in chosen for name, values in group.items()}
+    settings = {name: random.choice(values) for group in chosen for name, values in group.items()}
+    return settings | ({VERIFY_EACH: 1} if random.random() < 0.1 else {})
 
 
 @contextmanager
@@ -67,6 +71,9 @@ def applied(settings: Mapping[str, int]) -> Iterator[None]:
             owner, _, field = name.partition(".")
             if owner in fields:
                 fields[owner][field] = value
+            elif name == VERIFY_EACH:
+                checked = functools.partial(run_pipeline, verify_each=True)
+                stack.enter_context(mock.patch("irexplorer.api.building.run_pipeline", checked))
             else:
                 stack.enter_context(mock.patch(f"irexplorer.passes.{name}", value))
         stack.enter_context(_described(Cpu, fields["cpu"]))

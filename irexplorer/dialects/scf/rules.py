@@ -120,7 +120,9 @@ def stop_carrying_in_while(op: While, build: Builder) -> Outcome:
 
 @canonical
 def take_known_choice(op: If | IndexSwitch, build: Builder) -> Outcome:
-    """A choice made by a constant always runs the same region."""
+    """A choice made by a constant, or with only a default, always runs the same region."""
+    if isinstance(op, IndexSwitch) and not op.cases:
+        return build.move_body(op.default.entry, [])
     selector = arith.constant_int(op.operands[0])
     if selector is None:
         return Declined("the choice is not known until run time")
@@ -135,7 +137,7 @@ def take_known_choice(op: If | IndexSwitch, build: Builder) -> Outcome:
 def drop_idle_results(op: Choice, build: Builder) -> Outcome:
     """A choice need not yield a value that is the same in every region, or that nothing reads."""
     for result in op.results:
-        if len(set(op.yielded(result))) == 1:
+        if len(set(op.yielded(result))) == 1 and not op.contains(op.yielded(result)[0]):
             result.replace_uses(op.yielded(result)[0])
     idle = [result.index for result in op.results if not result.users]
     if not idle:
