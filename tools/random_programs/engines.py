@@ -81,7 +81,10 @@ def _serve(pipe: Connection) -> None:
     faulthandler.enable()
     os.environ.setdefault("XLA_FLAGS", _XLA_FLAGS)
     while True:
-        engine, text, arguments, settings = pipe.recv()
+        try:
+            engine, text, arguments, settings = pipe.recv()
+        except EOFError:
+            return
         try:
             pipe.send(
                 _on_xla(text, arguments) if engine == XLA else _on_ours(engine, text, arguments, settings)

@@ -52,9 +52,11 @@ class Statement:
     results: Sequence[Value]
     attributes: str = ""
     regions: Sequence[Block] = ()
+    dynamic_form: Statement | None = None
+    """The same with operands for attributes, which XLA cannot run. It is printed when a size is hidden."""
 
     def uses(self) -> list[Value]:
-        return [*self.operands, *(value for region in self.regions for value in region.captured())]
+        return [*(self.dynamic_form or self).operands, *(value for region in self.regions for value in region.captured())]
 
 
 @dataclass
@@ -127,6 +129,8 @@ class _Printer:
         return [f"  {line}" for line in lines]
 
     def statement(self, statement: Statement, visible: Sequence[Value]) -> list[str]:
+        if statement.dynamic_form and self.hidden_size is not None:
+            statement = statement.dynamic_form
         op, operands, attributes = statement.op, statement.operands, statement.attributes
         first, regions = statement.results[0], statement.regions
         if op == "func.call":

@@ -205,7 +205,9 @@ class Scope:
     def slice(self, value: Value, starts: Sequence[int], ends: Sequence[int], steps: Sequence[int]) -> Value:
         shape = [len(range(*bounds)) for bounds in zip(starts, ends, steps, strict=True)]
         attributes = lists(start_indices=starts, limit_indices=ends, strides=steps)
-        return self.emit("slice", value, shape=shape, attributes=attributes)
+        result = self.emit("slice", value, shape=shape, attributes=attributes)
+        self._offer_dynamic_form("real_dynamic_slice", starts, ends, steps)
+        return result
 
     def pad(
         self, value: Value, filler: Value, low: Sequence[int], high: Sequence[int], gaps: Sequence[int]
@@ -213,7 +215,17 @@ class Scope:
         edges = zip(value.shape, low, high, gaps, strict=True)
         shape = [before + size + max(size - 1, 0) * gap + after for size, before, after, gap in edges]
         attributes = lists(edge_padding_low=low, edge_padding_high=high, interior_padding=gaps)
-        return self.emit("pad", value, filler, shape=shape, attributes=attributes)
+        result = self.emit("pad", value, filler, shape=shape, attributes=attributes)
+        self._offer_dynamic_form("dynamic_pad", low, high, gaps)
+        return result
+
+    def _offer_dynamic_form(self, op: str, *vectors: Sequence[int]) -> None:
+        """Let the last op take these as arguments, in place of its attributes."""
+        last = self.statements[-1]
+        if self.plan.hidden_size not in (None, len(vectors[0])) and self.chance(0.4):
+            operands = [*last.operands, *(self.argument(np.array(each), "i32") for each in vectors)]
+            last.dynamic_form = Statement(f"stablehlo.{op}", operands, last.results)
+            del self.values[-len(vectors) :]
 
     def compare(self, direction: str, lhs: Value, rhs: Value, *, total: bool = False) -> Value:
         attributes = f"comparison_direction = #stablehlo<comparison_direction {direction}>"

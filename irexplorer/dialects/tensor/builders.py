@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from irexplorer.dialects.arith import as_value
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Groups, Slice, dynamic_part, static_part
 from irexplorer.dialects.tensor import ops
@@ -10,7 +11,11 @@ from irexplorer.ir.types import static_product
 
 
 def sizes_of(build: Builder, value: Value) -> list[Index]:
-    return [ops.size_of(build, value, axis) for axis in range(value.type.rank)]
+    """A value for each `?`, even if its size is known, so that a tensor of these sizes has the same type."""
+    return [
+        as_value(build, ops.size_of(build, value, axis)) if size == DYNAMIC else size
+        for axis, size in enumerate(value.type.shape)
+    ]
 
 
 def empty(build: Builder, sizes: Sequence[Index], element: ScalarType) -> Value:
@@ -30,6 +35,9 @@ def extract_slice(build: Builder, source: Value, slice_: Slice, kept: Sequence[i
 
 
 def insert_slice(build: Builder, source: Value, dest: Value, slice_: Slice) -> Value:
+    """An inserted tensor must know the same sizes as its slice, so it may be cast."""
+    if source.type.rank == len(slice_.sizes):
+        source = cast(build, source, source.type.with_shape(static_part(slice_.sizes)))
     return build(ops.InsertSlice(source, dest, **slice_.fields()))
 
 

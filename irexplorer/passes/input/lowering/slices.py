@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from irexplorer.dialects import stablehlo, tensor
 from irexplorer.dialects.interfaces import Index
-from irexplorer.dialects.slices import Slice, static_part
+from irexplorer.dialects.slices import Slice
 from irexplorer.ir import Builder, Value
 from irexplorer.passes.input.lowering.indices import IndexMath, read
 from irexplorer.passes.input.lowering.nests import filled, lowering
@@ -47,7 +47,7 @@ def lower_dynamic_update_slice(op: stablehlo.DynamicUpdateSlice, build: Builder)
     slice_ = _clamped_slice(op, build, tensor.sizes_of(build, op.update))
     if 0 in slice_.sizes:
         return op.operand
-    return tensor.insert_slice(build, _shaped_as(build, op.update, slice_), op.operand, slice_)
+    return tensor.insert_slice(build, op.update, op.operand, slice_)
 
 
 def _clamped_slice(
@@ -58,11 +58,6 @@ def _clamped_slice(
         math.require_ordered(size, room, DOES_NOT_FIT)
         offsets.append(math.clamp(math.read(start, []), math.subtract(room, size)))
     return Slice.of(offsets, sizes)
-
-
-def _shaped_as(build: Builder, part: Value, slice_: Slice) -> Value:
-    """An inserted tensor must know the same sizes as its slice."""
-    return tensor.cast(build, part, part.type.with_shape(static_part(slice_.sizes)))
 
 
 @lowering
@@ -76,7 +71,7 @@ def lower_concatenate(op: stablehlo.Concatenate, build: Builder) -> Value:
     for part, length in zip(op.inputs, columns[joined], strict=True):
         slice_ = Slice.of(offsets, [*sizes[:joined], length, *sizes[joined + 1 :]])
         if 0 not in slice_.sizes:
-            result = tensor.insert_slice(build, _shaped_as(build, part, slice_), result, slice_)
+            result = tensor.insert_slice(build, part, result, slice_)
         offsets[joined] = math.add(offsets[joined], length)
     return result
 
@@ -114,7 +109,7 @@ def pad(
     elif any(gap != 0 for gap in interior):
         places = Slice.of(before, own_sizes, [math.add(gap, 1) for gap in interior])
         background = filled(build, list(map(math.add, spread, before, after)), scalar)
-        source = tensor.insert_slice(build, _shaped_as(build, source, places), background, places)
+        source = tensor.insert_slice(build, source, background, places)
     elif any(edge != 0 for edge in before + after):
         source = tensor.pad(build, source, before, after, scalar)
     if before + after == [*low, *high]:

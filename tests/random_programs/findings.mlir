@@ -1,0 +1,28 @@
+// The one branch of a case yields what it defines.
+func.func @f(%i: tensor<i32>, %x: tensor<2xi32>) -> tensor<2xi32> {
+  %0 = "stablehlo.case"(%i) ({
+    %y = stablehlo.negate %x : tensor<2xi32>
+    stablehlo.return %y : tensor<2xi32>
+  }) : (tensor<i32>) -> tensor<2xi32>
+  return %0 : tensor<2xi32>
+}
+// run: @f(7, [1, -2]) == [-1, 2]
+
+// -----
+// A type may say `?` of a size that is known.
+func.func @pad(%x: tensor<4xi32>, %zero: tensor<i32>) -> tensor<3xi32> {
+  %0 = stablehlo.slice %x [1:3] : (tensor<4xi32>) -> tensor<?xi32>
+  %1 = stablehlo.pad %0, %zero, low = [1], high = [0], interior = [0] : (tensor<?xi32>, tensor<i32>) -> tensor<3xi32>
+  return %1 : tensor<3xi32>
+}
+func.func @scatter(%x: tensor<4xi32>, %at: tensor<2x1xi32>, %new: tensor<2xi32>) -> tensor<?xi32> {
+  %0 = stablehlo.slice %x [1:4] : (tensor<4xi32>) -> tensor<?xi32>
+  %1 = "stablehlo.scatter"(%0, %at, %new) ({
+  ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+    stablehlo.return %b : tensor<i32>
+  }) {scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}
+    : (tensor<?xi32>, tensor<2x1xi32>, tensor<2xi32>) -> tensor<?xi32>
+  return %1 : tensor<?xi32>
+}
+// run: @pad([1, 2, 3, 4], 9) == [9, 2, 3]
+// run: @scatter([1, 2, 3, 4], [[2], [0]], [8, 9]) == [9, 3, 8]
