@@ -56,7 +56,10 @@ class Statement:
     """The same with operands for attributes, which XLA cannot run. It is printed when a size is hidden."""
 
     def uses(self) -> list[Value]:
-        return [*(self.dynamic_form or self).operands, *(value for region in self.regions for value in region.captured())]
+        return [
+            *(self.dynamic_form or self).operands,
+            *(value for region in self.regions for value in region.captured()),
+        ]
 
 
 @dataclass
