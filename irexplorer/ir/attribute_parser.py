@@ -16,6 +16,7 @@ from irexplorer.ir.attributes import UNIT, Attribute, DenseArray, Dictionary, Op
 from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.diagnostic import Diagnostic
 from irexplorer.ir.dialect import dialect_of
+from irexplorer.ir.foreign import advice_on_type
 from irexplorer.ir.location import (
     UNKNOWN,
     CallSiteLocation,
@@ -85,8 +86,13 @@ class AttributeParser(AliasReader):
             return types.TupleType(tuple(self.enclosed("<>", self.type)))
         if name == "none":
             return types.OpaqueType(name)
+        self._refuse_foreign_type(name, start)
         remedy = did_you_mean(name, _TYPE_NAMES) or "types look like f32, i64, index or tensor<2x?xf32>"
         raise self.error(f"'{name}' is not a type that irexplorer knows", start, remedy=remedy)
+
+    def _refuse_foreign_type(self, name: str, start: int) -> None:
+        if advice := advice_on_type(name):
+            raise self.error(f"the type '{name}' is not supported", start, **advice._asdict())
 
     def types(self) -> list[Any]:
         """One or more types, with commas between them."""
@@ -172,6 +178,7 @@ class AttributeParser(AliasReader):
         dialect = dialect_of(name)
         if dialect and name in dialect.types:
             return dialect.types[name].parse(self)
+        self._refuse_foreign_type(name, self.last_end - len(name))
         return types.OpaqueType(name + self._attached_text())
 
     # Attributes.

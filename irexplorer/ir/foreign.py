@@ -1,5 +1,6 @@
 """What to tell someone whose text is in a dialect, or a language, next to the ones that we read."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,9 +21,6 @@ _BY_PREFIX = {
         f"convert it with mlir-hlo-opt --hlo-legalize-to-stablehlo, or export it again: {FROM_JAX}",
     ),
     "vhlo": Advice("this is VHLO, the form in which a StableHLO portable artifact is stored", DESERIALIZE),
-    "sdy": Advice(
-        "this program is sharded over a mesh of devices", "export it without shardings, for one device"
-    ),
     "torch": Advice(
         "this is torch-mlir's own dialect, which has not been lowered",
         'export it with output_type="stablehlo" or "linalg-on-tensors"',
@@ -34,6 +32,23 @@ _BY_NAME = {
     "HloModule": Advice("this is XLA's HLO text, not MLIR", f"{FROM_JAX}, without compile()"),
     "func": Advice("MLIR has called this op func.func since 2022", "write func.func"),
 }
+
+
+_BY_TYPE = {
+    r"f[468]E\w+|tf32|f80|f128": Advice(
+        "the only floats are f16, bf16, f32 and f64",
+        "use one of those; stablehlo.reduce_precision rounds them to fewer bits",
+    ),
+    r"!quant\.\w+": Advice(
+        "quantised types are not supported",
+        "write them out as integers with stablehlo-opt --stablehlo-legalize-quant-to-math",
+    ),
+}
+
+
+def advice_on_type(name: str) -> Advice | None:
+    """For a type that MLIR has and we lack."""
+    return next((advice for pattern, advice in _BY_TYPE.items() if re.fullmatch(pattern, name)), None)
 
 
 def advice_on(op_name: str, known: Sequence[str]) -> Advice:

@@ -337,8 +337,8 @@ class Parser(AttributeParser):
                 if candidate in dialect.ops:
                     return dialect.ops[candidate]
                 if candidate in dialect.refusals:
-                    why, remedy = dialect.refusals[candidate]
-                    raise Diagnostic(at, f"the op '{name}' is not supported", cause=why, remedy=remedy)
+                    why, way_out = dialect.refusals[candidate]
+                    raise Diagnostic(at, f"the op '{name}' is not supported", cause=why, remedy=way_out)
                 known += dialect.ops
         if generic and self._allow_unregistered:
             return unregistered_op(name)

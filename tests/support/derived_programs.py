@@ -73,6 +73,8 @@ def random_bits():
         state = np.array([0x123456789ABCDEF, 2**64 - 2, 5][:words], np.uint64)
         options = f"rng_algorithm = #stablehlo<rng_algorithm {algorithm}>"
         yield program("stablehlo.rng_bit_generator", [state], [state, np.empty(shape, dtype)], options)
+    state = np.arange(4, dtype=np.int32)
+    yield program("stablehlo.rng_bit_generator", [state], [state, state], options)
 
 
 def deprecated_ops():

@@ -53,7 +53,7 @@ class ConstantLike(TensorOp, Derived):
     def infer_type(self) -> TensorType:
         if isinstance(self.value, DenseElements):
             raise self.error(f"the value of {self.name} must be one number, such as 1.0 : f32")
-        return self.operand.type.with_element(self.value.type)  # type: ignore[arg-type]
+        return self.operand.type.with_element(self.value.type)
 
 
 class Broadcasting(TensorOp, Derived):

@@ -16,10 +16,12 @@ _ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
 @meaning
 def rng_bit_generator(op: stablehlo.RngBitGenerator, frame: Frame) -> list[Array]:
     (given,), type_ = operands_of(op, frame), op.output.type
-    state, size = np.array(given).view(np.uint64), type_.element.bytes
+    # Only IREE takes a state of four 32-bit words, and it puts the counter's upper half first.
+    order = [0, 1, 3, 2] if len(given) == 4 else list(range(len(given)))
+    state, size = given[order].view(np.uint64), type_.element.bytes
     generate = _three_fry if op.algorithm is Algorithm.THREE_FRY else _philox
     bits = generate(state, type_.shape, np.uint64 if size == 8 else np.uint32)
-    return [state.view(given.dtype), bits.astype(f"u{size}").view(type_.element.dtype)]
+    return [state.view(given.dtype)[order], bits.astype(f"u{size}").view(type_.element.dtype)]
 
 
 def _three_fry(state: Array, shape: tuple[int, ...], dtype: Array) -> Array:

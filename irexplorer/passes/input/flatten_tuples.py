@@ -77,7 +77,7 @@ def _flatten_arguments(block: Block, origin: Op) -> None:
     build = Builder.at_start(block, origin)
     for argument in [each for each in block.arguments if isinstance(each.type, TupleType)]:
         parts = [block.add_argument(leaf, argument.index) for leaf in leaves([argument.type])]
-        argument.replace_uses(*_put_together(build, [argument.type], iter(parts)))
+        argument.replace_uses(_put_together(build, [argument.type], iter(parts))[0])
         block.erase_argument(argument)
 
 

@@ -56,3 +56,11 @@ func.func @main(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %y = stablehlo.custom_call @Qr(%x) : (tensor<3x2xf32>) -> tensor<3x2xf32>
   return %y : tensor<3x2xf32>
 }
+
+// -----
+// error: the type 'f8E4M3FN' is not supported
+func.func private @f(tensor<2xf8E4M3FN>)
+
+// -----
+// error: quantised types are not supported
+func.func private @f(tensor<2x!quant.uniform<i8:f32, 0.1:0>>)

@@ -50,15 +50,22 @@ def random_bits(
     """The next state, and the bits."""
     count, pieces = given.type.size * given.type.element.bytes // 8, 8 // given.type.element.bytes
     grouped = [count] if pieces == 1 else [count, pieces]
-    words = given.reshape(grouped).bitcast(_U64, [count])
+    words = _in_word_order(given).reshape(grouped).bitcast(_U64, [count])
     state = [words.take(0, position).reshape([]) for position in range(count)]
     generate = _three_fry if algorithm is Algorithm.THREE_FRY else _philox
     counter, bits = generate(state, shape, element.bytes == 8)
     after = concatenate([word.reshape([1]) for word in [state[0], *counter][:count]], 0)
     return [
-        after.bitcast(given.type.element, grouped).reshape(given.type.shape),
+        _in_word_order(after.bitcast(given.type.element, grouped).reshape(given.type.shape)),
         bits.convert(IntegerType(8 * element.bytes, "u")).bitcast(element),
     ]
+
+
+def _in_word_order(state: Tensor) -> Tensor:
+    """Only IREE takes a state of four 32-bit words, and it puts the counter's upper half first."""
+    if state.type.shape != (4,):
+        return state
+    return concatenate([state.take(0, 0, 2), state.take(0, 3), state.take(0, 2)], 0)
 
 
 def _three_fry(state: Sequence[Tensor], shape: Sequence[Size], is_wide: bool) -> tuple[list[Tensor], Tensor]:
