@@ -36,8 +36,12 @@ _locks: weakref.WeakSet[Lock] = weakref.WeakSet()
 
 
 @contextmanager
-def postponed() -> Iterator[None]:
-    """Make a fork in another thread wait for the end of this block."""
+def postponed(*, may_be_helper: bool = False) -> Iterator[None]:
+    """Make a fork in another thread wait for the end of this block.
+
+    A new block gives way to a fork that is waiting, unless it may be a part of one that the fork waits for:
+    on the same thread, or on a helper thread.
+    """
     if _state.is_broken:
         raise Error(
             "this forked process cannot compile or load a program",
@@ -45,9 +49,13 @@ def postponed() -> Iterator[None]:
             remedy=REMEDY,
         )
     thread = threading.get_ident()
+
+    def may_begin() -> bool:
+        is_part = bool(_state.compiling) if may_be_helper else thread in _state.compiling
+        return is_part or not _state.forking - {thread}
+
     with _state.changed:
-        # While one block is open, a new one may be a part of it that runs on a helper thread.
-        _state.changed.wait_for(lambda: _state.compiling or not _state.forking - {thread})
+        _state.changed.wait_for(may_begin)
         _state.compiling.append(thread)
     try:
         yield

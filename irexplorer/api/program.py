@@ -60,7 +60,9 @@ class Program:
         vars(self).update({name: self._functions[name] for name in free})
 
     def __call__(self, /, *arguments: object, **keywords: object) -> Any:
-        return self._usual_function(*arguments, **keywords)
+        if keywords:  # Passing on even none would slow a small call.
+            return self._usual_function(*arguments, **keywords)
+        return self._usual_function(*arguments)
 
     @cached_property
     def _usual_function(self) -> Any:

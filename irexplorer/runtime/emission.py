@@ -5,6 +5,8 @@ cannot know that, and holds one lock around every call. This one call goes aroun
 """
 
 import ctypes
+import os
+import threading
 from typing import Any, Final
 
 from llvmlite.binding import ffi
@@ -23,3 +25,15 @@ def emit_object(module: Any, machine: Any) -> bytes:
         return ctypes.string_at(ffi.lib.LLVMPY_GetBufferStart(buffer), ffi.lib.LLVMPY_GetBufferSize(buffer))
     finally:
         ffi.lib.LLVMPY_DisposeMemoryBuffer(buffer)
+
+
+def _renew_lock() -> None:
+    """In a forked child, a finaliser must not wait for a thread that was inside llvmlite."""
+    if not ffi.lib._lock._lock.acquire(blocking=False):
+        ffi.lib._lock._lock = threading.RLock()
+    else:
+        ffi.lib._lock._lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)

@@ -30,7 +30,7 @@ _numbers = itertools.count()
 class Library:
     """An object file, linked against `imports` and the C library. Index it by symbol for an address."""
 
-    @forks.postponed()
+    @forks.postponed(may_be_helper=True)
     def __init__(self, code: bytes, exports: Iterable[str], imports: Mapping[str, int] | None = None) -> None:
         builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
         for name in exports:
@@ -56,13 +56,13 @@ class Library:
 
 def _unlink(linked: Any, linker_still_needed: Any) -> None:
     try:
-        with forks.postponed():
+        with forks.postponed(may_be_helper=True):
             linked.close()
     except Error:  # LLVM may be locked for good, so even the objects' own finalisers must not run.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object((linked, linker_still_needed)))
 
 
-@forks.postponed()
+@forks.postponed(may_be_helper=True)
 def compile_for_this_process(source: str) -> bytes:
     """Turn LLVM IR into an object file as quickly as LLVM can, with no optimisation."""
     with (

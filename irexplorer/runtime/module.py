@@ -8,7 +8,7 @@ import warnings
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,6 +104,13 @@ class _Instance:
         )
         kept = self.records, self.library
         weakref.finalize(self, _unload, image, self.last_calls, globals_, devices, *kept).atexit = False
+
+    def __reduce__(self) -> NoReturn:
+        """A copy would hold addresses that mean nothing elsewhere, and would free them twice here."""
+        raise Error(
+            "a loaded program cannot be pickled or deep-copied",
+            remedy="pass another process the path of program.save(path), for it to open with ix.load",
+        )
 
     def initialize(self, symbol: str) -> None:
         """Run the program's initializer, which also chooses its devices."""

@@ -1,6 +1,9 @@
 """What must not take the process down. What might hang or crash runs in a process of its own."""
 
+import copy
+import itertools
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -157,6 +160,13 @@ start(hold)
 held.wait()
 in_child(refused)
 """)
+
+
+def test_a_program_says_why_it_cannot_be_pickled():
+    program = ix.compile(DOUBLE)
+    for clone, original in itertools.product([pickle.dumps, copy.deepcopy], [program, program.main]):
+        with pytest.raises(ix.Error, match="cannot be pickled"):
+            clone(original)
 
 
 def test_threads_share_programs(target):

@@ -13,8 +13,8 @@ from typing import Any
 
 from irexplorer.backends.llvm import arithmetic, control  # noqa: F401  (they register their emitters)
 from irexplorer.backends.llvm.emitter import Emitter, Label, emits, llvm_type
-from irexplorer.dialects import vm
-from irexplorer.ir import Block, Module, Region, Value, i32
+from irexplorer.dialects import cf, vm
+from irexplorer.ir import Block, Module, Op, Region, Value, i32
 from irexplorer.ir.dominance import reverse_postorder
 from irexplorer.runtime.context import Context
 from irexplorer.runtime.native import WORD, Struct
@@ -52,6 +52,14 @@ class HostEmitter(Emitter):
         self.slot_count = 0
         self.word_count = 0
         self.exit = self.label("exit")
+
+    def op(self, op: Op) -> None:
+        if op.dialect in ("memref", "vector", "scf", "hal") or isinstance(op, cf.Assert):
+            raise op.error(
+                f"{op.name} cannot be compiled here",
+                cause="after the vm phase, a host function holds only scalars, branches and vm ops",
+            )
+        super().op(op)
 
     def word(self, array: str, index: int) -> str:
         """The address of one word of an array."""

@@ -43,7 +43,7 @@ def object_file(source: str, cpu: Cpu, *, optimize: bool = True) -> bytes:
 def _prepared(source: str, cpu: Cpu, optimize: bool) -> Iterator[tuple[Any, Any]]:
     # A context never frees its types and constants, so each module gets one of its own.
     with (
-        forks.postponed(),
+        forks.postponed(may_be_helper=True),
         _machine(cpu, optimize) as machine,
         llvm.create_context() as context,
         _parse(source, context) as module,

@@ -136,7 +136,7 @@ def _never_free(code: object) -> None:
 
 
 def _compile_pending() -> None:
-    with forks.postponed(), _compiling:
+    with forks.postponed(may_be_helper=True), _compiling:
         if _started:
             functions, code = _started.pop()
             _link(functions, code.result())
