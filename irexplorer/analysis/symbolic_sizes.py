@@ -166,6 +166,8 @@ class SymbolicSizes:
             return operands[0]
         if is_wide and type(op) in _ARITHMETIC and _is_small(result := _ARITHMETIC[type(op)](*operands)):
             return result  # type: ignore[no-any-return]
+        if isinstance(op, stablehlo.Select) and self._simplest(operands[1]) == self._simplest(operands[2]):
+            return operands[1]
         types = tuple(each.type.element for each in op.operands + op.results)
         key = op.name, types, tuple(op.attributes.items()), tuple(map(self._simplest, operands))
         return self._computed.get(key) or self._computed.setdefault(key, self._new())

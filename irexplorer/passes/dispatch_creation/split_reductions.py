@@ -15,10 +15,17 @@ import math
 from collections.abc import Sequence
 
 from irexplorer.analysis.junctions import host_code
-from irexplorer.analysis.loop_nests import combiner, innermost_loops, largest_input_map, reuses_inputs
-from irexplorer.dialects import arith, flow, linalg, tensor
+from irexplorer.analysis.loop_nests import (
+    combiner,
+    estimated_extents,
+    innermost_loops,
+    largest_input_map,
+    reuses_inputs,
+)
+from irexplorer.dialects import affine, arith, flow, linalg, tensor
+from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Slice
-from irexplorer.ir import AffineMap, Builder, Module, TensorType, Value
+from irexplorer.ir import DYNAMIC, AffineMap, Builder, Module, TensorType, Value
 from irexplorer.ir.affine import dim
 from irexplorer.passes.common.carried_attributes import carrying_attributes
 from irexplorer.rewrite import Declined, module_pass, rewriting
@@ -54,14 +61,12 @@ def _plan(op: linalg.Generic) -> tuple[int, int] | Declined:
     """The loop to cut, and how many of its trips make a chunk."""
     extents = op.extents
     if not all(each.type.is_static for each in op.operands if isinstance(each.type, TensorType)):
-        return Declined("its size is not known until run time")
+        return _plan_for_any_length(op)
     chunks = _chunks_wanted(op) if math.prod(extents) >= _FEWEST_CHUNKS * _CHUNK_WORK else 1
     if (chunks := chunks if chunks >= _FEWEST_CHUNKS else _chunks_for_accuracy(op)) < _FEWEST_CHUNKS:
         return Declined("it is short, or has results enough to share out")
-    if combiner(op) is None:
-        return Declined("the order of its steps may matter")
-    if "lowering_config" in op.attributes or op.enclosing(flow.DispatchRegion) is not None:
-        return Declined("its kernel was laid out by hand")
+    if obstacle := _obstacle(op):
+        return obstacle
     sliding = {
         loop for map_ in op.maps for index in map_.results if index.as_dim is None for loop in index.dims
     }
@@ -71,6 +76,30 @@ def _plan(op: linalg.Generic) -> tuple[int, int] | Declined:
     # The outermost loop keeps each chunk in one piece, unless it is far too short.
     loop = max(loops, key=lambda each: min(extents[each], chunks // _FEWEST_CHUNKS))
     return loop, _chunk_length(extents[loop], -(-extents[loop] // chunks))
+
+
+def _plan_for_any_length(op: linalg.Generic) -> tuple[int, int] | Declined:
+    """Chunks of a fixed length, of which a short run has none."""
+    loops = [loop for loop in op.reduction_loops if op.extents[loop] == DYNAMIC]
+    if not loops or not op.outputs[0].type.is_static or reuses_inputs(op):
+        return Declined("it is a product, or only a run can tell whether it has results enough to share out")
+    across = innermost_loops(largest_input_map(op))
+    if math.prod(op.extents[loop] for loop in op.parallel_loops if loop not in across) >= _ENOUGH_ROWS:
+        return Declined("it is short, or has results enough to share out")
+    if obstacle := _obstacle(op):
+        return obstacle
+    if any(map_.selected is None for map_ in op.maps):
+        return Declined("it does not read its inputs axis by axis")
+    work = math.prod(extent for loop, extent in enumerate(estimated_extents(op)) if loop != loops[0])
+    return loops[0], max(_FEWEST_TERMS, _CHUNK_WORK // max(1, work))
+
+
+def _obstacle(op: linalg.Generic) -> Declined | None:
+    if combiner(op) is None:
+        return Declined("the order of its steps may matter")
+    if "lowering_config" in op.attributes or op.enclosing(flow.DispatchRegion) is not None:
+        return Declined("its kernel was laid out by hand")
+    return None
 
 
 def _chunks_wanted(op: linalg.Generic) -> int:
@@ -116,27 +145,32 @@ def split_reduction(op: linalg.Generic, loop: int, length: int) -> None:
     """Reduce each chunk to a partial result, all at once, and then combine those."""
     build, combine = Builder.before(op), combiner(op)
     assert combine is not None
-    count, left_over = divmod(op.extents[loop], length)
+    extent = [op.loop_sizes(build)[loop]]
+    count, covered, left_over = (
+        affine.apply(build, each, extent)
+        for each in (dim(0) // length, dim(0) // length * length, dim(0) % length)
+    )
     total = op.outputs[0]
     neutral = build(arith.ConstantOp(combine.neutral_attr(total.type.element)))
     starts = linalg.fill(build, neutral, tensor.empty(build, [count, *total.type.shape], neutral.type))
-    parts = _reduce_chunks(build, op, loop, length, starts)
-    if left_over:
-        total = _reduce_tail(build, op, loop, count * length)
+    parts = _reduce_chunks(build, op, loop, length, covered, starts)
+    if left_over != 0:
+        total = _reduce_tail(build, op, loop, covered, left_over)
     rank = total.type.rank
     maps = [AffineMap.selecting(rank + 1, [rank, *range(rank)]), AffineMap.selecting(rank + 1, range(rank))]
     whole = linalg.generic(build, [parts], [total], maps, lambda b, part, sum_: b(type(combine)(sum_, part)))
     op.replace_with(whole.results)
 
 
-def _reduce_chunks(build: Builder, op: linalg.Generic, loop: int, length: int, starts: Value) -> Value:
+def _reduce_chunks(
+    build: Builder, op: linalg.Generic, loop: int, length: int, covered: Index, starts: Value
+) -> Value:
     """The same loop nest inside a new loop over chunks. A chunk of one trip needs no loop of its own."""
-    count = starts.type.shape[0]
     kept = [each for each in range(len(op.iterators)) if each != loop or length > 1]
     renumbered = [kept.index(each) + 1 if each in kept else 0 for each in range(len(op.iterators))]
     renumbering = AffineMap.selecting(len(kept) + 1, renumbered)
     inputs, maps = [], []
-    for value, map_ in zip(_narrowed(build, op, loop, 0, count * length), op.input_maps, strict=True):
+    for value, map_ in zip(_narrowed(build, op, loop, 0, covered), op.input_maps, strict=True):
         indices = list(map_.compose(renumbering).results)
         if loop in map_.dims and length > 1:
             axis = map_.results.index(dim(loop))
@@ -156,14 +190,14 @@ def _reduce_chunks(build: Builder, op: linalg.Generic, loop: int, length: int, s
     return chunks.result
 
 
-def _reduce_tail(build: Builder, op: linalg.Generic, loop: int, start: int) -> Value:
-    inputs = _narrowed(build, op, loop, start, op.extents[loop] - start)
+def _reduce_tail(build: Builder, op: linalg.Generic, loop: int, start: Index, length: Index) -> Value:
+    inputs = _narrowed(build, op, loop, start, length)
     tail = linalg.generic(
         build, inputs, op.outputs, op.maps, lambda b, *each: b.clone_body(op.scalar_body, each)
     )
     for counter in tail.index_ops:
         if counter.dim == loop:
-            _shift(counter, arith.constant(Builder.before(counter), start))
+            _shift(counter, arith.as_value(Builder.before(counter), start))
     return tail.result
 
 
@@ -172,7 +206,7 @@ def _shift(counter: linalg.LoopIndex, offset: Value) -> None:
     counter.result.replace_uses(shifted.result, lambda user: user is not shifted)
 
 
-def _narrowed(build: Builder, op: linalg.Generic, loop: int, start: int, length: int) -> Sequence[Value]:
+def _narrowed(build: Builder, op: linalg.Generic, loop: int, start: Index, length: Index) -> Sequence[Value]:
     """What so many trips of the loop read of each input."""
 
     def narrow(value: Value, map_: AffineMap) -> Value:
@@ -190,7 +224,7 @@ def _narrowed(build: Builder, op: linalg.Generic, loop: int, start: int, length:
 
 def _in_chunks(build: Builder, value: Value, axis: int, length: int) -> Value:
     sizes = tensor.sizes_of(build, value)
-    sizes[axis : axis + 1] = value.type.shape[axis] // length, length
+    sizes[axis : axis + 1] = affine.apply(build, dim(0) // length, [sizes[axis]]), length
     if isinstance(value.owner, tensor.Empty):
         return tensor.empty(build, sizes, value.type.element)
     groups = tuple((a, a + 1) if a == axis else (a + (a > axis),) for a in range(value.type.rank))

@@ -7,6 +7,7 @@ from irexplorer.passes.input.expansions import (
     deprecated,
     linear_algebra,
     random,
+    shape,
     top_k,
 )
 from irexplorer.passes.input.expansions.tensors import EXPANSIONS
@@ -19,5 +20,6 @@ __all__ = [
     "deprecated",
     "linear_algebra",
     "random",
+    "shape",
     "top_k",
 ]

@@ -54,6 +54,11 @@ def entries(integers: Tensor) -> list[Tensor]:
     return [flat.take(0, position).reshape([]) for position in range(integers.type.size)]
 
 
+def require(condition: Tensor, message: str) -> None:
+    attributes = {"call_target_name": "shape_assertion", "error_message": message}
+    condition.build.add(stablehlo.CustomCall.assemble([condition.value], [], attributes))
+
+
 def _pad(x: Tensor, value: Tensor, *amounts: Sequence[Size]) -> Tensor:
     """The amounts are the low edges, the high edges and the gaps."""
     if all(isinstance(amount, int) for each in amounts for amount in each):
@@ -126,8 +131,7 @@ class Windows:
         if any(isinstance(each, int) and each < 1 for each in amounts):
             raise self._op.error(message)
         for each in (amount for amount in amounts if isinstance(amount, Tensor)):
-            attributes = {"call_target_name": "shape_assertion", "error_message": message}
-            self._build.add(stablehlo.CustomCall.assemble([(each > 0).value], [], attributes))
+            require(each > 0, message)
 
     def _body(self, only: int | None = None) -> Block:
         """The function that combines two entries, or gives `only` one element of their combination."""
