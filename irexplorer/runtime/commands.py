@@ -146,8 +146,10 @@ def record_dispatch(
 @native
 def meets(context: Context, command: Command, constants: Array[int], needs: Needs) -> bool:
     """Whether a dispatch gives its kernel what that was compiled for."""
-    if command.constant_count != needs.constant_count or command.binding_count != needs.binding_count:
+    if command.constant_count < needs.constant_count or command.binding_count != needs.binding_count:
         return False
+    # An executable's constants come even to a kernel that reads none, and a shader's lengths follow its own.
+    command.constant_count = needs.constant_count
     if command.x > needs.x or command.y > needs.y or command.z > needs.z:
         return False
     extent = Extent(needs + size_of(Needs))
