@@ -1,4 +1,4 @@
-"""Sorts and top-k on rows that are long enough to be merged or filtered."""
+"""Sorts, top-k and scatters that are large enough to be done another way."""
 
 import numpy as np
 import pytest
@@ -46,3 +46,20 @@ def test_top_k_prefers_the_first_of_equals(dtype, length, k):
     values, positions = ix.compile(program("chlo.top_k", [x], [x[:, :k], wanted], f"k = {k}")[0])(x)
     np.testing.assert_array_equal(positions, wanted)
     np.testing.assert_array_equal(values, np.take_along_axis(x, wanted, 1))
+
+
+@pytest.mark.parametrize("result", ["%new", "%mixed"])
+def test_a_scatter_of_rows_keeps_the_order_of_its_updates(result):
+    region = f"""({{^bb0(%old: tensor<i32>, %new: tensor<i32>):
+      %mixed = stablehlo.subtract %new, %old : tensor<i32>
+      stablehlo.return {result} : tensor<i32>}})"""
+    axes = """update_window_dims = [2], inserted_window_dims = [1], scatter_dims_to_operand_dims = [1],
+      input_batching_dims = [0], scatter_indices_batching_dims = [1], index_vector_dim = 2"""
+    random = np.random.default_rng(0)
+    table, places, updates = (
+        random.integers(-5, 120, shape, np.int32) for shape in [(3, 100, 40), (150, 3), (150, 3, 40)]
+    )
+    options = f"scatter_dimension_numbers = #stablehlo.scatter<{axes}>"
+    text, arguments = program("stablehlo.scatter", [table, places, updates], [table], options, region)
+    wanted = ix.compile(text, target="interpreter")(*arguments)
+    np.testing.assert_array_equal(ix.compile(text)(*arguments), wanted)
