@@ -58,7 +58,7 @@ MODELS: dict[str, tuple[Callable[..., Any], list[str], dict[str, int]]] = {
 }
 
 
-def compiled(function: Callable[..., Any], shapes: Sequence[Any]) -> tuple[ix.Program, float]:
+def compiled(function: Callable[..., Any], shapes: Sequence[Any]) -> tuple[Any, float]:
     """The program, and the seconds of CPU time that compiling it took."""
     exported = export.export(jax.jit(function))(*(jax.ShapeDtypeStruct(each, np.float32) for each in shapes))
     text, start = exported.mlir_module(), time.process_time()

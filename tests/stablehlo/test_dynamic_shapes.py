@@ -56,8 +56,8 @@ def test_a_static_export_with_question_marks_put_in(target):
 
 def test_rows_of_any_length_share_one_vectorised_kernel():
     trace = ix.trace(SOFTMAX)
-    assert str(trace["iree-flow-outline-constants"]).count("flow.dispatch @") == 1
-    assert "vector<" in str(trace["iree-codegen-generic-vectorization"])
+    assert trace["iree-flow-outline-constants"].text.count("flow.dispatch @") == 1
+    assert "vector<" in trace["iree-codegen-generic-vectorization"].text
 
 
 @everywhere
@@ -305,5 +305,6 @@ def test_the_gradient_of_pooling(target):
         target=target,
     )
     assert np.asarray(gradient(np.float32([1, 5, 2, 3]), np.float32([1, 2, 4]))).tolist() == [0, 3, 0, 4]
+    same(gradient(numbers(0), numbers(0)), numbers(0))
     with pytest.raises(ix.Error):
         gradient(numbers(4), numbers(2))

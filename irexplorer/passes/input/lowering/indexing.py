@@ -56,8 +56,10 @@ def lower_scatter(op: stablehlo.Scatter, build: Builder) -> Sequence[Value]:
         return tensors
     if _updates_many_rows(op):
         return _scatter_rows(op, build, tensors)
+    # An input whose `?` turns out to be 0 has no element to write back, so then the loops must not run.
+    once = math.multiply(*(math.clamp(room[axis], 1) for axis in op.axes.collapsed_slice_dims))
     return _serial_nest(
-        build, sizes, tensors, lambda at, place, held: _apply_update(op, at, room, place, held)
+        build, [once, *sizes], tensors, lambda at, place, held: _apply_update(op, at, room, place[1:], held)
     )
 
 
@@ -211,7 +213,8 @@ def _check_slices(op: stablehlo.Indexing, math: IndexMath, window: Sequence[Inde
     math.agree(
         [[*index_sizes, 1][axes.index_vector_dim], len(axes.start_index_map)], "an index has the wrong length"
     )
-    sizes = dict.fromkeys(axes.collapsed_slice_dims, 1) | dict(zip(op.window_axes, window, strict=True))
+    collapsed = () if isinstance(op, stablehlo.Scatter) else axes.collapsed_slice_dims
+    sizes = dict.fromkeys(collapsed, 1) | dict(zip(op.window_axes, window, strict=True))
     for axis, size in sizes.items():
         math.require_ordered(0, size, "a size is negative")
         math.require_ordered(size, room[axis], DOES_NOT_FIT)
