@@ -26,3 +26,15 @@ func.func @scatter(%x: tensor<4xi32>, %at: tensor<2x1xi32>, %new: tensor<2xi32>)
 }
 // run: @pad([1, 2, 3, 4], 9) == [9, 2, 3]
 // run: @scatter([1, 2, 3, 4], [[2], [0]], [8, 9]) == [9, 3, 8]
+
+// -----
+// A driver sees a zero through a conversion, and in an iota.
+// target: vulkan
+func.func @f(%x: tensor<f16>, %y: tensor<3xf32>) -> (tensor<f16>, tensor<3xf32>) {
+  %zero = stablehlo.constant dense<0.0> : tensor<f16>
+  %0 = stablehlo.multiply %zero, %x : tensor<f16>
+  %counts = stablehlo.iota dim = 0 : tensor<3xf32>
+  %1 = stablehlo.multiply %counts, %y : tensor<3xf32>
+  return %0, %1 : tensor<f16>, tensor<3xf32>
+}
+// run: @f(inf, [inf, 2, 3]) == (nan, [nan, 2, 6])

@@ -18,11 +18,14 @@ from tools.random_programs.settings import applied
 
 REFERENCE, XLA = "interpreter", "xla"
 _PATIENCE_SECONDS = 120
-# XLA's algebra changes results, as in log(exp(x)) = x. Its optimisers only take time here.
-_XLA_FLAGS = (
-    "--xla_disable_hlo_passes=algsimp --xla_allow_excess_precision=false "
-    "--xla_backend_optimization_level=0 --xla_cpu_parallel_codegen_split_count=1"
-)
+_XLA_FLAGS = [
+    # Its algebra changes results, as in log(exp(x)) = x, and it miscounts the trips of a loop in steps of 2.
+    "--xla_disable_hlo_passes=algsimp,simplify-while-loops,while-loop-trip-count-annotator",
+    "--xla_cpu_experimental_ynn_fusion_type=",  # That library's minimum drops NaN.
+    "--xla_allow_excess_precision=false",
+    "--xla_backend_optimization_level=0",
+    "--xla_cpu_parallel_codegen_split_count=1",
+]
 
 Outcome = list[np.ndarray] | str
 """A program's results, or what went wrong."""
@@ -79,7 +82,7 @@ def _start() -> tuple[multiprocessing.process.BaseProcess, Connection]:
 
 def _serve(pipe: Connection) -> None:
     faulthandler.enable()
-    os.environ.setdefault("XLA_FLAGS", _XLA_FLAGS)
+    os.environ.setdefault("XLA_FLAGS", " ".join(_XLA_FLAGS))
     while True:
         try:
             engine, text, arguments, settings = pipe.recv()

@@ -12,7 +12,7 @@ import numpy as np
 
 from tools.random_programs.comparison import disagreement
 from tools.random_programs.engines import REFERENCE, XLA, Engines, Outcome
-from tools.random_programs.program import Block, Program, Statement, Value
+from tools.random_programs.program import UNSIGNED, Block, Program, Statement, Value
 
 # What a device may say that it cannot do: a type that it lacks, and lavapipe's limit on the trips of loops.
 _LIMITS_OF_DEVICES = re.compile(r"error: .*f64|ended a kernel.s loops early")
@@ -41,9 +41,22 @@ def judge(engines: Engines, engine: str, program: Program, expected: Outcome) ->
         excused = engine == XLA or (engine == "vulkan" and _LIMITS_OF_DEVICES.search(actual))
         return Verdict("skipped" if excused else "finding", actual)
     if fault := disagreement(program, expected, actual, foreign=engine == XLA):
-        return Verdict("finding", fault)
+        departure = engine == XLA and next(_departures_of_xla(program.body), None)
+        return Verdict("skipped", departure) if departure else Verdict("finding", fault)
     same = all(a.tobytes() == b.tobytes() for a, b in zip(expected, actual, strict=True))
     return Verdict("identical" if same else "close")
+
+
+def _departures_of_xla(block: Block) -> Iterator[str]:
+    """The ways in which XLA is known not to follow the specification in these ops."""
+    for statement in block.statements:
+        op, operands = statement.op.removeprefix("stablehlo."), statement.operands
+        if op == "select_and_scatter" and re.search(r"padding = dense<[^>]*[1-9]", statement.attributes):
+            yield "XLA lets select_and_scatter select the padding"
+        if op in ("dynamic_slice", "dynamic_update_slice", "gather") and operands[-1].element in UNSIGNED:
+            yield "XLA reads a large unsigned index as negative"
+        for region in statement.regions:
+            yield from _departures_of_xla(region)
 
 
 def check(engines: Engines, engine: str, program: Program) -> Verdict:

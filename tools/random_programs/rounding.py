@@ -70,6 +70,8 @@ def leeway(
         error = _of_many_terms(name, operands, result, execute, foreign)
     else:
         error = _of_function(name, result, foreign)
+        if is_complex and name not in _MIXING:
+            error = error + _of_nudged_operand(operands, result, execute)
     if is_complex or name in _MIXING or (name == "convolution" and foreign):
         # Whether an infinity meets a zero, and so makes NaN, depends on the formula.
         finite = [np.isfinite(widened(each)) for each in (*operands, result)]
@@ -88,6 +90,15 @@ def _of_function(name: str, result: np.ndarray, foreign: bool) -> np.ndarray:
     elif result.dtype.kind == "c" or (foreign and name not in ("divide", "sqrt")):
         size, units = size + 1, units * 4
     return units * float(limits.eps) * (size + float(limits.smallest_normal) * (size > 0))
+
+
+def _of_nudged_operand(operands: Sequence[np.ndarray], result: np.ndarray, execute: Execute) -> np.ndarray:
+    """A complex function takes several steps, and rounding may carry an early one over a branch cut."""
+    first, unit = operands[0], 4 * float(np.finfo(result.dtype).eps)
+    nudged = [
+        np.asarray(first + unit * way * (np.abs(first) + unit), first.dtype) for way in (1, -1, 1j, -1j)
+    ]
+    return np.max([np.abs(widened(execute([each, *operands[1:]])) - result) for each in nudged], axis=0)
 
 
 def _of_sum(terms: Sequence[np.ndarray], result: np.ndarray, magnitude: np.ndarray) -> np.ndarray:
