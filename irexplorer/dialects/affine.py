@@ -29,6 +29,10 @@ from irexplorer.rewrite import Declined, Outcome, canonical
 
 affine = Dialect("affine")
 
+# Composing a chain of maps can double an expression at each link, so it stops short of the text's limits.
+_LONGEST_COMPOSED = 96
+_MOST_LINKS = 16
+
 
 class MapOp(Op):
     """Evaluates a map. The operands are its dimensions, then its symbols."""
@@ -87,15 +91,31 @@ class Algebra:
 
     def __init__(self) -> None:
         self.values: dict[Value, int] = {}
+        self._composed: dict[Value, AffineExpr] = {}
+        self._links = 0
 
     def __getitem__(self, item: Index) -> AffineExpr:
         """An index as an expression, looking through constants and `affine.apply`."""
         if (number := constant_int(item)) is not None:
             return AffineExpr.of(number)
         assert isinstance(item, Value)
-        if isinstance(item.owner, Apply):
-            return self.results_of(item.owner)[0]
-        return symbol(self.values.setdefault(item, len(self.values)))
+        op = item.owner
+        if isinstance(op, Apply) and item not in self._composed and self._has_room_for(op):
+            self._links += 1
+            (composed,) = self.results_of(op)
+            self._links -= 1
+            self._composed[item] = composed if _is_manageable(composed) else self._symbol(item)
+        return self._composed.get(item) or self._symbol(item)
+
+    def is_opaque(self, value: Value) -> bool:
+        """Whether it stands for itself, and not for what it was computed from."""
+        return value in self.values and self[value] == self._symbol(value)
+
+    def _has_room_for(self, op: Apply) -> bool:
+        return self._links < _MOST_LINKS and 2 * op.map.results[0].length <= _LONGEST_COMPOSED
+
+    def _symbol(self, value: Value) -> AffineExpr:
+        return symbol(self.values.setdefault(value, len(self.values)))
 
     def results_of(self, op: MapOp) -> list[AffineExpr]:
         return [AffineExpr.of(result) for result in op.evaluate([self[each] for each in op.arguments])]
@@ -119,6 +139,10 @@ class Algebra:
         return build((Apply if len(results) == 1 else kind)(map_, operands))
 
 
+def _is_manageable(expression: AffineExpr) -> bool:
+    return not expression.terms or (expression.length <= _LONGEST_COMPOSED and expression.fits_in_words)
+
+
 def apply(build: Builder, expression: AffineExpr, dims: Sequence[Index]) -> Index:
     """An expression of dimensions at the given indices, folded as far as it goes."""
     if expression.as_dim is not None:
@@ -134,4 +158,7 @@ def compose_affine_maps(op: MapOp, build: Builder) -> Outcome:
         return Declined("no operand is a constant or another map's result")
     algebra = Algebra()
     results = algebra.results_of(op)
+    unchanged = op.arguments and all(algebra.is_opaque(each) for each in op.arguments)
+    if unchanged or not all(map(_is_manageable, results)):
+        return Declined("the composed map would be too large")
     return as_value(build, algebra.build(build, *results, kind=type(op)))

@@ -20,6 +20,7 @@ from irexplorer.ir import (
     Printer,
     Pure,
     Results,
+    ScalarType,
     SymbolRef,
     Symbols,
     SymbolUser,
@@ -28,6 +29,7 @@ from irexplorer.ir import (
     Value,
     VisibleSymbol,
     check_types,
+    i32,
 )
 from irexplorer.ir.traits import Trait
 from irexplorer.ir.types import format_result_types
@@ -86,6 +88,16 @@ class FunctionLike(VisibleSymbol):
         for attributes, types in ((self.arg_attrs, signature.inputs), (self.res_attrs, signature.results)):
             if attributes and len(attributes) != len(types):
                 raise self.error("there must be one attribute dictionary for each argument or result")
+        self._check_notes()
+
+    def _check_notes(self) -> None:
+        """Passes note the types that the user wrote, and the runtime goes by those notes."""
+        noted = self.attributes.get("irexplorer.signature", self.function_type)
+        if not isinstance(noted, FunctionType):
+            raise self.error("irexplorer.signature must be a function type")
+        for attributes in (*(self.arg_attrs or ()), *(self.res_attrs or ())):
+            if not isinstance(attributes.get("irexplorer.element_type", i32), ScalarType):
+                raise self.error("irexplorer.element_type must be an element type, such as ui32")
 
     @classmethod
     def parse(cls, parser: Parser) -> Op:

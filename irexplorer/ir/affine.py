@@ -70,6 +70,22 @@ class AffineExpr:
         return frozenset(found)
 
     @cached_property
+    def length(self) -> int:
+        """About how many variables and numbers it has, written out."""
+        return 1 + sum(
+            1 if isinstance(atom, Variable) else atom.lhs.length + atom.rhs.length for atom, _ in self.terms
+        )
+
+    @cached_property
+    def fits_in_words(self) -> bool:
+        """Whether all its numbers are 64-bit integers."""
+        return not abs(self.constant) >> 63 and all(
+            not abs(coefficient) >> 63
+            and (isinstance(atom, Variable) or (atom.lhs.fits_in_words and atom.rhs.fits_in_words))
+            for atom, coefficient in self.terms
+        )
+
+    @cached_property
     def depth(self) -> int:
         """How deeply its quotients, remainders and products nest."""
         compounds = [atom for atom, _ in self.terms if isinstance(atom, Compound)]

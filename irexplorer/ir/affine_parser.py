@@ -78,6 +78,6 @@ class _Expression:
     def _checked(self, expression: AffineExpr) -> AffineExpr:
         # `d0 mod 3 mod 5 mod 7` nests without any brackets.
         self._scanner.reach(self._scanner.depth + expression.depth, self._start)
-        if any(abs(number) >> 63 for number in (expression.constant, *(by for _, by in expression.terms))):
+        if not expression.fits_in_words:
             raise self._scanner.error("the numbers in this expression do not fit in 64 bits", self._start)
         return expression

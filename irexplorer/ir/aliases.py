@@ -36,6 +36,7 @@ class AliasReader(Scanner):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.aliases: dict[str, Alias] = {}
+        self._locations: list[str] = []
         self._written_out = 0
         """The characters that uses of aliases have stood for so far."""
         self._spare_growth = _FREE_GROWTH + limits.ALIAS_GROWTH * len(self.text)
@@ -58,9 +59,11 @@ class AliasReader(Scanner):
         value = self.aliased_value(name)
         depth, length = self.deepest - self.depth, self.last_end - start + self._written_out - written_out
         self.deepest, self._written_out = deepest, written_out
-        if isinstance(value, Location) and (depth > _DEEPEST_LOCATION or length > _LONGEST_LOCATION):
-            value = innermost(value)
-            depth, length = 1, len(str(value))
+        if isinstance(value, Location):
+            self._locations.append(name)
+            if depth > _DEEPEST_LOCATION or length > _LONGEST_LOCATION:
+                value = innermost(value)
+                depth, length = 1, len(str(value))
         self.aliases[name] = Alias(value, depth, length)
 
     def named(self, read: Callable[[str], Any]) -> Any:
@@ -85,9 +88,8 @@ class AliasReader(Scanner):
 
     def forget_locations(self) -> None:
         """Each part of a split file numbers its locations afresh, and uses them before it defines them."""
-        self.aliases = {
-            name: alias for name, alias in self.aliases.items() if not isinstance(alias.value, Location)
-        }
+        while self._locations:
+            self.aliases.pop(self._locations.pop(), None)
 
     def _read_ahead_to(self, name: str, use: int) -> None:
         """Locations are defined after their uses. Each builds on earlier ones, so we read them in order."""

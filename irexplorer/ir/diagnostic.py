@@ -12,6 +12,7 @@ from irexplorer.ir.location import (
 
 # A line that holds a constant can be megabytes long, so an excerpt shows this much on each side of the fault.
 _CONTEXT = 100
+_LONGEST_MESSAGE = 2000
 
 
 class Diagnostic(Error):
@@ -26,7 +27,7 @@ class Diagnostic(Error):
         remedy: str | None = None,
         op: int | None = None,
     ) -> None:
-        super().__init__(message, cause=cause, remedy=remedy)
+        super().__init__(_shortened(message), cause=cause, remedy=remedy)
         self.location = at
         self.op = op
         """The id of the op at fault, if there is one."""
@@ -39,6 +40,12 @@ class Diagnostic(Error):
             case FileLocation(file, line, column):
                 return [f"{file}:{line}:{column}: error: {self.message}"]
         return super().headline()
+
+
+def _shortened(message: str) -> str:
+    """A message may quote a name or a list of types, and those can be of any length."""
+    kept = _LONGEST_MESSAGE // 2
+    return message if len(message) <= _LONGEST_MESSAGE else f"{message[:kept]} ... {message[-kept:]}"
 
 
 def innermost(location: Location) -> Location:

@@ -1,0 +1,35 @@
+"""A short run of tools/fuzz_files, and what its long runs have found."""
+
+import json
+import zipfile
+
+import pytest
+
+import irexplorer as ix
+from irexplorer import cli
+from tools.fuzz_files import seeds
+from tools.fuzz_files.trials import MIX, Trials
+
+
+def test_mutants_are_accepted_or_refused(tmp_path):
+    trials = Trials(tmp_path, compiled_share=0.1, quick=True)
+    outcomes = [(trial, trials.run(trial)) for trial in map(trials.make, range(500))]
+    assert [(trial.data, outcome.traceback) for trial, outcome in outcomes if outcome.is_fault] == []
+    assert {trial.kind for trial, outcome in outcomes if outcome.verdict == "refused"} == set(MIX)
+
+
+def test_a_saved_program_that_was_edited_and_zipped_again_does_not_run(tmp_path):
+    seeds.saved_program(tmp_path)
+    with zipfile.ZipFile(tmp_path / "seed.irx") as old, zipfile.ZipFile(tmp_path / "f.irx", "w") as new:
+        document = json.loads(old.read("program.json")) | {"rodata": []}
+        for name in old.namelist():
+            new.writestr(name, json.dumps(document) if name == "program.json" else old.read(name))
+    with pytest.raises(ix.Error, match="changed after it was saved"):
+        ix.load(tmp_path / "f.irx")
+
+
+def test_an_array_whose_header_is_not_python(tmp_path, capsys):
+    (tmp_path / "f.mlir").write_text(seeds.SMALL)
+    (tmp_path / "x.npy").write_bytes(seeds.saved_arrays()[0].replace(b"}", b"("))
+    assert cli.main(["run", f"{tmp_path}/f.mlir", "--target=interpreter", f"--input=@{tmp_path}/x.npy"]) == 1
+    assert "not an array saved by np.save" in capsys.readouterr().err
