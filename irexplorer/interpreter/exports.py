@@ -10,7 +10,7 @@ from irexplorer import forks
 from irexplorer.dialects import util
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import own_faults_reported
-from irexplorer.interpreter.machine import Interpreter
+from irexplorer.interpreter.machine import Interceptor, Interpreter
 from irexplorer.interpreter.tuples import flattened, nested
 from irexplorer.ir import (
     Module,
@@ -26,9 +26,9 @@ from irexplorer.runtime.signature import ValueType, as_array, choose_function
 class InterpretedModule:
     """A module with its globals initialised: the interpreter's counterpart of `runtime.LoadedModule`."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, interceptor: Interceptor | None = None) -> None:
         with own_faults_reported("initialising the program's globals"):
-            interpreter, lock = Interpreter(module), forks.Lock()
+            interpreter, lock = Interpreter(module, interceptor), forks.Lock()
         self.functions = {
             op.sym_name: InterpretedFunction(interpreter, op, lock)
             for op in module.children()

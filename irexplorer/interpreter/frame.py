@@ -112,7 +112,7 @@ class Frame(dict[Hashable, Any]):
         """Run a region, and give what its terminator yields."""
         block = region.blocks[0]
         self.update(zip(block.arguments, arguments, strict=True))
-        return self._finish(self.interpreter.prepared(block, _instructions))
+        return self._finish(self.interpreter.instructions(block))
 
     def call(self, function: Op, *arguments: Any) -> list[Any]:
         """Run the body of a function, an initializer or the like in a frame of its own."""
@@ -122,7 +122,7 @@ class Frame(dict[Hashable, Any]):
 
     def execute(self, op: Op) -> list[Any]:
         """Run one op, and give its results."""
-        return self._finish([(op, _required_meaning(op))], op.results)
+        return self._finish([self.interpreter.intercepted(op, _required_meaning(op))], op.results)
 
     def select(self, lanes: Array) -> Frame:
         """A frame for some of this one's lanes."""
@@ -164,7 +164,7 @@ class Frame(dict[Hashable, Any]):
             position += 1
             if isinstance(outcome, Jump):
                 self.update(zip(outcome.block.arguments, outcome.values, strict=True))
-                instructions, position = self.interpreter.prepared(outcome.block, _instructions), 0
+                instructions, position = self.interpreter.instructions(outcome.block), 0
             elif Terminator in op.traits:
                 return list(outcome or ())
             elif isinstance(outcome, list | tuple):
@@ -211,7 +211,7 @@ def agreed(offset: Offset) -> int:
 Instruction = tuple[Op, Meaning]
 
 
-def _instructions(block: Block) -> list[Instruction]:
+def instructions_of(block: Block) -> list[Instruction]:
     return [(op, _within_memory(op, _required_meaning(op))) for op in block.ops]
 
 

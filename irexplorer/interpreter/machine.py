@@ -8,14 +8,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from irexplorer.interpreter.frame import TEAM, Frame
+from irexplorer.interpreter.frame import TEAM, Frame, Instruction, instructions_of
 from irexplorer.interpreter.lanes import unstacked
-from irexplorer.interpreter.meanings import meaning_of
+from irexplorer.interpreter.meanings import Meaning, meaning_of
 from irexplorer.interpreter.timeline import Timeline
-from irexplorer.ir import Module, Op, SymbolRef, Symbols
+from irexplorer.ir import Block, Module, Op, SymbolRef, Symbols
 
 PartT = TypeVar("PartT", bound=Hashable)
 PlanT = TypeVar("PlanT")
+
+Action = Callable[[Any, Frame], Any]
+Interceptor = Callable[[Op, Action], Action]
+"""Given an op and the function of its meaning, it gives the function to run instead."""
 
 WORKGROUP_ID = ("workgroup id x", "workgroup id y", "workgroup id z")
 WORKGROUP_COUNT = ("workgroup count x", "workgroup count y", "workgroup count z")
@@ -29,8 +33,10 @@ class Interpreter:
     ops without a meaning, such as functions, are only definitions.
     """
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, interceptor: Interceptor | None = None) -> None:
         self.module = module
+        self._interceptor = interceptor
+        self._instructions: dict[Block, list[Instruction]] = {}
         self.globals: dict[Hashable, Any] = {}
         """What each global holds, by the op that defines it."""
         self.timeline = Timeline()
@@ -74,6 +80,17 @@ class Interpreter:
             for key, count, each in zip(WORKGROUP_ID, grid, ids, strict=True):
                 frame[key] = unstacked(each) if count > 1 else np.int64(0)
             (_as_threads(frame, threads) if threads else frame).call(kernel, *arguments)
+
+    def instructions(self, block: Block) -> list[Instruction]:
+        """The ops of a block, each with what to run for it."""
+        if block not in self._instructions:
+            self._instructions[block] = [self.intercepted(*each) for each in instructions_of(block)]
+        return self._instructions[block]
+
+    def intercepted(self, op: Op, meaning: Meaning) -> Instruction:
+        if self._interceptor is None:
+            return op, meaning
+        return op, Meaning(self._interceptor(op, meaning.function), meaning.batched)
 
     def symbol(self, user: Op, reference: SymbolRef) -> Any:
         """The op that a reference names."""
