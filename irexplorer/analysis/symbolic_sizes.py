@@ -33,7 +33,7 @@ Sizes = Sequence[Polynomial]
 # Limits that no real shape comes near. They keep the analysis linear, whatever the program computes.
 _MOST_ENTRIES, _MOST_FACTORS, _LARGEST_COEFFICIENT = 32, 16, 1 << 63
 _ONE = Polynomial.constant(1)
-_ARITHMETIC = {
+_ARITHMETIC: dict[type[Op], Any] = {
     stablehlo.Add: operator.add,
     stablehlo.Subtract: operator.sub,
     stablehlo.Multiply: operator.mul,

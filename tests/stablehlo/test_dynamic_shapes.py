@@ -58,6 +58,8 @@ def test_rows_of_any_length_share_one_vectorised_kernel():
     trace = ix.trace(SOFTMAX)
     assert trace["iree-flow-outline-constants"].text.count("flow.dispatch @") == 1
     assert "vector<" in trace["iree-codegen-generic-vectorization"].text
+    kernel = parse(trace["irexplorer-reuse-row-buffers"].text)
+    assert {op.parent.name for op in kernel.walk() if op.name == "memref.alloc"} == {"func.func"}
 
 
 @everywhere
@@ -154,7 +156,8 @@ def window_call(size, stride, edges):
     {ADD}"""
 
 
-CONSTANTS = f"""%zero = stablehlo.constant dense<0.0> : {ONE}
+CONSTANTS = f"""%nothing = stablehlo.constant dense<0.0> : {ONE}
+  %zero = stablehlo.broadcast_in_dim %nothing, dims = [] : ({ONE}) -> {ONE}
   %ones = stablehlo.constant dense<1> : {SINGLE}
   %none = stablehlo.constant dense<0> : {SINGLE}"""
 

@@ -13,6 +13,7 @@ from irexplorer.passes.codegen.insert_copies import insert_copies
 from irexplorer.passes.codegen.keep_in_registers import keep_in_registers
 from irexplorer.passes.codegen.narrow_floats import emulate_narrow_floats
 from irexplorer.passes.codegen.prefetch import insert_prefetches
+from irexplorer.passes.codegen.reuse_row_buffers import reuse_row_buffers
 from irexplorer.passes.codegen.simplify_indices import simplify_indices
 from irexplorer.passes.codegen.vectorize import vectorize
 from irexplorer.passes.codegen.workgroups import distribute_workgroups
@@ -162,6 +163,7 @@ TARGET_STEPS = [
     *nested(_CPU, [Step(insert_prefetches, why="on memory, the strides of each read are known")]),
     *nested(_GPU, _GPU_THREADS),
     *nested(_BOTH, [Step(hoist_allocations, why="the parallel loops are gone, which no buffer may leave")]),
+    *nested(_CPU, [Step(reuse_row_buffers, why="what is left in loops has no limit to its size")]),
     Step(emulate_narrow_floats, why="before math functions are expanded, which is done for float32 only"),
     *nested(_BOTH, _ARITHMETIC),
     *nested(_CPU, [Step(expand_cpu_math, why="what is left would call the C library for every element")]),

@@ -195,7 +195,10 @@ class Windows:
         ):
             return None
         neutral = _NEUTRAL.get(type(self._plain))  # type: ignore[arg-type]
-        if neutral is not None and splat_value(self._op.inputs[1]) != neutral:
+        start = self._op.inputs[1]
+        while isinstance(start.owner, stablehlo.BroadcastInDim):  # JAX repeats a scalar to a scalar.
+            start = start.owner.operand
+        if neutral is not None and splat_value(start) != neutral:
             return None
         for side in (0, 1):
             wanted = [zero] * len(edges)
