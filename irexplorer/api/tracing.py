@@ -8,7 +8,7 @@ import pkgutil
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Final, Self
+from typing import TYPE_CHECKING, Final, Self
 
 from irexplorer import passes as pass_library
 from irexplorer.api import files, origins, profiling, progress
@@ -24,6 +24,10 @@ from irexplorer.trace import Trace
 from irexplorer.trace.profile import Profile
 from irexplorer.trace.schedules import schedule_of
 
+if TYPE_CHECKING:
+    from irexplorer.api.branches import Fork
+    from irexplorer.trace import Step as TraceStep
+
 TRACE_VERSION: Final = 1
 """Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
 
@@ -32,6 +36,7 @@ class ProgramTrace(Trace):
     """Every step of one compilation, by index or by pass name, and the program that it leads to."""
 
     example_arguments: Sequence[object] = ()
+    _fork: Fork | None = None
 
     def __init__(self, module: Module, steps: Sequence[Step], options: Options) -> None:
         super().__init__(module, steps)
@@ -64,6 +69,17 @@ class ProgramTrace(Trace):
                 self._save_archive(file)
             else:
                 self._save_page(file)
+
+    def _edited(self, step: TraceStep, change: object, within: str | None) -> ProgramTrace:
+        from irexplorer.api.branches import branch_of, edited_text
+        from irexplorer.api.drafts import Draft
+
+        draft = Draft(step, within)
+        with progress.shown():
+            branch = branch_of(self, draft, edited_text(draft, change))
+        if branch.error:
+            raise PassFailed(branch.error, branch) from branch.error.__cause__
+        return branch
 
     def _save_page(self, file: Path) -> None:
         from irexplorer.views.page import page_html

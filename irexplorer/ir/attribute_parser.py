@@ -47,6 +47,7 @@ class AttributeParser(AliasReader):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.resources = Resources(source)
+        self.held_constants: dict[str, DenseElements] = {}
         self._tensor_types: dict[str, Type] = {}
 
     # Types.
@@ -280,6 +281,8 @@ class AttributeParser(AliasReader):
     def _dense_resource(self) -> DenseElements:
         self.expect("<")
         start, name = self.position, self.word_or_string()
+        if name in self.held_constants:
+            return self._held_constant(name, start)
         digits = self.resources.find(name, start)
         if digits is None:
             raise self.error(
@@ -291,6 +294,16 @@ class AttributeParser(AliasReader):
         # A blob's first four bytes give its alignment.
         data = memoryview(literals.bytes_from_hex(self.text, digits))[4:]
         return literals.dense_from_bytes(data, self._constant_type())
+
+    def _held_constant(self, name: str, start: int) -> DenseElements:
+        constant, type_ = self.held_constants[name], self._constant_type()
+        if (type_.element, type_.size) != (constant.type.element, constant.type.size):
+            raise self.error(
+                f"the constant '{name}' is a {constant.type}, which does not fill a {type_}",
+                start,
+                remedy="keep its number and type of elements, or write a new one, such as dense<1.0>",
+            )
+        return constant if type_ is constant.type else constant.with_type(type_)
 
     def _opaque(self) -> None:
         raise self.error(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from irexplorer.errors import did_you_mean
 from irexplorer.ir.attribute_parser import AttributeParser
 from irexplorer.ir.attributes import DenseArray
 from irexplorer.ir.core import Block, Op, Value
+from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.diagnostic import Diagnostic
 from irexplorer.ir.dialect import dialect_of, unregistered_op
 from irexplorer.ir.foreign import advice_on
@@ -53,9 +54,18 @@ class _Scope:
     missing_values: dict[str, dict[int, tuple[Value, Span]]] = field(default_factory=dict)
 
 
-def parse(source: Source | str, *, allow_unregistered: bool = False) -> Module:
-    """Read a program, wrapping it in a module if it is not one. The result is not verified yet."""
+def parse(
+    source: Source | str,
+    *,
+    allow_unregistered: bool = False,
+    constants: Mapping[str, DenseElements] | None = None,
+) -> Module:
+    """Read a program, wrapping it in a module if it is not one. The result is not verified yet.
+
+    `constants` are those that the text names as `dense_resource<name>` and does not hold.
+    """
     parser = Parser(Source(source) if isinstance(source, str) else source, allow_unregistered)
+    parser.held_constants.update(constants or {})
     try:
         return parser.program()
     except RecursionError:

@@ -7,6 +7,7 @@ checkpoints take no more room than the edits, and any moment costs about two cop
 
 from __future__ import annotations
 
+import copy
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -100,6 +101,14 @@ class Journal(Observer):
         self.recording: Module | None = None
         """The IR that a pass is working on."""
         self._checkpoints = [_Checkpoint(0, self.input, ends_pass=True)]
+
+    def until(self, passes: int) -> Journal:
+        """A journal of the first few passes alone, on which others can be recorded."""
+        end = self.passes[passes - 1].end if passes else 0
+        shorter = copy.copy(self)
+        shorter.passes, shorter.edits = self.passes[:passes], self.edits[:end]
+        shorter._checkpoints = [each for each in self._checkpoints if each.position <= end]
+        return shorter
 
     def module_at(self, position: int) -> Module:
         """A fresh copy of the IR as it stood after the first `position` edits."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, NamedTuple, Self, overload
 
@@ -101,6 +101,13 @@ class Trace(Sequence["Step"]):
         changed = sum(step.changed for step in self)
         return f"<Trace: {len(self) - 1} passes, of which {changed} changed the IR{failure}>"
 
+    def _edited(self, step: Step, change: object, within: str | None) -> Trace:
+        """Only a trace that knows its pipeline can compile on."""
+        raise Error(
+            "this trace has no passes to run on an edit",
+            remedy="change the step's text, and give that to ix.trace",
+        )
+
     def _named(self, name: str) -> Step:
         for step in self._steps:
             if step.name == name:
@@ -179,6 +186,14 @@ class Step:
     def run(self, *arguments: Any, function: str | None = None) -> Any:
         """Interpret the IR as it stands at this step."""
         return interpreter.run(self.module, *arguments, function=function)
+
+    def edit(self, change: str | Mapping[str, str], *, within: str | None = None) -> Any:
+        """Change the IR of this step and compile on. The result is a new trace, with a step named "edit".
+
+        change: the new text, or replacements such as {"arith.addf": "arith.subf"}.
+        within: the name of the one function or executable that the change is to.
+        """
+        return self.trace._edited(self, change, within)
 
     def __repr__(self) -> str:
         phase = f" ({self.phase})" if self.record and self.phase else ""

@@ -39,7 +39,7 @@ def align(
     matches = [(at, positions[key]) for at, key in enumerate(_keys(old, edited)) if key in positions]
     merged: list[DiffLine] = []
     old_start = new_start = 0
-    for old_at, new_at in _longest_in_order(matches):
+    for old_at, new_at in longest_in_order(matches):
         merged += _interleave(old[old_start:old_at], new[new_start:new_at], successors)
         merged.append(new[new_at]._replace(mark=None))
         old_start, new_start = old_at + 1, new_at + 1
@@ -78,7 +78,7 @@ def _keys(lines: Sequence[DiffLine], edited: Collection[int]) -> Iterator[Hashab
         begun.add(line.op)
 
 
-def _longest_in_order(matches: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+def longest_in_order(matches: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     """The most matches that do not cross, by patience sorting; `difflib` can take quadratic time."""
     tails: list[int] = []
     previous: list[int | None] = []

@@ -29,7 +29,7 @@ def parts(diff: Diff) -> list[Part]:
     edited = chain(diff.added.values(), diff.removed.values(), (diff.after.ops[op] for op in diff.changed))
     changed = {outermost(op).id for op in edited}
     found = [
-        Part(op.id, shorten(_name(op), _LONGEST_NAME), op.id in changed)
+        Part(op.id, shorten(part_name(op), _LONGEST_NAME), op.id in changed)
         for region in diff.after.root.regions
         for op in region.entry.ops
         if isinstance(op, Symbol) and is_part(op)
@@ -39,7 +39,7 @@ def parts(diff: Diff) -> list[Part]:
     return found
 
 
-def _name(part: Symbol) -> str:
+def part_name(part: Symbol) -> str:
     """An executable with one kernel goes by the kernel's name, which says what it does."""
     functions = list(islice(_functions(part), 2))
     return (functions[0] if len(functions) == 1 else part).sym_name
