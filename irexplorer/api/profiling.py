@@ -13,8 +13,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Final
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from irexplorer.api.options import Options
 from irexplorer.api.program import load_image
 from irexplorer.backends.llvm.host import compile_host
@@ -22,16 +20,16 @@ from irexplorer.dialects import arith, vm
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.interpreter import choose_function
 from irexplorer.ir import Builder, FunctionType, Module, Op, SymbolRef, index
-from irexplorer.runtime import Function, LoadedModule, ValueType
+from irexplorer.runtime import Function, LoadedModule
 from irexplorer.runtime.recording import MARK_SITE
 from irexplorer.runtime.signature import Signature
 from irexplorer.trace import Trace
+from irexplorer.trace.inputs import GENERATED_SIZE, fit, made_up
 from irexplorer.trace.lineage import Lineage
 from irexplorer.trace.profile import Profile
 from irexplorer.trace.runs import runs_of
 from irexplorer.trace.sites import Site, sites_of
 
-GENERATED_SIZE: Final = 64
 _MOST_CALLS: Final = 9
 _BUDGET_SECONDS: Final = 0.3
 _RECORDERS: Final = {
@@ -70,9 +68,7 @@ def profile_examples(trace: Trace, options: Options, examples: Sequence[object])
         return _measure(trace, *timed.last_call)
     functions = timed.loaded.functions
     function = choose_function(functions, None if "main" in functions else next(iter(functions), None))
-    parameters = function.signature.parameters
-    # An example may be no more than a shape and a dtype.
-    if len(examples) == len(parameters) and all(np.isscalar(x) or hasattr(x, "__array__") for x in examples):
+    if fit(examples, function.signature):
         return _measure(trace, function, examples)
     remedy = "give your own: explorer.trace.profile(x, ...)"
     with made_up_arguments(function.signature, remedy) as (arguments, remark):
@@ -82,23 +78,14 @@ def profile_examples(trace: Trace, options: Options, examples: Sequence[object])
 @contextmanager
 def made_up_arguments(signature: Signature, remedy: str) -> Iterator[tuple[list[Any], str]]:
     """Arguments, and a remark that says what they are. A failure within the block is put down to them."""
-    random = np.random.default_rng(0)
     remark = "The arguments were made up: small random floats, and zeros for integers."
     if any(None in (each.shape or ()) for each in signature.parameters):
         remark += f" Each ? size is {GENERATED_SIZE}."
     try:
-        yield [_generated(each, random) for each in signature.parameters], remark
+        yield made_up(signature), remark
     except (Error, MemoryError) as error:
         cause = getattr(error, "message", "they do not fit in memory")
         raise Error("the program does not run on made-up arguments", cause=cause, remedy=remedy) from None
-
-
-def _generated(parameter: ValueType, random: np.random.Generator) -> Any:
-    """Zero is an index that every axis has, and small positive floats seldom overflow or make a NaN."""
-    shape = [GENERATED_SIZE if size is None else size for size in parameter.shape or ()]
-    if parameter.dtype.kind in "iub":
-        return np.zeros(shape, parameter.dtype)
-    return np.asarray(random.random(shape, np.float32) / 16).astype(parameter.dtype, copy=False)
 
 
 def _measure(trace: Trace, function: Function, arguments: Sequence[object], remark: str = "") -> Profile:
