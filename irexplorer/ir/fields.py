@@ -185,7 +185,7 @@ class Attr(Field, Generic[AttrT]):
 
     def spelled(self, value: Any) -> Any:
         """The attribute as MLIR writes it in a dictionary."""
-        if self.kinds in ((tuple[int, ...],), (tuple[bool, ...],)):
+        if self.kinds in ((tuple[int, ...],), (tuple[bool, ...],)) and self.accepts(value):
             return DenseArray(i1 if self.kinds == (tuple[bool, ...],) else i64, value)
         return UNIT if self.kinds == (Flag,) else value
 

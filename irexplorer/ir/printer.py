@@ -62,12 +62,17 @@ class Printer:
         *,
         generic: bool = False,
         locations: bool = False,
+        hints: bool = True,
         elide_above: int | None = None,
         name_of: Callable[[Value], str | None] | None = None,
     ) -> None:
-        """`elide_above` hides constants with more elements; `name_of` overrides names (`%x`, or `%x#1`)."""
+        """`elide_above` hides constants with more elements; `name_of` overrides names (`%x`, or `%x#1`).
+
+        Without `hints`, ops are not asked to name their values, which only a valid op can do.
+        """
         self.generic = generic
         self.locations = locations
+        self._hints = hints
         self.elide_above = elide_above
         self._name_of = name_of
         self._names: dict[Value, str] = {}
@@ -182,7 +187,7 @@ class Printer:
         self._start_line(op, len(self._open_ops))
         prefix = self._open_ops[-1].default_dialect if self._open_ops else "builtin"
         self._open_ops.append(op)
-        if op.result_names():
+        if self._hints and op.result_names():
             self.write(self.values(op.results), " = ")
         elif op.results:
             name = self.value(op.results[0]).partition("#")[0]
@@ -226,12 +231,12 @@ class Printer:
             self._lines.append("".join(self._pieces).rstrip())
 
     def _assign_names(self, op: Op, names: _Names) -> None:
-        if hints := op.result_names():
+        if self._hints and (hints := op.result_names()):
             for result, each in zip(op.results, hints, strict=True):
                 self._name(result, f"%{names.claim(each)}")
         elif op.results:
             first = op.results[0]
-            hint = (first.name if len(op.results) == 1 else None) or op.result_name()
+            hint = (first.name if len(op.results) == 1 else None) or (self._hints and op.result_name())
             name = f"%{names.claim(hint) if hint else next(names.numbers)}"
             if len(op.results) == 1:
                 self._name(first, name)
@@ -243,8 +248,8 @@ class Printer:
             for position, block in enumerate(region.blocks):
                 self._labels[block] = f"^bb{position}"
                 for argument in block.arguments:
-                    hint = argument.name or op.argument_name(argument) or f"arg{next(inner.arguments)}"
-                    self._name(argument, f"%{inner.claim(hint)}")
+                    hint = argument.name or (self._hints and op.argument_name(argument))
+                    self._name(argument, f"%{inner.claim(hint or f'arg{next(inner.arguments)}')}")
                 for child in block.ops:
                     self._assign_names(child, inner)
 

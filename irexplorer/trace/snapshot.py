@@ -19,7 +19,7 @@ def listing_of(root: Op, elide_above: int | None = None) -> Listing:
     try:
         return Printer(elide_above=elide_above).listing(root)
     except (AttributeError, TypeError, ValueError, LookupError, AssertionError):
-        return Printer(elide_above=elide_above, generic=True).listing(root)
+        return Printer(elide_above=elide_above, generic=True, hints=False).listing(root)
 
 
 class Snapshot:

@@ -7,6 +7,8 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import cli
+from irexplorer.ir import parse
+from irexplorer.trace.snapshot import listing_of
 from tools.fuzz_files import seeds
 from tools.fuzz_files.trials import MIX, Trials
 
@@ -26,6 +28,13 @@ def test_a_saved_program_that_was_edited_and_zipped_again_does_not_run(tmp_path)
             new.writestr(name, json.dumps(document) if name == "program.json" else old.read(name))
     with pytest.raises(ix.Error, match="changed after it was saved"):
         ix.load(tmp_path / "f.irx")
+
+
+def test_ops_that_are_not_valid_are_shown_in_generic_form():
+    module = parse('%c = "stablehlo.constant"() <{value = "x"}> : () -> i32 "func.func"() ({}) : () -> ()')
+    assert '%c = "stablehlo.constant"() <{value = "x"}>' in listing_of(module).text
+    module.children()[0].result.name = None
+    assert '%0 = "stablehlo.constant"()' in listing_of(module).text
 
 
 def test_an_array_whose_header_is_not_python(tmp_path, capsys):

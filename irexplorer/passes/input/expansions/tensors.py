@@ -148,6 +148,8 @@ class Tensor:
 
     def as_type(self, type_: TensorType) -> Tensor:
         """With another element type, and with more or fewer sizes known."""
+        if self.value.type is type_:
+            return self
         return Tensor(tensor.cast(self.build, self.convert(type_.element).value, type_), self.build)
 
     # Sums.
