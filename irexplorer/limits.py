@@ -13,6 +13,7 @@ RANK: Final = 32
 TENSOR_ELEMENTS: Final = 1 << 48
 """More than an address space holds, and few enough that sizes in bytes cannot overflow."""
 VECTOR_ELEMENTS: Final = 1 << 16
+"""Of a value in a kernel. As an attribute, a vector may hold a whole binary."""
 AFFINE_OPERANDS: Final = 256
 """The variables and numbers in one affine expression."""
 ALIAS_GROWTH: Final = 32

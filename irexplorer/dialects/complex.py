@@ -147,22 +147,22 @@ class NotEqual(Comparison):
 
 @complex_dialect.op("add")
 class Add(Binary):
-    """Add."""
+    """The sum of two complex numbers."""
 
 
 @complex_dialect.op("sub")
 class Sub(Binary):
-    """Subtract."""
+    """The difference of two complex numbers."""
 
 
 @complex_dialect.op("mul")
 class Mul(Binary):
-    """Multiply."""
+    """The product of two complex numbers."""
 
 
 @complex_dialect.op("div")
 class Div(Binary):
-    """Divide."""
+    """The quotient of two complex numbers."""
 
 
 @complex_dialect.op("pow")

@@ -125,8 +125,7 @@ class AttributeParser(AliasReader):
         shape = tuple(DYNAMIC if "?" in size else int(size) for size in sizes)
         if kind is types.VectorType and min(shape, default=1) < 1:
             raise self.error("a vector's sizes must be fixed and positive", start)
-        most = limits.VECTOR_ELEMENTS if kind is types.VectorType else limits.TENSOR_ELEMENTS
-        self._check_size(shape, most, start)
+        self._check_size(shape, start)
         extra: dict[str, Any] = {}
         element = self.checked(self.type, ScalarType, "an element type such as f32")
         if kind is types.TensorType and self.accept(","):
@@ -145,7 +144,7 @@ class AttributeParser(AliasReader):
         if not (isinstance(encoding, OpaqueAttr) and encoding.text.startswith(_BOUNDS)):
             raise self.error("tensors with an encoding are not supported", start, remedy="use dense tensors")
 
-    def _check_size(self, shape: tuple[int, ...], most: int, start: int) -> None:
+    def _check_size(self, shape: tuple[int, ...], start: int) -> None:
         if len(shape) > limits.RANK:
             raise self.error(
                 f"this shape has {len(shape)} dimensions, and the limit is {limits.RANK}",
@@ -153,9 +152,9 @@ class AttributeParser(AliasReader):
                 remedy="merge dimensions that lie next to each other",
             )
         # A size of 0 leaves no elements, but the other sizes still multiply into strides.
-        if math.prod(size for size in shape if size > 0) > most:
+        if math.prod(size for size in shape if size > 0) > limits.TENSOR_ELEMENTS:
             raise self.error(
-                f"this shape is too large: the limit is 2**{most.bit_length() - 1} elements",
+                f"this shape is too large: the limit is 2**{math.log2(limits.TENSOR_ELEMENTS):.0f} elements",
                 start,
                 remedy="check its sizes, or work on it in pieces",
             )

@@ -69,7 +69,6 @@ def test_nesting_is_limited_by_a_count_and_not_by_the_stack(value):
         (with_attribute(f"tensor<{'1x' * 33}f32>"), "33 dimensions"),
         (with_attribute(f"tensor<0x{2**30}x{2**30}xf32>"), r"2\*\*48 elements"),
         (with_attribute(f"tensor<{'9' * 30}xf32>"), r"2\*\*48 elements"),
-        (with_attribute("vector<1000x1000xf32>"), r"2\*\*16 elements"),
         (with_attribute(f"affine_map<(d0) -> (d0{' + d0' * 300})>"), "at most 256"),
         (with_attribute(f"affine_map<(d0) -> (d0 * {2**40} * {2**40})>"), "64 bits"),
         (calls(40, f"%y = {CALL.format('%x')}\n%z = {CALL.format('%y')}\nreturn %z : f32"), "1,000,000 ops"),

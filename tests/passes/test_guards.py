@@ -173,3 +173,8 @@ def test_a_size_that_was_made_too_large_is_refused(target):
     program = ix.compile(re.sub(r"arith.muli (%\w+), %c4 :", r"arith.addi \1, %c4 :", text), target=target)
     with pytest.raises(ix.Error, match=r"4 x constant 0 bytes"):
         program(np.ones(1000, np.float32))
+
+
+def test_a_vector_too_large_to_write_out_is_refused():
+    with pytest.raises(ix.Error, match="too large for a kernel"):
+        ix.compile(with_cases(["%v = vector.broadcast %a32 : i32 to vector<1000x1000xi32>"]))

@@ -25,6 +25,8 @@ INSTRUCTIONS = {
     "ctpop",
     "ctlz",
 }
+# These are spelled out with other ops.
+SPELLED_OUT = {"ipowi", "fpowi", "clampf", "isinf", "isnan", "isfinite", "cttz"}
 
 
 def expanded(text):
@@ -55,7 +57,7 @@ def inexact(function):
 
 def test_every_function_is_an_instruction_or_has_a_bound():
     names = {kind.name for kind in vars(math).values() if isinstance(kind, type) and hasattr(kind, "name")}
-    assert {name.removeprefix("math.") for name in names - set(BOUNDS)} - INSTRUCTIONS == {"ipowi"}
+    assert {name.removeprefix("math.") for name in names - set(BOUNDS)} - INSTRUCTIONS == SPELLED_OUT
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

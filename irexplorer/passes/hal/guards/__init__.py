@@ -18,10 +18,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from irexplorer import limits
 from irexplorer.analysis.bounds import largest_difference
 from irexplorer.backends.manifest import GUARDED
 from irexplorer.dialects import cf, func, gpu, hal, memref, scf, vector
-from irexplorer.ir import UNIT, Block, Builder, IndexType, Module, Op, Value
+from irexplorer.ir import UNIT, Block, Builder, IndexType, Module, Op, Value, VectorType
 from irexplorer.passes.hal.guards.conditions import Conditions
 from irexplorer.passes.hal.guards.lifetimes import check_freed_buffer, guard_lifetime
 from irexplorer.passes.hal.guards.views import Requirement, Views
@@ -44,6 +45,7 @@ def guard_kernel(function: func.Func, export: hal.ExecutableExport) -> None:
     views, asserted = Views(conditions), set[tuple[Value, Block]]()
     ops = function.walk()
     for op in ops:
+        _check_vectors(op)
         if isinstance(op, memref.Dealloc):
             check_freed_buffer(op)
         elif isinstance(op, gpu.ThreadId) and op.upper_bound and op.upper_bound < export.thread_count:
@@ -54,6 +56,16 @@ def guard_kernel(function: func.Func, export: hal.ExecutableExport) -> None:
         if isinstance(op, memref.Alloc):
             guard_lifetime(op)
     function.set_attribute(GUARDED, UNIT)
+
+
+def _check_vectors(op: Op) -> None:
+    """A back end writes instructions for every row and lane."""
+    for type_ in op.result_types:
+        if isinstance(type_, VectorType) and type_.size > limits.VECTOR_ELEMENTS:
+            raise op.error(
+                f"{type_} is too large for a kernel: the limit is {limits.VECTOR_ELEMENTS:,} elements",
+                remedy="loop over smaller vectors",
+            )
 
 
 def _requirements(op: Op, views: Views, conditions: Conditions) -> Iterator[Requirement]:
