@@ -19,8 +19,9 @@ from tools.random_programs.settings import applied
 REFERENCE, XLA = "interpreter", "xla"
 _PATIENCE_SECONDS = 120
 _XLA_FLAGS = [
-    # Its algebra changes results, as in log(exp(x)) = x, and it miscounts the trips of a loop in steps of 2.
-    "--xla_disable_hlo_passes=algsimp,simplify-while-loops,while-loop-trip-count-annotator",
+    # Its algebra changes results, as in log(exp(x)) = x. Its folder saturates sums of integers, and it
+    # miscounts the trips of a loop in steps of 2.
+    "--xla_disable_hlo_passes=algsimp,constant_folding,simplify-while-loops,while-loop-trip-count-annotator",
     "--xla_cpu_experimental_ynn_fusion_type=",  # That library's minimum drops NaN.
     "--xla_allow_excess_precision=false",
     "--xla_backend_optimization_level=0",

@@ -12,7 +12,7 @@ import numpy as np
 
 from tools.random_programs.comparison import disagreement
 from tools.random_programs.engines import REFERENCE, XLA, Engines, Outcome
-from tools.random_programs.program import UNSIGNED, Block, Program, Statement, Value
+from tools.random_programs.program import INTEGERS, UNSIGNED, Block, Program, Statement, Value
 
 # What a device may say that it cannot do: a type that it lacks, and lavapipe's limit on the trips of loops.
 _LIMITS_OF_DEVICES = re.compile(r"error: .*f64|ended a kernel.s loops early")
@@ -55,6 +55,8 @@ def _departures_of_xla(block: Block) -> Iterator[str]:
             yield "XLA lets select_and_scatter select the padding"
         if op in ("dynamic_slice", "dynamic_update_slice", "gather") and operands[-1].element in UNSIGNED:
             yield "XLA reads a large unsigned index as negative"
+        if op == "power" and operands[0].element in INTEGERS:
+            yield "XLA reads only six bits of an integer exponent"
         for region in statement.regions:
             yield from _departures_of_xla(region)
 
