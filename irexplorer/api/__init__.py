@@ -7,10 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from irexplorer.api import origins, own_code
+from irexplorer.api.changes import Change, changes_in
 from irexplorer.api.options import Options
 from irexplorer.collector import collector_paused
 
 if TYPE_CHECKING:
+    from irexplorer.api.changes import PassSource
     from irexplorer.api.program import Program
     from irexplorer.api.schedules import ScheduleSource
     from irexplorer.api.sources import ProgramSource
@@ -32,6 +34,7 @@ def compile(
     cpu: str = "host",
     cache: bool = True,
     schedule: ScheduleSource | None = None,
+    pipeline: Sequence[Change] | None = None,
 ) -> Program:
     """Compile a program and load it. Call the result, or any public function as its attribute.
 
@@ -45,6 +48,7 @@ def compile(
     cache:        whether to look for this compilation in the cache on disk, and to keep it there.
     schedule:     a script in the transform dialect that says how to tile and vectorise the kernels: text,
                   a `Path`, or what `%%mlir` binds. `trace.schedule()` gives the default one, to edit.
+    pipeline:     changes to the passes, from `irexplorer.extend`: [after("input", my_rule), without("cse")].
     """
     from irexplorer import forks
 
@@ -56,7 +60,8 @@ def compile(
             from irexplorer.api import schedules, sources
 
             scheduled = schedules.with_schedule(sources.load(source, example_args), schedule)
-        program = compile_source(scheduled, example_args, Options(target, devices, cpu), cache)
+        options = Options(target, devices, cpu, changes_in(pipeline))
+        program = compile_source(scheduled, example_args, options, cache)
         origins.remember(program, source, schedule)
         return program
 
@@ -70,6 +75,7 @@ def jit(
     cpu: str = "host",
     cache: bool = True,
     schedule: ScheduleSource | None = None,
+    pipeline: Sequence[Change] | None = None,
 ) -> Callable[..., Any]:
     """Make a NumPy function compile itself whenever it is called with new shapes or dtypes.
 
@@ -78,7 +84,7 @@ def jit(
     """
     from irexplorer.api.jitted import Jitted
 
-    options = Options(target, devices, cpu)
+    options = Options(target, devices, cpu, changes_in(pipeline))
     return (
         (lambda later: Jitted(later, options, cache, schedule))
         if function is None
@@ -99,12 +105,13 @@ def transfer(array: ArrayT, device: str) -> ArrayT:
 def trace(
     source: ProgramSource,
     *example_args: object,
-    passes: str | Sequence[str] | None = None,
+    passes: PassSource | Sequence[PassSource] | None = None,
     target: str = "cpu",
     devices: Mapping[str, str] | None = None,
     cpu: str = "host",
     cache: bool = True,
     schedule: ScheduleSource | None = None,
+    pipeline: Sequence[Change] | None = None,
 ) -> ProgramTrace:
     """Compile a program and keep every step: `trace[0]` is the input, `trace["cse"]` that pass's first run.
 
@@ -118,7 +125,7 @@ def trace(
         from irexplorer.api import schedules, sources
         from irexplorer.api.tracing import record
 
-        options = Options(target, devices, cpu)
+        options = Options(target, devices, cpu, changes_in(pipeline))
         module = schedules.with_schedule(sources.load(source, example_args), schedule)
         return record(module, options, passes, example_args)
 

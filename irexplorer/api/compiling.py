@@ -65,6 +65,11 @@ def _compile(
     options: Options,
     use_cache: bool,
 ) -> Program:
+    if options.adds_passes:
+        # No key could stand for a user's code. And if it fails, the error should have the steps before it.
+        from irexplorer.api.tracing import record
+
+        return record(read(), options, passes=None).program
     cache = Cache.usable() if use_cache and options.target != "interpreter" else None
     with own_faults_reported("looking in the cache"):
         key = key_of(identity, options) if cache else None

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Final
 
+from irexplorer.api.changes import Change
 from irexplorer.errors import Error, did_you_mean
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Options:
     target: str = "cpu"
     devices: Mapping[str, str] | None = None
     cpu: str = "host"
+    pipeline: tuple[Change, ...] = ()
 
     def __post_init__(self) -> None:
         if self.target != "interpreter" and not (
@@ -41,11 +43,17 @@ class Options:
 
     def as_json(self) -> dict[str, Any]:
         devices = None if self.devices is None else dict(self.devices)
-        return {"target": self.target, "devices": devices, "cpu": self.cpu}
+        changes = {"pipeline": [each.as_json() for each in self.pipeline]} if self.pipeline else {}
+        return {"target": self.target, "devices": devices, "cpu": self.cpu, **changes}
 
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> Options:
-        return Options(stored["target"], stored["devices"], stored["cpu"])
+        changes = tuple(map(Change.from_json, stored.get("pipeline", ())))
+        return Options(stored["target"], stored["devices"], stored["cpu"], changes)
+
+    @property
+    def adds_passes(self) -> bool:
+        return any(change.passes for change in self.pipeline)
 
     def steps(self, module: Module, after: str | None = None, through: str | None = None) -> list[Step]:
         """The passes that the module still needs. The interpreter needs none."""
@@ -57,7 +65,12 @@ class Options:
         if after in ("abi", "preprocessing", "global-optimization") and POSITION not in module.attributes:
             # Another compiler's phases of these names leave ops in forms that our later ones do not expect.
             after = "input"
-        return default_pipeline(self.target, self.devices, self.cpu).remaining(module, after, through)
+        pipeline = default_pipeline(self.target, self.devices, self.cpu)
+        if self.pipeline:
+            from irexplorer.api.own_steps import apply_changes
+
+            apply_changes(pipeline, self.pipeline)
+        return pipeline.remaining(module, after, through)
 
 
 def _maps_names(devices: object) -> bool:

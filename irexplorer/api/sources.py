@@ -17,6 +17,7 @@ from irexplorer.api.source_text import decode, tidy
 from irexplorer.api.split_files import join_parts
 from irexplorer.collector import collector_paused
 from irexplorer.errors import Error, own_faults_reported
+from irexplorer.ir.dialect import dialect_of
 
 if TYPE_CHECKING:
     from irexplorer.trace import Step
@@ -63,7 +64,7 @@ def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
     check_example_args(example_args)
     match source:
         case IR():
-            return source.module
+            return _as_now_declared(source.module)
         case ir.Module():
             ir.verify(source)
             return _copy(source)
@@ -91,12 +92,20 @@ def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
     from irexplorer.trace import Step
 
     if isinstance(source, Step):
-        return source.module
+        return _as_now_declared(source.module)
     raise Error(
         f"cannot read a program from a value of type {type(source).__name__}",
         remedy="pass a NumPy function, MLIR text, a pathlib.Path, a name bound by %%mlir, "
         "or a step of a trace; for JAX, the text is jax.jit(f).lower(*args).as_text()",
     )
+
+
+def _as_now_declared(module: ir.Module) -> ir.Module:
+    """Read a module again if a user's dialect has been declared, or declared anew, since it was made."""
+    for kind in {type(op) for op in module.walk()}:
+        if (dialect := dialect_of(kind.name)) and dialect.declares_another(kind):
+            return read(ir.Source(ir.format_ir(module, generic=True, locations=True)))
+    return module
 
 
 def _copy(module: ir.Module) -> ir.Module:

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import importlib
 import os
-import pkgutil
-from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, Self
 
-from irexplorer import passes as pass_library
 from irexplorer.api import files, origins, profiling, progress
 from irexplorer.api.building import build
 from irexplorer.api.displays import register_displays
 from irexplorer.api.files import TRACE_FORMAT, TRACE_SUFFIX
 from irexplorer.api.options import Options
+from irexplorer.api.own_steps import check_runnable, steps_of
 from irexplorer.api.program import Program
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Module
-from irexplorer.rewrite import Pass, Step, collector_paused, parse_pipeline, registered_passes
+from irexplorer.rewrite import Step, collector_paused
 from irexplorer.trace import Trace
 from irexplorer.trace.profile import Profile
 from irexplorer.trace.schedules import schedule_of
@@ -131,9 +129,7 @@ class PassFailed(Error):
         return list(self._headline)
 
 
-def record(
-    module: Module, options: Options, passes: str | Sequence[str] | None, examples: Sequence[object] = ()
-) -> ProgramTrace:
+def record(module: Module, options: Options, passes: object, examples: Sequence[object] = ()) -> ProgramTrace:
     """Trace the named passes, or else the rest of the pipeline."""
     register_displays()
     steps = options.steps(module) if passes is None else named_steps(passes)
@@ -146,21 +142,7 @@ def record(
 
 
 def named_steps(passes: object) -> list[Step]:
-    """The steps of a textual pipeline, or of a list of them."""
-    texts = passes if isinstance(passes, list | tuple) else [passes]
-    if not all(isinstance(text, str) for text in texts):
-        raise Error(f"passes cannot be {passes!r}", remedy='name them, as in passes="inline, canonicalize"')
-    known_passes()
-    return [step for text in texts for step in parse_pipeline(str(text))]
-
-
-def known_passes() -> Mapping[str, Pass]:
-    """Every pass by name: ours, whether or not the pipeline uses them, and any that the user has declared."""
-    _import_passes()
-    return registered_passes
-
-
-@cache
-def _import_passes() -> None:
-    for found in pkgutil.walk_packages(pass_library.__path__, f"{pass_library.__name__}."):
-        importlib.import_module(found.name)
+    """The steps of a textual pipeline, a rule or a pass, or of a list of them."""
+    given = passes if isinstance(passes, list | tuple) else [passes]
+    check_runnable(given)
+    return steps_of(given)

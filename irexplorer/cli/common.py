@@ -8,7 +8,7 @@ from pathlib import Path
 
 from irexplorer.api.files import read_bytes, read_stream
 from irexplorer.api.options import Options
-from irexplorer.cli import progress
+from irexplorer.cli import own_passes, progress
 from irexplorer.errors import Error
 from irexplorer.ir import Module, Source, format_ir
 from irexplorer.rewrite import Step, run_pipeline
@@ -47,6 +47,7 @@ def add_target_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--devices", metavar="NAME=TARGET,...", help="named devices, such as a=cpu,b=vulkan")
     parser.add_argument("--cpu", default="host", help="the processor to compile for, such as x86-64-v3")
+    own_passes.add_pipeline_arguments(parser)
 
 
 def add_schedule_argument(parser: ArgumentParser) -> None:
@@ -62,13 +63,14 @@ def read_scheduled(arguments: Namespace) -> Module:
 
 
 def target_options(arguments: Namespace) -> Options:
+    changes = own_passes.pipeline_changes(arguments)
     if arguments.devices is None:
-        return Options(arguments.target, None, arguments.cpu)
+        return Options(arguments.target, None, arguments.cpu, changes)
     pairs = [entry.partition("=") for entry in arguments.devices.split(",")]
     devices = {name: target for name, _, target in pairs if name and target}
     if len(devices) != len(pairs):
         raise Error(f"cannot read --devices={arguments.devices}", remedy="write --devices=a=cpu,b=cpu")
-    return Options(arguments.target, devices, arguments.cpu)
+    return Options(arguments.target, devices, arguments.cpu, changes)
 
 
 def add_printing_arguments(parser: ArgumentParser) -> None:

@@ -9,9 +9,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
+from irexplorer.api.own_steps import known_passes
 from irexplorer.api.source_text import split
-from irexplorer.api.tracing import known_passes, named_steps
-from irexplorer.cli import common
+from irexplorer.api.tracing import named_steps
+from irexplorer.cli import common, own_passes
 from irexplorer.cli.expectations import check_expectations
 from irexplorer.errors import Error, did_you_mean, own_faults_reported
 from irexplorer.ir import Source, parse, verify
@@ -39,10 +40,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a device for --iree-hal-assign-target-devices, such as gpu=vulkan,local; may be repeated",
     )
     parser.add_argument("--iree-hal-default-device", metavar="NAME", help="the default among those devices")
+    own_passes.add_plugin_argument(parser)
     common.add_printing_arguments(parser)
 
 
 def main(arguments: Namespace) -> int:
+    own_passes.load_plugins(arguments)
     if arguments.list_passes:
         for name, pass_ in sorted(known_passes().items()):
             summary = " ".join(pass_.description.partition("\n\n")[0].split())

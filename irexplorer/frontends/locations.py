@@ -89,7 +89,7 @@ class _File:
         linecache.checkcache(filename)
         self._lines = linecache.getlines(filename)
         self._starts = [0, *itertools.accumulate(map(len, self._lines))]
-        self._source = Source("".join(self._lines), _display_name(filename))
+        self._source = Source("".join(self._lines), display_name(filename))
 
     def span(self, at: dis.Positions) -> Location:
         if not at.lineno or not at.end_lineno:
@@ -108,7 +108,7 @@ class _File:
         return self._starts[line - 1] + len(before.decode(errors="ignore"))
 
 
-def _display_name(filename: str) -> str:
+def display_name(filename: str) -> str:
     """`In[3]` for a cell, whose file name is a temporary one."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     label = shell.compile.format_code_name(filename) if shell else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
@@ -41,6 +42,10 @@ class Dialect:
             import_module(module)
         self.deferred = []
         return self._ops
+
+    def declares_another(self, kind: builtins.type[Op]) -> bool:
+        """Whether the name of this op now belongs to another class."""
+        return self._ops.get(kind.name, kind) is not kind
 
     def refuse(self, names: str, *, cause: str, remedy: str) -> None:
         """Tell the parser what to say about some ops, named with spaces between, that we will not have."""

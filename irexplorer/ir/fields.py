@@ -251,9 +251,12 @@ class Schema:
                 if field.default is None or value != field.default:
                     attributes[key] = value
         counts: list[int] = []
-        operands = _flatten(self.operands, given, counts)
         inferred = self._infers and self._result_names.isdisjoint(given)
-        types = None if inferred else _flatten(self.results, given, [])
+        try:
+            operands = _flatten(self.operands, given, counts)
+            types = None if inferred else _flatten(self.results, given, [])
+        except KeyError as missing:
+            raise TypeError(f"{self.name} lacks {missing}; its fields are {', '.join(self.fields)}") from None
         regions = [_blocks(region) for region in _flatten(self.regions, given, [])] if self.regions else ()
         successors = [given[field.name] for field in self.successors] if self.successors else ()
         segments = tuple(counts) if self.has_segments else None

@@ -15,10 +15,11 @@ from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, 
 from irexplorer import api
 from irexplorer.api.benchmarking import benchmark
 from irexplorer.api.displays import register_displays
+from irexplorer.api.own_steps import known_passes
 from irexplorer.api.program import Program
 from irexplorer.api.sources import IR
 from irexplorer.api.timing import USUAL_SECONDS, read_budget
-from irexplorer.api.tracing import ProgramTrace, known_passes
+from irexplorer.api.tracing import ProgramTrace
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.ir import Source
 from irexplorer.notebook.explorer import Explorer

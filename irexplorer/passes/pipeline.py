@@ -24,11 +24,12 @@ from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
 from irexplorer.passes.hal.serialize_executables import serialize_executables
 from irexplorer.rewrite import POSITION, Pipeline, Step
 from irexplorer.rewrite.passes import DeferredPass
+from irexplorer.rewrite.pipeline import INSERTED
 
 # It has no position, so a text never claims to be past it: any text may have been edited since.
 _GUARD = Step(
     DeferredPass("irexplorer-guard-kernels", "irexplorer.passes.hal.guards"),
-    why="this program came as text that may have been edited, and its kernels are about to become binaries",
+    why="these kernels may have been edited, as text or by your pass, and are about to become binaries",
     phase="hal",
 )
 _KERNEL_HOLDERS = ("flow.", "stream.executable", "hal.executable")
@@ -41,9 +42,14 @@ class _Default(Pipeline):
         steps = super().remaining(module, after, through)
         last = (hoist_allocations, serialize_executables)
         places = [place for place, step in enumerate(steps) if step.phase == "hal" and step.pass_ in last]
-        if places and (after or POSITION in module.attributes or _has_own_kernels(module)):
+        is_foreign = after or POSITION in module.attributes or any(map(self._may_change_kernels, steps))
+        if places and (is_foreign or _has_own_kernels(module)):
             steps.insert(places[0], _GUARD)
         return steps
+
+    def _may_change_kernels(self, step: Step) -> bool:
+        """Whether it is a user's step, and comes after the checks that keep a kernel within its buffers."""
+        return INSERTED in step.position and step.phase not in ("input", "abi", "preprocessing")
 
 
 def _has_own_kernels(module: Module) -> bool:

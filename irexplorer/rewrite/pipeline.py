@@ -24,6 +24,9 @@ POSITION = "irexplorer.after"
 TEXT_VERSION = 1
 """Users keep the text of steps. Raise this, and migrate, when an old text would no longer resume as it is."""
 
+INSERTED = "+"
+"""In the position of a step that a user put in, it joins the original step ahead of it to its own name."""
+
 Scope = Callable[[Op], Iterable[Op]]
 """Picks, inside an op, the ops that a nested pipeline runs on."""
 
@@ -39,6 +42,8 @@ class Step:
     scopes: tuple[Scope, ...] = ()
     position: str = ""
     """Its unique name in a resumable pipeline, such as `flow/cse#2`."""
+    differences: tuple[str, ...] = ()
+    """How a user has changed the pipeline ahead of it, in case it fails."""
 
     @property
     def name(self) -> str:
@@ -63,6 +68,8 @@ class Pipeline:
     def __init__(self, phases: Mapping[str, Iterable[Step]]) -> None:
         self.phases = list(phases)
         self.steps: list[Step] = []
+        self.turned_off: set[str] = set()
+        """The positions of the steps that do not run."""
         runs: Counter[str] = Counter()
         for phase, steps in phases.items():
             for step in steps:
@@ -79,7 +86,7 @@ class Pipeline:
             raise Error(
                 f"the end of the phase '{through}' comes before the point that this program has reached"
             )
-        return self.steps[start:end]
+        return [step for step in self.steps[start:end] if step.position not in self.turned_off]
 
     def _end_of(self, phase: str) -> int:
         names = ["start", *self.phases, "end"]
@@ -91,13 +98,18 @@ class Pipeline:
 
     def _resume_point(self, module: Module) -> int:
         positions = [None, *map(_stamp, self.steps)]
-        if module.attributes.get(POSITION) not in positions:
+        stamp = module.attributes.get(POSITION)
+        if isinstance(stamp, str) and INSERTED in stamp and stamp not in positions:
+            # A user's pass that this pipeline lacks has run, and its position says after which step.
+            stamp = stamp.partition(INSERTED)[0]
+            stamp = None if stamp == f"v{TEXT_VERSION}:start" else stamp
+        if stamp not in positions:
             raise module.error(
                 f"the pipeline has no step '{module.attributes[POSITION]}' to resume after",
                 cause="this text was printed by a newer irexplorer, or for another target",
                 remedy="upgrade irexplorer, or compile the original program",
             )
-        return positions.index(module.attributes.get(POSITION))
+        return positions.index(stamp)
 
 
 def run_pipeline(
@@ -112,12 +124,26 @@ def run_pipeline(
     with collector_paused():
         for done, step in enumerate(steps):
             report(Progress(step.name, step.phase, done, len(steps)))
-            with _recorded(step, module, journal), own_faults_reported(f"running the pass '{step.name}'"):
-                step.run(module)
-                if verify_each:
-                    verify(module)
+            with _recorded(step, module, journal):
+                _run(step, module, verify_each)
             if after_step:
                 after_step(step, module)
+
+
+def _run(step: Step, module: Module, verify_after: bool) -> None:
+    try:
+        with own_faults_reported(f"running the pass '{step.name}'"):
+            step.run(module)
+            if verify_after:
+                verify(module)
+    except Error as error:
+        if step.differences:
+            # An internal error's remedy asks for a report, but this may be no fault of ours.
+            own = [error.remedy] if error.remedy and not error.__cause__ else []
+            changed = ", and ".join(step.differences)
+            need = f"'{step.name}' may need the default pipeline ahead of it, but {changed}"
+            error.remedy = "; or ".join([*own, f"try without your changes: {need}"])
+        raise
 
 
 @contextmanager

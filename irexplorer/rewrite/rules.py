@@ -43,6 +43,10 @@ class Rule:
     selects: Callable[[type[Op]], bool] | None = None
     """Narrows the op classes further than an annotation can."""
 
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
     @cached_property
     def matches(self) -> Any:
         """The op class, base class or union of them that the function's first annotation names."""

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from irexplorer.frontends.locations import display_name
+
 
 class RuleText(NamedTuple):
     """A rule typed at a bare prompt has no `file` and no `source`."""
@@ -27,7 +29,7 @@ def rule_text(rule: Callable[..., Any]) -> RuleText:
         lines, first = inspect.getsourcelines(rule)
     except (OSError, TypeError):
         return RuleText(name, explanation, "", 0, "")
-    file = Path(inspect.getfile(rule)).name
+    file = Path(display_name(inspect.getfile(inspect.unwrap(rule)))).name
     return RuleText(name, explanation, file, first, textwrap.dedent("".join(lines)))
 
 

@@ -33,7 +33,7 @@ print(*sorted({{name.split(".")[1] for name in sys.modules if name.startswith("i
 """
 EXTENSIONS = f"""
 from irexplorer.api.own_code import digest
-from irexplorer.api.tracing import known_passes
+from irexplorer.api.own_steps import known_passes
 from irexplorer.dialects import arith
 from irexplorer.interpreter import meanings
 from irexplorer.ir import dialect, Op
