@@ -56,6 +56,6 @@ class _Bar:
 
 
 def _bundle(progress: Progress) -> dict[str, str]:
-    words = f"Compiling: pass {progress.done + 1} of {progress.total}, {progress.name}"
+    words = progress.words or f"Compiling: pass {progress.done + 1} of {progress.total}, {progress.name}"
     bar = f'<progress value="{progress.done}" max="{progress.total}" aria-label="Compiling"></progress>'
     return {"text/plain": words, "text/html": f"{bar}&ensp;{escape(words)}"}

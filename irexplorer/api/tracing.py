@@ -25,6 +25,7 @@ from irexplorer.trace.schedules import schedule_of
 if TYPE_CHECKING:
     from irexplorer.api.branches import Fork
     from irexplorer.trace import Step as TraceStep
+    from irexplorer.trace.bisection.finding import Finding
 
 TRACE_VERSION: Final = 1
 """Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
@@ -54,6 +55,23 @@ class ProgramTrace(Trace):
     def profile_examples(self) -> Profile:
         """The same on the arguments that the program was traced with, or else on made-up ones."""
         return profiling.profile_examples(self, self._options, self.example_arguments)
+
+    def bisect(
+        self,
+        *arguments: object,
+        function: str | None = None,
+        rtol: float | None = None,
+        atol: float | None = None,
+    ) -> Finding | None:
+        """The first step that changes the results, makes the program fail or fails itself; or None.
+
+        It names the rewrite, the first wrong value and its source line, and its `reduce()` makes a small
+        reproducer. Without arguments, it uses the examples or makes some up. What rounding can account for
+        is measured, unless `rtol` or `atol` sets a tolerance.
+        """
+        from irexplorer.api.bisecting import bisect
+
+        return bisect(self, arguments, function, rtol, atol)
 
     def schedule(self, kernel: str | None = None) -> str:
         """The schedule of each kernel, or of the one named, as a script to edit and pass as `schedule=`."""

@@ -14,6 +14,7 @@ _COMMANDS = {
     "compile": "run the pipeline, or part of it, and print the result",
     "run": "compile a program and call one of its functions",
     "check": "run the tests in files that use the check dialect",
+    "bisect": "find the pass that changes a program's results, and write a reproducer",
     "bench": "time a function, and hold its kernels against a roofline",
     "explore": "write the explorer of a compilation as one HTML file",
     "doctor": "check this installation, and describe this machine",

@@ -25,7 +25,7 @@ def shown() -> Iterator[None]:
 
     def show(progress: Progress) -> None:
         if time.monotonic() >= due:
-            write(f"pass {progress.done + 1} of {progress.total}: {progress.name}")
+            write(progress.words or f"pass {progress.done + 1} of {progress.total}: {progress.name}")
 
     try:
         with reporting_progress(show if sys.stderr.isatty() else None):

@@ -28,7 +28,7 @@ from irexplorer.interpreter.lanes import (
 from irexplorer.interpreter.meanings import Meaning, meaning_of
 from irexplorer.interpreter.memory import require_room
 from irexplorer.interpreter.strided import Array, Offset, Strided
-from irexplorer.ir import DYNAMIC, Block, Convergent, Op, Region, TensorType, Terminator, Value
+from irexplorer.ir import DYNAMIC, Block, Convergent, Diagnostic, Op, Region, TensorType, Terminator, Value
 from irexplorer.runtime.memory_limits import WORTH_ASKING
 
 if TYPE_CHECKING:
@@ -36,6 +36,10 @@ if TYPE_CHECKING:
 
 _MOST_LANES = 1 << 14
 TEAM = "the workgroup that a thread belongs to"
+
+
+class NoMeaning(Diagnostic):
+    """The program may be right, but the interpreter does not know one of its ops."""
 
 
 @dataclass(frozen=True)
@@ -246,8 +250,10 @@ def _yield_operands(op: Op, frame: Frame) -> list[Any]:
 
 
 def _refuse(op: Op, frame: Frame) -> None:
-    raise op.error(
+    raise NoMeaning(
+        op.location,
         f"the interpreter cannot run {op.name}",
         cause="the op has no meaning",
         remedy="give it one with irexplorer.interpreter.meaning",
+        op=op.id,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from irexplorer.interpreter.hal_runtime import (
     with_constants,
 )
 from irexplorer.interpreter.machine import WORKGROUP_COUNT, WORKGROUP_ID
-from irexplorer.interpreter.meanings import meaning
+from irexplorer.interpreter.meanings import Meaning, meaning
 from irexplorer.interpreter.strided import Array, MemRef
 from irexplorer.ir import Diagnostic, MemRefType, Op, ScalarType, Value, symbols_in
 from irexplorer.ir.types import is_complex
@@ -35,6 +35,17 @@ VariantT = TypeVar("VariantT", bound=Op)
 
 CONSTANTS = "the constants of the dispatch"
 BINDINGS = "the bindings of the dispatch"
+LAUNCH = "the launch that an export is to run"
+
+
+class Launch(NamedTuple):
+    """What a kernel is run on. Once the host counts the workgroups itself, it has no device or workload."""
+
+    grid: Sequence[Any]
+    constants: Sequence[Any]
+    bindings: Sequence[Array]
+    device: object = None
+    workload: Sequence[Any] = ()
 
 
 def run_export(
@@ -46,9 +57,24 @@ def run_export(
     bindings: Sequence[Array],
 ) -> None:
     """Dispatch a kernel on a workload. Each binding is an array of bytes."""
-    grid = Frame(frame.interpreter).run(export.count, device, *workload) if export.count.blocks else workload
     assert export.parent is not None
-    _run_kernel(frame, export, grid, [*constants, *_constants_of(frame, device, export.parent)], bindings)
+    grid = grid_of(frame, export, device, workload)
+    constants = [*constants, *_constants_of(frame, device, export.parent)]
+    launch_kernel(frame, export, Launch(grid, constants, bindings, device, workload))
+
+
+def grid_of(
+    frame: Frame, export: hal.ExecutableExport, device: object, workload: Sequence[Any]
+) -> Sequence[Any]:
+    return Frame(frame.interpreter).run(export.count, device, *workload) if export.count.blocks else workload
+
+
+def launch_kernel(frame: Frame, export: hal.ExecutableExport, launch: Launch) -> None:
+    """An interceptor sees this as the export's meaning, with the launch in `frame[LAUNCH]`."""
+    inner = Frame(frame.interpreter)
+    inner[LAUNCH] = launch
+    _, launching = frame.interpreter.intercepted(export, Meaning(_run_kernel, batched=False))
+    launching.function(export, inner)
 
 
 def export_for(site: Op, frame: Frame, device: object, export: hal.ExecutableExport) -> hal.ExecutableExport:
@@ -83,13 +109,8 @@ def call_import(op: Op, frame: Frame, name: str, arguments: Sequence[Any]) -> An
         raise op.error(error.message, cause=error.cause, remedy=error.remedy) from None
 
 
-def _run_kernel(
-    frame: Frame,
-    export: hal.ExecutableExport,
-    grid: Sequence[Any],
-    constants: Sequence[Any],
-    bindings: Sequence[Array],
-) -> None:
+def _run_kernel(export: hal.ExecutableExport, frame: Frame) -> None:
+    grid, constants, bindings, *_ = frame[LAUNCH]
     if export.function is None:
         raise export.error(f"there is no function for the kernel {export.reference}")
     # Until threads are handed out, a workgroup is one program.
@@ -192,7 +213,7 @@ def _loaded(op: Op, frame: Frame, device: Device, variant: KernelHolder | hal.Ex
     ) -> None:
         if ordinal not in exports:
             raise variant.error(f"{variant.reference} has no export with the ordinal {ordinal}")
-        _run_kernel(empty, exports[ordinal], grid, constants, bindings)
+        launch_kernel(empty, exports[ordinal], Launch(grid, constants, bindings))
 
     return dispatch
 

@@ -17,7 +17,7 @@ from irexplorer.interpreter.accesses import Box, along
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.lanes import stacked, unstacked, varies
 from irexplorer.interpreter.loop_nest import Accumulation, LoopNest
-from irexplorer.interpreter.meanings import batched_meaning, meaning
+from irexplorer.interpreter.meanings import Meaning, batched_meaning, meaning
 from irexplorer.interpreter.strided import Array, MemRef
 from irexplorer.ir import Value
 
@@ -85,6 +85,10 @@ def _packed_indices(op: Relayout, plain: Sequence[int], packed: Sequence[int]) -
     return tuple(indices[axis] for axis in sorted(indices))
 
 
+_ON_ARRAYS = Meaning(lambda op, arrays: scalars.evaluate(op, *[arrays[each] for each in op.operands]), True)
+"""The meaning of an op of a body. In place of a frame, it gets a plain mapping of values to arrays."""
+
+
 def _run_on_arrays(frame: Frame, nest: LoopNest, box: Box, elements: Sequence[Array]) -> list[Array]:
     arrays: dict[Value, Array] = dict(zip(nest.body.arguments, elements, strict=True))
     everywhere = (-1, *[1] * nest.rank)
@@ -95,7 +99,7 @@ def _run_on_arrays(frame: Frame, nest: LoopNest, box: Box, elements: Sequence[Ar
         elif isinstance(op, linalg.LoopIndex):
             arrays[op.result] = along(box, op.dim)[None]
         else:
-            arrays[op.result] = scalars.evaluate(op, *[arrays[operand] for operand in op.operands])
+            arrays[op.result] = frame.interpreter.intercepted(op, _ON_ARRAYS)[1].function(op, arrays)
     if not nest.accumulations:
         return [arrays[value] for value in nest.body.terminator.operands]
     lengths = {1 + loop: len(box[loop]) for loop in nest.carried}

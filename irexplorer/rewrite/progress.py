@@ -15,6 +15,8 @@ class Progress(NamedTuple):
     phase: str
     done: int
     total: int
+    words: str = ""
+    """What to say, if the wait is for something other than a pass."""
 
 
 _listener: ContextVar[Callable[[Progress], None] | None] = ContextVar("listener", default=None)

@@ -26,8 +26,7 @@ class Inputs(NamedTuple):
 
 def inputs_for(trace: Trace, arguments: Sequence[object] = (), function: str | None = None) -> Inputs:
     """Raises an `Error` if the arguments do not fit the function."""
-    public = [op for op in trace[0].module.children() if isinstance(op, FunctionLike) and op.is_public]
-    signature = signature_of(choose_function({op.sym_name: op for op in public if op.body.blocks}, function))
+    signature = signature_in(trace, function)
     examples = getattr(trace, "example_arguments", ())
     if arguments or not signature.parameters:
         origin = "your arguments" if arguments else "no arguments"
@@ -37,6 +36,11 @@ def inputs_for(trace: Trace, arguments: Sequence[object] = (), function: str | N
         with own_faults_reported("making up arguments"):
             arguments, origin = made_up(signature), "made-up arguments"
     return Inputs(signature.name, signature.check(tuple(arguments)), origin)
+
+
+def signature_in(trace: Trace, function: str | None) -> Signature:
+    public = [op for op in trace[0].module.children() if isinstance(op, FunctionLike) and op.is_public]
+    return signature_of(choose_function({op.sym_name: op for op in public if op.body.blocks}, function))
 
 
 def fit(examples: Sequence[object], signature: Signature) -> bool:
