@@ -20,8 +20,7 @@ _MOST_BYTES: Final = 1 << 62
 
 def entries_of(export: hal.ExecutableExport) -> list[str]:
     """Those for one kernel."""
-    function = export.function
-    assert function is not None
+    function = export.require_function()
     ops = function.walk()
     messages = dict.fromkeys(_message(op) for op in ops if isinstance(op, cf.Assert))
     grid, extents = [MAXIMUM_WORKGROUPS] * 3, []

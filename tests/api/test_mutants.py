@@ -37,6 +37,12 @@ def test_ops_that_are_not_valid_are_shown_in_generic_form():
     assert '%0 = "stablehlo.constant"()' in listing_of(module).text
 
 
+def test_a_kernel_that_was_renamed_in_a_step():
+    step = ix.trace(seeds.SMALL)["iree-codegen-tile-and-distribute-to-workgroups-using-forall-op"]
+    with pytest.raises(ix.Error, match="there is no function for the kernel"):
+        ix.compile(step.text.replace("func.func @main_dispatch", "func.func @renamed"))
+
+
 def test_an_array_whose_header_is_not_python(tmp_path, capsys):
     (tmp_path / "f.mlir").write_text(seeds.SMALL)
     (tmp_path / "x.npy").write_bytes(seeds.saved_arrays()[0].replace(b"}", b"("))

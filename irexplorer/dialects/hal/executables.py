@@ -8,6 +8,7 @@ from typing import Any
 
 from irexplorer.dialects.hal.attributes import ExecutableTarget, PipelineLayout
 from irexplorer.dialects.hal.types import DEVICE, hal
+from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import (
     Attr,
     Body,
@@ -96,6 +97,15 @@ class ExecutableExport(VisibleSymbol):
         holder = self.parent
         inner = holder.module if isinstance(holder, KernelHolder) else None
         return symbols_in(inner).get(self.sym_name) if inner else None
+
+    def require_function(self) -> FunctionLike:
+        """The kernel's code, for a pass that cannot do without it."""
+        if not isinstance(function := self.function, FunctionLike) or not function.body.blocks:
+            raise self.error(
+                f"there is no function for the kernel {self.reference}",
+                remedy="give the export and its function the same name",
+            )
+        return function
 
     def verify(self) -> None:
         if not isinstance(self.parent, KernelHolder):

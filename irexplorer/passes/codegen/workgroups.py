@@ -19,8 +19,7 @@ from irexplorer.rewrite import Declined, op_pass, rewriting
 
 @op_pass("iree-codegen-reconcile-translation-info", hal.ExecutableExport)
 def distribute_workgroups(export: hal.ExecutableExport) -> None:
-    function = export.function
-    assert function is not None
+    function = export.require_function()
     loop = next((op for op in function.children() if _is_over_workgroups(op)), None)
     assert isinstance(loop, scf.Forall | None)
     if loop and (

@@ -13,7 +13,7 @@ from functools import reduce
 
 from irexplorer.analysis.index_ranges import bounds
 from irexplorer.analysis.memory_accesses import accesses
-from irexplorer.dialects import affine, arith, func, gpu, hal, scf
+from irexplorer.dialects import affine, arith, gpu, hal, scf
 from irexplorer.dialects.interfaces import Index
 from irexplorer.ir import Block, Builder, Op, Value
 from irexplorer.ir.affine import dim
@@ -28,8 +28,7 @@ _MOST_ITERATIONS = 1 << 31
 
 @op_pass("iree-codegen-gpu-distribute-forall", hal.ExecutableExport)
 def distribute_threads(export: hal.ExecutableExport) -> None:
-    function = export.function
-    assert isinstance(function, func.Func)
+    function = export.require_function()
     loops = [op for op in function.walk(scf.Loop) if gpu.is_over_threads(op)]
     if not loops and "workgroup_size" in export.attributes and has_teamwork(function):
         return
