@@ -179,6 +179,8 @@ def _explain(token: str) -> tuple[str | None, str | None]:
         return "part of the program was left out here", "print or copy it again in full"
     if token == "`":
         return None, "remove the Markdown, or put the program between a line of ```mlir and a line of ```"
+    if token == "\x1b":
+        return "the text holds a terminal's colour codes", "print it again without colour, or to a file"
     if token == "'":
         return "this may be Python's repr() of the text", "print() the text, and copy that"
     if not token[0].isascii():

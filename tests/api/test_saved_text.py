@@ -117,6 +117,7 @@ def with_constant(value):
         (CLEAN.replace("func.func", "func"), "write func.func"),
         ("HloModule jit_f, entry_computation_layout={}", "HLO text.*as_text"),
         ("#loc = [unknown]\n" + CLEAN, "pretty form"),
+        (f"\x1b[32m{CLEAN}", "colour codes"),
         (repr(CLEAN), r"repr\(\)"),
         (f"{CLEAN}// -----\n{CLEAN}", ":7:1: error: two parts of this file define @main"),
         (
