@@ -10,3 +10,14 @@ export function save(name: string, type: string, text: string): void {
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), ADDRESS_LIFETIME_MS);
 }
+
+/** Whether the text went to the clipboard. A page that is not served securely has none, and gets a file. */
+export async function copy(text: string, file: string): Promise<boolean> {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    save(file, "text/plain", text);
+    return false;
+  }
+}

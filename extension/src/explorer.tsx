@@ -5,11 +5,13 @@ import type { AnyModel } from "@anywidget/types";
 import { render } from "preact";
 import { Answers } from "./answers";
 import { archiveAsk, type Parts, unpackScript } from "./archive";
-import { fetchScript, KERNEL_GONE, whenClosed } from "./channel";
+import { fetchScript, KERNEL_GONE, type Question, whenClosed } from "./channel";
+import { ComparisonView } from "./components/comparing/ComparisonView";
 import { Explorer } from "./components/Explorer";
 import { Kernel } from "./kernel";
 import { supplyGraphviz } from "./layout/graphviz";
-import type { Outline, Traits } from "./protocol";
+import type { Outline, Standing, Traits } from "./protocol";
+import { type Draft, SessionContext } from "./session";
 
 declare const STYLES: string;
 
@@ -44,22 +46,48 @@ function traitsOf(model: AnyModel): Traits {
   return { ...(Object.fromEntries(traits) as Traits), runs: model.get("_runs") as number };
 }
 
-export function mount(parent: HTMLElement, model: AnyModel, outline: Outline, signal: AbortSignal): void {
+export function mount(parent: HTMLElement, model: AnyModel, first: Outline, signal: AbortSignal): void {
   const root = attach(parent);
   const kernel = new Kernel(model);
-  const answers = new Answers(async (...question) => {
+  const fetch = async (...question: Question) => {
     const answer = await kernel.ask(...question);
     // Of the kernels behind a page, the last to answer is the likeliest to be alive and idle.
     supplyGraphviz(() => fetchScript(model, "graphviz"));
     return answer;
-  });
+  };
+  const standingNow = () => model.get("_standing") as Standing;
+  let shown = { outline: first, standing: standingNow(), answers: new Answers(fetch) };
+  let awaited = shown.standing.edition;
+  const drafts = new Map<string, Draft>();
   let notice: string | null = null;
   let isVisible = false;
   let isUpdating = false;
 
   const draw = () => {
     if (!isVisible || isUpdating) return;
-    render(<Explorer {...{ answers, outline, update, notice }} traits={traitsOf(model)} live />, root);
+    const { outline, standing, answers } = shown;
+    if (standing.edition !== standingNow().edition) return void follow(standingNow()).catch(loseKernel);
+    const hadKeys = root.activeElement !== null;
+    render(
+      <SessionContext value={{ standing, drafts }}>
+        {standing.is_comparing ? (
+          <ComparisonView ask={answers.ask} notice={notice} />
+        ) : (
+          <Explorer {...{ answers, outline, update, notice }} traits={traitsOf(model)} live />
+        )}
+      </SessionContext>,
+      root,
+    );
+    if (hadKeys && !root.activeElement)
+      root.querySelector<HTMLElement>(".explorer")?.focus({ preventScroll: true });
+  };
+  /** The kernel has moved to another trace. The last picture stays until that one's outline is here. */
+  const follow = async (standing: Standing) => {
+    if (awaited === standing.edition) return;
+    awaited = standing.edition;
+    const answers = new Answers(fetch);
+    shown = { outline: await answers.ask("outline", {}), standing, answers };
+    draw();
   };
   const loseKernel = () => {
     notice = KERNEL_GONE;

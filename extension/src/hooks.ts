@@ -1,7 +1,8 @@
 // Asking the kernel from a component.
 
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Answer, Ask, Query, Requests, Traits } from "./protocol";
+import { SessionContext } from "./session";
 
 const SLOW_MS = 4000;
 
@@ -15,10 +16,11 @@ export interface Loaded<Value> {
 }
 
 /**
- * Runs `load` whenever `key` changes, one run at a time. Keys that come and go during a run are skipped,
- * so holding an arrow key down builds no queue in the kernel.
+ * Runs `load` whenever `subject` or the trace changes, one run at a time. Subjects that come and go during
+ * a run are skipped, so holding an arrow key down builds no queue in the kernel.
  */
-export function useLoaded<Value>(key: string, load: () => Promise<Value>): Loaded<Value> {
+export function useLoaded<Value>(subject: string, load: () => Promise<Value>): Loaded<Value> {
+  const key = `${useContext(SessionContext)?.standing.edition} ${subject}`;
   const [done, setDone] = useState<{ key?: string; value?: Value; error?: string }>({});
   const [slow, setSlow] = useState(false);
   const running = useRef(false);

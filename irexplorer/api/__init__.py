@@ -13,6 +13,7 @@ from irexplorer.collector import collector_paused
 
 if TYPE_CHECKING:
     from irexplorer.api.changes import PassSource
+    from irexplorer.api.comparing import Comparison
     from irexplorer.api.program import Program
     from irexplorer.api.schedules import ScheduleSource
     from irexplorer.api.sources import ProgramSource
@@ -144,8 +145,19 @@ def load(path: str | os.PathLike[str]) -> Any:
         return load_file(path)
 
 
+def compare(first: Trace | str | os.PathLike[str], second: Trace | str | os.PathLike[str]) -> Comparison:
+    """Two traces side by side, aligned by pass. A notebook shows a widget, and `print` a summary.
+
+    Each may also be the path of a saved trace. The result has `parting`, the two steps at which they first
+    differ; `diff(step)`; and `time(*arguments)`, which measures both programs.
+    """
+    from irexplorer.api.comparing import Comparison, as_trace
+
+    return Comparison(as_trace(first), as_trace(second))
+
+
 def explore(
-    source: ProgramSource | Trace,
+    source: ProgramSource | Trace | Comparison,
     *example_args: object,
     step: int | str | None = None,
     tab: str = "graph",
@@ -157,6 +169,7 @@ def explore(
     It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm",
     "assembly", "spirv", "schedule", "memory" or "timeline".
     """
+    from irexplorer.api.comparing import Comparison
     from irexplorer.api.loading import load_trace, names_saved_file
     from irexplorer.api.tracing import PassFailed
     from irexplorer.errors import Error
@@ -168,7 +181,7 @@ def explore(
         source = source.trace
     if names_saved_file(source):
         source = load_trace(source)
-    if not isinstance(source, Trace):
+    if not isinstance(source, Trace | Comparison):
         try:
             source = trace(source, *example_args, **options)
         except PassFailed as failure:

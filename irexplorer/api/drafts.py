@@ -16,7 +16,6 @@ from irexplorer.trace.snapshot import LARGEST_SHOWN_CONSTANT
 from irexplorer.views.highlight import shorten
 from irexplorer.views.parts import is_part, part_name
 
-SOURCE_NAME: Final = "<edit>"
 _ALIAS = re.compile(r"#[\w$.-]+")
 _LONGEST_QUOTE: Final = 200
 
@@ -33,7 +32,11 @@ class Draft:
         printer = _NamingPrinter()
         listing = printer.listing(module)
         self._constants = {name: constant for constant, name in printer.constants.items()}
-        self.text = listing.text if within is None else _text_of(_part(module, within), listing)
+        part = None if within is None else _part(module, within)
+        self.part = part.id if part else None
+        self.text = _text_of(part, listing) if part else listing.text
+        self.source: ir.Source | None = None
+        """The text that was last read, into which its errors point."""
 
     def replaced(self, replacements: Mapping[str, str]) -> str:
         """The text with every occurrence of each key replaced, all at once."""
@@ -48,7 +51,8 @@ class Draft:
     def read(self, text: str) -> ir.Module:
         """The whole module, verified, with `text` in the place of the draft's."""
         with own_faults_reported("reading the edit"):
-            module = ir.parse(tidy(ir.Source(text, SOURCE_NAME)), constants=self._constants)
+            self.source = tidy(ir.Source(text, "<edit>"))
+            module = ir.parse(self.source, constants=self._constants)
             if self.within is not None:
                 module = self._around(module, self.within)
             elif POSITION not in module.attributes:

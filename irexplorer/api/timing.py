@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from irexplorer.api.machine_load import LoadWatch
@@ -24,6 +24,19 @@ def measure(call: Callable[[], object], budget: float = USUAL_SECONDS) -> Timing
         call()
         seconds.append(time.perf_counter() - start)
     return Timing(tuple(seconds), watch.share_of_others())
+
+
+def measure_in_turn(calls: Sequence[Callable[[], object]]) -> list[Timing]:
+    """Time warm calls turn about, so that whatever else the machine does falls on all alike."""
+    seconds: list[list[float]] = [[] for _ in calls]
+    turns = list(zip(calls, seconds, strict=True))
+    watch, deadline = LoadWatch(), time.perf_counter() + USUAL_SECONDS * len(calls)
+    while time.perf_counter() < deadline or len(seconds[0]) < _FEWEST_CALLS:
+        for call, times in turns:
+            start = time.perf_counter()
+            call()
+            times.append(time.perf_counter() - start)
+    return [Timing(tuple(times), watch.share_of_others()) for times in seconds]
 
 
 def read_budget(text: str) -> float:

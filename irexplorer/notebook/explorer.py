@@ -16,15 +16,17 @@ import traitlets
 from IPython.display import publish_display_data
 
 from irexplorer import views
+from irexplorer.api.comparing import Comparison
 from irexplorer.errors import Error
 from irexplorer.notebook import lifetime
+from irexplorer.notebook.session import Session
 from irexplorer.rewrite import collector_paused
 from irexplorer.trace import Step, Trace
 from irexplorer.trace.moment import moment_of
 from irexplorer.trace.runs import runs_of
-from irexplorer.views.answers import Answers
+from irexplorer.views.answers import Answers, plain
 from irexplorer.views.bundle import built
-from irexplorer.views.details import opening
+from irexplorer.views.html import saved_words_html
 from irexplorer.views.milestones import Milestone, milestones
 
 TABS: Final = ("graph", "text", "source", "schedule", "llvm", "assembly", "spirv", "memory", "timeline")
@@ -53,19 +55,23 @@ class Explorer(anywidget.AnyWidget):
     tab = traitlets.Enum(TABS, "graph", help="The view on show.").tag(sync=True)
     selection = _optional_int("The id of the op that is followed.")
     _runs = traitlets.Int(0).tag(sync=True)
+    _standing = traitlets.Dict().tag(sync=True)
     _esm = traitlets.Unicode().tag(sync=True)
     _bundle_version = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, trace: Trace, step: int | str | None = None, tab: str = "graph") -> None:
+    def __init__(self, trace: Trace | Comparison, step: int | str | None = None, tab: str = "graph") -> None:
         """Open on `step`, a number or a name: by default the input, or the op at which a pass failed."""
         if tab not in TABS:
             raise Error(f"the explorer has no tab named {tab!r}", remedy=f"choose from {', '.join(TABS)}")
-        self.trace = trace
+        self._session = Session(trace, self._show)
+        self.trace = trace = self._session.trace
+        """The trace on show. After an edit, that is the branch."""
         self._answers = Answers(trace)
         # The kernel may deliver messages on more than one thread.
         self._lock = threading.Lock()
         self._is_moving = True
-        place = vars(opening(trace)) if step is None else {"step": trace[step].index}
+        place = self._session.opening() if step is None else {"step": trace[step].index}
+        place |= {"_standing": self._session.standing()}
         super().__init__(**place, tab=tab, _esm=built("loader.js"), _bundle_version=_bundle_version())
         self._is_moving = False
         self.on_msg(self._reply)
@@ -134,6 +140,16 @@ class Explorer(anywidget.AnyWidget):
         finally:
             self._is_moving = was_moving
 
+    def _show(self, trace: Trace, traits: dict[str, Any]) -> None:
+        """Move to another trace, such as a branch of this one."""
+        if trace is not self.trace:
+            self.trace, self._answers = trace, Answers(trace)
+            runs_of(trace).watch(self._count_runs)
+        with self._moving(), self.hold_sync():
+            self._count_runs()
+            for name, value in traits.items():
+                setattr(self, name, value)
+
     def _count_runs(self) -> None:
         self._runs = runs_of(self.trace).count
 
@@ -153,6 +169,8 @@ class Explorer(anywidget.AnyWidget):
 
     def _outcome(self, name: str, query: dict[str, Any]) -> dict[str, Any]:
         try:
+            if name in self._session.questions:
+                return {"answer": plain(self._session.questions[name](**query))}
             return {"answer": self._answers.answer(name, query)}
         except Error as error:
             return {"error": str(error)}
@@ -171,7 +189,10 @@ class Explorer(anywidget.AnyWidget):
             publish_display_data(*self._repr_mimebundle_() or ({},))  # type: ignore[no-untyped-call]
         # The widget went first, so the page sets it up while the picture is being drawn.
         with self._lock:
-            picture = views.saved_picture_html(self.trace[self.step])
+            if self._session.is_comparing:
+                picture = saved_words_html("A comparison", repr(self._session.comparison))
+            else:
+                picture = views.saved_picture_html(self.trace[self.step])
         publish_display_data({"text/html": picture})  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:

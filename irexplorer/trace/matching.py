@@ -91,8 +91,8 @@ def _pair(stretch: _Stretch, likeness: Likeness, take: Callable[[Op, Op], None])
 
 def aligned(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """The positions of equal items, in rising order on both sides."""
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
     middle = _aligned_middle(old[head : len(old) - tail], new[head : len(new) - tail])
     return [
         *((at, at) for at in range(head)),
@@ -112,7 +112,7 @@ def side_by_side(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[t
         old_start, new_start = first + 1, second + 1
 
 
-def _common_start(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
+def common_start(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
     differences = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(differences, min(len(old), len(new)))
 

@@ -68,6 +68,12 @@ def saved_picture_html(step: Step) -> str:
     return f'{_style()}<details class="irx-saved" open>{heading}{failure}{_picture(step)}</details>'
 
 
+def saved_words_html(name: str, text: str) -> str:
+    """The same for a widget that has no one picture."""
+    heading = f"<summary><b>{escape(name)}</b>: a summary. To explore it, run this cell again.</summary>"
+    return f'{_style()}<details class="irx-saved" open>{heading}<pre>{escape(text)}</pre></details>'
+
+
 def _picture(step: Step) -> str:
     """An `img`, since Jupyter strips `svg` from a notebook that it does not trust."""
     for budget in NODE_BUDGET, NODE_BUDGET // 3, 0:

@@ -5,9 +5,11 @@ import type { Answers } from "../answers";
 import { useAnswer, useLoaded } from "../hooks";
 import type { Ask, Outline, Provenance, Traits } from "../protocol";
 import { type Stepper, usePlay, useStepper } from "../stepping";
+import { BranchBar } from "./editing/BranchBar";
+import { TextView } from "./editing/TextView";
 import { GraphView } from "./GraphView";
 import { Inspector } from "./Inspector";
-import { CodeView, DiffView, SourceView } from "./Listing";
+import { CodeView, SourceView } from "./Listing";
 import { MemoryView } from "./MemoryView";
 import { Headline, PhaseStrip } from "./Navigation";
 import { Notice } from "./parts";
@@ -35,7 +37,7 @@ export interface ViewProps extends Shared {
 
 const VIEWS = {
   graph: GraphView,
-  text: DiffView,
+  text: TextView,
   source: SourceView,
   schedule: ScheduleView,
   memory: MemoryView,
@@ -89,6 +91,7 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
         onClick={keepFocus}
         onKeyDown={(event) => act(event, actions)}
       >
+        <BranchBar {...view} />
         <PhaseStrip {...{ outline, stepper, live }} />
         <Headline {...{ outline, details, stepper }} subject={timelessSubject(tab)} />
         {outline.error && <Failure {...view} />}
@@ -143,7 +146,7 @@ function steppingKeys({ moves, depth, depths, visit, playing, setPlaying }: Step
   };
 }
 
-function act(event: KeyboardEvent, actions: Actions): void {
+export function act(event: KeyboardEvent, actions: Actions): void {
   const action = actions[event.key];
   const isModified = event.altKey || event.ctrlKey || event.metaKey || (event.shiftKey && event.key !== "/");
   if (!action || isModified || event.target instanceof HTMLSelectElement) return;
@@ -156,7 +159,7 @@ function act(event: KeyboardEvent, actions: Actions): void {
 }
 
 /** A button may vanish when it is pressed, and the keys would then go to the notebook. */
-function keepFocus({ target, currentTarget }: MouseEvent): void {
+export function keepFocus({ target, currentTarget }: MouseEvent): void {
   if (target instanceof Element && (!target.isConnected || target.closest(".link, .history button"))) {
     (currentTarget as HTMLElement).focus({ preventScroll: true });
   }

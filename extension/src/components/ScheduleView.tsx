@@ -1,7 +1,7 @@
 // A kernel's schedule, as a script to copy into a cell, edit and compile again.
 
 import { useState } from "preact/hooks";
-import { save } from "../download";
+import { copy } from "../download";
 import { useAnswer } from "../hooks";
 import type { ViewProps } from "./Explorer";
 import { Listing } from "./Listing";
@@ -11,14 +11,7 @@ export function ScheduleView({ ask }: ViewProps) {
   const [picked, pick] = useState(0);
   const [copied, setCopied] = useState<string>();
   const { value: schedule, fresh, trouble } = useAnswer(ask, "schedule", { kernel: picked });
-  const copy = (text: string) =>
-    // A page that is not served securely has no clipboard.
-    Promise.resolve()
-      .then(() => navigator.clipboard.writeText(text))
-      .then(
-        () => setCopied(text),
-        () => save("schedule.mlir", "text/plain", text),
-      );
+  const take = async (text: string) => (await copy(text, "schedule.mlir")) && setCopied(text);
   return (
     <div class="view" aria-busy={!fresh}>
       {schedule === null && <p class="empty">These passes schedule no kernel.</p>}
@@ -37,7 +30,7 @@ export function ScheduleView({ ask }: ViewProps) {
                 </option>
               ))}
             </select>
-            <button class="link" onClick={() => void copy(schedule.text)}>
+            <button class="link" onClick={() => void take(schedule.text)}>
               {copied === schedule.text ? "Copied" : "Copy"}
             </button>
           </div>

@@ -97,7 +97,7 @@ function Picker({ details: { parts, within }, update }: Pick<Props, "update"> & 
   );
 }
 
-function FullScreen({ frame }: Pick<Props, "frame">) {
+export function FullScreen({ frame }: Pick<Props, "frame">) {
   const [isFull, setFull] = useState(false);
   useEffect(() => {
     const element = frame.current;

@@ -1,10 +1,14 @@
 // What the kernel tells the explorer. Each type mirrors the dataclass of that name in `irexplorer.views`.
 // The kernel owns the facts; nothing here is derived again in the browser.
 
+import type { ComparingRequests } from "./comparing";
+import type { EditingRequests } from "./editing";
 import type { GraphRequests } from "./graph";
 import type { Language, ListingRequests } from "./listing";
 import type { PerformanceRequests } from "./performance";
 
+export type * from "./comparing";
+export type * from "./editing";
 export type * from "./graph";
 export type * from "./listing";
 export type * from "./performance";
@@ -127,7 +131,8 @@ export interface Moment {
   within?: number;
 }
 
-export interface Requests extends GraphRequests, ListingRequests, PerformanceRequests {
+export interface Requests
+  extends ComparingRequests, EditingRequests, GraphRequests, ListingRequests, PerformanceRequests {
   outline: (query: Record<string, never>) => Outline;
   step_details: (query: Moment) => StepDetails;
   op_details: (query: Moment & { op: number }) => OpDetails | null;

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from itertools import islice, takewhile
 from typing import Any, Final
 
-from irexplorer.ir import Type, Value
+from irexplorer.ir import AffineMap, Type, Value
 from irexplorer.ir.attributes import format_attribute
 from irexplorer.ir.dense import DenseElements
 from irexplorer.trace.diff import Change, Diff
@@ -103,7 +103,7 @@ def _attribute_differences(name: str, old: Any, new: Any) -> Iterator[Difference
 def _parts(attribute: Any) -> dict[str, Any]:
     if isinstance(attribute, Mapping):
         return dict(attribute)
-    if not is_dataclass(attribute) or len(fields(attribute)) <= 2 or isinstance(attribute, Type):
+    if not is_dataclass(attribute) or len(fields(attribute)) <= 2 or isinstance(attribute, Type | AffineMap):
         return {}
     values = {field.name: getattr(attribute, field.name) for field in fields(attribute)}
     return {key: value for key, value in values.items() if value is not None and value != ()}

@@ -1,0 +1,21 @@
+// What outlasts a move from one trace to another.
+
+import { createContext } from "preact";
+import type { Fault, Standing } from "./protocol";
+
+export interface Draft {
+  /** The step's own text, to go back to. */
+  original: string;
+  text: string;
+  isOpen: boolean;
+  fault: Fault | null;
+}
+
+export interface Session {
+  standing: Standing;
+  /** By trace, step and part. */
+  drafts: Map<string, Draft>;
+}
+
+/** A saved page has none. */
+export const SessionContext = createContext<Session | undefined>(undefined);

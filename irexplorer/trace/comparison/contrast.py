@@ -1,0 +1,82 @@
+"""How the IR of two steps differs, as the `Diff` that views already know how to draw.
+
+A diff takes ops with one id for the same op. So one side is copied, and the copy is given the ids of its
+partners. Each trace knows its kernels and devices by its own ids, so there is a diff in the ids of each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Final
+
+from irexplorer.ir import Op
+from irexplorer.rewrite import POSITION
+from irexplorer.rewrite.edits import Derived, Edit, Replaced
+from irexplorer.trace.diff import Diff
+from irexplorer.trace.matching import Matching
+from irexplorer.trace.snapshot import Snapshot
+from irexplorer.trace.steps import Step
+
+_UNPAIRED: Final = 1 << 40
+"""Added to an id that has no partner, since a branch and its original may both use it."""
+
+
+class Contrast:
+    """What would have to change for the `first` step's IR to become the `second`'s."""
+
+    def __init__(self, first: Step, second: Step) -> None:
+        self.steps = first, second
+        self._roots = _copy(first), _copy(second)
+        self._matching = Matching(*self._roots)
+        self._onward = self._matching.ids()
+        self._back = {new: old for old, new in self._onward.items()}
+
+    def second_id(self, id_: int) -> int:
+        """What an op, block or value of the first step is called in `in_second_ids`."""
+        return self._onward.get(id_, id_ + _UNPAIRED)
+
+    def first_id(self, id_: int) -> int:
+        """The other way round."""
+        return id_ - _UNPAIRED if id_ >= _UNPAIRED else self._back.get(id_, id_ + _UNPAIRED)
+
+    @cached_property
+    def in_first_ids(self) -> Diff:
+        second = _renumbered(_copy(self.steps[1]), self.first_id)
+        return _Inferred(Snapshot(self._roots[0]), Snapshot(second), self._notes(int, self.first_id))
+
+    @cached_property
+    def in_second_ids(self) -> Diff:
+        first = _renumbered(_copy(self.steps[0]), self.second_id)
+        return _Inferred(Snapshot(first), Snapshot(self._roots[1]), self._notes(self.second_id, int))
+
+    def _notes(self, old_id: Callable[[int], int], new_id: Callable[[int], int]) -> list[Edit]:
+        notes: list[Edit] = []
+        for new, old in self._matching.replaced.items():
+            notes.append(Derived(new_id(new.id), old_id(old.id)))
+            results = zip(old.results, new.results, strict=True)
+            notes += [Replaced(old_id(a.id), new_id(b.id)) for a, b in results]
+        return notes
+
+
+class _Inferred(Diff):
+    def _may_differ(self, op: Op) -> bool:
+        """No journal says which ops were touched."""
+        return True
+
+
+def _copy(step: Step) -> Op:
+    module = step.module
+    module.set_attribute(POSITION, None)
+    return module
+
+
+def _renumbered(root: Op, new_id: Callable[[int], int]) -> Op:
+    for op in root.walk():
+        op.id = new_id(op.id)
+        blocks = [block for region in op.regions for block in region.blocks]
+        for block in blocks:
+            block.id = new_id(block.id)
+        for value in (*op.results, *(argument for block in blocks for argument in block.arguments)):
+            value.id = new_id(value.id)
+    return root

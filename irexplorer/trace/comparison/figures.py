@@ -1,0 +1,67 @@
+"""What a compilation came to, in a few numbers."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Final, NamedTuple
+
+from irexplorer.trace.memory import memory_plan
+from irexplorer.trace.sites import sites_of
+from irexplorer.trace.steps import Trace
+from irexplorer.trace.units import duration, size
+
+UNKNOWN: Final = "–"
+
+_DISPATCHES: Final = (
+    "stream.cmd.dispatch",
+    "stream.async.dispatch",
+    "stream.tensor.dispatch",
+    "flow.dispatch",
+)
+_EXECUTABLES: Final = ("flow.executable", "stream.executable", "hal.executable")
+_INITIALIZER: Final = "util.initializer"
+
+
+class Figure(NamedTuple):
+    label: str
+    values: tuple[str, ...]
+    """One for each trace."""
+
+
+def figures_of(*traces: Trace) -> list[Figure]:
+    """Those that at least one of the traces has."""
+    tables = [_launches(trace) | _memory(trace) | _time(trace) for trace in traces]
+    labels = dict.fromkeys(label for table in tables for label in table)
+    return [Figure(label, tuple(table.get(label, UNKNOWN) for table in tables)) for label in labels]
+
+
+def _launches(trace: Trace) -> dict[str, str]:
+    """Ops go by their names, which another compiler's steps have too. One in a loop counts once."""
+    planned = (step for step in trace[::-1] if _plans_dispatches(step.phase, step.name))
+    members = next(planned, trace[-1]).module.children()
+    counts = Counter(op.name for member in members if member.name != _INITIALIZER for op in member.walk())
+    dispatches, executables = (sum(counts[name] for name in names) for names in (_DISPATCHES, _EXECUTABLES))
+    if not (dispatches or executables):
+        return {}
+    return {"Dispatches": f"{dispatches:,}" if dispatches else UNKNOWN, "Executables": f"{executables:,}"}
+
+
+def _plans_dispatches(phase: str, name: str) -> bool:
+    return phase in ("flow", "stream") or name.startswith(("iree-flow-", "iree-stream-"))
+
+
+def _memory(trace: Trace) -> dict[str, str]:
+    plan = memory_plan(trace, sites_of(trace))
+    if plan is None or not plan.regions:
+        return {}
+    largest = max(plan.regions, key=lambda region: region.arena)
+    is_guess = any(buffer.is_dynamic and buffer.offset is not None for buffer in largest.buffers)
+    return {
+        "Temporaries": "≈ " * is_guess + size(largest.arena),
+        "Constants": size(plan.held["Constants"].static_bytes),
+    }
+
+
+def _time(trace: Trace) -> dict[str, str]:
+    seconds = sum(step.seconds for step in trace)
+    return {"Time in passes": duration(seconds)} if seconds else {}
