@@ -9,6 +9,7 @@ Text stands for itself, and is printed as spaced. The other elements are:
     functional-type         `(operand types) -> result types`; `functional-type($a)` lists only `$a`
     attr-dict               the remaining attributes; by default it stands before the first ` :`
     attr-dict-with-keyword  the same, after the word `attributes`
+    more-attrs              further ones as `attrs = {...}`, which are printed with the rest
     symbol($a), flag($a)    a string as `@name`; a boolean as the field's own name, or nothing
     visibility              `public` or `private`, which may be left out
     hints                   `fastmath<...>` or `overflow<...>`, which is read and dropped
@@ -215,6 +216,15 @@ class _AttrDict(_Element):
         out.attr_dict(op, self.shown, keyword=self.text.endswith("keyword"))
 
 
+class _MoreAttrs(_Element):
+    def parse(self, parser: Parser, given: Given) -> None:
+        if parser.accept("attrs"):
+            parser.expect("=")
+            given["attributes"] |= parser.attr_dict()
+
+    def print(self, op: Op, out: Printer) -> None: ...
+
+
 class _Symbol(_Element):
     def comes_next(self, parser: Parser) -> bool:
         return parser.peek("@")
@@ -291,6 +301,7 @@ _ELEMENT = re.compile(
     r"|(?P<call> ?flag|\btype|\bsymbol|functional-type|custom<(?P<custom>\w+)>)"
     r"\((?P<fields>\$\w+(?:, \$\w+)*)\)"
     r"| (?P<hints>hints)\b"
+    r"| (?P<more>more-attrs)"
     r"|(?P<word>functional-type|\bvisibility\b)"
     r"|\$(?P<variable>\w+)"
 )
@@ -316,6 +327,8 @@ def _element(found: re.Match[str], cls: type[Op]) -> _Element:
         return _AttrDict(text=found["dictionary"])
     if found["hints"]:
         return _Hints()
+    if found["more"]:
+        return _MoreAttrs()
     if found["variable"]:
         return _Variable(fields)
     if found["custom"]:

@@ -207,7 +207,7 @@ class Generic(Structured):
     indexing_maps: Attr[tuple[AffineMap, ...]]
     iterator_types: Attr[tuple[Iterator, ...]]
     body: Body
-    syntax = f"attr-dict{INS_AND_OUTS} $body custom<arrow_types>($result_tensors)"
+    syntax = f"attr-dict{INS_AND_OUTS} more-attrs $body custom<arrow_types>($result_tensors)"
 
     @property
     def maps(self) -> tuple[AffineMap, ...]:
