@@ -1,6 +1,6 @@
-"""Run LLVM: from IR as text to optimised IR, assembly or an object file.
+"""Run LLVM: from IR as text to assembly or an object file.
 
-All three come from the same steps, so the listing that a user reads is the code that runs.
+Both come from the same steps, so the listing that a user reads is the code that runs.
 Any number of threads may be in here at once.
 """
 
@@ -19,12 +19,6 @@ from irexplorer.runtime.cpu import Cpu
 from irexplorer.runtime.emission import emit_object
 
 _idle_machines: dict[tuple[Cpu, bool], list[Any]] = {}
-
-
-def optimized_ir(source: str, cpu: Cpu, *, optimize: bool = True) -> str:
-    """The LLVM IR that instruction selection starts from."""
-    with _prepared(source, cpu, optimize) as (module, _):
-        return str(module)
 
 
 def assembly(source: str, cpu: Cpu, *, optimize: bool = True) -> str:
