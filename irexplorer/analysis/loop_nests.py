@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from functools import cache
 
-from irexplorer.dialects import arith, linalg, tensor, vector
+from irexplorer.dialects import arith, flow, linalg, tensor, vector
 from irexplorer.dialects import math as math_dialect
 from irexplorer.dialects.scalar_ops import Binary, ScalarOp
 from irexplorer.ir import DYNAMIC, AffineMap, Constant, FloatType, IntegerType, Op, Value
@@ -74,6 +74,11 @@ def panel_widths(op: linalg.Structured) -> dict[int, int]:
 def is_elementwise(op: linalg.Structured) -> bool:
     """Whether each run of the body writes an element of its own."""
     return not op.reduction_loops and all(map_.is_permutation for map_ in op.output_maps)
+
+
+def is_laid_out_by_hand(op: linalg.Structured) -> bool:
+    """Ahead of dispatch creation: whether the user has drawn its kernel, or chosen tiles for its loops."""
+    return "lowering_config" in op.attributes or op.enclosing(flow.DispatchRegion) is not None
 
 
 def is_gather(op: linalg.Structured) -> bool:

@@ -10,7 +10,7 @@ That is the saving of attention "in one pass". Rows stay whole, so the arithmeti
 import math
 from collections.abc import Sequence
 
-from irexplorer.analysis.loop_nests import estimated_extents, reuses_inputs
+from irexplorer.analysis.loop_nests import estimated_extents, is_laid_out_by_hand, reuses_inputs
 from irexplorer.analysis.shared_loops import shared_loops
 from irexplorer.dialects import linalg
 from irexplorer.rewrite import Declined
@@ -28,6 +28,8 @@ def is_product(op: linalg.Structured) -> bool:
 
 def why_not_chained(group: Sequence[linalg.Structured]) -> Declined | None:
     """A group, last op first, with two matmuls in it."""
+    if any(map(is_laid_out_by_hand, group)):
+        return Declined("tiles that were chosen by hand are for a kernel with one matmul")
     shared = shared_loops(group)
     last, first = filter(is_product, group)
     wide, narrow = _row_and_depth(first, shared[first]), _row_and_depth(last, shared[last])[::-1]

@@ -12,8 +12,8 @@ import math
 from collections.abc import Sequence
 
 from irexplorer.analysis.junctions import host_code
-from irexplorer.analysis.loop_nests import is_elementwise, reuses_inputs
-from irexplorer.dialects import flow, linalg, tensor
+from irexplorer.analysis.loop_nests import is_elementwise, is_laid_out_by_hand, reuses_inputs
+from irexplorer.dialects import linalg, tensor
 from irexplorer.ir import AffineMap, Builder, Module, Op, TensorType, Value
 from irexplorer.ir.affine import dim
 from irexplorer.passes.common.carried_attributes import carrying_attributes
@@ -48,7 +48,7 @@ def _obstacle(op: linalg.Generic) -> Declined | None:
         return Declined("its rows are long enough, or few")
     if op.index_ops or not (_can_merge(op) or _rows_to_repeat(op)):
         return Declined("it tells its inner loops apart")
-    if "lowering_config" in op.attributes or op.enclosing(flow.DispatchRegion) is not None:
+    if is_laid_out_by_hand(op):
         return Declined("its kernel was laid out by hand")
     users = [user for result in op.results for user in result.users]
     if any(map(_is_tied_to_source, op.inputs)) or any(map(_may_take_in_producer, users)):

@@ -11,8 +11,8 @@ import math
 
 from irexplorer.analysis.devices import Devices
 from irexplorer.analysis.junctions import host_code
-from irexplorer.analysis.loop_nests import combiner
-from irexplorer.dialects import flow, linalg
+from irexplorer.analysis.loop_nests import combiner, is_laid_out_by_hand
+from irexplorer.dialects import linalg
 from irexplorer.ir import Module
 from irexplorer.passes.codegen.reduction_tiling import tile_reduction
 from irexplorer.passes.common.carried_attributes import carrying_attributes
@@ -34,8 +34,7 @@ def _is_too_long(op: linalg.Generic) -> bool:
     extents = [op.extents[loop] for loop in op.reduction_loops]
     if min(extents, default=0) <= 0 or math.prod(extents) <= 2 * _STEPS_OF_A_DISPATCH:
         return False
-    is_laid_out = "lowering_config" in op.attributes or op.enclosing(flow.DispatchRegion) is not None
-    return combiner(op) is None and not is_laid_out
+    return combiner(op) is None and not is_laid_out_by_hand(op)
 
 
 def relay_reduction(op: linalg.Generic) -> None:

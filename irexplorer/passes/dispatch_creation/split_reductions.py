@@ -19,10 +19,11 @@ from irexplorer.analysis.loop_nests import (
     combiner,
     estimated_extents,
     innermost_loops,
+    is_laid_out_by_hand,
     largest_input_map,
     reuses_inputs,
 )
-from irexplorer.dialects import affine, arith, flow, linalg, tensor
+from irexplorer.dialects import affine, arith, linalg, tensor
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Slice
 from irexplorer.ir import DYNAMIC, AffineMap, Builder, Module, TensorType, Value
@@ -97,7 +98,7 @@ def _plan_for_any_length(op: linalg.Generic) -> tuple[int, int] | Declined:
 def _obstacle(op: linalg.Generic) -> Declined | None:
     if combiner(op) is None:
         return Declined("the order of its steps may matter")
-    if "lowering_config" in op.attributes or op.enclosing(flow.DispatchRegion) is not None:
+    if is_laid_out_by_hand(op):
         return Declined("its kernel was laid out by hand")
     return None
 

@@ -6,19 +6,21 @@
 A CPU kernel copies an input that it reads many times into panels (`codegen/packing.py`). Where that input
 is the same on every trip of a loop, the copy is made here instead, ahead of the loop. Where it is a constant,
 the copy is a constant expression, which hoisting moves to load time.
-Leaves alone: a program that may run on more than one kind of processor, since panels suit just one.
+Leaves alone: a program that may run on more than one kind of processor, since panels suit just one; and
+matmuls whose tiles the user has chosen without seeing any panels, which those tiles might straddle.
 """
 
 from collections.abc import Hashable
 
 from irexplorer.analysis.constant_expressions import ConstantExpressions
 from irexplorer.analysis.devices import Devices
-from irexplorer.analysis.loop_nests import reuses_inputs
+from irexplorer.analysis.loop_nests import is_laid_out_by_hand, reuses_inputs
 from irexplorer.dialects import linalg, scf
 from irexplorer.ir import Module, Op, Value
 from irexplorer.passes.codegen.packing import pack_input
 from irexplorer.passes.codegen.register_tiles import RegisterTile, choose_register_tile
 from irexplorer.passes.global_optimization.initializers import Initializers
+from irexplorer.passes.transform import has_one_script_for_all
 from irexplorer.rewrite import Declined, module_pass, rewriting
 from irexplorer.runtime.cpu import Cpu
 
@@ -26,7 +28,7 @@ from irexplorer.runtime.cpu import Cpu
 @module_pass("irexplorer-pack-weights")
 def pack_weights(module: Module) -> None:
     target = Devices(module).sole_target("llvm-cpu")
-    if target is None:
+    if target is None or has_one_script_for_all(module):
         return
     cpu, initializers = Cpu.from_config(target.settings), Initializers(module)
     for function in initializers.functions():
@@ -36,6 +38,9 @@ def pack_weights(module: Module) -> None:
         for op in products:
             # Both operands of a product of constants are used just once, at load time.
             if op in constants:
+                continue
+            if is_laid_out_by_hand(op):
+                Declined("its kernel was laid out by hand").report(pack_ahead, op)
                 continue
             tile = choose_register_tile(op, cpu)
             for position in tile.packed:

@@ -24,6 +24,15 @@ def schedules_in(module: Op) -> list[Op]:
     ]
 
 
+def has_one_script_for_all(module: Op) -> bool:
+    """Whether every kernel will get `@__transform_main`, which was written for none of them by name."""
+    if not schedules_in(module):
+        return False
+    from irexplorer.passes.transform.running import MAIN, entry_points, sequences_in
+
+    return entry_points(sequences_in(module)) == [MAIN]
+
+
 @module_pass("iree-transform-dialect-interpreter")
 def interpret_schedule(module: Module, *, entry_point: str = "__transform_main") -> None:
     """Run the sequence `@__transform_main` on the module that holds it.

@@ -95,14 +95,19 @@ def run_on_kernels(module: Module) -> None:
     _unless(failure, run)
 
 
+def entry_points(sequences: Sequences) -> list[str]:
+    """The names of the sequences that no other includes."""
+    included = {op.callee.leaf for each in sequences.values() for op in each.walk(transform.Include)}
+    return [name for name in sequences if name not in included]
+
+
 def _check_all_used(sequences: Sequences, kernels: list[list[str]]) -> None:
     """A misspelt name must not mean the default schedule in silence."""
-    included = {op.callee.leaf for each in sequences.values() for op in each.walk(transform.Include)}
     known = {name for names in kernels for name in names}
-    for name, sequence in sequences.items():
-        if name not in included | known | {MAIN}:
+    for name in entry_points(sequences):
+        if name not in known | {MAIN}:
             listed = ", ".join(f"@{names[1]}" for names in kernels[:6]) or "none"
-            raise sequence.error(
+            raise sequences[name].error(
                 f"there is no kernel named @{name}, and no sequence includes it",
                 cause=f"this program's kernels are {listed}{', ...' if len(kernels) > 6 else ''}",
                 remedy=did_you_mean(name, known) or f"name it after a kernel, or @{MAIN} to run it on each",

@@ -116,3 +116,60 @@ def test_a_transposed_left_operand_is_packed_and_prefetched(monkeypatch):
 def test_every_other_element():
     x = whole_numbers(3, 127)
     np.testing.assert_array_equal(ix.compile(lambda x: x[:, ::2] * 2, x)(x), x[:, ::2] * 2)
+
+
+def product(result, lhs, rhs, shape, config=""):
+    """A `linalg.generic` that multiplies, with its `lowering_config` where MLIR prints it."""
+    rows, depth, columns = shape
+    left, right, out = (f"tensor<{a}x{b}xf32>" for a, b in ((rows, depth), (depth, columns), (rows, columns)))
+    maps = ", ".join(f"affine_map<(m, n, k) -> ({axes})>" for axes in ("m, k", "k, n", "m, n"))
+    return f"""
+    {result}_zeros = arith.constant dense<0.0> : {out}
+    {result} = linalg.generic {{indexing_maps = [{maps}],
+                                iterator_types = ["parallel", "parallel", "reduction"]}}
+        ins({lhs}, {rhs} : {left}, {right}) outs({result}_zeros : {out})
+        {config and f"attrs = {{lowering_config = #iree_cpu.lowering_config<{config}>}}"} {{
+      ^bb0(%a: f32, %b: f32, %sum: f32):
+        %term = arith.mulf %a, %b : f32
+        %next = arith.addf %term, %sum : f32
+        linalg.yield %next : f32
+    }} -> {out}"""
+
+
+OWN_TILES = "distribution = [16, 35, 0], vector_parallel = [4, 7, 0], vector_reduction = [0, 0, 1]"
+
+
+def test_tiles_chosen_by_hand_meet_no_panels():
+    weights, x = whole_numbers(70, 70), whole_numbers(20, 70)
+    trace = ix.trace(f"""func.func @main(%x: tensor<20x70xf32>) -> tensor<20x70xf32> {{
+      %w = arith.constant dense<{weights.tolist()}> : tensor<70x70xf32>
+      {product("%y", "%x", "%w", (20, 70, 70), OWN_TILES)}
+      return %y : tensor<20x70xf32>
+    }}""")
+    assert OWN_TILES in kernels(trace)
+    np.testing.assert_array_equal(trace.program(x), x @ weights)
+
+
+def test_one_script_for_all_kernels_meets_no_panels():
+    weights, x = whole_numbers(70, 70), whole_numbers(20, 70)
+    script = """!op = !transform.any_op
+    transform.named_sequence @__transform_main(%kernel: !op {transform.consumed}) {
+      %matmul = transform.structured.match ops{["linalg.generic"]} in %kernel : (!op) -> !op
+      %tile, %loops:3 = transform.structured.fuse %matmul tile_sizes [4, 7, 1] : (!op) -> (!op, !op, !op, !op)
+      transform.yield
+    }"""
+    np.testing.assert_array_equal(ix.compile(lambda x: x @ weights, x, schedule=script)(x), x @ weights)
+
+
+@pytest.mark.parametrize("configs", [(OWN_TILES, ""), ("", OWN_TILES)], ids=["first", "second"])
+def test_a_matmul_with_tiles_of_its_own_joins_no_chain(configs):
+    q, k, v = whole_numbers(400, 8), whole_numbers(8, 140), whole_numbers(140, 70)
+    trace = ix.trace(f"""
+    func.func @main(%q: tensor<400x8xf32>, %k: tensor<8x140xf32>, %v: tensor<140x70xf32>)
+        -> tensor<400x70xf32> {{
+      {product("%scores", "%q", "%k", (400, 8, 140), configs[0])}
+      {product("%y", "%scores", "%v", (400, 140, 70), configs[1])}
+      return %y : tensor<400x70xf32>
+    }}""")
+    np.testing.assert_array_equal(trace.program(q, k, v), q @ k @ v)
+    assert kernels(trace).count("distribution") == 2
