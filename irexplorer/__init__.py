@@ -16,13 +16,13 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from irexplorer.api import compare, compile, explore, jit, load, trace, transfer
+from irexplorer.api import compare, compile, explore, jit, load, open_dump, trace, transfer
 from irexplorer.errors import Error
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-__all__ = ["Error", "compare", "compile", "explore", "jit", "load", "trace", "transfer"]
+__all__ = ["Error", "compare", "compile", "explore", "jit", "load", "open_dump", "trace", "transfer"]
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:

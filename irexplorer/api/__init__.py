@@ -14,6 +14,7 @@ from irexplorer.collector import collector_paused
 if TYPE_CHECKING:
     from irexplorer.api.changes import PassSource
     from irexplorer.api.comparing import Comparison
+    from irexplorer.api.dumps import OpenedDump
     from irexplorer.api.program import Program
     from irexplorer.api.schedules import ScheduleSource
     from irexplorer.api.sources import ProgramSource
@@ -145,6 +146,17 @@ def load(path: str | os.PathLike[str]) -> Any:
         return load_file(path)
 
 
+def open_dump(path: str | os.PathLike[str]) -> OpenedDump:
+    """Open what a compiler built on MLIR printed for `--mlir-print-ir-after-all` or the like, as a trace.
+
+    `path` is a file, gzipped or not, or the folder of `--mlir-print-ir-tree-dir`. Steps are read when they
+    are asked for. `skipped` says what was left out, such as log lines or a last step that is cut off.
+    """
+    from irexplorer.api import dumps
+
+    return dumps.open_dump(path)
+
+
 def compare(first: Trace | str | os.PathLike[str], second: Trace | str | os.PathLike[str]) -> Comparison:
     """Two traces side by side, aligned by pass. A notebook shows a widget, and `print` a summary.
 
@@ -165,10 +177,11 @@ def explore(
 ) -> Explorer:
     """A widget that steps through a trace, or through the compilation of a source with `trace`'s options.
 
-    A path may also be that of a saved trace. If a pass fails, the widget shows the steps before it.
-    It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm",
+    A path may also be that of a saved trace or of a dump. If a pass fails, the widget shows the steps
+    before it. It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm",
     "assembly", "spirv", "schedule", "memory" or "timeline".
     """
+    from irexplorer.api import dumps
     from irexplorer.api.comparing import Comparison
     from irexplorer.api.loading import load_trace, names_saved_file
     from irexplorer.api.tracing import PassFailed
@@ -181,6 +194,8 @@ def explore(
         source = source.trace
     if names_saved_file(source):
         source = load_trace(source)
+    elif dumps.names_dump(source):
+        source = dumps.open_dump(source)
     if not isinstance(source, Trace | Comparison):
         try:
             source = trace(source, *example_args, **options)

@@ -92,7 +92,7 @@ def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
     from irexplorer.trace import Step
 
     if isinstance(source, Step):
-        return _as_now_declared(source.module)
+        return _as_now_declared(source.compilable_module)
     raise Error(
         f"cannot read a program from a value of type {type(source).__name__}",
         remedy="pass a NumPy function, MLIR text, a pathlib.Path, a name bound by %%mlir, "

@@ -1,13 +1,16 @@
-"""Compile a program, or open a saved trace, and write its explorer as one HTML file that works offline.
+"""Compile a program, or open a saved trace or a dump, and write its explorer as one HTML file.
 
 irx explore model.mlir -o model.html
 irx explore model.mlir -o model.irxtrace    # the trace itself, for ix.load
 irx explore model.irxtrace -o model.html
+irx explore dump.mlir.gz -o dump.html       # what --mlir-print-ir-after-all printed
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from irexplorer.api.dumps import names_dump, open_dump
 from irexplorer.api.loading import load_trace, names_saved_file
 from irexplorer.api.options import Options
 from irexplorer.api.sources import read
@@ -17,7 +20,7 @@ from irexplorer.errors import Error
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="-", help=f"a saved trace, or {common.FILE_HELP}")
+    parser.add_argument("file", nargs="?", default="-", help=f"a saved trace, a dump, or {common.FILE_HELP}")
     parser.add_argument("-o", dest="output", required=True, metavar="FILE", help="a .html or .irxtrace file")
     common.add_target_arguments(parser)
 
@@ -30,6 +33,14 @@ def main(arguments: Namespace) -> int:
                 "a saved trace keeps its own target", remedy="leave out --target, --devices and --cpu"
             )
         load_trace(arguments.file).save(output)
+        return 0
+    if names_dump(Path(arguments.file)):
+        if options != Options():
+            raise Error("a dump is shown, and not compiled", remedy="leave out --target, --devices and --cpu")
+        dump = open_dump(arguments.file)
+        sys.stderr.writelines(f"note: {sentence}\n" for sentence in dump.skipped)
+        with progress.shown():
+            dump.save(output)
         return 0
     try:
         with progress.shown():

@@ -103,6 +103,11 @@ class UnregisteredOp(Op):
 
 @cache
 def unregistered_op(name: str) -> type[Op]:
-    cls = type(name, (UnregisteredOp,), {"__doc__": UnregisteredOp.__doc__})
-    _complete(cls, name, ())
+    return declare_apart(name, UnregisteredOp, UnregisteredOp.__doc__)
+
+
+def declare_apart(name: str, base: type[Op], doc: str | None, traits: Iterable[Trait] = ()) -> type[Op]:
+    """A class of op that belongs to no dialect, so the parser never finds it."""
+    cls = type(name, (base,), {"__doc__": doc})
+    _complete(cls, name, traits)
     return cls

@@ -141,7 +141,7 @@ class Diff:
             for name in sorted(old.attributes.keys() | new.attributes.keys()):
                 if old.attributes.get(name) != new.attributes.get(name):
                     yield Change("attribute", name, old.attributes.get(name), new.attributes.get(name))
-        old_types, new_types = _defined_types(old), _defined_types(new)
+        old_types, new_types = defined_types(old), defined_types(new)
         if old_types != new_types:
             yield Change("type", "", old_types, new_types)
         if len(old.operands) != len(new.operands) or not all(map(self._same, old.operands, new.operands)):
@@ -197,7 +197,7 @@ class Diff:
         return {value.id for block in entries for value in block.arguments}
 
 
-def _defined_types(op: Op) -> list[Any]:
+def defined_types(op: Op) -> list[Any]:
     """Those of an op's results, and of the arguments of its entry blocks."""
     types = op.result_types
     for region in op.regions:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import gc
 import inspect
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Final, NamedTuple, Self, overload
 
 from irexplorer import interpreter, rewrite
@@ -14,6 +16,7 @@ from irexplorer.ir import Module
 from irexplorer.trace.diff import Diff
 from irexplorer.trace.lives import Lives
 from irexplorer.trace.recent import RecentDiffs
+from irexplorer.trace.sightings import Sighting, sighting, whole_words
 from irexplorer.trace.snapshot import listing_of
 
 _INPUT_DESCRIPTION: Final = "The program as it was given, before any pass has run."
@@ -88,13 +91,40 @@ class Trace(Sequence["Step"]):
         diff.after.keep()
         return diff
 
+    def search(self, text: str) -> Sighting:
+        """The first step with an op, an attribute or other whole words in it, and the first without again."""
+        if not isinstance(text, str) or not text.strip():
+            raise Error(f"cannot search for {text!r}", remedy='give some words of the IR, such as "scf.for"')
+        return sighting(self._presence(text.strip()))
+
+    def _presence(self, text: str) -> Iterator[tuple[Step, bool]]:
+        steps = [step for step in self if step.changed or step.index == 0]
+        lives, pattern = self.lives, re.compile(whole_words(text))
+        spans = [
+            (lives.born[op], lives.erased.get(op, inf))
+            for op, kind in lives.kinds.items()
+            if kind.name == text
+        ]
+        for step in steps:
+            if spans:
+                yield step, any(born < step.position <= erased for born, erased in spans)
+            else:
+                yield (
+                    step,
+                    bool(pattern.search(self._diff_of_steps(step.index, step.index).after.listing.text)),
+                )
+
     def _diff_of_steps(self, first: int | str, last: int | str) -> Diff:
+        start, end = self._in_order(first, last)
+        return self._diffs.between(self._last_change(start).position, self._last_change(end).position)
+
+    def _in_order(self, first: int | str, last: int | str) -> tuple[Step, Step]:
         start, end = self[first], self[last]
         if start.index > end.index:
             raise Error(
                 f"step {start.index} comes after step {end.index}", remedy="name the earlier one first"
             )
-        return self._diffs.between(self._last_change(start).position, self._last_change(end).position)
+        return start, end
 
     def __repr__(self) -> str:
         failure = ", then an error" if self.error else ""
@@ -167,6 +197,11 @@ class Step:
         return self.trace.journal.module_at(self.position)
 
     @property
+    def compilable_module(self) -> Module:
+        """The same; or, for a step of a dump, an error that names an op which we cannot read."""
+        return self.module
+
+    @property
     def text(self) -> str:
         """The IR in full. Compiling this text carries on from here."""
         return listing_of(self.module).text
@@ -185,7 +220,7 @@ class Step:
 
     def run(self, *arguments: Any, function: str | None = None) -> Any:
         """Interpret the IR as it stands at this step."""
-        return interpreter.run(self.module, *arguments, function=function)
+        return interpreter.run(self.compilable_module, *arguments, function=function)
 
     def edit(self, change: str | Mapping[str, str], *, within: str | None = None) -> Any:
         """Change the IR of this step and compile on. The result is a new trace, with a step named "edit".

@@ -14,6 +14,7 @@ from irexplorer.ir.diagnostic import Diagnostic, innermost
 from irexplorer.ir.location import FileLocation
 from irexplorer.trace import Diff, Snapshot, Trace
 from irexplorer.trace.diff import Mark
+from irexplorer.trace.dumps.steps import Dump
 from irexplorer.trace.machine_code import CodeLanguage, code_languages
 from irexplorer.trace.moment import Moment
 from irexplorer.trace.rule_text import RuleText
@@ -80,6 +81,8 @@ class Outline:
     opening: Opening
     glossary: list[Term]
     languages: list[CodeLanguage]
+    skipped: list[str] | None = None
+    """Only for a dump: what was left out of its file."""
 
 
 @dataclass(frozen=True)
@@ -162,7 +165,9 @@ def outline(trace: Trace) -> Outline:
     names = dict.fromkeys(step.phase for step in steps)
     phases = [PhaseOutline(name, _PHASES.get(name, "")) for name in names]
     error = shorten(str(trace.error), _LONGEST_ERROR) if trace.error else None
-    return Outline(phases, steps, error, milestones(trace), opening(trace), glossary(), code_languages(trace))
+    skipped = trace.skipped if isinstance(trace, Dump) else None
+    story = milestones(trace), opening(trace)
+    return Outline(phases, steps, error, *story, glossary(), code_languages(trace), skipped)
 
 
 def opening(trace: Trace) -> Opening:

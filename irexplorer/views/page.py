@@ -24,6 +24,7 @@ from irexplorer.trace.moment import moment_of
 from irexplorer.views.answers import Answers
 from irexplorer.views.bundle import built
 from irexplorer.views.details import op_details
+from irexplorer.views.dumps import DumpFollower
 from irexplorer.views.graph import unfold
 from irexplorer.views.milestones import subject_of
 from irexplorer.views.provenance import Follower
@@ -92,6 +93,9 @@ def _parts(trace: Trace) -> Iterator[tuple[str, Any]]:
             yield "details {step} since {since}".format(**at), answers.answer("step_details", at)
             yield "moment {step} since {since}".format(**at), _moment(answers, trace, at)
     yield "outline", outline
+    if isinstance(answers.follower, DumpFollower):
+        yield "lineage", answers.follower.saved_lineage()
+        return
     yield "source", _listing(answers, "source", {}, _LINES_OF_SOURCE)
     yield "lineage", _lineage(answers.follower, trace)
     yield from ((name, answers.answer(name, {})) for name in ("memory", "timeline", "perfetto"))

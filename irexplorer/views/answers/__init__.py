@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
-from typing import Any
+from typing import Any, Final
 
 from irexplorer.errors import Error
 from irexplorer.trace import Trace
+from irexplorer.trace.dumps.steps import Dump
 from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.views.answers.graphs import GraphAnswers
 from irexplorer.views.answers.listings import ListingAnswers
 from irexplorer.views.answers.performance import PerformanceAnswers
+from irexplorer.views.answers.sightings import SightingAnswers
 from irexplorer.views.details import op_details, outline, step_details
+from irexplorer.views.dumps import follower_of
 from irexplorer.views.parts import is_part
-from irexplorer.views.provenance import Follower, Provenance
+from irexplorer.views.provenance import Provenance
+
+_BEYOND_A_DUMP: Final = ("source", "schedule", "units", "code", "memory", "run")
 
 
 class Answers:
@@ -22,14 +27,14 @@ class Answers:
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        self.follower = Follower(trace)
+        self.follower = follower_of(trace)
         self._questions: dict[str, Callable[..., object]] = {
             "outline": lambda: outline(trace),
             "step_details": lambda **at: step_details(self._moment(at)),
             "op_details": lambda op, **at: op_details(self._moment(at).diff, op),
             "provenance": self._provenance,
         }
-        for kind in GraphAnswers, ListingAnswers, PerformanceAnswers:
+        for kind in GraphAnswers, ListingAnswers, PerformanceAnswers, SightingAnswers:
             topic = kind(trace, self.follower)
             # Each public method answers the question of its name.
             self._questions |= {name: getattr(topic, name) for name in dir(topic) if name[0] != "_"}
@@ -37,6 +42,8 @@ class Answers:
     def answer(self, name: str, query: Mapping[str, Any]) -> Any:
         if name not in self._questions:
             raise Error(f"the explorer cannot answer '{name}'", remedy="reload the page")
+        if isinstance(self._trace, Dump) and name in _BEYOND_A_DUMP:
+            raise Error("a dump holds only the IR of its steps", remedy="look at the graph or the text")
         if query.get("within") is not None:
             query = {**query, "within": self._part_at(query)}
         return plain(self._questions[name](**query))

@@ -9,8 +9,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from irexplorer.ir import Op, Value
+from irexplorer.trace.dumps.ops import TextOp
 from irexplorer.trace.kernels import Kernels
-from irexplorer.views.formulas import arrays, control, loop_nests, scalars  # noqa: F401  (they register ops)
+from irexplorer.views.formulas import arrays, control, loop_nests, scalars, texts  # noqa: F401  (registering)
 from irexplorer.views.formulas.commands import command
 from irexplorer.views.formulas.phrases import phrase
 from irexplorer.views.formulas.spelling import has_scalar_body, is_inlined, name_of, sayer
@@ -23,4 +24,6 @@ __all__ = ["formula", "has_scalar_body", "is_inlined", "name_of"]
 def formula(op: Op, names: Mapping[Value, str], kernels: Kernels | None = None) -> Formula:
     """The right-hand side of `%result = …`."""
     say = sayer(names)
+    if isinstance(op, TextOp):
+        return _spell(op, say)
     return command(op, say, kernels or Kernels()) or phrase(op, say) or _spell(op, say)
