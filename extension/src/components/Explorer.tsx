@@ -5,6 +5,7 @@ import type { Answers } from "../answers";
 import { useAnswer, useLoaded } from "../hooks";
 import type { Ask, Outline, Provenance, Traits } from "../protocol";
 import { type Stepper, usePlay, useStepper } from "../stepping";
+import { DumpNote } from "./dumps/DumpNote";
 import { BranchBar } from "./editing/BranchBar";
 import { TextView } from "./editing/TextView";
 import { GraphView } from "./GraphView";
@@ -94,6 +95,7 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
         <BranchBar {...view} />
         <PhaseStrip {...{ outline, stepper, live }} />
         <Headline {...{ outline, details, stepper }} subject={timelessSubject(tab)} />
+        {outline.skipped && <DumpNote skipped={outline.skipped} />}
         {outline.error && <Failure {...view} />}
         <div class="body" aria-busy={!followed.fresh}>
           <div class="main">

@@ -81,7 +81,7 @@ function PassList({ outline, traits, stepper, live }: ViewProps) {
                 >
                   <span class="index">{step.index}</span>
                   <span>{step.name}</span>
-                  {step.index > 0 && <span class="time">{milliseconds(step.seconds)}</span>}
+                  {step.seconds > 0 && <span class="time">{milliseconds(step.seconds)}</span>}
                 </button>
               ))}
             </section>
@@ -129,7 +129,7 @@ function AboutSelection(props: ViewProps & { provenance: Provenance }) {
     <>
       <section class="history">
         <h3>
-          History of <code>{name}</code>
+          {history.length > 0 ? "History of" : "Following"} <code>{name}</code>
         </h3>
         <div ref={list}>
           {history.map((stage) => (

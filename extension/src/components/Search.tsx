@@ -2,9 +2,12 @@
 
 import { useState } from "preact/hooks";
 import { useLoaded } from "../hooks";
+import { Sighting } from "./dumps/Sighting";
 import type { ViewProps } from "./Explorer";
 
-export function Search({ ask, traits, update, stepper: { moment } }: ViewProps) {
+export function Search(props: ViewProps) {
+  const { ask, traits, update, live } = props;
+  const { moment } = props.stepper;
   const [text, setText] = useState("");
   // Enter may come before the answer does, so it asks for itself.
   const find = async () => (text.trim() ? ask("search", { ...moment, text: text.trim() }) : null);
@@ -44,6 +47,7 @@ export function Search({ ask, traits, update, stepper: { moment } }: ViewProps) 
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
+      {live && text.trim() && <Sighting {...props} text={text.trim()} />}
     </div>
   );
 }

@@ -11,6 +11,8 @@ const LANGUAGES: [Language, string][] = [
   ["assembly", "Assembly"],
 ];
 
+const DUMP_TABS: Tab[] = ["graph", "text"];
+
 /** What a tab shows, if that is the same at every step. */
 export function timelessSubject(tab: Tab): string | undefined {
   if (isLanguage(tab)) return "The finished code of each kernel, whichever step you are at.";
@@ -49,7 +51,9 @@ export function Toolbar(props: Props) {
     <div class="bar">
       <Tabs
         label="View"
-        titles={tabs.filter(([each]) => live || each !== "schedule")}
+        titles={tabs.filter(([each]) =>
+          outline.skipped ? DUMP_TABS.includes(each) : live || each !== "schedule",
+        )}
         current={tab}
         choose={choose}
       />

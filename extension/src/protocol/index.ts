@@ -2,6 +2,7 @@
 // The kernel owns the facts; nothing here is derived again in the browser.
 
 import type { ComparingRequests } from "./comparing";
+import type { SightingRequests } from "./dumps";
 import type { EditingRequests } from "./editing";
 import type { GraphRequests } from "./graph";
 import type { Language, ListingRequests } from "./listing";
@@ -26,6 +27,8 @@ export interface Outline {
   glossary: Term[];
   /** Those of the final code, the kernels' first. */
   languages: [Language, ...Language[]];
+  /** Only for a dump: what was left out of its file. */
+  skipped: string[] | null;
 }
 
 export interface Milestone {
@@ -132,7 +135,13 @@ export interface Moment {
 }
 
 export interface Requests
-  extends ComparingRequests, EditingRequests, GraphRequests, ListingRequests, PerformanceRequests {
+  extends
+    ComparingRequests,
+    EditingRequests,
+    GraphRequests,
+    ListingRequests,
+    PerformanceRequests,
+    SightingRequests {
   outline: (query: Record<string, never>) => Outline;
   step_details: (query: Moment) => StepDetails;
   op_details: (query: Moment & { op: number }) => OpDetails | null;

@@ -69,6 +69,10 @@ class Chunk:
     is_in_program: bool
     """Whether the last dump of the whole program has the very same part."""
 
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
 
 @dataclass
 class Index:
@@ -226,7 +230,7 @@ def _without_aliases(text: bytes) -> bytes:
 
     for name, value in ALIAS.findall(text):
         if len(meaning := written_out(value.rstrip())) <= LONGEST_ALIAS:
-            meanings[name] = meaning
+            meanings[name] = meaning[4:-1] if meaning.startswith(b"loc(") else meaning
     return written_out(text) if meanings else text
 
 

@@ -95,15 +95,15 @@ def _mark_unchanged(runs: Sequence[PassRun]) -> None:
     for run in runs:
         chunk = run.chunk
         known = current.get(chunk.op, {}).get(chunk.names)
+        is_summary = bool(touched) and not chunk.is_before and _ADAPTOR.search(chunk.header)
         if chunk.names is None:
-            is_summary = bool(touched) and not chunk.is_before and _ADAPTOR.search(chunk.header)
             run.changed = run is not runs[0] and known != chunk.digest and not is_summary
             current, touched = ({} if run.changed else current), set()
         elif touched is None:
             run.changed = known not in (None, chunk.digest)
         else:
             is_as_in_program = chunk.is_in_program and touched.isdisjoint(chunk.names)
-            run.changed = known != chunk.digest and not is_as_in_program
+            run.changed = known != chunk.digest and not (is_as_in_program or is_summary)
         if run.changed and chunk.names is not None:
             # The ops around it and inside it are no longer as they were last printed.
             current = {chunk.op: current.get(chunk.op, {})}

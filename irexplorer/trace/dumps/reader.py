@@ -15,7 +15,7 @@ from typing import Any, Final, NamedTuple
 
 from irexplorer import limits
 from irexplorer.errors import Error
-from irexplorer.trace.dumps.chunks import LONGEST_ALIAS
+from irexplorer.trace.dumps.chunks import LONGEST_ALIAS, MODULE
 
 STRING: Final = r'"(?:[^"\\\n]++|\\.)*+"'
 VALUE: Final = r"%[\w$.-]+(?:#[0-9]{1,9})?"
@@ -31,7 +31,6 @@ _BRACKET: Final = re.compile(rf"{STRING}|[()]")
 _VARYING: Final = re.compile(rf"({STRING})|(%|\^)[\w$.#-]+")
 _SYMBOL: Final = re.compile(rf"(?: [a-z_]+){{0,3}} @({STRING}|[\w$.-]+)")
 _GENERIC_SYMBOL: Final = re.compile(rf"\bsym_name = ({STRING})")
-_REFERRING: Final = ("call", "dispatch", "store", "variadic", "yieldable")
 # These may leave out their dialect.
 _SHORT_NAMES: Final = {"module": "builtin", "return": "func", "call": "func", "call_indirect": "func"}
 
@@ -132,6 +131,7 @@ def read(text: str, first_line: int = 1, *, only_first: bool = False) -> Documen
     for root in document.items:
         for item in root.walk():
             _spell(item, document)
+    _name_symbols(document.items)
     return document
 
 
@@ -287,10 +287,20 @@ def _spell(item: Item, document: Document) -> None:
     item.location = "" if (location := document.written_out(location)) == "unknown" else location
     item.shape = _VARYING.sub(lambda each: each[1] or each[2], text) if "%" in text or "^" in text else text
     item.shape = item.shape.removeprefix("builtin.")
-    if not item.results and not item.name.endswith(_REFERRING) and ("@" in text or "sym_name" in text):
-        is_generic = text[0] == '"'
-        found = _GENERIC_SYMBOL.search(text) if is_generic else _SYMBOL.match(text, max(text.find(" "), 0))
-        item.symbol = found[1].strip('"') if found else None
+
+
+def _name_symbols(items: list[Item]) -> None:
+    """Only what is directly in a module or the like defines a symbol. In a function, `@f` refers to one."""
+    for item in items:
+        text = item.spelled
+        if not item.results:
+            is_generic = text.startswith('"')
+            found = (
+                _GENERIC_SYMBOL.search(text) if is_generic else _SYMBOL.match(text, max(text.find(" "), 0))
+            )
+            item.symbol = found[1].strip('"') if found else None
+        if item.name == MODULE or (item.symbol is not None and not item.name.endswith("func")):
+            _name_symbols(item.children())
 
 
 def _on_one_line(piece: list[str]) -> str:
