@@ -27,6 +27,7 @@ const DEFAULTS: Traits = {
   tab: "graph",
   selection: null,
   runs: 0,
+  inputs: 0,
 };
 
 function attach(parent: HTMLElement): ShadowRoot {
@@ -43,7 +44,8 @@ function attach(parent: HTMLElement): ShadowRoot {
 
 function traitsOf(model: AnyModel): Traits {
   const traits = Object.keys(DEFAULTS).map((name) => [name, model.get(name) as unknown]);
-  return { ...(Object.fromEntries(traits) as Traits), runs: model.get("_runs") as number };
+  const counts = { runs: model.get("_runs") as number, inputs: model.get("_inputs") as number };
+  return { ...(Object.fromEntries(traits) as Traits), ...counts };
 }
 
 export function mount(parent: HTMLElement, model: AnyModel, first: Outline, signal: AbortSignal): void {

@@ -52,7 +52,7 @@ class LoopNest:
         """The boxes to run on stacks of these shapes, each with its access to every operand."""
         if shapes == self._latest[0]:
             return self._latest[1]
-        extents = self._extents([shape[1:] for shape in shapes])
+        extents = self.extents([shape[1:] for shape in shapes])
         if 0 in extents:
             return []
         tiles = (self._tile(box, shapes) for box in self._boxes(extents, lanes=shapes[-1][0]))
@@ -68,7 +68,8 @@ class LoopNest:
             access(self._op, map_, shape[1:], box) for map_, shape in zip(self.maps, shapes, strict=True)
         ]
 
-    def _extents(self, shapes: Shapes) -> list[int]:
+    def extents(self, shapes: Shapes) -> list[int]:
+        """How often each loop runs on operands of these shapes."""
         extents: dict[int, int] = {}
         for shape, map_ in zip(shapes, self.maps, strict=True):
             for size, index in zip(shape, map_.results, strict=True):

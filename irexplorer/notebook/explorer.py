@@ -22,6 +22,7 @@ from irexplorer.notebook import lifetime
 from irexplorer.notebook.session import Session
 from irexplorer.rewrite import collector_paused
 from irexplorer.trace import Step, Trace
+from irexplorer.trace.inputs import inputs_for
 from irexplorer.trace.moment import moment_of
 from irexplorer.trace.runs import runs_of
 from irexplorer.views.answers import Answers, plain
@@ -56,6 +57,7 @@ class Explorer(anywidget.AnyWidget):
     selection = _optional_int("The id of the op that is followed.")
     _runs = traitlets.Int(0).tag(sync=True)
     _standing = traitlets.Dict().tag(sync=True)
+    _inputs = traitlets.Int(0).tag(sync=True)
     _esm = traitlets.Unicode().tag(sync=True)
     _bundle_version = traitlets.Unicode().tag(sync=True)
 
@@ -87,6 +89,13 @@ class Explorer(anywidget.AnyWidget):
         return views.to_graphviz(
             views.graph_of(moment_of(self.trace, self.step, self.rewrite, since).diff, trace=self.trace)
         )
+
+    def show_values(self, *arguments: object, function: str | None = None) -> None:
+        """Show on the graph what each step computes from these arguments, or else from the examples."""
+        inputs = inputs_for(self.trace, arguments, function)
+        with self._lock:
+            self._answers.values.give(inputs._replace(arguments=[each.copy() for each in inputs.arguments]))
+        self._inputs += 1
 
     def close(self) -> None:
         """Remove the explorer from the page, and let go of it."""
@@ -143,7 +152,9 @@ class Explorer(anywidget.AnyWidget):
     def _show(self, trace: Trace, traits: dict[str, Any]) -> None:
         """Move to another trace, such as a branch of this one."""
         if trace is not self.trace:
+            inputs = self._answers.values.given
             self.trace, self._answers = trace, Answers(trace)
+            self._answers.values.give(inputs)
             runs_of(trace).watch(self._count_runs)
         with self._moving(), self.hold_sync():
             self._count_runs()

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import Any, Final, NamedTuple, Self, overload
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, Self, overload
 
 from irexplorer import interpreter, rewrite
 from irexplorer.errors import Error, did_you_mean
@@ -18,6 +18,9 @@ from irexplorer.trace.lives import Lives
 from irexplorer.trace.recent import RecentDiffs
 from irexplorer.trace.sightings import Sighting, sighting, whole_words
 from irexplorer.trace.snapshot import listing_of
+
+if TYPE_CHECKING:
+    from irexplorer.trace.values import FirstNaN, Values
 
 _INPUT_DESCRIPTION: Final = "The program as it was given, before any pass has run."
 
@@ -113,6 +116,15 @@ class Trace(Sequence["Step"]):
                     step,
                     bool(pattern.search(self._diff_of_steps(step.index, step.index).after.listing.text)),
                 )
+
+    def first_nan(
+        self, *arguments: object, function: str | None = None, step: int | str = 0
+    ) -> FirstNaN | None:
+        """The first op that makes a NaN when a step runs, or None. Arguments are as for `Step.values`."""
+        from irexplorer.trace import inputs, values
+
+        module, given = self[step].module, inputs.inputs_for(self, arguments, function)
+        return values.find_first_nan(values.Watch(self, module, given), module, given)
 
     def _diff_of_steps(self, first: int | str, last: int | str) -> Diff:
         start, end = self._in_order(first, last)
@@ -221,6 +233,12 @@ class Step:
     def run(self, *arguments: Any, function: str | None = None) -> Any:
         """Interpret the IR as it stands at this step."""
         return interpreter.run(self.compilable_module, *arguments, function=function)
+
+    def values(self, *arguments: object, function: str | None = None) -> Values:
+        """Interpret the IR, and summarise every value. Without arguments, the trace's examples serve."""
+        from irexplorer.trace import inputs, values
+
+        return values.Values(self.trace, self.module, inputs.inputs_for(self.trace, arguments, function))
 
     def edit(self, change: str | Mapping[str, str], *, within: str | None = None) -> Any:
         """Change the IR of this step and compile on. The result is a new trace, with a step named "edit".

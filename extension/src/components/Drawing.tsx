@@ -5,6 +5,7 @@ import { caption, COUNT_WIDTH, FONTS, plain } from "../layout/label";
 import { type Placed, type Scene, STACK_DEPTH } from "../layout/scene";
 import type { Node } from "../protocol";
 import { deviceColour } from "./Legend";
+import { ValueTags } from "./values/ValuesBar";
 
 export interface Actions {
   select: (op: number | null) => void;
@@ -52,6 +53,7 @@ export function Drawing({ scene, name, selection, actions }: Props) {
           </g>
         ))}
       </g>
+      <ValueTags scene={scene} />
       <g class="leaving" />
     </>
   );

@@ -18,6 +18,7 @@ import { Glossary, GlossaryContext, TermHint } from "./Prose";
 import { ScheduleView } from "./ScheduleView";
 import { TimelineView } from "./TimelineView";
 import { isLanguage, timelessSubject, toggleFullScreen, Toolbar } from "./Toolbar";
+import { useValuesState, type ValuesState } from "./values/state";
 
 interface Shared {
   outline: Outline;
@@ -34,6 +35,7 @@ export interface ViewProps extends Shared {
   stepper: Stepper;
   /** What stands for the selection in this step. */
   provenance: Provenance | null;
+  values: ValuesState;
 }
 
 const VIEWS = {
@@ -66,7 +68,8 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
     answers.expect(moment, upcoming);
     return () => answers.expect();
   });
-  const view = { ...props, ask, stepper, provenance: followed.value ?? null };
+  const values = useValuesState(traits.inputs);
+  const view = { ...props, ask, stepper, values, provenance: followed.value ?? null };
   const [inspecting, setInspecting] = useInspecting(
     selection,
     depth === "rewrites" || Boolean(details.value?.handles.length),

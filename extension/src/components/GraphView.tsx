@@ -15,11 +15,13 @@ import { Legend } from "./Legend";
 import { IconButton, Notice } from "./parts";
 import { Search } from "./Search";
 import { Stage } from "./Stage";
+import { LabelsContext, NO_LABELS } from "./values/state";
+import { useStepValues, ValuesBar } from "./values/ValuesBar";
 
 const ROUGH = "Graphviz could not lay all of this out in time, so more edges may cross than need to.";
 
 export function GraphView(props: ViewProps) {
-  const { ask, traits, update, stepper, live } = props;
+  const { ask, traits, update, stepper, live, values } = props;
   const [{ selection, runs }, { moment }] = [traits, stepper];
   const [only, setOnly] = useState<number>();
   const [wantsBoth, setWantsBoth] = useState(false);
@@ -40,8 +42,9 @@ export function GraphView(props: ViewProps) {
     const picture = await pictures.next(when, graph, earlier);
     const isRough = [...picture.scene.arrangements.values()].some(({ isRough }) => isRough);
     const subject = JSON.stringify([when, focus, heat]);
-    return { ...picture, subject, toggled, heat, remark: isRough ? ROUGH : graph.remark };
+    return { ...picture, subject, toggled, heat, moment, remark: isRough ? ROUGH : graph.remark };
   });
+  const run = useStepValues(props, value?.scene, value?.moment);
 
   const view = useRef<HTMLDivElement>(null);
   const trail = useRef<HTMLElement>(null);
@@ -68,7 +71,10 @@ export function GraphView(props: ViewProps) {
 
   return (
     <div class={`view ${value?.heat ? "heated" : ""}`} ref={view} aria-busy={!fresh}>
-      <Stage showing={value} {...{ camera, selection, actions }} />
+      <LabelsContext value={run.current?.labels ?? NO_LABELS}>
+        <Stage showing={value} {...{ camera, selection, actions }} />
+      </LabelsContext>
+      {values.isOn && <ValuesBar {...props} run={run} />}
       <div class="trail">
         <bdi dir="ltr" ref={trail} />
       </div>
@@ -89,6 +95,14 @@ export function GraphView(props: ViewProps) {
               Only related
             </button>
           )
+        )}
+        {live && (
+          <Switch
+            text="Values"
+            title="Run this step, and show what each op computes"
+            on={values.isOn}
+            set={values.setOn}
+          />
         )}
         {live && Boolean(runs) && (
           <Switch text="Heat" title="Colour each op by its time in the last run" on={heat} set={setHeat} />

@@ -7,6 +7,7 @@ import type { Stepper } from "../stepping";
 import { AboutMilestone, AboutPass, AboutRewrite } from "./AboutPass";
 import type { ViewProps } from "./Explorer";
 import { milliseconds, Prose, reveal, Snippet, Tabs } from "./parts";
+import { AboutValues } from "./values/AboutValues";
 
 type Page = "passes" | "details";
 
@@ -36,6 +37,7 @@ export function Inspector({ details, ...props }: ViewProps & { details?: StepDet
       ) : (
         <div class="details">
           {isInside && details?.rewrite && <AboutRewrite rewrite={details.rewrite} />}
+          <AboutValues {...props} />
           {provenance && <AboutSelection {...props} provenance={provenance} />}
           {stepper.depth === "milestones" && stepper.milestone ? (
             <AboutMilestone {...{ outline, stepper }} milestone={stepper.milestone} />

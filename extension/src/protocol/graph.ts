@@ -30,6 +30,8 @@ export interface Node {
   changes: { name: string; old: string; new: string }[];
   /** How many like stretches of ops it stands for; 1 unless repeated. */
   repeats: number;
+  /** The first and the last op of a group, unless it is one of symbols. */
+  ends: number[];
   /** What it is, in plain words. */
   hint: string;
   /** Its share of the time of the slowest node beside it, from 0 to 1. */

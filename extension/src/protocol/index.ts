@@ -7,12 +7,14 @@ import type { EditingRequests } from "./editing";
 import type { GraphRequests } from "./graph";
 import type { Language, ListingRequests } from "./listing";
 import type { PerformanceRequests } from "./performance";
+import type { ValueRequests } from "./values";
 
 export type * from "./comparing";
 export type * from "./editing";
 export type * from "./graph";
 export type * from "./listing";
 export type * from "./performance";
+export type * from "./values";
 
 /** A piece of text and the highlighting class that it takes, or "" for none. */
 export type Token = [text: string, style: string];
@@ -141,7 +143,8 @@ export interface Requests
     GraphRequests,
     ListingRequests,
     PerformanceRequests,
-    SightingRequests {
+    SightingRequests,
+    ValueRequests {
   outline: (query: Record<string, never>) => Outline;
   step_details: (query: Moment) => StepDetails;
   op_details: (query: Moment & { op: number }) => OpDetails | null;
@@ -169,4 +172,6 @@ export interface Traits {
   selection: number | null;
   /** How often the program has been profiled. What shows a run is loaded again when this changes. */
   runs: number;
+  /** How often Python has given arguments whose values to show. */
+  inputs: number;
 }

@@ -14,6 +14,7 @@ from irexplorer.views.answers.graphs import GraphAnswers
 from irexplorer.views.answers.listings import ListingAnswers
 from irexplorer.views.answers.performance import PerformanceAnswers
 from irexplorer.views.answers.sightings import SightingAnswers
+from irexplorer.views.answers.values import ValueAnswers
 from irexplorer.views.details import op_details, outline, step_details
 from irexplorer.views.dumps import follower_of
 from irexplorer.views.parts import is_part
@@ -28,11 +29,15 @@ class Answers:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self.follower = follower_of(trace)
+        self.values = ValueAnswers(trace, self.follower)
         self._questions: dict[str, Callable[..., object]] = {
             "outline": lambda: outline(trace),
             "step_details": lambda **at: step_details(self._moment(at)),
             "op_details": lambda op, **at: op_details(self._moment(at).diff, op),
             "provenance": self._provenance,
+            "values": self.values.values,
+            "value_details": self.values.value_details,
+            "first_nan": self.values.first_nan,
         }
         for kind in GraphAnswers, ListingAnswers, PerformanceAnswers, SightingAnswers:
             topic = kind(trace, self.follower)

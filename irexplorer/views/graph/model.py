@@ -55,6 +55,8 @@ class Node:
     changes: list[Difference] = field(default_factory=list)
     repeats: int = 1
     """How many like stretches of ops it stands for."""
+    ends: list[int] = field(default_factory=list)
+    """The first and the last op of a group, unless it is one of symbols."""
     hint: str = ""
     heat: float | None = None
     """Its time in the last run, as a share of that of the slowest op or folded group in sight."""

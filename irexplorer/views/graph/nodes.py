@@ -42,6 +42,8 @@ def node_of(part: Part, marks: Marks, kernels: Kernels, is_open: bool) -> Node:
     node = Node(part.id, "group", [_group_title(part, marks)], hint=_HINTS[part.kind])
     node.contents = Contents(len(marks.living(part.ops)), marks.among(part.ops))
     node.repeats = len(part.instances) or 1
+    if part.kind != "symbols" and (living := marks.living(part.ops)):
+        node.ends = [living[0].id, living[-1].id]
     typical = part.instances[0] if part.instances else part.ops
     if part.kind != "symbols" and len(typical) > 1 and not (is_open and part.kind != "run"):
         node.caption = labels.highlights(typical, kernels)
