@@ -20,7 +20,10 @@ class Job(Generic[T]):
         self._slots.acquire()
         self._error: BaseException | None = None
         self._thread = threading.Thread(target=self._run, args=(work,), name="irexplorer-llvm", daemon=False)
-        self._thread.start()
+        try:
+            self._thread.start()
+        except RuntimeError:  # A container may allow no more threads, and Python allows none as it exits.
+            self._run(work)
 
     def _run(self, work: Callable[[], T]) -> None:
         try:
@@ -31,7 +34,8 @@ class Job(Generic[T]):
             self._slots.release()
 
     def wait(self) -> None:
-        self._thread.join()
+        if self._thread.ident is not None:
+            self._thread.join()
 
     def result(self) -> T:
         """Wait, and give what the work returned or raise what it raised."""
