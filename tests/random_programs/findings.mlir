@@ -38,3 +38,14 @@ func.func @f(%x: tensor<f16>, %y: tensor<3xf32>) -> (tensor<f16>, tensor<3xf32>)
   return %0, %1 : tensor<f16>, tensor<3xf32>
 }
 // run: @f(inf, [inf, 2, 3]) == (nan, [nan, 2, 6])
+
+// -----
+// NaN times a weight of zero is NaN, even where a group has one channel.
+// target: interpreter
+func.func @f(%x: tensor<1x1x3xf32>, %w: tensor<1x1x2xf32>) -> tensor<1x1x2xf32> {
+  %0 = stablehlo.convolution(%x, %w) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {}
+    {batch_group_count = 1 : i64, feature_group_count = 1 : i64}
+    : (tensor<1x1x3xf32>, tensor<1x1x2xf32>) -> tensor<1x1x2xf32>
+  return %0 : tensor<1x1x2xf32>
+}
+// run: @f([[[1, 2, nan]]], [[[3, 0]]]) == [[[3, nan]]]

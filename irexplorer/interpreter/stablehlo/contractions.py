@@ -45,7 +45,7 @@ def convolution(op: stablehlo.Convolution, frame: Frame) -> list[Array]:
     for share, its_weights in zip(shares, np.split(weights, groups, axis=-1), strict=True):
         total = np.zeros((*positions(share, window), share.shape[-2], its_weights.shape[-1]), share.dtype)
         for place, pixels in slide(share, 0, window):
-            total += np.tensordot(pixels, its_weights[place], 1)
+            total += pixels @ its_weights[place]  # `np.dot` skips a lone weight of 0, and so loses NaN.
         sums.append(total)
     output = layouts.output
     return as_results(
