@@ -74,7 +74,7 @@ def test_passes(case, tmp_path, monkeypatch, capsys):
     reasons = [
         f"{each.rule.__name__} {each.reason}"
         for record in journal.passes
-        for each in record.refusals.values()
+        for each in [*record.refusals.values(), *record.decisions.values()]
     ]
     for name, words in (line.split(" ", 1) for line in case.says("declines")):
         assert any(reason.startswith(f"{name} ") and words.strip('"') in reason for reason in reasons), (

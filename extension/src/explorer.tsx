@@ -26,6 +26,7 @@ const DEFAULTS: Traits = {
   within: null,
   tab: "graph",
   selection: null,
+  partner: null,
   runs: 0,
   inputs: 0,
 };

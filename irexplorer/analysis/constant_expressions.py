@@ -8,9 +8,9 @@ An optimisation barrier is not pure, so nothing after it is constant.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from irexplorer.dialects import arith, cf, scf, util
+from irexplorer.dialects import arith, cf, hal, scf, util
 from irexplorer.dialects.interfaces import CallLike, ConstantLike, FunctionLike
 from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.dialects.slices import Sliced
@@ -32,6 +32,7 @@ from irexplorer.rewrite import Declined
 
 _STORABLE = IntegerType | FloatType | IndexType | TensorType | util.BufferType
 _CONTROL_FLOW = scf.Loop | scf.While | scf.Choice
+_NOTHING_TO_STORE = Declined("its results are not values that a global could hold")
 
 # IREE's convention for tests: these undeclared ops count as pure, and the second is never stored.
 STAND_IN, UNSTORED_STAND_IN = "iree_unregistered.const_expr", "iree_unregistered.non_leaf_const_expr"
@@ -53,8 +54,7 @@ class ConstantExpressions:
         """Each constant op, with the roots that it depends on. A root depends on itself."""
         self._positions = {op: position for position, op in enumerate(self.searched)}
         for op in self.searched:
-            if op.results and all(_is_storable(result.type) for result in op.results):
-                self._classify(op)
+            self._classify(op)
 
     def is_root(self, op: Op) -> bool:
         return op in self.roots_of.get(op, ())
@@ -70,17 +70,39 @@ class ConstantExpressions:
                     pending.append(producer)
         return sorted(found, key=self._positions.__getitem__)
 
-    def _classify(self, op: Op) -> None:
+    def why_not_constant(self, op: Op) -> Declined | None:
+        """A value can be computed at load time only if every call would get the same one."""
+        if not op.results or not all(_is_storable(result.type) for result in op.results):
+            return _NOTHING_TO_STORE
         if self._starts_expression(op):
-            self.roots_of[op] = frozenset({op})
-        elif all(value.producer in self.roots_of for value in op.operands) and self._is_eligible(op):
-            producers = [value.producer for value in inputs_of(op)]
-            if not all(producer in self.roots_of for producer in producers):
-                return
-            if _may_trap(op) and not self._always_runs(op):
-                Declined("it may fail, and stands in code that may not run").report(ConstantExpressions, op)
-            else:
-                self.roots_of[op] = frozenset().union(*(self.roots_of[each] for each in producers if each))
+            return None
+        if isinstance(op, util.GlobalLoad):
+            return Declined("it reads the global {}, which may change", op.variable)
+        # The operands rule out most ops, and are much quicker to list than what regions use.
+        if obstacle := self._variable(op.operands) or self._ineligible(op) or self._variable(inputs_of(op)):
+            return obstacle
+        if _may_trap(op) and not self._always_runs(op):
+            return Declined("it may fail, and stands in code that may not run")
+        return None
+
+    def _classify(self, op: Op) -> None:
+        if not self.why_not_constant(op):
+            sources = [self.roots_of[each.producer] for each in inputs_of(op) if each.producer]
+            is_root = self._starts_expression(op)
+            self.roots_of[op] = frozenset({op}) if is_root else frozenset().union(*sources)
+
+    def _variable(self, values: Iterable[Value]) -> Declined | None:
+        for value in values:
+            if (producer := value.producer) in self.roots_of:
+                continue
+            if isinstance(producer, hal.TensorImport) or value.owner is self.function.body.entry:
+                return Declined("it reads an argument of the function", obstacle=producer)
+            if producer is None:
+                return Declined(
+                    "it reads a value that a loop or a branch passes on", obstacle=value.block.parent
+                )
+            return Declined("it reads the result of {}, which is not a constant expression", producer)
+        return None
 
     def _starts_expression(self, op: Op) -> bool:
         if isinstance(op, util.GlobalLoad):
@@ -88,11 +110,16 @@ class ConstantExpressions:
             return variable is not None and not variable.mutable
         return Constant in op.traits or ConstantLike in op.traits
 
-    def _is_eligible(self, op: Op) -> bool:
-        # Arithmetic in a loop or branch may be on its way into a kernel, where a global cannot be read.
-        if Pinned in op.traits or (isinstance(op, ScalarOp) and op.parent is not self.function):
-            return False
-        return op.name in (STAND_IN, UNSTORED_STAND_IN) or is_pure(op)
+    def _ineligible(self, op: Op) -> Declined | None:
+        if Pinned in op.traits:
+            return Declined("its result depends on where it stands")
+        if isinstance(op, ScalarOp) and op.parent is not self.function:
+            return Declined(
+                "arithmetic in {} may be on its way into a kernel, which reads no globals", op.parent
+            )
+        if op.name in (STAND_IN, UNSTORED_STAND_IN) or is_pure(op):
+            return None
+        return Declined("it is not pure: it has an effect, or is a barrier to optimisation")
 
     def _always_runs(self, op: Op) -> bool:
         """Whether any call gets this far: no branch goes round the op, and no check comes before it."""

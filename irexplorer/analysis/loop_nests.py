@@ -9,6 +9,7 @@ from irexplorer.dialects import math as math_dialect
 from irexplorer.dialects.scalar_ops import Binary, ScalarOp
 from irexplorer.ir import DYNAMIC, AffineMap, Constant, FloatType, IntegerType, Op, Value
 from irexplorer.ir.affine import Compound
+from irexplorer.rewrite import Declined
 
 # What a dynamic size counts as wherever only its order of magnitude matters.
 TYPICAL_DYNAMIC_SIZE = 512
@@ -120,18 +121,22 @@ def combiner(op: linalg.Structured) -> Binary | None:
 
 def can_vectorize(op: linalg.Structured, loops: Collection[int]) -> bool:
     """Whether several iterations of these loops can run at once, as the lanes and rows of vectors."""
+    return why_not_vectors(op, loops) is None
+
+
+def why_not_vectors(op: linalg.Structured, loops: Collection[int]) -> Declined | None:
     if any(len(result.dims.intersection(loops)) > 1 for map_ in op.maps for result in map_.results):
-        return False
+        return Declined("two of its loops move along the same axis of an operand")
     if set(loops) & set(op.reduction_loops) and combiner(op) is None:
-        return False
+        return Declined("its reduction is not one sum, product, minimum or the like, so its order matters")
     varying = varying_values(op, loops)
     for inner in op.scalar_body.ops[:-1]:
         if isinstance(inner, tensor.Extract) and varying.intersection(inner.indices):
             if len(loops) > 1 or consecutive_axis(inner, varying) is None:
-                return False
+                return Declined("{} in its body reads elements that need not lie side by side", inner)
         elif inner.regions or (not isinstance(inner, ScalarOp) and varying.intersection(inner.operands)):
-            return False
-    return True
+            return Declined("{} in its body has no form that works on vectors", inner)
+    return None
 
 
 def varying_values(op: linalg.Structured, loops: Collection[int]) -> set[Value]:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from irexplorer.api.branches import Fork
     from irexplorer.trace import Step as TraceStep
     from irexplorer.trace.bisection.finding import Finding
+    from irexplorer.trace.why import Answers
 
 TRACE_VERSION: Final = 1
 """Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
@@ -76,6 +77,19 @@ class ProgramTrace(Trace):
     def schedule(self, kernel: str | None = None) -> str:
         """The schedule of each kernel, or of the one named, as a script to edit and pass as `schedule=`."""
         return schedule_of(self, kernel)
+
+    def why(self, op: int | str, other: int | str | None = None, *, step: int | str = 0) -> Answers:
+        """Why an op was or was not hoisted, vectorised, done in place or transferred; or two, fused.
+
+        Name an op by its result ("%y") or its kind ("tanh", "tanh#2") in `step`, or by its id in any step.
+        The reasons are those that the deciding passes gave.
+        """
+        from irexplorer.trace import why
+
+        evidence, first = why.Evidence(self), why.chosen_op(self[step], op)
+        if other is None:
+            return why.about_op(evidence, first)
+        return why.about_pair(evidence, first, why.chosen_op(self[step], other))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an `.irxtrace` file, for `ix.load`; or the explorer, as `.html` that works offline."""

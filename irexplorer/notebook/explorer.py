@@ -42,8 +42,8 @@ def _optional_int(help: str) -> Any:
 class Explorer(anywidget.AnyWidget):
     """Step through a trace, with each pass as a graph and as a text diff.
 
-    `step`, `depth`, `rewrite`, `since`, `within`, `tab` and `selection` are traits: Python can read them,
-    set them and link them to other widgets.
+    `step`, `depth`, `rewrite`, `since`, `within`, `tab`, `selection` and `partner` are traits: Python can
+    read them, set them and link them to other widgets.
     """
 
     step = traitlets.Any(0, help="The index of the step on show. A pass's name can be assigned too.").tag(
@@ -55,6 +55,7 @@ class Explorer(anywidget.AnyWidget):
     within = _optional_int("The id of the one function or executable on show.")
     tab = traitlets.Enum(TABS, "graph", help="The view on show.").tag(sync=True)
     selection = _optional_int("The id of the op that is followed.")
+    partner = _optional_int("The id of a second op, to ask why it and the selection were not fused.")
     _runs = traitlets.Int(0).tag(sync=True)
     _standing = traitlets.Dict().tag(sync=True)
     _inputs = traitlets.Int(0).tag(sync=True)

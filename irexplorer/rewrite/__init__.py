@@ -2,12 +2,12 @@
 
 from irexplorer.collector import collector_paused
 from irexplorer.rewrite.driver import apply_rules, require_none
-from irexplorer.rewrite.journal import Journal, PassRecord, Refusal, Rewrite, rewriting
+from irexplorer.rewrite.journal import Journal, PassRecord, Refusal, Rewrite, active_journal, rewriting
 from irexplorer.rewrite.passes import Pass, module_pass, op_pass, registered_passes
 from irexplorer.rewrite.pipeline import POSITION, Pipeline, Step, nested, run_pipeline
 from irexplorer.rewrite.pipeline_text import parse_pipeline
 from irexplorer.rewrite.progress import Progress, reporting_progress
-from irexplorer.rewrite.rules import Declined, Outcome, Rule, canonical, canonical_rules, rule
+from irexplorer.rewrite.rules import Declined, Outcome, Reason, Rule, canonical, canonical_rules, rule
 
 __all__ = [
     "POSITION",
@@ -18,10 +18,12 @@ __all__ = [
     "PassRecord",
     "Pipeline",
     "Progress",
+    "Reason",
     "Refusal",
     "Rewrite",
     "Rule",
     "Step",
+    "active_journal",
     "apply_rules",
     "canonical",
     "canonical_rules",

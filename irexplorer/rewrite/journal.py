@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import copy
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Final, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple, cast
 
 from irexplorer.collector import collector_paused
 from irexplorer.ir import Block, Module, Op, Value
@@ -48,6 +48,23 @@ class Refusal:
     rule: Callable[..., Any]
     root: int
     reason: str
+    obstacle: int | None = None
+
+
+Question = Literal["fused", "hoisted", "vectorised", "in place", "device", "transfer"]
+
+
+class Decision(NamedTuple):
+    """What some code said, for or against, on a question that users ask about the op `root`."""
+
+    rule: Callable[..., Any]
+    root: int
+    reason: str
+    obstacle: int | None
+    question: Question
+    partner: int | None
+    """The other op, for a question about two."""
+    is_granted: bool
 
 
 @dataclass
@@ -66,6 +83,11 @@ class PassRecord:
     """What the pass raised, if it did not finish."""
     handles: dict[str, list[int]] | None = None
     """For a transform of a script: the ids of the ops that each of its handles stands for."""
+    decisions: dict[Hashable, Decision] = field(default_factory=dict)
+    """The last word of each rule on each question."""
+
+    def add_decision(self, decision: Decision) -> None:
+        self.decisions[decision.question, decision.rule, decision.root, decision.partner] = decision
 
 
 class Replica(NamedTuple):
@@ -206,12 +228,15 @@ class Journal(Observer):
         changed = any(not isinstance(e, edits.Derived | edits.Replaced) for e in self.edits[whole.start :])
         step = replace(whole.step, pass_=part, why="", position="")
         record = PassRecord(step, whole.start, end, changed, seconds, whole.rewrites, whole.refusals)
-        record.handles = handles
+        record.handles, record.decisions = handles, whole.decisions
         self.passes.insert(-1, record)
-        whole.start, whole.rewrites, whole.refusals = end, [], {}
+        whole.start, whole.rewrites, whole.refusals, whole.decisions = end, [], {}, {}
 
-    def note_refusal(self, rule: Callable[..., Any], root: Op, reason: str) -> None:
-        self.passes[-1].refusals[rule, root.id] = Refusal(rule, root.id, reason)
+    def note_refusal(self, refusal: Refusal) -> None:
+        self.passes[-1].refusals[refusal.rule, refusal.root] = refusal
+
+    def note_decision(self, decision: Decision) -> None:
+        self.passes[-1].add_decision(decision)
 
 
 def active_journal() -> Journal | None:

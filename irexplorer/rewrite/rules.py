@@ -9,26 +9,54 @@ from typing import Any
 from irexplorer.ir import Builder, Op, Value
 from irexplorer.ir.annotations import first_annotation
 from irexplorer.ir.records import unique_record
-from irexplorer.rewrite.journal import active_journal
+from irexplorer.rewrite.journal import Decision, Question, Refusal, active_journal
 
 
-class Declined:
-    """A rule's reason for leaving an op alone. It is formatted only if someone is recording."""
+class Reason:
+    """Why some code decided as it did. It is formatted only if someone is recording."""
 
-    __slots__ = ("details", "template")
+    __slots__ = ("details", "obstacle", "template")
 
-    def __init__(self, template: str, *details: Any) -> None:
+    def __init__(self, template: str, *details: Any, obstacle: Op | None = None) -> None:
+        """`obstacle` is the op that settled it. By default, that is the first op among the details."""
         self.template = template
         self.details = details
+        self.obstacle = obstacle
 
     def __str__(self) -> str:
         return self.template.format(*(each.name if isinstance(each, Op) else each for each in self.details))
 
-    def report(self, decider: Callable[..., Any], op: Op) -> None:
+    def answer(self, question: Question, decider: Decider, op: Op, partner: Op | None = None) -> None:
+        """Put it in the journal, as the answer to a question about `op`, or about a pair of ops."""
+        if journal := active_journal():
+            words = _function_of(decider), op.id, str(self), self._obstacle_to(op)
+            is_granted = not isinstance(self, Declined)
+            journal.note_decision(Decision(*words, question, partner and partner.id, is_granted))
+
+    def _obstacle_to(self, op: Op) -> int | None:
+        named = (each for each in self.details if isinstance(each, Op) and each is not op)
+        obstacle = self.obstacle or next(named, None)
+        return obstacle and obstacle.id
+
+
+class Declined(Reason):
+    """A reason for leaving an op alone."""
+
+    __slots__ = ()
+
+    def report(self, decider: Decider, op: Op) -> None:
         """Put the reason in the journal. The driver does this for rules."""
         if journal := active_journal():
-            journal.note_refusal(decider, op, str(self))
+            journal.note_refusal(Refusal(_function_of(decider), op.id, str(self), self._obstacle_to(op)))
 
+
+def _function_of(decider: Decider) -> Callable[..., Any]:
+    function: Callable[..., Any] = getattr(decider, "function", decider)
+    return function
+
+
+Decider = Callable[..., Any]
+"""The function, rule or pass that decided."""
 
 Outcome = Value | Sequence[Value] | Op | Declined
 """What replaces the op's results (`()` if it has none): values, or a new op's results.

@@ -12,12 +12,13 @@ from typing import Final, Literal
 from irexplorer.ir import Op, Span
 from irexplorer.ir.diagnostic import Diagnostic, innermost
 from irexplorer.ir.location import FileLocation
-from irexplorer.trace import Diff, Snapshot, Trace
+from irexplorer.trace import Diff, Snapshot, Step, Trace
 from irexplorer.trace.diff import Mark
 from irexplorer.trace.dumps.steps import Dump
 from irexplorer.trace.machine_code import CodeLanguage, code_languages
 from irexplorer.trace.moment import Moment
 from irexplorer.trace.rule_text import RuleText
+from irexplorer.trace.why import declined_in
 from irexplorer.views import labels
 from irexplorer.views.glossary import Term, glossary
 from irexplorer.views.highlight import Token, highlight, highlight_python, shorten
@@ -27,6 +28,8 @@ from irexplorer.views.parts import Part, parts
 _LONGEST_SNIPPET: Final = 16
 _LONGEST_RULE: Final = 80
 _MOST_MADE: Final = 6
+_MOST_DECLINED: Final = 12
+_LONGEST_REASON: Final = 300
 _LONGEST_ERROR: Final = 2000
 
 _PHASES: Final = {
@@ -95,6 +98,16 @@ class RuleGroup:
 
 
 @dataclass(frozen=True)
+class DeclinedGroup:
+    """The ops that one rule left alone for one reason. `op` is the first."""
+
+    rule: str
+    reason: str
+    count: int
+    op: int
+
+
+@dataclass(frozen=True)
 class Paragraph:
     text: str
     is_example: bool = False
@@ -135,6 +148,7 @@ class StepDetails:
     within: int | None
     """The part that is picked, as this step knows it."""
     handles: list[Handle]
+    declined: list[DeclinedGroup]
 
 
 @dataclass(frozen=True)
@@ -208,7 +222,18 @@ def step_details(moment: Moment) -> StepDetails:
         Handle(name, ids, labels.tally((ops[each].name for each in ids if each in ops), most=3))
         for name, ids in moment.handles.items()
     ]
-    return StepDetails(*words, step.seconds, *counts, rules, rewrite, parts(diff), moment.within, handles)
+    shown = parts(diff), moment.within, handles
+    return StepDetails(*words, step.seconds, *counts, rules, rewrite, *shown, _declined(step))
+
+
+def _declined(step: Step) -> list[DeclinedGroup]:
+    groups = defaultdict(list)
+    for each in declined_in(step):
+        groups[each.rule.__name__.lstrip("_"), each.reason].append(each.root)
+    return [
+        DeclinedGroup(rule, shorten(reason, _LONGEST_REASON), len(ops), ops[0])
+        for (rule, reason), ops in list(groups.items())[:_MOST_DECLINED]
+    ]
 
 
 def _rewrite_details(rule: RuleText, root: int, diff: Diff) -> RewriteDetails:

@@ -3,6 +3,7 @@
 import type { Milestone, Outline, Paragraph, RewriteDetails, StepDetails } from "../protocol";
 import type { Stepper } from "../stepping";
 import { milliseconds, Prose, Snippet } from "./parts";
+import { Declined } from "./why/Declined";
 
 interface Props {
   name?: string;
@@ -51,6 +52,7 @@ export function AboutPass({ name, details, select, stepper: { moment, enter, cou
           <Prose text={explanation} />
         </p>
       ))}
+      <Declined groups={details.declined} select={select} />
       {details.seconds > 0 && <p class="muted">Took {milliseconds(details.seconds)}.</p>}
     </section>
   );

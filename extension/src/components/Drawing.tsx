@@ -6,6 +6,7 @@ import { type Placed, type Scene, STACK_DEPTH } from "../layout/scene";
 import type { Node } from "../protocol";
 import { deviceColour } from "./Legend";
 import { ValueTags } from "./values/ValuesBar";
+import { useIsPartner } from "./why/pairing";
 
 export interface Actions {
   select: (op: number | null) => void;
@@ -66,8 +67,16 @@ function Box({
   actions,
 }: Pick<Props, "name" | "actions"> & { placed: Placed; selected: boolean }) {
   const { node, label, boxes, x, y, width, height } = placed;
+  const isPartner = useIsPartner(node.op);
   const isOp = node.kind !== "group";
-  const classes = ["node", node.kind, node.mark, node.body && "open", selected && "selected"];
+  const classes = [
+    "node",
+    node.kind,
+    node.mark,
+    node.body && "open",
+    selected && "selected",
+    isPartner && "partner",
+  ];
   const depths = node.repeats > 1 ? [STACK_DEPTH, STACK_DEPTH / 2] : [];
   return (
     <g

@@ -19,6 +19,7 @@ import { ScheduleView } from "./ScheduleView";
 import { TimelineView } from "./TimelineView";
 import { isLanguage, timelessSubject, toggleFullScreen, Toolbar } from "./Toolbar";
 import { useValuesState, type ValuesState } from "./values/state";
+import { PairingContext, usePairing } from "./why/pairing";
 
 interface Shared {
   outline: Outline;
@@ -68,8 +69,9 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
     answers.expect(moment, upcoming);
     return () => answers.expect();
   });
+  const pairing = usePairing({ ...props, ask, moment });
   const values = useValuesState(traits.inputs);
-  const view = { ...props, ask, stepper, values, provenance: followed.value ?? null };
+  const view = { ...props, update: pairing.update, ask, stepper, values, provenance: followed.value ?? null };
   const [inspecting, setInspecting] = useInspecting(
     selection,
     depth === "rewrites" || Boolean(details.value?.handles.length),
@@ -80,7 +82,7 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
     i: () => setInspecting(!inspecting),
     f: () => toggleFullScreen(frame.current),
     "/": () => frame.current?.querySelector<HTMLElement>(".search input")?.focus(),
-    Escape: () => update({ selection: null }),
+    Escape: () => pairing.clear(),
   };
   const isAtFault = selection !== null && selection === outline.opening.selection;
   const View = isLanguage(tab) ? undefined : VIEWS[tab];
@@ -93,6 +95,7 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
         aria-label="IR explorer"
         tabIndex={0}
         onClick={keepFocus}
+        onClickCapture={pairing.noteClick}
         onKeyDown={(event) => act(event, actions)}
       >
         <BranchBar {...view} />
@@ -101,11 +104,13 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
         {outline.skipped && <DumpNote skipped={outline.skipped} />}
         {outline.error && <Failure {...view} />}
         <div class="body" aria-busy={!followed.fresh}>
-          <div class="main">
-            <Toolbar {...view} {...{ frame, inspecting, setInspecting }} details={details.value} />
-            {View ? <View {...view} /> : isLanguage(tab) && <CodeView {...view} language={tab} />}
-          </div>
-          {inspecting && <Inspector {...view} details={details.value} />}
+          <PairingContext value={pairing}>
+            <div class="main">
+              <Toolbar {...view} {...{ frame, inspecting, setInspecting }} details={details.value} />
+              {View ? <View {...view} /> : isLanguage(tab) && <CodeView {...view} language={tab} />}
+            </div>
+            {inspecting && <Inspector {...view} details={details.value} />}
+          </PairingContext>
           <Notice text={props.notice} />
         </div>
         <TermHint frame={frame} />

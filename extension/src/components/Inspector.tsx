@@ -8,6 +8,7 @@ import { AboutMilestone, AboutPass, AboutRewrite } from "./AboutPass";
 import type { ViewProps } from "./Explorer";
 import { milliseconds, Prose, reveal, Snippet, Tabs } from "./parts";
 import { AboutValues } from "./values/AboutValues";
+import { Why } from "./why/Why";
 
 type Page = "passes" | "details";
 
@@ -38,6 +39,7 @@ export function Inspector({ details, ...props }: ViewProps & { details?: StepDet
         <div class="details">
           {isInside && details?.rewrite && <AboutRewrite rewrite={details.rewrite} />}
           <AboutValues {...props} />
+          {props.live && selection !== null && <Why {...props} selection={selection} />}
           {provenance && <AboutSelection {...props} provenance={provenance} />}
           {stepper.depth === "milestones" && stepper.milestone ? (
             <AboutMilestone {...{ outline, stepper }} milestone={stepper.milestone} />

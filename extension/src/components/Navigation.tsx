@@ -113,7 +113,8 @@ function wordsFor({ steps }: Outline, { depth, moment, milestone }: Stepper, det
     const base = `step ${moment.since}, \`${steps[moment.since]?.name}\``;
     return { title: name, aside: "", summary: `All that changed since ${base}.` };
   }
-  const aside = moment.step > 0 ? [seconds > 0 && milliseconds(seconds), phase].filter(Boolean).join(" · ") : "";
+  const aside =
+    moment.step > 0 ? [seconds > 0 && milliseconds(seconds), phase].filter(Boolean).join(" · ") : "";
   return { title: name, aside, summary };
 }
 

@@ -8,6 +8,7 @@ import type { GraphRequests } from "./graph";
 import type { Language, ListingRequests } from "./listing";
 import type { PerformanceRequests } from "./performance";
 import type { ValueRequests } from "./values";
+import type { DeclinedGroup, WhyRequests } from "./why";
 
 export type * from "./comparing";
 export type * from "./editing";
@@ -15,6 +16,7 @@ export type * from "./graph";
 export type * from "./listing";
 export type * from "./performance";
 export type * from "./values";
+export type * from "./why";
 
 /** A piece of text and the highlighting class that it takes, or "" for none. */
 export type Token = [text: string, style: string];
@@ -77,6 +79,7 @@ export interface StepDetails {
   parts: Part[];
   within: number | null;
   handles: Handle[];
+  declined: DeclinedGroup[];
 }
 
 /** One of a transform's handles, with the ops that it stands for. */
@@ -144,7 +147,8 @@ export interface Requests
     ListingRequests,
     PerformanceRequests,
     SightingRequests,
-    ValueRequests {
+    ValueRequests,
+    WhyRequests {
   outline: (query: Record<string, never>) => Outline;
   step_details: (query: Moment) => StepDetails;
   op_details: (query: Moment & { op: number }) => OpDetails | null;
@@ -170,6 +174,8 @@ export interface Traits {
   within: number | null;
   tab: Tab;
   selection: number | null;
+  /** A second op, to ask why the two were not fused. */
+  partner: number | null;
   /** How often the program has been profiled. What shows a run is loaded again when this changes. */
   runs: number;
   /** How often Python has given arguments whose values to show. */

@@ -35,12 +35,13 @@ def insert_copies(function: func.Func) -> None:
                 with rewriting(read_before_update, read):
                     read_before_update(read, op)
             if obstacle := _obstacle(op, dest):
-                obstacle.report(copy_destination, op)
+                obstacle.answer("in place", copy_destination, op)
                 with rewriting(copy_destination, op):
                     copy_destination(op, result)
     for insertion in function.walk(tensor.InsertSlice):
         with rewriting(compute_in_place, insertion):
-            compute_in_place(insertion)
+            if obstacle := compute_in_place(insertion):
+                obstacle.answer("in place", compute_in_place, insertion)
 
 
 def give_own_empty_tensor(op: DestinationStyle, result: Value) -> None:
@@ -67,17 +68,23 @@ def copy_destination(op: DestinationStyle, result: Value) -> None:
     _set_destination(op, result, Builder.before(op)(bufferization.AllocTensor(op.destination(result))))
 
 
-def compute_in_place(insertion: tensor.InsertSlice) -> None:
+def compute_in_place(insertion: tensor.InsertSlice) -> Declined | None:
     """Compute a tensor in the very slice that it goes into, so that inserting it has nothing to do."""
     root = tensor.root_destination(insertion.source)
-    if not isinstance(root.owner, tensor.Empty) or len(root.users) != 1 or len(insertion.source.users) != 1:
-        return
-    (first,) = root.users
-    if first is insertion or first.block is not insertion.block or list(insertion.dest.users) != [insertion]:
-        return
-    if all(_bring_before(value, first) for value in insertion.operands[1:]):
-        place = tensor.ExtractSlice(insertion.dest, result=root.type, **insertion.slice.fields())
-        root.owner.replace_with([Builder.before(first)(place)])
+    first, *others = root.users
+    if not isinstance(root.owner, tensor.Empty) or first is insertion:
+        return None  # No new tensor is computed for this slice.
+    if others := others or [user for user in insertion.source.users if user is not insertion]:
+        return Declined("{} also uses the memory of what it inserts, which therefore is copied", others[0])
+    if first.block is not insertion.block:
+        return Declined("what it inserts is computed in another block, and then copied", obstacle=first)
+    if others := [user for user in insertion.dest.users if user is not insertion]:
+        return Declined("{} also uses its destination, so the slice is computed apart and copied", others[0])
+    if not all(_bring_before(value, first) for value in insertion.operands[1:]):
+        return Declined("its destination is not ready when the slice is computed", obstacle=first)
+    place = tensor.ExtractSlice(insertion.dest, result=root.type, **insertion.slice.fields())
+    root.owner.replace_with([Builder.before(first)(place)])
+    return None
 
 
 def _bring_before(value: Value, op: Op) -> bool:
@@ -114,12 +121,12 @@ def _obstacle(op: DestinationStyle, dest: Value) -> Declined | None:
         isinstance(source, iree_tensor_ext.Load)
         and source.binding.type.access is iree_tensor_ext.Access.READ_ONLY
     ):
-        return Declined("its destination is one of the kernel's inputs")
-    if any(
-        isinstance(loop, scf.Loop | scf.While) and not loop.contains(base)
-        for loop in list(op.ancestors())[1:]
-    ):
-        return Declined("the next trip of the loop around it needs the same destination again")
+        return Declined("its destination is one of the kernel's inputs", obstacle=source)
+    for loop in list(op.ancestors())[1:]:
+        if isinstance(loop, scf.Loop | scf.While) and not loop.contains(base):
+            return Declined(
+                "the next trip of the loop around it needs the same destination again", obstacle=loop
+            )
     for reader, value in _readers(base):
         is_own_use = reader is op and value is dest and op.operands.count(dest) == 1
         if (

@@ -8,18 +8,23 @@ numbers are contiguous. The copy is made once for a workgroup, and read again by
 """
 
 from irexplorer.dialects import affine, linalg, tensor
-from irexplorer.ir import AffineMap, Builder
+from irexplorer.ir import AffineMap, Builder, Op
 from irexplorer.ir.affine import dim
 from irexplorer.passes.codegen.primitives import primitive
 
 
 @primitive
-def pack_input(op: linalg.Generic, position: int, loop: int, width: int) -> linalg.Generic:
-    """Make `op` read one input from panels that are `width` iterations of `loop` wide. Gives the copy."""
+def pack_input(
+    op: linalg.Generic, position: int, loop: int, width: int, *, origin: Op | None = None
+) -> linalg.Generic:
+    """Make `op` read one input from panels that are `width` iterations of `loop` wide. Gives the copy.
+
+    In a trace the copy stands for `origin`, or else for `op`.
+    """
     loops = op.maps[position].selected if position < len(op.inputs) else None
     if loops is None or loop not in loops:
         raise op.error(f"operand {position} cannot be packed along loop d{loop}: that is not one of its axes")
-    build, source, axis = Builder.before(op), op.inputs[position], loops.index(loop)
+    build, source, axis = Builder(op.block, op, origin or op), op.inputs[position], loops.index(loop)
     # The other axes go in the order of their loops, which is the order in which they are read.
     others = sorted(
         set(range(len(loops))) - {axis}, key=lambda other: (loops[other] in op.reduction_loops, loops[other])

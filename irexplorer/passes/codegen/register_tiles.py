@@ -12,6 +12,7 @@ from irexplorer.analysis.loop_nests import (
     largest_input_map,
     panel_widths,
     reuses_inputs,
+    why_not_vectors,
     widest_element,
 )
 from irexplorer.dialects import linalg
@@ -67,8 +68,8 @@ def choose_register_tile(op: linalg.Structured, cpu: Cpu, fixed: Collection[int]
         return _tile(
             op, {reduced[0]: width * (2 if rows else _UNROLL), **dict.fromkeys(rows, _UNROLL)}, reduced[0]
         )
-    if not parallel or not can_vectorize(op, parallel[-1:]):
-        Declined("its body cannot run on several iterations at once").report(choose_register_tile, op)
+    if obstacle := _why_no_lanes(op, parallel[-1:] or reduced):
+        obstacle.answer("vectorised", choose_register_tile, op)
         return _tile(op, {}, None)
     lanes = parallel[-1]
     transposed = [
@@ -77,6 +78,14 @@ def choose_register_tile(op: linalg.Structured, cpu: Cpu, fixed: Collection[int]
     if transposed and can_vectorize(op, [transposed[0], lanes]):
         return replace(_tile(op, {transposed[0]: TRANSPOSE_ROWS, lanes: 2 * width}, lanes), transposes=True)
     return _tile(op, {lanes: width * (2 if body_cost(op) > _LONG_BODY else _UNROLL)}, lanes)
+
+
+def _why_no_lanes(op: linalg.Structured, loops: list[int]) -> Declined | None:
+    if loops:
+        return why_not_vectors(op, loops)
+    if op.iterators:
+        return Declined("it shares all its loops with the kernel's other ops, which go a row at a time")
+    return Declined("it computes a single element")
 
 
 def tile_for_packing(copy: linalg.Structured, loop: int, width: int) -> tuple[int, ...]:

@@ -19,9 +19,10 @@ from irexplorer.dialects import arith, func, linalg, tensor, vector
 from irexplorer.dialects.slices import Slice
 from irexplorer.ir import AffineExpr, AffineMap, Builder, Op, TensorType, Value, VectorType, clone, index
 from irexplorer.ir.affine import Compound, dim
-from irexplorer.rewrite import Outcome, apply_rules, op_pass, rule
+from irexplorer.rewrite import Declined, Outcome, Reason, active_journal, apply_rules, op_pass, rule
 
 _MOST_ELEMENTS = 4096
+_ONE_ELEMENT = Declined("its tile is a single element")
 
 
 @op_pass("iree-codegen-generic-vectorization", func.Func)
@@ -49,7 +50,12 @@ def vectorize_tile(op: linalg.Structured, build: Builder) -> Outcome:
             cause="it is too large, its size is not static, or its iterations depend on each other",
             remedy="give its lowering_config smaller vector tiles",
         )
-    return _Vectorizer(op, build, loops).results(reduces=bool(reduced))
+    vectorizer = _Vectorizer(op, build, loops)
+    if active_journal():
+        shape = "x".join(map(str, vectorizer.shape))
+        reason = Reason("its tile runs as vectors, {} elements at once", shape) if loops else _ONE_ELEMENT
+        reason.answer("vectorised", vectorize_tile, op)
+    return vectorizer.results(reduces=bool(reduced))
 
 
 class _Vectorizer:

@@ -27,4 +27,4 @@ def placed_apart(producer: Op, consumer: Op) -> Declined | None:
     """A producer that the user placed cannot join a kernel that may run elsewhere."""
     if producer.attributes.get(stream.AFFINITY) in (None, consumer.attributes.get(stream.AFFINITY)):
         return None
-    return Declined("the producer has an affinity of its own")
+    return Declined("the producer has an affinity of its own", obstacle=producer)

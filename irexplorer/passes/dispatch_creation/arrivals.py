@@ -22,6 +22,9 @@ class Arrivals:
                 if last := max(needed, key=block.position, default=None):
                     self._last[op] = last
 
+    def last(self, op: Op) -> Op | None:
+        return self._last.get(op)
+
     def would_delay(self, producer: Op, consumer: Op) -> bool:
         """Whether the consumer waits for a device that the producer does not, or is bound for another."""
         own, later = self._last.get(producer), self._last.get(consumer)

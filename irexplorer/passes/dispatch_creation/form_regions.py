@@ -11,6 +11,7 @@ Leaves alone: executables that were written by hand, which are kernels already.
 
 from collections.abc import Sequence
 
+from irexplorer.analysis.constant_expressions import inputs_of
 from irexplorer.analysis.devices import Devices
 from irexplorer.analysis.junctions import host_code
 from irexplorer.dialects import flow, linalg, stream, tensor
@@ -19,7 +20,7 @@ from irexplorer.ir import Block, Builder, Module, Op, TensorType, Value, is_dead
 from irexplorer.passes.common import dce
 from irexplorer.passes.dispatch_creation.arrivals import Arrivals
 from irexplorer.passes.dispatch_creation.groups import group_ending_in, is_scalar_loop
-from irexplorer.rewrite import module_pass, rewriting
+from irexplorer.rewrite import Declined, active_journal, module_pass, rewriting
 
 
 @module_pass("iree-dispatch-creation-form-dispatch-regions")
@@ -49,14 +50,27 @@ def _form_inside(parent: Op, chains: bool) -> None:
 def _group_for(op: Op, arrivals: Arrivals, chains: bool) -> list[Op]:
     if isinstance(op, tensor.InsertSlice):
         assert isinstance(op.source.owner, linalg.Structured)
+        if op.dest.producer:
+            reason = Declined("{} overwrites part of its result, which must be whole in memory first", op)
+            reason.answer("fused", _group_for, op.dest.producer, op)
         return [*group_ending_in(op.source.owner, arrivals, chains), op]
     if isinstance(op, linalg.Structured):
         return [*group_ending_in(op, arrivals, chains)]
     if is_scalar_loop(op):
+        if active_journal():
+            _explain_scalar_loop(op)
         return [op]
     if not isinstance(op, flow.DispatchRegion | flow.Executable):
         _form_inside(op, chains)
     return []
+
+
+def _explain_scalar_loop(loop: Op) -> None:
+    reason = Declined("{} goes over single elements, and becomes a kernel just as it stands", loop)
+    reason.answer("vectorised", is_scalar_loop, loop)
+    for value in inputs_of(loop):
+        if value.producer and isinstance(value.type, TensorType):
+            reason.answer("fused", is_scalar_loop, value.producer, loop)
 
 
 def form_region(group: Sequence[Op]) -> None:

@@ -20,7 +20,7 @@ from irexplorer.dialects.linalg.rules import recognise_fill, simplify_inputs
 from irexplorer.ir import AffineMap, Builder, Module, TensorType, Value, clone, is_pure
 from irexplorer.passes.common.carried_attributes import placed_apart
 from irexplorer.passes.global_optimization.normalize import order_loops
-from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
+from irexplorer.rewrite import Declined, Outcome, Reason, apply_rules, module_pass, rule
 
 # A body this cheap costs no more to repeat than its result would cost to load.
 _CHEAP_BODY = 2
@@ -29,6 +29,7 @@ _CHEAP_BODY_WITHOUT_INPUTS = 8
 # Each input takes a register for its address, and a binding on a GPU.
 _MOST_INPUTS = 16
 _COSTLIEST_BODY = 1000
+_ON_THE_SPOT = Reason("it can compute each element of its producer right where it needs it")
 
 
 @module_pass("iree-dispatch-creation-elementwise-op-fusion")
@@ -45,6 +46,7 @@ def fuse_producer(op: linalg.Generic, build: Builder) -> Outcome:
     for position, operand in enumerate(op.inputs):
         if isinstance(producer := operand.owner, linalg.Generic):
             obstacle = _obstacle(producer, op, position)
+            (obstacle or _ON_THE_SPOT).answer("fused", fuse_producer, op, producer)
             if obstacle is None:
                 _fuse(producer, op, position)
                 return op
@@ -58,8 +60,12 @@ def _producer_loops(producer: linalg.Generic, consumer: linalg.Generic, position
 
 
 def _obstacle(producer: linalg.Generic, consumer: linalg.Generic, position: int) -> Declined | None:
-    if len(producer.results) > 1 or not is_elementwise(producer) or producer.body.arguments[-1].users:
-        return Declined("its producer does not compute each element by itself")
+    if len(producer.results) > 1:
+        return Declined("its producer has several results", obstacle=producer)
+    if producer.reduction_loops:
+        return Declined("its producer is a reduction, whose elements each take a loop", obstacle=producer)
+    if not is_elementwise(producer) or producer.body.arguments[-1].users:
+        return Declined("its producer does not compute each element by itself", obstacle=producer)
     if apart := placed_apart(producer, consumer):
         return apart
     loops = _producer_loops(producer, consumer, position)
@@ -90,17 +96,18 @@ def _waste(producer: linalg.Generic, consumer: linalg.Generic, position: int) ->
         return Declined("it reads each element many times, and would compute it each time")
     if not producer.inputs and cost <= _CHEAP_BODY_WITHOUT_INPUTS and not is_gather(producer):
         return None
-    if len(producer.result.users) > 1 or consumer.operands.count(producer.result) > 1:
-        return Declined("its producer has other users, so it would be computed twice")
+    if other := next((user for user in producer.result.users if user is not consumer), None):
+        return Declined("its producer has other users, so it would be computed twice", obstacle=other)
+    if consumer.operands.count(producer.result) > 1:
+        return Declined("it takes its producer's result more than once, and would compute it for each")
     if producer.block is not consumer.block:
-        return Declined("its producer is outside the loop or branch that it is in")
+        return Declined("its producer is outside the loop or branch that it is in", obstacle=consumer.parent)
     if not consumer.maps[position].is_permutation and (cost > _CHEAP_BODY or is_gather(producer)):
         return Declined("it reads each element many times, and would compute it each time")
-    if (
-        len(producer.inputs) + len(consumer.inputs) > _MOST_INPUTS
-        or cost + body_cost(consumer) > _COSTLIEST_BODY
-    ):
-        return Declined("the fused op would be too large")
+    if len(producer.inputs) + len(consumer.inputs) > _MOST_INPUTS:
+        return Declined("the two have more than {} inputs between them", _MOST_INPUTS)
+    if cost + body_cost(consumer) > _COSTLIEST_BODY:
+        return Declined("the fused body would cost more than {} instructions", _COSTLIEST_BODY)
     return None
 
 

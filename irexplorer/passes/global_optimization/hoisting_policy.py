@@ -13,10 +13,12 @@ from irexplorer.dialects import linalg
 from irexplorer.dialects.interfaces import DestinationStyle, NeverStored
 from irexplorer.dialects.scalar_ops import splat_value
 from irexplorer.ir import Constant, IntegerType, Op, ScalarType, TensorType, Type, Value, element_type, i1
-from irexplorer.rewrite import Declined
+from irexplorer.rewrite import Declined, Reason, active_journal
 
 # A kernel computes this many instructions for an element about as fast as it loads one.
 _CHEAP_ELEMENT = 8
+_WORTH_STORING = Reason("it is the same at every call, and cheaper to load than to compute")
+_PART = Reason("it is the same at every call, and only ops that are hoisted use it")
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,25 @@ class Policy:
                 continue
             if op in needed or any(self._is_variable(user) for each in op.results for user in each.users):
                 if obstacle := self.obstacle(op):
-                    obstacle.report(Policy.obstacle, op)
+                    obstacle.answer("hoisted", Policy.obstacle, op)
                     needed.update(value.producer for value in inputs_of(op))
                 else:
                     chosen.append(op)
+                    _WORTH_STORING.answer("hoisted", Policy.obstacle, op)
+            elif any(result.users for result in op.results):
+                _PART.answer("hoisted", Policy.obstacle, op)
+        if active_journal():
+            self._explain_the_rest()
         return chosen[::-1]
+
+    def _explain_the_rest(self) -> None:
+        for op in self.constants.searched:
+            if op.results and (obstacle := self.constants.why_not_constant(op)):
+                obstacle.answer("hoisted", ConstantExpressions.why_not_constant, op)
+            elif self.constants.is_root(op):
+                Declined("it is a constant already, so there is no work to move").answer(
+                    "hoisted", Policy.chosen, op
+                )
 
     def obstacle(self, op: Op) -> Declined | None:
         """Store a constant expression only if that beats making it again at each call."""
@@ -67,7 +83,10 @@ class Policy:
         if is_literal and not nests and all(isinstance(each, ScalarType) for each in op.result_types):
             return Declined("it is a number that can be worked out at compile time")
         if _is_reordered_for_products(op):
-            return Declined("the matmul that uses it can read its source in any order")
+            return Declined(
+                "the matmul that uses it can read its source in any order",
+                obstacle=next(iter(op.result.users)),
+            )
         data = [each for each in self._root_tensors(op) if splat_value(each) is None]
         if _total_bytes(op.results) <= _total_bytes(data):
             return None

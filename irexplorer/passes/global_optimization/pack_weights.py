@@ -59,7 +59,7 @@ def pack_ahead(
     """This input is the same each time, so one copy in panels serves them all."""
     weights = op.inputs[position]
     (loop,) = op.maps[position].dims.intersection(tile.panels)
-    copy = pack_input(op, position, loop, tile.sizes[loop])
+    copy = pack_input(op, position, loop, tile.sizes[loop], origin=weights.producer)
     panels = made.setdefault((weights, copy.maps, ahead_of.block), copy.result)
     if panels is not copy.result:
         copy.replace_with([panels])

@@ -22,7 +22,7 @@ from irexplorer.analysis.junctions import Junction, Use, host_code, in_order, ju
 from irexplorer.dialects import scf, stream, util
 from irexplorer.dialects.interfaces import CallLike
 from irexplorer.ir import Block, Builder, Module, Op, Value
-from irexplorer.rewrite import module_pass, rewriting
+from irexplorer.rewrite import Declined, active_journal, module_pass, rewriting
 
 
 @module_pass("iree-stream-materialize-copy-on-write")
@@ -34,6 +34,10 @@ def materialize_copy_on_write(module: Module) -> None:
     entries = _entries_to_copy(writes, local, _loop_edges(ops))
     arguments = _may_be_arguments(ops, local)
 
+    for op in ops if active_journal() else ():
+        if isinstance(op, stream.AsyncDispatch) and not op.overwrites():
+            reason = Declined("its kernel makes a new tensor, and updates none that it is given")
+            reason.answer("in place", copy_before_write, op)
     for junction in crossings:
         for use in junction.sources if isinstance(junction.owner, util.Global) else ():
             if use.value in arguments:

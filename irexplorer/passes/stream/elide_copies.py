@@ -15,13 +15,16 @@ until nothing changes. So values may swap places from trip to trip and stay owne
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from irexplorer.analysis.junctions import Junction, Use, host_code, junctions
 from irexplorer.analysis.liveness import Liveness
 from irexplorer.dialects import stream, util
-from irexplorer.ir import Builder, Module, Value
-from irexplorer.rewrite import Declined, module_pass, rewriting
+from irexplorer.ir import Builder, Module, Op, Value
+from irexplorer.rewrite import Declined, Reason, active_journal, module_pass, rewriting
+
+_LAST_USE = Reason("the program owns the original, and nothing looks at it again")
+_MADE_AGAIN = Reason("it gets a fresh fill or an empty tensor of its own, so nothing is copied")
 
 
 @module_pass("iree-stream-elide-async-copies")
@@ -41,13 +44,23 @@ def elide_async_copies(module: Module) -> None:
         if isinstance(maker, stream.AsyncSplat | stream.AsyncAlloca) and (
             objection or maker.result in only_copied
         ):
+            _tell(_MADE_AGAIN, make_again, clone)
             with rewriting(make_again, clone):
                 make_again(clone, maker)
         elif objection:
-            objection.report(write_to_original, clone)
+            _tell(objection, write_to_original, clone)
         else:
+            _tell(_LAST_USE, write_to_original, clone)
             with rewriting(write_to_original, clone):
                 write_to_original(clone)
+
+
+def _tell(reason: Reason, decider: Callable[..., None], clone: stream.AsyncClone) -> None:
+    """The reason goes for the copy, and for the op that it was made for, unless that only reads it."""
+    for op in [clone, *clone.result.users] if active_journal() else ():
+        written = op.overwrites().values() if isinstance(op, stream.Work) else range(len(op.operands))
+        if op is clone or any(op.operands[position] is clone.result for position in written):
+            reason.answer("in place", decider, op)
 
 
 def write_to_original(clone: stream.AsyncClone) -> None:
@@ -64,10 +77,35 @@ def make_again(clone: stream.AsyncClone, maker: stream.AsyncSplat | stream.Async
 
 def _objection(clone: stream.AsyncClone, owned: set[Value], liveness: Liveness) -> Declined | None:
     if clone.source not in owned:
-        return Declined("the original may be an argument, a constant or a global, or have another name")
-    if liveness.is_needed_after(clone.source, clone):
-        return Declined("the original is used again later")
-    return None
+        return _why_not_owned(clone.source)
+    if not liveness.is_needed_after(clone.source, clone):
+        return None
+    if user := _later_user(clone):
+        return Declined("the original is used again later, by {}", user)
+    return Declined("the original is used again later, on another trip or path", obstacle=clone.parent)
+
+
+def _why_not_owned(value: Value) -> Declined:
+    maker = value.producer
+    if isinstance(maker, stream.TensorImport):
+        return Declined("the original is an argument, which is the caller's to keep", obstacle=maker)
+    if isinstance(maker, util.GlobalLoad):
+        return Declined("the original is the value of the global {}", maker.variable, obstacle=maker)
+    if isinstance(maker, stream.Work):
+        handovers = (user for user in value.users if not isinstance(user, stream.Work))
+        return Declined(
+            "the original has been handed on, so it has another name", obstacle=next(handovers, None)
+        )
+    template = "the original comes from {}, and may be an argument or a constant, or have another name"
+    return Declined(template, maker or value.block.parent)
+
+
+def _later_user(clone: stream.AsyncClone) -> Op | None:
+    """The first use of the original that stands after the copy in its block."""
+    block = clone.block
+    places = {user: block.position(op) for user in clone.source.users if (op := block.ancestor_of(user))}
+    later = (user for user, place in places.items() if place > block.position(clone))
+    return min(later, key=places.__getitem__, default=None)
 
 
 def _owned(module: Module, liveness: Liveness) -> set[Value]:

@@ -17,7 +17,7 @@ from irexplorer.ir import Module, Op, SymbolRef, Value, symbols_in
 from irexplorer.passes.global_optimization.hoisting_policy import bytes_of
 from irexplorer.passes.stream.place_on_devices import homes_apart_from
 from irexplorer.passes.stream.transfers import is_constant
-from irexplorer.rewrite import module_pass, rewriting
+from irexplorer.rewrite import Reason, module_pass, rewriting
 
 
 @module_pass("irexplorer-stream-place-initializers")
@@ -44,7 +44,16 @@ def run_near_inputs(initializer: Op, target: hal.Placement, homes: Mapping[Value
             held[home.device] += bytes_of(value.type)
             affinities.setdefault(home.device, home)
     # Of equal counts `max` takes the first, which is the target's.
-    initializer.set_attribute(stream.AFFINITY, affinities[max(held, key=held.__getitem__)])
+    device = max(held, key=held.__getitem__)
+    initializer.set_attribute(stream.AFFINITY, affinities[device])
+    reason = Reason(
+        "its initializer is on {}, which holds {:,} of the {:,} placed bytes that it reads",
+        device,
+        held[device],
+        held.total(),
+    )
+    for dispatch in initializer.walk(flow.Dispatch):
+        reason.answer("device", run_near_inputs, dispatch)
 
 
 def _inputs(initializer: Op) -> list[Value]:

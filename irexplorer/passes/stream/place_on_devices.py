@@ -24,7 +24,7 @@ from irexplorer.analysis.junctions import Use, host_code, in_order, junctions
 from irexplorer.dialects import flow, hal, stream, util
 from irexplorer.ir import Module, Op, TensorType, Value
 from irexplorer.passes.stream.transfers import RESHAPING, Courier, is_constant
-from irexplorer.rewrite import module_pass, rewriting
+from irexplorer.rewrite import Declined, Reason, active_journal, module_pass, rewriting
 
 _WORK = flow.Dispatch | flow.TensorSplat | flow.TensorEmpty | flow.TensorClone | flow.TensorStore
 
@@ -38,18 +38,28 @@ class _Site:
     affinity: Any = None
     recency: int = 0
     """How late in the program the user's choice stands that put it on its device."""
+    leader: _Site | None = None
+    """The site that it followed there: one of its inputs', or else a user's."""
+    follows_input: bool = False
 
 
 @module_pass("irexplorer-stream-place-on-devices")
 def place_on_devices(module: Module) -> None:
     sites, home = _find_sites(module)
     _choose_devices(sites, home)
+    for site in sites if active_journal() else ():
+        _why_there(site, home).answer("device", assign_device, site.owner)
     for site in sites:
         site.affinity = site.affinity or affinity_of(site.owner)
         _record(site)
     courier = Courier(module, {value: site.affinity for value, site in home.items()})
     for op in [site.owner for site in sites if isinstance(site.owner, flow.TensorTransfer)]:
-        if op.is_placed and not courier.adopt(op):
+        if op.is_placed and courier.adopt(op):
+            Reason("the program asks for it").answer("transfer", Courier.adopt, op)
+        elif op.is_placed:
+            Declined("the device has the tensor already, or gets it more cheaply").answer(
+                "transfer", drop_transfer, op
+            )
             with rewriting(drop_transfer, op):
                 drop_transfer(op, courier)
     for site in sites:
@@ -74,9 +84,30 @@ def _choose_devices(sites: list[_Site], home: dict[Value, _Site]) -> None:
             # What is computed once had better live with its users than with its inputs.
             if leader.recency or not isinstance(site.owner, util.Global) or site.owner.mutable:
                 site.affinity, site.recency = leader.affinity, leader.recency
+                site.leader, site.follows_input = leader, True
     for site in reversed(sites):
         for source in filter(None, (home.get(use.value) for use in site.inputs)):
-            source.affinity = source.affinity or site.affinity
+            if source.affinity is None and site.affinity is not None:
+                source.affinity, source.leader = site.affinity, site
+
+
+def _why_there(site: _Site, home: dict[Value, _Site]) -> Reason:
+    op, leader = site.owner, site.leader
+    place = site.affinity or affinity_of(op)
+    device = place.device if place else "the default device"
+    if leader and site.follows_input:
+        places = (source.affinity for use in site.inputs if (source := home.get(use.value)))
+        if all(each is None or each.device == device for each in places):
+            return Reason("it is on {} because its input from {} is there", device, leader.owner)
+        template = "its inputs are on several devices; it is on {} because the one from {} was placed last"
+        return Reason(template, device, leader.owner)
+    if leader:
+        return Reason("it is on {} because {} uses it there, and no input ties it down", device, leader.owner)
+    if isinstance(op, flow.TensorTransfer) or _stated_affinity(op):
+        return Reason("it is on {} because that is its stated affinity", device)
+    if site.affinity:
+        return Reason("it is on {} because arguments and results are on the default device", device)
+    return Reason("it is on {}, the default, because nothing that it touches is placed", device)
 
 
 def _find_sites(module: Module) -> tuple[list[_Site], dict[Value, _Site]]:
@@ -144,7 +175,25 @@ def assign_device(op: Op, affinity: Any) -> None:
 
 def transfer_input(use: Use, affinity: Any, courier: Courier) -> None:
     """This input is on another device, so bring it over, or share a copy that is here already."""
-    use.op.set_operand(use.position, courier.bring(use.value, affinity, use.op))
+    original, copy = use.value, courier.bring(use.value, affinity, use.op)
+    use.op.set_operand(use.position, copy)
+    if active_journal():
+        _explain_arrival(original, copy, use.op, courier)
+
+
+def _explain_arrival(original: Value, copy: Value, user: Op, courier: Courier) -> None:
+    maker, arrival = original.producer or original.block.parent, copy.producer
+    while isinstance(arrival, RESHAPING):
+        arrival = arrival.source.producer
+    here, there = courier.device_of(copy), courier.device_of(original)
+    if not isinstance(arrival, flow.TensorTransfer):
+        template = "its input from {} is on {}, but {} can make it again, or has it already"
+        Declined(template, maker, there, here).answer("transfer", transfer_input, user, maker)
+        return
+    template = "it runs on {}, and its input from {} is on {}"
+    Reason(template, here, maker, there).answer("transfer", transfer_input, user, maker)
+    template = "{} needs on {} a tensor that is on {}"
+    Reason(template, user, here, there).answer("transfer", transfer_input, arrival, user)
 
 
 def drop_transfer(op: flow.TensorTransfer, courier: Courier) -> None:

@@ -30,6 +30,10 @@ class Courier:
         self._replicas: dict[tuple[util.Global, SymbolRef], util.Global] = {}
         self._shared: set[Value] = set()
 
+    def device_of(self, value: Value) -> SymbolRef | None:
+        home = self._homes.get(value)
+        return home.device if home else None
+
     def is_elsewhere(self, value: Value, place: hal.Placement | None) -> bool:
         """Queues of one device share its memory, so only the device counts."""
         home = self._homes.get(value)

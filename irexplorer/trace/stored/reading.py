@@ -7,7 +7,7 @@ the caller to report, and not at a later step.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Final, TypeVar
+from typing import Any, Final, TypeVar, get_args
 
 import irexplorer.dialects  # noqa: F401  (lets the parser find dialects)
 from irexplorer import ir, rewrite
@@ -21,6 +21,7 @@ from irexplorer.ir.dialect import dialect_of, unregistered_op
 from irexplorer.ir.literals import dense_from_bytes
 from irexplorer.ir.observer import observed_by
 from irexplorer.rewrite import edits
+from irexplorer.rewrite.journal import Decision, Question
 from irexplorer.trace.rule_text import RuleText, StoredRule
 
 KindT = TypeVar("KindT")
@@ -196,10 +197,19 @@ class _Reader:
         for rule, root, first, last in row["rewrites"]:
             _require(start <= _a(int, first) < _a(int, last) <= record.end)
             record.rewrites.append(rewrite.Rewrite(self._rules[rule], _id(root), first, last))
-        for rule, root, reason in row["refusals"]:
-            refusal = rewrite.Refusal(self._rules[rule], _id(root), _a(str, reason))
-            record.refusals[refusal.rule, root] = refusal
+        self._add_reasons(record, row)
         return record
+
+    def _add_reasons(self, record: rewrite.PassRecord, row: Mapping[str, Any]) -> None:
+        """The first release stored neither obstacles nor decisions."""
+        obstacles = row.get("obstacles", [None] * len(row["refusals"]))
+        for (rule, root, reason), obstacle in zip(row["refusals"], obstacles, strict=True):
+            refusal = rewrite.Refusal(self._rules[rule], _id(root), _a(str, reason), _optional_id(obstacle))
+            record.refusals[refusal.rule, root] = refusal
+        for rule, root, reason, obstacle, question, partner, is_granted in row.get("decisions", ()):
+            words = self._rules[rule], _id(root), _a(str, reason), _optional_id(obstacle)
+            if question in get_args(Question):  # A later release may answer more.
+                record.add_decision(Decision(*words, question, _optional_id(partner), _a(bool, is_granted)))
 
     def error(self, row: Mapping[str, Any]) -> Error:
         message, cause, remedy = _a(str, row["message"]), row["cause"], row["remedy"]
@@ -230,6 +240,10 @@ def _id(value: object) -> int:
     if type(value) is not int or not 0 < value < _HIGHEST_ID:
         raise ValueError("an id is out of range")
     return value
+
+
+def _optional_id(value: object) -> int | None:
+    return None if value is None else _id(value)
 
 
 def _require(condition: bool) -> None:

@@ -181,6 +181,8 @@ class _Writer:
             "seconds": record.seconds,
             "rewrites": [[rule(each.rule), each.root, each.start, each.end] for each in rewrites],
             "refusals": [[rule(each.rule), each.root, each.reason] for each in record.refusals.values()],
+            "obstacles": [each.obstacle for each in record.refusals.values()],
+            "decisions": [[rule(each.rule), *each[1:]] for each in record.decisions.values()],
             **({} if record.handles is None else {"handles": record.handles}),
         }
 

@@ -13,6 +13,7 @@ from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.views.answers.graphs import GraphAnswers
 from irexplorer.views.answers.listings import ListingAnswers
 from irexplorer.views.answers.performance import PerformanceAnswers
+from irexplorer.views.answers.reasons import ReasonAnswers
 from irexplorer.views.answers.sightings import SightingAnswers
 from irexplorer.views.answers.values import ValueAnswers
 from irexplorer.views.details import op_details, outline, step_details
@@ -39,7 +40,7 @@ class Answers:
             "value_details": self.values.value_details,
             "first_nan": self.values.first_nan,
         }
-        for kind in GraphAnswers, ListingAnswers, PerformanceAnswers, SightingAnswers:
+        for kind in GraphAnswers, ListingAnswers, PerformanceAnswers, ReasonAnswers, SightingAnswers:
             topic = kind(trace, self.follower)
             # Each public method answers the question of its name.
             self._questions |= {name: getattr(topic, name) for name in dir(topic) if name[0] != "_"}

@@ -18,6 +18,7 @@ from irexplorer.analysis.loop_nests import (
     estimated_extents,
     innermost_loops,
     largest_input_map,
+    why_not_vectors,
 )
 from irexplorer.analysis.shared_loops import for_sink, is_epilogue, shared_loops
 from irexplorer.dialects import func, hal, linalg
@@ -160,9 +161,14 @@ def _thread_tile(group: Group, op: linalg.Structured) -> tuple[int, ...]:
 def _width(group: Group, op: linalg.Structured, loop: int) -> int:
     """How many iterations of a loop a thread does at once. The producers fused into it must keep up."""
     producers = group[group.index(op) + 1 :]
-    keep_up = all(can_vectorize(each, [along]) for each in producers for along in each.parallel_loops)
-    if not (keep_up and can_vectorize(op, [loop])):
-        Declined("it cannot load {} elements at once", LOAD_WIDTH).report(_width, op)
+    slow = (
+        each for each in producers if not all(can_vectorize(each, [along]) for along in each.parallel_loops)
+    )
+    obstacle = why_not_vectors(op, [loop])
+    if not obstacle and (producer := next(slow, None)):
+        obstacle = Declined("{} is fused into it, and cannot load {} elements at once", producer, LOAD_WIDTH)
+    if obstacle:
+        obstacle.answer("vectorised", _width, op)
         return 1
     return load_width(op.extents[loop])
 

@@ -1,0 +1,39 @@
+"""From the words by which a user names an op to its id."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from irexplorer.errors import Error, did_you_mean
+from irexplorer.trace.steps import Step
+
+_HOW: Final = 'name a result ("%y"), a kind of op ("tanh", or "tanh#2" for the second), or give its id'
+
+
+def chosen_op(step: Step, given: object) -> int:
+    """An id, of any step; or a result's name or an op's, as they stand in the text of `step`."""
+    if type(given) is int and given in step.trace.lives.kinds:
+        return given
+    if not isinstance(given, str):
+        raise Error(f"this trace has no op {given!r}", remedy=_HOW)
+    snapshot = step.trace._diff_of_steps(step.index, step.index).after
+    spellings = {
+        op.id: {
+            op.name,
+            op.name.partition(".")[2],
+            *(snapshot.names[each].split("#")[0] for each in op.results),
+        }
+        for op in snapshot.ops.values()
+    }
+    name, _, number = given.partition("#")
+    found = [op for op, names in spellings.items() if name in names]
+    if not found:
+        remedy = did_you_mean(name, set().union(*spellings.values()))
+        raise Error(f"step {step.index} has no op '{name}'", remedy=remedy or _HOW)
+    choices = [str(each + 1) for each in range(len(found))]
+    if number not in choices and (number or len(found) > 1):
+        raise Error(
+            f"step {step.index} has {len(found)} op{'s' if len(found) > 1 else ''} '{name}'",
+            remedy=f"choose one, from '{name}#1' to '{name}#{len(found)}', in the order of the text",
+        )
+    return found[int(number or 1) - 1]
