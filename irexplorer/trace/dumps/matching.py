@@ -181,8 +181,9 @@ class Matching:
             if type_of(each) == wanted and bool(each.item.operands) == bool(value.item.operands):
                 return each.item
             near += each.item.operands
-        # Nothing new gives it, so its user has taken it in.
-        return later if value.item.operands and user not in self.later and later.results else None
+        # Nothing new gives it. If its user is not as it was, then that has taken it in.
+        is_as_it_was = user in self.later and _text(user) == _text(later)
+        return later if value.item.operands and later.results and not is_as_it_was else None
 
     def _heirs_by_location(self, olds: Sequence[Item], news: Sequence[Item]) -> None:
         located = defaultdict(list)
@@ -244,9 +245,12 @@ def _kind_of_holder(item: Item) -> Hashable:
 
 
 def _text_and_body(item: Item) -> Hashable:
-    if name_of(item) or not (item.regions or item.location):
-        return None
-    return item.location, *(inner.shape for inner in item.walk())
+    is_telling = not name_of(item) and (item.regions or item.location or item.operands)
+    return (item.location, *_text(item)) if is_telling else None
+
+
+def _text(item: Item) -> list[str]:
+    return [inner.shape for inner in item.walk()]
 
 
 def _argument_types(item: Item) -> list[str]:

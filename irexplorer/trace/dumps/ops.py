@@ -202,4 +202,5 @@ def _nature(item: Item, branches: bool) -> tuple[type[Op], dict[str, Any]]:
 def _kind(name: str, base: type[Op], *traits: Trait) -> type[Op]:
     dialect = dialect_of(name)
     ours = dialect.ops.get(name) if dialect else None
-    return declare_apart(name, base, (ours or TextOp).__doc__, traits)
+    doc = f"In irexplorer, an op of this name means: {ours.__doc__}" if ours else TextOp.__doc__
+    return declare_apart(name, base, doc, traits)

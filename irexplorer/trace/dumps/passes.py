@@ -45,7 +45,8 @@ class PassRun:
     chunk: Chunk
     name: str
     title: str
-    """What the compiler calls the pass, with its options."""
+    """What the compiler's source calls the pass."""
+    options: str
     failed: bool = False
     changed: bool = True
     phase: str = ""
@@ -70,9 +71,9 @@ def _run(chunk: Chunk, printed_by: Chunk | None = None) -> PassRun:
     parts = _TITLE.fullmatch(_RULE.sub("", (printed_by or chunk).header[:_LONGEST_TITLE]))
     assert parts is not None
     kind = parts["class"].rpartition("::")[2]
-    options = "" if parts["options"] in (None, "{}") else f" {parts['options']}"
+    options = (parts["options"] or "")[1:-1].strip()
     name = parts["bare"] or parts["bracketed"] or kind
-    return PassRun(chunk, name or "unnamed", kind + options, bool(parts["failed"] or parts["late"]))
+    return PassRun(chunk, name or "unnamed", kind, options, bool(parts["failed"] or parts["late"]))
 
 
 def _shifted(chunks: Sequence[Chunk]) -> Iterator[PassRun]:

@@ -129,7 +129,8 @@ class DumpStep(Step):
         subject = f"`{chunk.op} @{chunk.name.symbol}`" if chunk.name.symbol else f"a `{chunk.op}`"
         subject = "the whole program" if chunk.names is None else subject
         headline = f"`{run.title}` on {subject}." if run.title else f"The dump's text of {subject}."
-        return f"{headline}\n\nPrinted at line {chunk.line:,} of {chunk.file}."
+        options = f"Options: `{run.options}`\n\n" if run.title and run.options else ""
+        return f"{headline}\n\n{options}Printed at line {chunk.line:,} of {chunk.file}."
 
     @property
     def position(self) -> int:
