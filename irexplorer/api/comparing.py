@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Final
 
+from irexplorer.api.dumps import names_dump, open_dump
 from irexplorer.api.loading import load_trace, names_saved_file
 from irexplorer.api.profiling import made_up_arguments
 from irexplorer.api.timing import measure_in_turn
@@ -15,7 +16,7 @@ from irexplorer.errors import Error, did_you_mean
 from irexplorer.rewrite import collector_paused
 from irexplorer.trace import Diff, Step, Trace
 from irexplorer.trace.benchmark import Timing
-from irexplorer.trace.comparison import Alignment, Contrast, Figure, Stop, figures_of
+from irexplorer.trace.comparison import Alignment, Figure, Stop, contrast_of, figures_of
 from irexplorer.trace.inputs import fit
 from irexplorer.trace.units import duration
 from irexplorer.views.comparison import parting_sentence, summary
@@ -41,7 +42,7 @@ class Comparison:
 
     def diff(self, step: str | Step | None = None) -> Diff:
         """From the first's IR to the second's: after a pass, at a step of either, or else where they part."""
-        return Contrast(*self._stop(step).steps).in_second_ids
+        return contrast_of(*self._stop(step).steps).in_second_ids
 
     def time(self, *arguments: object, function: str | None = None) -> tuple[float, float]:
         """Call the two programs in turn for a second. Gives the median seconds of a call to each."""
@@ -123,6 +124,8 @@ def as_trace(subject: object) -> Trace:
         return subject
     if names_saved_file(subject):
         return load_trace(subject)
+    if names_dump(subject):
+        return open_dump(subject)
     raise Error(
         f"cannot compare a value of type {type(subject).__name__}",
         remedy='give two traces, as in ix.compare(ix.trace(f, x), ix.trace(f, x, target="vulkan"))',

@@ -7,7 +7,7 @@ import zlib
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from irexplorer.api import files, progress
 from irexplorer.api.displays import register_displays
@@ -16,6 +16,9 @@ from irexplorer.trace.dumps.chunks import HEADER
 from irexplorer.trace.dumps.files import tree_files, unpacked
 from irexplorer.trace.dumps.steps import Dump
 
+if TYPE_CHECKING:
+    from irexplorer.api.bisecting import Finding
+
 _LONGEST_LINE: Final = 4096
 _BLOCKS_SEARCHED: Final = 1024
 """Megabytes of a build's log may come before the first header."""
@@ -23,6 +26,18 @@ _BLOCKS_SEARCHED: Final = 1024
 
 class OpenedDump(Dump):
     """Every step that a compiler printed, by index or by pass name. `skipped` says what was left out."""
+
+    def bisect(
+        self,
+        *arguments: object,
+        function: str | None = None,
+        rtol: float | None = None,
+        atol: float | None = None,
+    ) -> Finding | None:
+        """The first step that changes the results, of those that can run. The rest are listed as skipped."""
+        from irexplorer.api.bisecting import bisect
+
+        return bisect(self, arguments, function, rtol, atol)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the explorer, as `.html` that works offline."""

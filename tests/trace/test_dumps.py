@@ -282,3 +282,21 @@ def test_irx_explore_writes_a_page(tmp_path, capsys):
     assert main(["explore", str(source), "-o", str(page)]) == 0
     assert '"moment 5"' in page.read_text()
     assert "note: Skipped 1 line of other output, from: done" in capsys.readouterr().err
+
+
+def test_two_dumps_part_where_their_texts_do(opened, tmp_path):
+    other = tmp_path / "other.mlir"
+    other.write_text(TOY_DUMP.replace("factor = 4", "factor = 8"))
+    comparison = ix.compare(opened(TOY_DUMP), other)
+    assert [step.name for step in comparison.parting] == ["tune", "tune"]
+    ((change,),) = comparison.diff().changed.values()
+    assert (change.old.text, change.new.text) == ("4 : i64", "8 : i64")
+    assert ix.compare(other, other).parting is None
+
+
+def test_bisection_skips_the_steps_that_cannot_run(opened):
+    broken = LOWERED.replace("stablehlo.multiply", "stablehlo.add")
+    dump = opened(TOY_DUMP + dump_of(("tidy", LOWERED.replace("%cst", "%four")), ("break", broken)))
+    finding = dump.bisect(np.ones((2, 3), np.float32))
+    assert (finding.name, finding.kind) == ("break", "differs")
+    assert "`toy.flip` stops it" in finding.skipped[0][1]

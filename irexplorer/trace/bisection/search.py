@@ -254,6 +254,6 @@ class Search:
 
 def _module_of(step: Step) -> Module:
     try:
-        return step.module
+        return step.compilable_module
     except Error as error:  # Another compiler's dump may hold text that we cannot read.
         raise Undecided(error.message) from None

@@ -14,6 +14,8 @@ from irexplorer.ir import Op
 from irexplorer.rewrite import POSITION
 from irexplorer.rewrite.edits import Derived, Edit, Replaced
 from irexplorer.trace.diff import Diff
+from irexplorer.trace.dumps.diff import diff_of_texts
+from irexplorer.trace.dumps.steps import DumpStep
 from irexplorer.trace.matching import Matching
 from irexplorer.trace.snapshot import Snapshot
 from irexplorer.trace.steps import Step
@@ -57,6 +59,21 @@ class Contrast:
             results = zip(old.results, new.results, strict=True)
             notes += [Replaced(old_id(a.id), new_id(b.id)) for a, b in results]
         return notes
+
+
+class TextContrast:
+    """The same where a step is of a dump, whose ops are known only by their text."""
+
+    first_id = second_id = staticmethod(int)
+
+    def __init__(self, first: Step, second: Step) -> None:
+        self.steps = first, second
+        self.in_first_ids = self.in_second_ids = diff_of_texts(first.text, second.text)
+
+
+def contrast_of(first: Step, second: Step) -> Contrast | TextContrast:
+    has_dump = isinstance(first, DumpStep) or isinstance(second, DumpStep)
+    return TextContrast(first, second) if has_dump else Contrast(first, second)
 
 
 class _Inferred(Diff):

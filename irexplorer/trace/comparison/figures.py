@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Final, NamedTuple
 
+from irexplorer.trace.dumps.steps import Dump
 from irexplorer.trace.memory import memory_plan
 from irexplorer.trace.sites import sites_of
 from irexplorer.trace.steps import Trace
@@ -51,7 +52,7 @@ def _plans_dispatches(phase: str, name: str) -> bool:
 
 
 def _memory(trace: Trace) -> dict[str, str]:
-    plan = memory_plan(trace, sites_of(trace))
+    plan = None if isinstance(trace, Dump) else memory_plan(trace, sites_of(trace))
     if plan is None or not plan.regions:
         return {}
     largest = max(plan.regions, key=lambda region: region.arena)

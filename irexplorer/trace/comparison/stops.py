@@ -6,6 +6,7 @@ from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from irexplorer.trace.comparison.essence import Difference, Essence
+from irexplorer.trace.dumps.steps import DumpStep
 from irexplorer.trace.matching import side_by_side
 from irexplorer.trace.moment import moment_of
 from irexplorer.trace.snapshot import Snapshot
@@ -59,6 +60,8 @@ class Alignment:
         first, second = stop.steps
         # A branch shares its early steps with its original.
         if first.record is second.record and first.trace.journal.input is second.trace.journal.input:
+            return None
+        if isinstance(first, DumpStep) and isinstance(second, DumpStep) and first.has_text_of(second):
             return None
         return self._essence(first).difference(self._essence(second))
 

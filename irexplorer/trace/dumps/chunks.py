@@ -6,6 +6,7 @@ margin tell where the IR starts and stops, and which lines are somebody's log.
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import re
 import sys
@@ -143,34 +144,45 @@ class _Indexer:
     def add(self, data: bytes, offset: int, file: str, line: int) -> None:
         header = HEADER.match(data)
         if header is None:
-            self._skip(data.removeprefix(b"\xef\xbb\xbf"))
+            self._skip(data.removeprefix(codecs.BOM_UTF8))
             return
-        lines = _MARGIN.finditer(data, header.end())
-        root = next((each for each in lines if _is_root(each[1].rstrip())), None)
-        if root is None:
+        found = self._ir_in(data, header.end())
+        if found is None:
             self.index.empty += 1
-            self._skip(data[header.end() :])
             return
-        self._skip(data[header.end() : root.start()])
-        end = self._end(data, root, lines)
-        self._skip(_RESOURCES.sub(b"", data[end:]) if end else b"")
-        # Locations and resources follow the IR. A log does not belong to it.
-        has_trailer = end is None or b"\n#" in data[end:] or b"\n{-#" in data[end:]
-        text = data[header.end() : None if has_trailer else end]
-        kind = _ROOT.match(root[1])
-        assert kind is not None
-        op = (kind[1] or kind[2]).decode()
-        op = MODULE if op == "module" else op
-        defined = DEFINITIONS.match(data, root.start())
-        name = (defined and name_in(defined)) or Name(op.rpartition(".")[2], "")
+        text, first_line, is_cut = found
+        op, name = _root_of(first_line)
         start, digest = offset + header.end(), _digest(text)
-        if digest not in self._names or self._names[digest] is None:
-            self._names[digest] = self._names_in(text, op, name)
-        names = self._names[digest]
-        title = header[2].decode(errors="replace").strip()
-        place = start, start + len(text), file, line
-        facts = digest, op, name, names, end is None, names is not None and self._is_in_program(text)
-        self.index.chunks.append(Chunk(*place, title, header[1] == b"Before", *facts))
+        names = self._names[digest] = self._names.get(digest) or self._names_in(text, op, name)
+        chunk = Chunk(
+            start,
+            start + len(text),
+            file,
+            line,
+            header=header[2].decode(errors="replace").strip(),
+            is_before=header[1] == b"Before",
+            digest=digest,
+            op=op,
+            name=name,
+            names=names,
+            is_cut=is_cut,
+            is_in_program=names is not None and self._is_in_program(text),
+        )
+        self.index.chunks.append(chunk)
+
+    def _ir_in(self, data: bytes, start: int) -> tuple[bytes, bytes, bool] | None:
+        """The text under a header, the first line of its op, and whether it is cut off."""
+        lines = _MARGIN.finditer(data, start)
+        root = next((each for each in lines if _is_root(each[1].rstrip())), None)
+        self._skip(data[start : root.start() if root else None])
+        if root is None:
+            return None
+        end = self._end(data, root, lines)
+        rest = data[end:] if end else b""
+        self._skip(_RESOURCES.sub(b"", rest))
+        # Locations and resources follow the IR. A log does not belong to it.
+        has_trailer = b"\n#" in rest or b"\n{-#" in rest
+        return data[start : None if has_trailer else end], root[1], end is None
 
     def _end(self, data: bytes, root: re.Match[bytes], lines: Iterator[re.Match[bytes]]) -> int | None:
         """Where the root op stops, unless it is cut off."""
@@ -237,6 +249,14 @@ def _without_aliases(text: bytes) -> bytes:
 def _is_root(line: bytes) -> bool:
     """A log line may start like an op, but does not go on to open a region or define a symbol."""
     return bool(_ROOT.match(line) and (line.endswith(b"{") or DEFINITIONS.match(b"\n" + line)))
+
+
+def _root_of(line: bytes) -> tuple[str, Name]:
+    kind, defined = _ROOT.match(line), DEFINITIONS.match(b"\n" + line)
+    assert kind is not None
+    op = (kind[1] or kind[2]).decode()
+    name = name_in(defined) if defined else None
+    return MODULE if op == "module" else op, name or Name(op.rpartition(".")[2], "")
 
 
 def _digest(data: bytes) -> bytes:

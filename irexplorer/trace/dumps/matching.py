@@ -133,9 +133,9 @@ class Matching:
             operands = [(self.later.get(item), block, at) for item, block, at in old.operands]
             if operands and (candidates := waiting.get((old.name, *operands))):
                 alike = (new for new in candidates[:_MOST_HEIRS] if new.shape == old.shape)
-                if new := next(alike, candidates[0] if len(candidates) == 1 else None):
-                    candidates.remove(new)
-                    self._pair(old, new)
+                if partner := next(alike, candidates[0] if len(candidates) == 1 else None):
+                    candidates.remove(partner)
+                    self._pair(old, partner)
 
     def _pair_by_users(self, olds: Sequence[Item]) -> None:
         """Backwards: ops of one kind that feed the same user."""

@@ -136,11 +136,12 @@ class DumpStep(Step):
     def position(self) -> int:
         return self.index
 
-    @property
-    def fingerprint(self) -> tuple[bytes, ...]:
-        """Steps with the same one have the same text, in any dump. It is known without reading any."""
-        chunks = self.trace._programs.chunks_of(self.trace.state_of(self.index))
-        return tuple(chunk.digest for chunk in chunks)
+    def has_text_of(self, other: DumpStep) -> bool:
+        """The indexes alone can often tell, and then nothing is read."""
+        return self._digests() == other._digests() or self.text == other.text
+
+    def _digests(self) -> list[bytes]:
+        return [chunk.digest for chunk in self.trace._programs.chunks_of(self.trace.state_of(self.index))]
 
     @property
     def text(self) -> str:

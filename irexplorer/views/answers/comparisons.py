@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Final
 
-from irexplorer.trace.comparison import Alignment, Contrast, Stop
+from irexplorer.trace.comparison import Alignment, Contrast, Stop, TextContrast, contrast_of
 from irexplorer.views.comparison import Columns, Labels, columns
 from irexplorer.views.graph import Graph, graph_of
 from irexplorer.views.graph.model import Edge
@@ -68,8 +68,8 @@ class ComparisonAnswers:
         _rename_nodes(left, contrast.second_id)
         return [left, graph_of(contrast.in_second_ids, folds, lit=lit, trace=second, side="after")]
 
-    def _contrast(self, stop: int) -> Contrast:
-        return Contrast(*self._alignment.stops[stop].steps)
+    def _contrast(self, stop: int) -> Contrast | TextContrast:
+        return contrast_of(*self._alignment.stops[stop].steps)
 
     def _difference(self, stop: Stop) -> str:
         difference = self._alignment.difference_at(stop)

@@ -19,4 +19,4 @@ class SightingAnswers:
         self._trace = trace
 
     def sighting(self, text: str) -> Sighting:
-        return Sighting(*(step and step.index for step in self._trace.search(text)))
+        return Sighting(*(step.index if step else None for step in self._trace.search(text)))
