@@ -12,9 +12,13 @@ def register_displays() -> None:
     if shell is None:
         return
     from irexplorer import views
+    from irexplorer.trace.dumps.steps import DumpStep
 
     def step_html(step: Step) -> str:
-        return f"<p>{escape(repr(step).strip('<>'))}</p>{views.ir_html(step.module)}"
+        text = (
+            views.snapshot_html(step.diff.after) if isinstance(step, DumpStep) else views.ir_html(step.module)
+        )
+        return f"<p>{escape(repr(step).strip('<>'))}</p>{text}"
 
     html = shell.display_formatter.formatters["text/html"]
     html.for_type(Trace, views.trace_html)

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from irexplorer.dialects.interfaces import FunctionLike
-from irexplorer.errors import own_faults_reported
+from irexplorer.errors import Error, own_faults_reported
+from irexplorer.ir import Module
 from irexplorer.runtime.reflection import signature_of
 from irexplorer.runtime.signature import Signature, ValueType, choose_function
 from irexplorer.trace.steps import Trace
 
 GENERATED_SIZE: Final = 64
+
+_MOST_STEPS_TRIED: Final = 100
 
 
 class Inputs(NamedTuple):
@@ -39,8 +43,16 @@ def inputs_for(trace: Trace, arguments: Sequence[object] = (), function: str | N
 
 
 def signature_in(trace: Trace, function: str | None) -> Signature:
-    public = [op for op in trace[0].module.children() if isinstance(op, FunctionLike) and op.is_public]
+    public = [op for op in _first_readable(trace).children() if isinstance(op, FunctionLike) and op.is_public]
     return signature_of(choose_function({op.sym_name: op for op in public if op.body.blocks}, function))
+
+
+def _first_readable(trace: Trace) -> Module:
+    """A dump may begin in a dialect that we lack, and be lowered to ones that we have."""
+    for step in [trace[0], *(step for step in trace[1:] if step.changed)][:_MOST_STEPS_TRIED]:
+        with suppress(Error):
+            return step.compilable_module
+    return trace[0].compilable_module
 
 
 def fit(examples: Sequence[object], signature: Signature) -> bool:

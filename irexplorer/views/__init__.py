@@ -3,7 +3,14 @@
 from irexplorer.views.details import op_details, outline, step_details
 from irexplorer.views.dot import to_graphviz
 from irexplorer.views.graph import graph_of
-from irexplorer.views.html import diff_html, ir_html, ir_summary, saved_picture_html, trace_html
+from irexplorer.views.html import (
+    diff_html,
+    ir_html,
+    ir_summary,
+    saved_picture_html,
+    snapshot_html,
+    trace_html,
+)
 from irexplorer.views.listing import diff_rows, text_rows
 
 __all__ = [
@@ -15,6 +22,7 @@ __all__ = [
     "op_details",
     "outline",
     "saved_picture_html",
+    "snapshot_html",
     "step_details",
     "text_rows",
     "to_graphviz",

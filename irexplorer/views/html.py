@@ -24,7 +24,11 @@ _SIGNS = {"added": "+ ", "removed": "- ", None: "  "}
 
 def ir_html(op: Op) -> str:
     """The start of an op's text, highlighted."""
-    return _code(text_rows([*map(CodeLine, Snapshot(op).listing.lines)], "mlir"), signs=False)
+    return snapshot_html(Snapshot(op))
+
+
+def snapshot_html(snapshot: Snapshot) -> str:
+    return _code(text_rows([*map(CodeLine, snapshot.listing.lines)], "mlir"), signs=False)
 
 
 def ir_summary(op: Op) -> str:
