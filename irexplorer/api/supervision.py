@@ -66,8 +66,9 @@ class SupervisedPass(Pass):
 
     def __call__(self, root: Op, **options: Any) -> None:
         supervisor = _Supervisor(self, root)
+        function: Function = self.function  # A user's may return something after all.
         with observed_by(supervisor), supervisor.reporting():
-            returned = self.function(root, **options)
+            returned = function(root, **options)
         if isinstance(returned, Op) and returned is not root:
             raise fault_in(
                 self.function,
@@ -126,7 +127,7 @@ class _Supervisor(Observer):
     def attempt(self, rule: Function, op: Op, build: Builder) -> Outcome:
         self.begin(rule, op)
         edits = self._edits
-        outcome = rule(op, build)
+        outcome: Outcome = rule(op, build)
         if not isinstance(outcome, Declined):
             self._check_replacement(op, outcome)
             self.count_firing()
@@ -180,7 +181,7 @@ class _Supervisor(Observer):
                 + (f" on {matched.name}" if matched else ""),
                 cause=_in_one_line(error) or None,
                 remedy=error.remedy if isinstance(error, Error) else None,
-                op=matched and matched.id,
+                op=matched.id if matched else None,
             ) from error
 
     def verify(self) -> None:
@@ -215,7 +216,7 @@ class _Supervisor(Observer):
 
     def _fault(self, deed: str, cause: str | None = None, remedy: str | None = None) -> Error:
         function, op = self._rule or self._pass.function, self._matched
-        return fault_in(function, f"{self._who(self._rule)} {deed}", cause, remedy, op and op.id)
+        return fault_in(function, f"{self._who(self._rule)} {deed}", cause, remedy, op.id if op else None)
 
     def _who(self, rule: Function | None) -> str:
         if rule is None:

@@ -31,12 +31,12 @@ class Reason:
         if journal := active_journal():
             words = _function_of(decider), op.id, str(self), self._obstacle_to(op)
             is_granted = not isinstance(self, Declined)
-            journal.note_decision(Decision(*words, question, partner and partner.id, is_granted))
+            journal.note_decision(Decision(*words, question, partner.id if partner else None, is_granted))
 
     def _obstacle_to(self, op: Op) -> int | None:
         named = (each for each in self.details if isinstance(each, Op) and each is not op)
         obstacle = self.obstacle or next(named, None)
-        return obstacle and obstacle.id
+        return obstacle.id if obstacle else None
 
 
 class Declined(Reason):

@@ -222,8 +222,9 @@ def step_details(moment: Moment) -> StepDetails:
         Handle(name, ids, labels.tally((ops[each].name for each in ids if each in ops), most=3))
         for name, ids in moment.handles.items()
     ]
-    shown = parts(diff), moment.within, handles
-    return StepDetails(*words, step.seconds, *counts, rules, rewrite, *shown, _declined(step))
+    return StepDetails(
+        *words, step.seconds, *counts, rules, rewrite, parts(diff), moment.within, handles, _declined(step)
+    )
 
 
 def _declined(step: Step) -> list[DeclinedGroup]:

@@ -27,6 +27,7 @@ from irexplorer.extend import (
 from irexplorer.ir import Source, parse
 from irexplorer.passes.optional import OPTIONAL
 from irexplorer.passes.pipeline import default_pipeline
+from irexplorer.views.answers import Answers
 from support.manual import DOCS, examples_of, run_examples
 
 Add, Multiply = op_class("stablehlo.add"), op_class("stablehlo.multiply")
@@ -67,6 +68,9 @@ def test_a_step_is_explained_and_outlives_its_process(manual, tmp_path):
         assert (step.phase, step.why) == ("input", "you put it before input")
         assert step.rewrites[0].rule == "double_by_adding"
     assert np.allclose(trace.program(X), manual["f"](X))
+    assert [each["reason"] for each in Answers(trace).answer("step_details", {"step": 1})["declined"]] == [
+        "the factor is not 2"
+    ]
 
 
 def test_built_in_steps_keep_their_stored_names():
@@ -126,6 +130,8 @@ def test_every_optimisation_can_be_turned_off():
 
 
 def test_a_pass_that_fails_later_names_the_change():
+    with pytest.raises(ix.Error, match=r"may need the default pipeline.*'canonicalize' is turned off"):
+        ix.compile(SQUARE.replace("4x", "?x"), pipeline=[without("canonicalize")])
     idle = module_pass("idle")(lambda module: None)
     with pytest.raises(ix.Error, match="'iree-stablehlo-to-iree-input' is turned off, and 'idle' was put in"):
         ix.compile(SQUARE, pipeline=[instead_of("iree-stablehlo-to-iree-input", idle)])

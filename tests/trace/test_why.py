@@ -72,6 +72,7 @@ CASES = [
     ("network", "%first %second", "fused", False, "hardly larger than what goes in and out", None),
     ("network", "reduce#1 %shifted", "fused", True, "shares its outer loops", None),
     ("network", "%shifted %total", "fused", False, "it is not a loop nest", "%flat"),
+    ("network", "%shifted %flat", "fused", False, "takes its result from memory", "%flat"),
     ("split", "%there %both", "fused", False, "its producer has other users", "func.return"),
     ("program", "%log", "hoisted", True, "cheaper to load than to compute", None),
     ("program", "%root", "hoisted", True, "only ops that are hoisted use it", None),

@@ -20,7 +20,9 @@ from irexplorer.ir import Block, Builder, Module, Op, TensorType, Value, is_dead
 from irexplorer.passes.common import dce
 from irexplorer.passes.dispatch_creation.arrivals import Arrivals
 from irexplorer.passes.dispatch_creation.groups import group_ending_in, is_scalar_loop
-from irexplorer.rewrite import Declined, active_journal, module_pass, rewriting
+from irexplorer.rewrite import Declined, Reason, active_journal, module_pass, rewriting
+
+_CHEAP = Reason("it costs less to make again inside the kernel than to pass through memory")
 
 
 @module_pass("iree-dispatch-creation-form-dispatch-regions")
@@ -61,8 +63,17 @@ def _group_for(op: Op, arrivals: Arrivals, chains: bool) -> list[Op]:
             _explain_scalar_loop(op)
         return [op]
     if not isinstance(op, flow.DispatchRegion | flow.Executable):
+        if active_journal():
+            _explain_other_user(op)
         _form_inside(op, chains)
     return []
+
+
+def _explain_other_user(op: Op) -> None:
+    reason = Declined("{} is not a loop nest, and takes its result from memory", op)
+    for value in op.operands:
+        if value.producer and isinstance(value.type, TensorType):
+            reason.answer("fused", _group_for, value.producer, op)
 
 
 def _explain_scalar_loop(loop: Op) -> None:
@@ -119,6 +130,7 @@ def _copy_cheap_producers(op: Op, region: Op) -> None:
             and position >= len(op.inputs)
         )
         if starts_sum or isinstance(producer, tensor.Empty) or _is_view(operand):
+            _CHEAP.answer("fused", _copy_cheap_producers, producer, op)
             copy = Builder.before(op).clone(producer)
             if stream.AFFINITY in copy.attributes:
                 copy.set_attribute(stream.AFFINITY, None)

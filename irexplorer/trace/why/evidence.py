@@ -76,6 +76,10 @@ class Evidence:
         work = {op for op, kind in kinds.items() if issubclass(kind, _WORK) and kind is not linalg.Fill}
         return work or set(kinds)
 
+    def is_workless(self, op: int) -> bool:
+        kind = self.lineage.kinds[op]
+        return Constant in kind.traits or kind in (linalg.Fill, tensor.Empty)
+
     def grounds(self, found: Iterable[Said]) -> list[Grounds]:
         """The first few that differ. Unrolled and peeled copies of an op all get the same words."""
         distinct: dict[object, Said] = {}

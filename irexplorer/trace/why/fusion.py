@@ -37,10 +37,13 @@ def _answer(evidence: Evidence, one: History, other: History) -> Answer:
     kernels = [_kernels(snapshot.ops, each[last.index]) for each in (one, other)]
     if kernels[0] & kernels[1]:
         return _fused(evidence, one, other, last, said)
+    if any(all(map(evidence.is_workless, each[last.index])) for each in (one, other)):
+        summary = f"By step {last.index}, one of them is a constant or a fill, with no work to fuse."
+        return Answer("fused", None, summary, None, [])
     refused = [
         each for each in said if not each.decision.is_granted and _stands(evidence, each, snapshot.ops)
     ]
-    if direct := [each for each in refused if _joins(each, one[each.step.index], other[each.step.index])]:
+    if direct := [each for each in refused if _joins(each, *_across(each.step, one, other))]:
         return _not_fused(evidence, "", direct)
     if moved := _hoisted_alone(evidence, one, other):
         return _not_fused(evidence, "One of them is hoisted to load time, and the other is not.", moved)
@@ -51,6 +54,11 @@ def _answer(evidence: Evidence, one: History, other: History) -> Answer:
         return _not_fused(evidence, "They are not neighbours, and the ops between them are parted.", on_path)
     unrelated = "" if path else " When kernels were formed, neither needed the other's result."
     return _not_fused(evidence, f"No pass recorded a reason.{unrelated}", [])
+
+
+def _across(step: Step, *histories: History) -> list[set[int]]:
+    """A view gives way to its copies during the very pass that judges it."""
+    return [history[step.index - 1] | history[step.index] for history in histories]
 
 
 def _not_fused(evidence: Evidence, remark: str, reasons: Sequence[Said]) -> Answer:
@@ -77,9 +85,13 @@ def _fused(evidence: Evidence, one: History, other: History, last: Step, said: S
     reasons = [each for each in granted if _joins(each, *sides)] or [
         each for each in granted if {each.decision.root, each.decision.partner} & (sides[0] | sides[1])
     ]
-    how = "one op" if one[index] & other[index] else "one kernel"
-    summary = f"Fused into {how}, by {evidence.trace[index].name}."
-    return Answer("fused", True, summary, index, evidence.grounds(reasons))
+    step = evidence.trace[index]
+    if not one[index] & other[index]:
+        how = "Fused into one kernel"
+    else:
+        # Any pass may fold one op into another, without a thought of fusion.
+        how = "Fused into one op" if reasons else "Merged into one op"
+    return Answer("fused", True, f"{how}, by {step.name}.", index, evidence.grounds(reasons))
 
 
 def _kernels(ops: Mapping[int, Op], chosen: Collection[int]) -> set[int]:
@@ -95,7 +107,9 @@ def _stands(evidence: Evidence, said: Said, grouped: Mapping[int, Op]) -> bool:
     """A refusal falls if its pass went on to merge one of the two ops away, or if they got one kernel."""
     one, other = said.decision.root, said.decision.partner or said.decision.root
     outlive = all(evidence.lineage.exists(op, said.step.position) for op in (one, other))
-    return outlive and not _kernels(grouped, [one]) & _kernels(grouped, [other])
+    return (outlive or said.step is evidence.grouping) and not _kernels(grouped, [one]) & _kernels(
+        grouped, [other]
+    )
 
 
 def _path(ops: Mapping[int, Op], sources: Collection[int], users: Collection[int]) -> list[int]:
