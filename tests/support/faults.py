@@ -113,9 +113,9 @@ def forget_to_fill(op):
     op.replace_with(op.operands[-1:])
 
 
-def round_to_half(op):
-    if op.result.type is ir.f32:
-        op.set_attribute("value", ir.scalar_attr(float(np.float16(op.value.array)), ir.f32))
+def flush_small_constant(op):
+    if op.result.type is ir.f32 and 0 < op.value.array < 0.01:
+        op.set_attribute("value", typed_attr(0, ir.f32))
 
 
 def raise_key_error(op):
@@ -128,7 +128,7 @@ def use_before_definition(op):
 
 
 def lose_affinity(op):
-    op.set_attribute("stream.affinity", None)
+    op.set_attribute("affinity", None)
 
 
 def drop_wait(op):
@@ -186,7 +186,7 @@ FAULTS = [
         forget_to_fill,
         ahead=True,
     ),
-    Fault("global-optimization/canonicalize", "arith.constant", round_to_half),
+    Fault("global-optimization/canonicalize", "arith.constant", flush_small_constant),
     Fault("global-optimization/irexplorer-normalize-loop-nests", "linalg.generic", transpose_square_input),
     Fault("global-optimization/iree-dispatch-creation-elementwise-op-fusion", "math.tanh", skip_op),
     Fault(
@@ -194,7 +194,7 @@ FAULTS = [
     ),
     Fault("dispatch-creation/iree-dispatch-creation-form-dispatch-regions", "arith.maximumf", take_minimum),
     Fault("flow/iree-flow-outline-dispatch-regions", "arith.subf", use_before_definition, "invalid"),
-    Fault("stream/irexplorer-stream-place-on-devices", "flow.dispatch", lose_affinity, "fails"),
+    Fault("stream/iree-stream-refine-usage", "stream.async.dispatch", lose_affinity, "fails"),
     Fault("stream/iree-stream-schedule-execution", "stream.async.execute", drop_wait, "fails"),
     Fault("stream/iree-stream-layout-slices", "stream.resource.pack", overlap_buffers, ahead=True),
     Fault("executable-sources/iree-hal-materialize-interfaces", "arith.divf", multiply_instead),

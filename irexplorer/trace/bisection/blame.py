@@ -39,7 +39,9 @@ def blame(culprit: Culprit) -> Blame:
     if symptom.kind == "device" or record is None:
         return Blame(op=kernel)
     start, end, rewrite = good.position, record.end, None
-    if experiment and (rewrite := _rewrite_by_halves(journal, record, symptom, experiment)) is not None:
+    if symptom.kind != "raises":
+        rewrite = _rewrite_by_halves(journal, record, symptom, experiment)
+    if rewrite is not None:
         start, end = record.rewrites[rewrite].start, record.rewrites[rewrite].end
     before = journal.module_at(start)
     op, value = None, None
@@ -65,7 +67,7 @@ def _op_with_id(id_: int | None, module: Module) -> Op | None:
 
 
 def _rewrite_by_halves(
-    journal: Journal, record: PassRecord, symptom: Symptom, experiment: Experiment
+    journal: Journal, record: PassRecord, symptom: Symptom, experiment: Experiment | None
 ) -> int | None:
     """The rewrite that takes the program from right to wrong, in the way that the whole pass does."""
     undecided = 0
@@ -78,7 +80,7 @@ def _rewrite_by_halves(
             # Half-done work may be invalid, or fail in ways of its own.
             with suppress(KeyError, Undecided):
                 module = journal.module_at(position)
-                found = invalidity(module) or experiment.judge(module)
+                found = invalidity(module) or (experiment.judge(module) if experiment else None)
                 if found is None or _are_alike(found, symptom):
                     return found
         undecided += 1

@@ -143,6 +143,10 @@ class Finding(Step):
         return self._step.module
 
     @property
+    def compilable_module(self) -> Module:
+        return self._step.compilable_module
+
+    @property
     def text(self) -> str:
         return self._step.text
 

@@ -71,15 +71,11 @@ def reduce(case: Case, shows_fault: ShowsFault, suspect: Location) -> Case:
     if len(case.entry.body.blocks) != 1:
         return case
     flat = _flattened(case)
-    smaller = _near(flat, shows_fault, suspect)
-    if smaller is None:
-        is_new = flat.op_count != case.op_count or len(flat.module.children()) != len(case.module.children())
-        smaller = flat if is_new and shows_fault(flat) else case
-    while True:
+    smaller = _near(flat, shows_fault, suspect) or next(filter(shows_fault, (flat, case)), None)
+    while smaller is not None:
         case = _drop_runs(smaller, shows_fault)
         smaller = next(filter(shows_fault, _bypasses(case)), None)
-        if smaller is None:
-            return case
+    return case
 
 
 def _flattened(case: Case) -> Case:

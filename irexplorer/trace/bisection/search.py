@@ -188,12 +188,8 @@ class Search:
 
     def _split_at_binaries(self, steps: Sequence[Step]) -> tuple[Sequence[Step], Sequence[Step]]:
         """The steps whose kernels are IR, and those after them."""
-
-        def count_binaries(step: Step) -> int:
-            return len(self._module(step).walk(hal.ExecutableBinary))
-
-        given, count = count_binaries(steps[0]), len(steps)
-        while count > 1 and count_binaries(steps[count - 1]) > given:
+        count = len(steps)
+        while count > 1 and not self._module(steps[count - 1]).walk(hal.ExecutableVariant):
             count -= 1
         return steps[:count], steps[count:]
 
