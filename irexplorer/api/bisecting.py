@@ -15,6 +15,7 @@ from irexplorer.api import progress
 from irexplorer.api.building import build
 from irexplorer.api.displays import register_displays
 from irexplorer.api.options import Options
+from irexplorer.api.reproducer_flags import flags_for
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Diagnostic, Module, format_ir
 from irexplorer.ir.location import UNKNOWN
@@ -134,11 +135,13 @@ class Bisection:
         retrial = Retrial(steps, symptom, self.tolerance, self._on_device, whole.op_count)
         with progress.shown(), forks.postponed(), own_faults_reported("reducing the program"):
             case = reduce(whole, retrial, finding.location)
-        what = finding.headline() if finding.kind == "device" else finding.headline().partition(", ")[2]
-        remarks = [
-            f"{what.replace(',', '', 1) if finding.kind != 'device' else what} To see it, run in this folder:"
-        ]
-        flags, needs = self._flags(steps)
+        assert self._options is not None
+        flags, needs = flags_for(self._options, steps, self.plugins)
+        if self.inputs.function != "main":
+            flags.append(f"--function={self.inputs.function}")
+        if self.tolerance:
+            flags += [f"--rtol={self.tolerance.rtol}", f"--atol={self.tolerance.atol}"]
+        remarks = [f"{finding.headline()} To see it, run this command in this folder:"]
         path = None if folder is None else Path(folder) / FILE_NAME
         reproducer = Reproducer(
             format_ir(case.module), case.arguments, case.op_count, flags, remarks + needs, path
@@ -165,19 +168,3 @@ class Bisection:
             cause = "a saved trace keeps only their names, and they are not those of this pipeline"
             raise Error("the passes of this trace cannot run again", cause=cause, remedy=remedy)
         return fresh
-
-    def _flags(self, steps: Sequence[rewrite.Step]) -> tuple[list[str], list[str]]:
-        """What `irx bisect` needs to compile as this trace did, and remarks on what the user must supply."""
-        options, usual = self._options, Options()
-        assert options is not None
-        flags = [f"--function={self.inputs.function}"] if self.inputs.function != "main" else []
-        flags += [
-            f"--{name}={getattr(options, name)}"
-            for name in ("target", "cpu")
-            if getattr(options, name) != getattr(usual, name)
-        ]
-        if options.devices:
-            flags.append("--devices=" + ",".join(f"{name}={kind}" for name, kind in options.devices.items()))
-        if self.tolerance:
-            flags += [f"--rtol={self.tolerance.rtol}", f"--atol={self.tolerance.atol}"]
-        return flags, []

@@ -2,6 +2,7 @@
 
 import sys
 from html import escape
+from typing import Any
 
 from irexplorer.trace import Diff, Step, Trace
 
@@ -20,7 +21,13 @@ def register_displays() -> None:
         )
         return f"<p>{escape(repr(step).strip('<>'))}</p>{text}"
 
+    def finding_html(finding: Any) -> str:
+        from irexplorer.views import finding as view
+
+        return view.finding_html(finding)
+
     html = shell.display_formatter.formatters["text/html"]
     html.for_type(Trace, views.trace_html)
     html.for_type(Diff, views.diff_html)
     html.for_type(Step, step_html)
+    html.for_type_by_name("irexplorer.trace.bisection.finding", "Finding", finding_html)

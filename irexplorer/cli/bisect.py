@@ -35,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     tolerance = tolerance_of(arguments.rtol, arguments.atol)
-    plugins = [str(Path(file).absolute()) for file in getattr(arguments, "plugin", ())]
+    plugins = [str(Path(file).absolute()) for file in arguments.plugin]
     with progress.shown():
         trace = _trace(arguments)
         signature = signature_in(trace, arguments.function)

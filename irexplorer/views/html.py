@@ -60,7 +60,7 @@ def trace_html(trace: Trace) -> str:
         rows.append(f"<tr><td>{heading}</td><td>{passes or '<i>nothing to do</i>'}</td></tr>")
     failure = f"<pre>{escape(about.error)}</pre>" if about.error else ""
     caption = f"<caption>{escape(repr(trace).strip('<>'))}</caption>"
-    return f'{_style()}<table class="irx-trace">{caption}{"".join(rows)}</table>{failure}'
+    return f'{style_html()}<table class="irx-trace">{caption}{"".join(rows)}</table>{failure}'
 
 
 def saved_picture_html(step: Step) -> str:
@@ -69,13 +69,13 @@ def saved_picture_html(step: Step) -> str:
     heading = f"<summary><b>{name}</b>: a still picture. To explore it, run this cell again.</summary>"
     error = outline(step.trace).error
     failure = f"<pre>{escape(error)}</pre>" if error else ""
-    return f'{_style()}<details class="irx-saved" open>{heading}{failure}{_picture(step)}</details>'
+    return f'{style_html()}<details class="irx-saved" open>{heading}{failure}{_picture(step)}</details>'
 
 
 def saved_words_html(name: str, text: str) -> str:
     """The same for a widget that has no one picture."""
     heading = f"<summary><b>{escape(name)}</b>: a summary. To explore it, run this cell again.</summary>"
-    return f'{_style()}<details class="irx-saved" open>{heading}<pre>{escape(text)}</pre></details>'
+    return f'{style_html()}<details class="irx-saved" open>{heading}<pre>{escape(text)}</pre></details>'
 
 
 def _picture(step: Step) -> str:
@@ -88,7 +88,7 @@ def _picture(step: Step) -> str:
 
 
 def _code(rows: Sequence[Row], signs: bool) -> str:
-    return f'{_style()}<pre class="irx-code">{"".join(_row(row, signs) for row in rows)}</pre>'
+    return f'{style_html()}<pre class="irx-code">{"".join(_row(row, signs) for row in rows)}</pre>'
 
 
 def _row(row: Row, signs: bool) -> str:
@@ -102,6 +102,6 @@ def _row(row: Row, signs: bool) -> str:
 
 
 @cache
-def _style() -> str:
+def style_html() -> str:
     sheets = (files(__package__).joinpath(name).read_text("utf-8") for name in ("tokens.css", "html.css"))
     return f"<style>{''.join(sheets)}</style>"
