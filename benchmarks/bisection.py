@@ -19,7 +19,7 @@ import numpy as np
 
 from irexplorer import cli
 from irexplorer.trace.inputs import signature_in
-from tests.support.faults import FAULTS, model, model_inputs, trace_of
+from tests.support.faults import DEVICE_FAULTS, FAULTS, model, model_inputs, trace_of
 
 MOST_OPS = 10
 
@@ -58,7 +58,8 @@ def hunt(fault, arguments):
             start = time.process_time()
             reproducer = finding.reduce(folder)
             line += f", reduced to {reproducer.op_count} ops in {time.process_time() - start:.1f} s"
-            is_right &= reproducer.op_count <= MOST_OPS and f", {finding.name}, " in rerun(reproducer)
+            wanted = "On its device" if finding.kind == "device" else finding.headline()
+            is_right &= reproducer.op_count <= MOST_OPS and rerun(reproducer).startswith(wanted)
     print(line if is_right else f"{line}  WRONG", flush=True)
     if arguments.verbose:
         print(finding)
@@ -66,7 +67,7 @@ def hunt(fault, arguments):
 
 
 def main():
-    faults = {"none": None, **{str(each): each for each in FAULTS}}
+    faults = {"none": None, **{str(each): each for each in FAULTS + DEVICE_FAULTS}}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--model", type=Path, help="an MLIR file, in place of the small model")
     parser.add_argument("--faults", nargs="+", choices=faults, default=faults, metavar="NAME")

@@ -28,6 +28,7 @@ const DEFAULTS: Traits = {
   selection: null,
   partner: null,
   runs: 0,
+  bisection: null,
   inputs: 0,
 };
 
@@ -46,7 +47,8 @@ function attach(parent: HTMLElement): ShadowRoot {
 function traitsOf(model: AnyModel): Traits {
   const traits = Object.keys(DEFAULTS).map((name) => [name, model.get(name) as unknown]);
   const counts = { runs: model.get("_runs") as number, inputs: model.get("_inputs") as number };
-  return { ...(Object.fromEntries(traits) as Traits), ...counts };
+  const bisection = model.get("_bisection") as Traits["bisection"];
+  return { ...(Object.fromEntries(traits) as Traits), bisection, ...counts };
 }
 
 export function mount(parent: HTMLElement, model: AnyModel, first: Outline, signal: AbortSignal): void {

@@ -17,7 +17,7 @@ from irexplorer.trace.dumps.files import tree_files, unpacked
 from irexplorer.trace.dumps.steps import Dump
 
 if TYPE_CHECKING:
-    from irexplorer.api.bisecting import Finding
+    from irexplorer.trace.bisection.finding import Finding
 
 _LONGEST_LINE: Final = 4096
 _BLOCKS_SEARCHED: Final = 1024

@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from irexplorer.api.bisecting import Bisection, tolerance_of
+from irexplorer.api.dumps import names_dump, open_dump
 from irexplorer.api.loading import load_trace, names_saved_file
 from irexplorer.api.options import Options
 from irexplorer.api.tracing import PassFailed, record
@@ -22,7 +23,7 @@ from irexplorer.trace.inputs import inputs_for, signature_in
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="-", help=f"a saved trace, or {common.FILE_HELP}")
+    parser.add_argument("file", nargs="?", default="-", help=f"a saved trace, a dump, or {common.FILE_HELP}")
     parser.add_argument("--function", help="by default, the only public function, or else main")
     parser.add_argument("--input", action="append", default=[], help="one for each argument")
     parser.add_argument("--passes", help="run these in place of the whole pipeline, as in inline,cse")
@@ -56,10 +57,13 @@ def main(arguments: Namespace) -> int:
 
 def _trace(arguments: Namespace) -> Trace:
     options = common.target_options(arguments)
-    if names_saved_file(Path(arguments.file)):
+    path = Path(arguments.file)
+    if (is_dump := names_dump(path)) or names_saved_file(path):
         if options != Options() or arguments.schedule or arguments.passes:
-            raise Error("a saved trace keeps its own target and passes", remedy="leave out those flags")
-        return load_trace(arguments.file)
+            raise Error(
+                "a saved trace or a dump keeps its own target and passes", remedy="leave out those flags"
+            )
+        return open_dump(path) if is_dump else load_trace(path)
     try:
         return record(common.read_scheduled(arguments), options, arguments.passes)
     except PassFailed as failure:

@@ -2,6 +2,7 @@
 
 import runpy
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def load_plugins(arguments: Namespace) -> None:
     for file in files:
         read_bytes(Path(file))
         try:
-            runpy.run_path(file)
+            _name_rules(runpy.run_path(file).values())
         except Error:
             raise
         except Exception as error:
@@ -53,6 +54,16 @@ def load_plugins(arguments: Namespace) -> None:
 
             at = Locator(["runpy", "importlib"]).raising(error) or UNKNOWN
             raise Diagnostic(at, f"{file} raised {type(error).__name__}", cause=str(error)) from error
+
+
+def _name_rules(declared: Iterable[object]) -> None:
+    """A flag can give only names, so each of a plugin's rules becomes a pass of its name."""
+    from irexplorer.api.own_steps import steps_of
+    from irexplorer.rewrite import Rule, registered_passes
+
+    for rule in declared:
+        if isinstance(rule, Rule):
+            registered_passes[rule.name] = steps_of([rule])[0].pass_
 
 
 def pipeline_changes(arguments: Namespace) -> tuple[changes.Change, ...]:

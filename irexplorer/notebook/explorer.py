@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, Final
 
 import anywidget
@@ -18,11 +18,12 @@ from IPython.display import publish_display_data
 from irexplorer import views
 from irexplorer.api.comparing import Comparison
 from irexplorer.errors import Error
-from irexplorer.notebook import lifetime
+from irexplorer.notebook import bisecting, lifetime
 from irexplorer.notebook.session import Session
 from irexplorer.rewrite import collector_paused
 from irexplorer.trace import Step, Trace
-from irexplorer.trace.inputs import inputs_for
+from irexplorer.trace.bisection.finding import Finding
+from irexplorer.trace.inputs import Inputs, inputs_for
 from irexplorer.trace.moment import moment_of
 from irexplorer.trace.runs import runs_of
 from irexplorer.views.answers import Answers, plain
@@ -59,6 +60,7 @@ class Explorer(anywidget.AnyWidget):
     _runs = traitlets.Int(0).tag(sync=True)
     _standing = traitlets.Dict().tag(sync=True)
     _inputs = traitlets.Int(0).tag(sync=True)
+    _bisection = traitlets.Any(None).tag(sync=True)
     _esm = traitlets.Unicode().tag(sync=True)
     _bundle_version = traitlets.Unicode().tag(sync=True)
 
@@ -70,6 +72,8 @@ class Explorer(anywidget.AnyWidget):
         self.trace = trace = self._session.trace
         """The trace on show. After an edit, that is the branch."""
         self._answers = Answers(trace)
+        self.finding: Finding | None = None
+        """What the last bisection found."""
         # The kernel may deliver messages on more than one thread.
         self._lock = threading.Lock()
         self._is_moving = True
@@ -97,6 +101,12 @@ class Explorer(anywidget.AnyWidget):
         with self._lock:
             self._answers.values.give(inputs._replace(arguments=[each.copy() for each in inputs.arguments]))
         self._inputs += 1
+
+    def bisect(self, *arguments: object, function: str | None = None) -> Finding | None:
+        """Go to the first step that is wrong, and say how. The arguments are those of `trace.bisect`."""
+        with self._lock:
+            self._bisect(inputs_for(self.trace, arguments, function))
+        return self.finding
 
     def close(self) -> None:
         """Remove the explorer from the page, and let go of it."""
@@ -155,12 +165,22 @@ class Explorer(anywidget.AnyWidget):
         if trace is not self.trace:
             inputs = self._answers.values.given
             self.trace, self._answers = trace, Answers(trace)
+            self.finding, traits = None, {**traits, "_bisection": None}
             self._answers.values.give(inputs)
             runs_of(trace).watch(self._count_runs)
         with self._moving(), self.hold_sync():
             self._count_runs()
             for name, value in traits.items():
                 setattr(self, name, value)
+
+    def _bisect(self, inputs: Inputs | None = None) -> None:
+        """Without inputs, it takes those whose values are on show."""
+        inputs = inputs or self._answers.values.given
+        self._show_bisection(*bisecting.outcome(self.trace, inputs, partial(setattr, self, "_bisection")))
+
+    def _show_bisection(self, finding: Finding | None, banner: dict[str, Any] | None) -> None:
+        self.finding = finding
+        self._show(self.trace, {"_bisection": banner, **((banner and banner["place"]) or {})})
 
     def _count_runs(self) -> None:
         self._runs = runs_of(self.trace).count
@@ -181,6 +201,11 @@ class Explorer(anywidget.AnyWidget):
 
     def _outcome(self, name: str, query: dict[str, Any]) -> dict[str, Any]:
         try:
+            if name in ("bisect", "close_bisection"):
+                self._show_bisection(None, None)
+                if name == "bisect":
+                    self._bisect()
+                return {"answer": None}
             if name in self._session.questions:
                 return {"answer": plain(self._session.questions[name](**query))}
             return {"answer": self._answers.answer(name, query)}

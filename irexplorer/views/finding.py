@@ -12,7 +12,8 @@ from irexplorer.views.html import diff_html, style_html
 def finding_html(finding: Finding) -> str:
     """The evidence, and under it what the rewrite at fault did, or else the whole pass."""
     rows = "".join(
-        f'<dt class="irx-comment">{escape(label)}</dt><dd>{escape(fact)}</dd>' for label, fact in finding.evidence()
+        f'<dt class="irx-comment">{escape(label)}</dt><dd>{escape(fact)}</dd>'
+        for label, fact in finding.evidence()
     )
     change = ""
     if finding.kind not in ("raises", "device"):

@@ -174,6 +174,14 @@ def invert_quotient(op):
     swap_operands(op)
 
 
+def miscompile_for_cpu(op):
+    swap_operands(op)
+
+
+def miscompile_for_vulkan(op):
+    swap_operands(op)
+
+
 def drop_barrier(op):
     op.erase()
 
@@ -215,4 +223,11 @@ FAULTS = [
     ),
     Fault("hal/iree-hal-conversion", "hal.command_buffer.execution_barrier", drop_barrier, "fails"),
     Fault("vm/convert-scf-to-cf", "hal.fence.await", drop_host_wait, "fails"),
+]
+
+# These strike inside the step that makes binaries, so no IR that can be interpreted is wrong.
+_SERIALIZE = "hal/iree-hal-serialize-all-executables"
+DEVICE_FAULTS = [
+    Fault(_SERIALIZE, "arith.divf", miscompile_for_cpu, "device", ahead=True),
+    Fault(_SERIALIZE, "arith.subf", miscompile_for_vulkan, "device", target="vulkan", ahead=True),
 ]

@@ -6,6 +6,7 @@ import { useAnswer, useLoaded } from "../hooks";
 import type { Ask, Outline, Provenance, Traits } from "../protocol";
 import { type Stepper, usePlay, useStepper } from "../stepping";
 import { DumpNote } from "./dumps/DumpNote";
+import { BisectionBanner } from "./bisecting/Bisecting";
 import { BranchBar } from "./editing/BranchBar";
 import { TextView } from "./editing/TextView";
 import { GraphView } from "./GraphView";
@@ -84,7 +85,9 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
     "/": () => frame.current?.querySelector<HTMLElement>(".search input")?.focus(),
     Escape: () => pairing.clear(),
   };
-  const isAtFault = selection !== null && selection === outline.opening.selection;
+  const isAtFault =
+    selection !== null &&
+    [outline.opening, traits.bisection?.place].some((at) => at?.selection === selection);
   const View = isLanguage(tab) ? undefined : VIEWS[tab];
   return (
     <GlossaryContext value={glossary}>
@@ -103,6 +106,7 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
         <Headline {...{ outline, details, stepper }} subject={timelessSubject(tab)} />
         {outline.skipped && <DumpNote skipped={outline.skipped} />}
         {outline.error && <Failure {...view} />}
+        <BisectionBanner {...view} />
         <div class="body" aria-busy={!followed.fresh}>
           <PairingContext value={pairing}>
             <div class="main">

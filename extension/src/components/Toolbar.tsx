@@ -2,6 +2,7 @@
 
 import { useEffect, useState } from "preact/hooks";
 import type { Language, StepDetails, Tab } from "../protocol";
+import { BisectButton } from "./bisecting/Bisecting";
 import type { ViewProps } from "./Explorer";
 import { IconButton, Switch, Tabs } from "./parts";
 
@@ -59,6 +60,7 @@ export function Toolbar(props: Props) {
       />
       {isLanguage(tab) && <Switch label="Language" titles={languages} current={tab} choose={choose} />}
       {live && details && (tab === "graph" || tab === "text") && <Picker {...{ details, update }} />}
+      {live && <BisectButton {...props} />}
       <IconButton
         icon="panel"
         label="Show or hide the inspector (I)"

@@ -1,6 +1,7 @@
 // What the kernel tells the explorer. Each type mirrors the dataclass of that name in `irexplorer.views`.
 // The kernel owns the facts; nothing here is derived again in the browser.
 
+import type { BisectingRequests, Bisection } from "./bisecting";
 import type { ComparingRequests } from "./comparing";
 import type { SightingRequests } from "./dumps";
 import type { EditingRequests } from "./editing";
@@ -10,6 +11,7 @@ import type { PerformanceRequests } from "./performance";
 import type { ValueRequests } from "./values";
 import type { DeclinedGroup, WhyRequests } from "./why";
 
+export type * from "./bisecting";
 export type * from "./comparing";
 export type * from "./editing";
 export type * from "./graph";
@@ -141,6 +143,7 @@ export interface Moment {
 
 export interface Requests
   extends
+    BisectingRequests,
     ComparingRequests,
     EditingRequests,
     GraphRequests,
@@ -178,6 +181,7 @@ export interface Traits {
   partner: number | null;
   /** How often the program has been profiled. What shows a run is loaded again when this changes. */
   runs: number;
+  bisection: Bisection | null;
   /** How often Python has given arguments whose values to show. */
   inputs: number;
 }
