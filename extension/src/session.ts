@@ -7,6 +7,8 @@ export interface Draft {
   /** The step's own text, to go back to. */
   original: string;
   text: string;
+  /** Where the caret goes when the editor opens. */
+  line: number;
   isOpen: boolean;
   fault: Fault | null;
 }

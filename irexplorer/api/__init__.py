@@ -160,8 +160,8 @@ def open_dump(path: str | os.PathLike[str]) -> OpenedDump:
 def compare(first: Trace | str | os.PathLike[str], second: Trace | str | os.PathLike[str]) -> Comparison:
     """Two traces side by side, aligned by pass. A notebook shows a widget, and `print` a summary.
 
-    Each may also be the path of a saved trace. The result has `parting`, the two steps at which they first
-    differ; `diff(step)`; and `time(*arguments)`, which measures both programs.
+    Each may also be the path of a saved trace or of a dump. The result has `parting`, the two steps at which
+    they first differ; `diff(step)`; and `time(*arguments)`, which measures both programs.
     """
     from irexplorer.api.comparing import Comparison, as_trace
 

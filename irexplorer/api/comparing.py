@@ -5,9 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Final
 
-from irexplorer.api.dumps import names_dump, open_dump
+from irexplorer.api import dumps
 from irexplorer.api.loading import load_trace, names_saved_file
 from irexplorer.api.profiling import made_up_arguments
 from irexplorer.api.timing import measure_in_turn
@@ -17,6 +18,7 @@ from irexplorer.rewrite import collector_paused
 from irexplorer.trace import Diff, Step, Trace
 from irexplorer.trace.benchmark import Timing
 from irexplorer.trace.comparison import Alignment, Figure, Stop, contrast_of, figures_of
+from irexplorer.trace.dumps.steps import Dump
 from irexplorer.trace.inputs import fit
 from irexplorer.trace.units import duration
 from irexplorer.views.comparison import parting_sentence, summary
@@ -124,8 +126,8 @@ def as_trace(subject: object) -> Trace:
         return subject
     if names_saved_file(subject):
         return load_trace(subject)
-    if names_dump(subject):
-        return open_dump(subject)
+    if dumps.names_dump(subject):
+        return dumps.open_dump(subject)
     raise Error(
         f"cannot compare a value of type {type(subject).__name__}",
         remedy='give two traces, as in ix.compare(ix.trace(f, x), ix.trace(f, x, target="vulkan"))',
@@ -134,6 +136,11 @@ def as_trace(subject: object) -> Trace:
 
 def _labels(first: Trace, second: Trace) -> tuple[str, str]:
     """What tells the two apart."""
+    files = [
+        Path(each.file.name).name if isinstance(each, Dump) else "irexplorer" for each in (first, second)
+    ]
+    if files[0] != files[1]:
+        return files[0], files[1]
     if not (isinstance(first, ProgramTrace) and isinstance(second, ProgramTrace)):
         return "first", "second"
     if second._fork and second._fork.draft.step.trace is first:
@@ -144,4 +151,6 @@ def _labels(first: Trace, second: Trace) -> tuple[str, str]:
         values = getattr(first._options, option), getattr(second._options, option)
         if values[0] != values[1]:
             return values
+    if bool(first._options.pipeline) != bool(second._options.pipeline):
+        return ("changed", "default") if first._options.pipeline else ("default", "changed")
     return "first", "second"

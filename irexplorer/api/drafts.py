@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, Final
 
@@ -34,9 +34,15 @@ class Draft:
         self._constants = {name: constant for constant, name in printer.constants.items()}
         part = None if within is None else _part(module, within)
         self.part = part.id if part else None
-        self.text = _text_of(part, listing) if part else listing.text
+        listing = _listing_of(part, listing) if part else listing
+        self.text = listing.text
+        self._owners = [op.id if op else None for op in listing.owners]
         self.source: ir.Source | None = None
         """The text that was last read, into which its errors point."""
+
+    def line_of(self, ops: Container[int | None]) -> int | None:
+        """The number of the first line that belongs to one of these."""
+        return next((number for number, op in enumerate(self._owners, start=1) if op and op in ops), None)
 
     def replaced(self, replacements: Mapping[str, str]) -> str:
         """The text with every occurrence of each key replaced, all at once."""
@@ -102,12 +108,14 @@ def _part(module: ir.Module, name: str) -> ir.Op:
     return part
 
 
-def _text_of(part: ir.Op, listing: ir.Listing) -> str:
+def _listing_of(part: ir.Op, listing: ir.Listing) -> ir.Listing:
     """Cut from the text of the whole module, so that its aliases have the names that they have there."""
     own = [at for at, owner in enumerate(listing.owners) if owner is part]
-    lines = [line.removeprefix("  ") for line in listing.lines[own[0] : own[-1] + 1]]
+    extent = slice(own[0], own[-1] + 1)
+    lines = [line.removeprefix("  ") for line in listing.lines[extent]]
     definitions = [line for line, owner in zip(listing.lines, listing.owners, strict=True) if owner is None]
-    return "\n".join([*_needed(definitions, lines), *lines, ""])
+    aliases = _needed(definitions, lines)
+    return ir.Listing(aliases + lines, [*(None for _ in aliases), *listing.owners[extent]], listing.names)
 
 
 def _needed(definitions: Sequence[str], lines: Sequence[str]) -> list[str]:

@@ -37,7 +37,7 @@ def _variable_of(trace: Trace) -> str | None:
 
 def _made_again(trace: Trace) -> str:
     """From the text of its input, if that is short and went through the usual passes."""
-    is_usual = isinstance(trace, ProgramTrace) and trace[-1].phase
+    is_usual = isinstance(trace, ProgramTrace) and trace[-1].phase and not trace._options.pipeline
     if not (isinstance(trace, ProgramTrace) and is_usual and len(text := trace[0].text) <= _LONGEST_INPUT):
         return "ix.trace(...)  # Put the program and the options that you explored here."
     defaults = Options().as_json()

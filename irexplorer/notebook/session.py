@@ -50,7 +50,7 @@ class Session:
         self._comparison: Comparison | None = None
         self._last_stop: int | None = None
         self.questions: dict[str, Callable[..., object]] = {
-            "draft": self._draft_text,
+            "draft": self._offer,
             "resume": self._resume,
             "edit_cell": self._edit_cell,
             "go": self._go,
@@ -100,12 +100,16 @@ class Session:
         part = self.trace[step].diff.after.ops.get(within) if within is not None else None
         return Draft(self.trace[step], part.attributes["sym_name"] if part else None)
 
-    def _draft_text(self, step: int, within: int | None) -> str:
-        text = self._draft(step, within).text
-        if len(text) > _LONGEST_DRAFT:
+    def _offer(self, step: int, within: int | None, selected: list[int]) -> dict[str, Any]:
+        """The text, and the line to open it on: that of the selection, or of the step's first change."""
+        draft, diff = self._draft(step, within), self.trace[step].diff
+        if len(text := draft.text) > _LONGEST_DRAFT:
             way = "Pick one function or executable above" if within is None else "Use step.edit in Python"
             raise Error(f"these {text.count(chr(10)):,} lines are too much to edit here", remedy=way)
-        return text
+        return {
+            "text": text,
+            "line": draft.line_of(selected) or draft.line_of({*diff.added, *diff.changed}) or 1,
+        }
 
     def _resume(self, step: int, within: int | None, text: str) -> Fault | None:
         assert isinstance(self.trace, ProgramTrace)

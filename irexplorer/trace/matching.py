@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
+from itertools import pairwise
 from typing import Final
 
 from irexplorer.ir import Block, Op
@@ -84,7 +85,7 @@ def _pair(stretch: _Stretch, likeness: Likeness, take: Callable[[Op, Op], None])
     pairs = aligned(list(map(likeness, old)), list(map(likeness, new)))
     for first, second in pairs:
         take(old[first], new[second])
-    fences = zip([(-1, -1), *pairs], [*pairs, (len(old), len(new))], strict=True)
+    fences = _fenced(pairs, len(old), len(new))
     gaps = ((old[a + 1 : c], new[b + 1 : d]) for (a, b), (c, d) in fences)
     return [gap for gap in gaps if all(gap)]
 
@@ -123,9 +124,30 @@ def _aligned_middle(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tu
     if len(old) * len(new) <= _MOST_COMPARISONS:
         runs = SequenceMatcher(a=old, b=new, autojunk=False).get_matching_blocks()
         return [(run.a + at, run.b + at) for run in runs for at in range(run.size)]
-    # `difflib` would take too long, so the n-th of each item goes with the other side's n-th.
+    # `difflib` would take too long, so the lists are cut at some sure pairs and aligned piece by piece.
+    pairs: list[tuple[int, int]] = []
+    anchors = _anchors(old, new)
+    for (a, b), (c, d) in _fenced(anchors, len(old), len(new)) if anchors else ():
+        pairs += [
+            (a + 1 + first, b + 1 + second) for first, second in aligned(old[a + 1 : c], new[b + 1 : d])
+        ]
+        pairs.append((c, d))
+    return pairs[:-1]
+
+
+def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """The n-th of an item goes with the other side's n-th: surely so, if both have it equally often."""
     places = {key: at for at, key in enumerate(_numbered(new))}
-    return longest_in_order([(at, places[key]) for at, key in enumerate(_numbered(old)) if key in places])
+    pairs = [(at, places[key]) for at, key in enumerate(_numbered(old)) if key in places]
+    counts = Counter(old), Counter(new)
+    return longest_in_order(
+        [pair for pair in pairs if counts[0][old[pair[0]]] == counts[1][old[pair[0]]]] or pairs
+    )
+
+
+def _fenced(pairs: list[tuple[int, int]], *ends: int) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
+    """Each pair with the next, from before the start to after the end."""
+    return pairwise([(-1, -1), *pairs, ends])
 
 
 def _numbered(items: Sequence[Hashable]) -> Iterator[tuple[Hashable, int]]:

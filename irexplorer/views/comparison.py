@@ -9,6 +9,7 @@ from typing import Final
 
 from irexplorer.trace import Diff, DiffLine
 from irexplorer.trace.comparison import Alignment, Figure, Stop
+from irexplorer.trace.comparison.essence import differ_in_labels
 from irexplorer.trace.matching import common_start, side_by_side
 from irexplorer.trace.text_diff import near_changes
 from irexplorer.views.highlight import highlight, highlight_change, shorten
@@ -53,8 +54,13 @@ def summary(
 
 
 def _excerpt(diff: Diff) -> Iterator[str]:
-    """The first lines that differ. Two long ones start just before the place where they part."""
-    pairs = [pair for pair in _pairs(diff) if any(line and line.mark for line in pair)]
+    """The first lines that differ, in more than labels if any do.
+
+    Two long ones start just before the place where they part.
+    """
+    every = list(_pairs(diff))
+    pairs = [pair for pair, line in zip(every, _telling(every), strict=True) if line.mark]
+    pairs = [(a, b) for a, b in pairs if not (a and b and differ_in_labels(a.text, b.text))] or pairs
     for pair in pairs[:_MOST_PAIRS]:
         texts = {sign: line.text.strip() for sign, line in zip("-+", pair, strict=True) if line}
         shared = common_start(texts.get("-", ""), texts.get("+", ""))
@@ -76,11 +82,18 @@ class Columns:
 def columns(diff: Diff, gap: Gap | None = None) -> Columns:
     """The differences in context; or the whole texts, if they are the same; or the lines of a gap."""
     pairs = list(_pairs(diff))
-    marked = [first or second for first, second in pairs]
     whole = range(gap.start, gap.stop) if gap else range(len(pairs))
-    wanted = ([] if gap else near_changes([line for line in marked if line])) or [whole]
+    wanted = ([] if gap else near_changes(_telling(pairs))) or [whole]
     first = page_around(whole, wanted, lambda at: _line(pairs[at], 0), None)
     return Columns(first, page_around(whole, wanted, lambda at: _line(pairs[at], 1), None))
+
+
+def _telling(pairs: Sequence[_Pair]) -> list[DiffLine]:
+    """One line of each pair. If ops differ, aliases lose their marks: a target's would fill the screen."""
+    lines = [line for first, second in pairs if (line := first or second)]
+    if any(line.mark and line.op for line in lines):
+        return [line if line.op else line._replace(mark=None) for line in lines]
+    return lines
 
 
 def _pairs(diff: Diff) -> Iterator[_Pair]:

@@ -92,5 +92,9 @@ def subject_of(trace: Trace, step: int, since: int | None) -> Subject | None:
     return next((stop.subject for stop in stops if (stop.step, stop.since) == (step, since)), None)
 
 
+def milestone_title(step: Step) -> str:
+    return _chapter_of(step).title
+
+
 def _chapter_of(step: Step) -> _Chapter:
     return _BY_PHASE.get(step.phase, _OTHER)

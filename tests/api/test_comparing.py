@@ -94,3 +94,30 @@ def test_calls_are_timed_turn_about(monkeypatch):
     assert min(comparison.time()) > 0
     assert "Run time" in str(comparison)
     assert "The arguments were made up." in str(comparison)
+
+
+def dump(path, function, cpu, last_op):
+    variant = f'my.variant @code target(<"llvm-cpu", {{cpu = "{cpu}"}}>)'
+    steps = {"Inliner (inline)": "my.add", "CSE (cse)": "my.twice", "Lower (my-lower)": last_op}
+    path.write_text(
+        "".join(
+            f"// -----// IR Dump After {name} //----- //\nmodule {{\n  {variant}\n"
+            f"  func.func @{function}(%arg0: f32) -> f32 {{\n    %0 = {op} %arg0 : f32\n"
+            "    return %0 : f32\n  }\n}\n\n"
+            for name, op in steps.items()
+        )
+    )
+    return path
+
+
+def test_dumps_part_where_their_ops_do(tmp_path):
+    comparison = ix.compare(
+        dump(tmp_path / "old.mlir", "f", "znver3", "my.shift"),
+        dump(tmp_path / "new.mlir", "g", "skylake", "my.multiply"),
+    )
+    assert [step.name for step in comparison.parting] == ["my-lower"] * 2
+    assert str(comparison).endswith(
+        "--- old.mlir\n+++ new.mlir\n- %0 = my.shift %arg0 : f32\n+ %0 = my.multiply %arg0 : f32"
+    )
+    with pytest.raises(ix.Error, match="has no program to time"):
+        comparison.time()

@@ -7,6 +7,7 @@ export type Both<Value> = [first: Value, second: Value];
 export interface StopOutline {
   name: string;
   phase: string;
+  milestone: string;
   steps: Both<number>;
   ran: Both<boolean>;
 }

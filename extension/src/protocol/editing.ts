@@ -32,7 +32,8 @@ export interface Fault {
 export type Destination = "original" | "branch" | "comparison" | "comparison with original";
 
 export interface EditingRequests {
-  draft: (query: Editable) => string;
+  /** The text, and the line to open it on. */
+  draft: (query: Editable & { selected: number[] }) => { text: string; line: number };
   /** Without a fault, the explorer moves to the new branch. */
   resume: (query: Editable & { text: string }) => Fault | null;
   /** For a draft, or else for the branch on show. */

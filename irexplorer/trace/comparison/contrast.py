@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Final
+from typing import Final, Protocol
 
 from irexplorer.ir import Op
 from irexplorer.rewrite import POSITION
@@ -17,39 +17,76 @@ from irexplorer.trace.diff import Diff
 from irexplorer.trace.dumps.diff import diff_of_texts
 from irexplorer.trace.dumps.steps import DumpStep
 from irexplorer.trace.matching import Matching
-from irexplorer.trace.snapshot import Snapshot
-from irexplorer.trace.steps import Step
+from irexplorer.trace.snapshot import Snapshot, listing_of
+from irexplorer.trace.steps import Step, Trace
 
 _UNPAIRED: Final = 1 << 40
 """Added to an id that has no partner, since a branch and its original may both use it."""
 
 
-class Contrast:
-    """What would have to change for the `first` step's IR to become the `second`'s."""
+class Contrast(Protocol):
+    """What would have to change for one step's IR to become another's."""
 
+    traces: tuple[Trace | None, Trace | None]
+    """Each side's trace, if it knows the ids of that side's diff."""
+
+    @property
+    def in_first_ids(self) -> Diff: ...
+    @property
+    def in_second_ids(self) -> Diff: ...
+
+    def second_id(self, id_: int) -> int:
+        """What an op, block or value of `in_first_ids` is called in `in_second_ids`."""
+
+    def first_id(self, id_: int) -> int:
+        """The other way round."""
+
+
+def contrast_of(first: Step, second: Step) -> Contrast:
+    has_dump = isinstance(first, DumpStep) or isinstance(second, DumpStep)
+    return _OfTexts(first, second) if has_dump else _OfModules(first, second)
+
+
+def text_of(step: Step) -> str:
+    """As another compiler might have printed it: without our note of where to resume."""
+    return step.text if isinstance(step, DumpStep) else listing_of(_copy(step)).text
+
+
+class _OfTexts:
     def __init__(self, first: Step, second: Step) -> None:
-        self.steps = first, second
+        self.traces: tuple[Trace | None, Trace | None] = None, None
+        self.in_first_ids = self.in_second_ids = diff_of_texts(text_of(first), text_of(second))
+
+    def second_id(self, id_: int) -> int:
+        return id_
+
+    def first_id(self, id_: int) -> int:
+        return id_
+
+
+class _OfModules:
+    def __init__(self, first: Step, second: Step) -> None:
+        self.traces: tuple[Trace | None, Trace | None] = first.trace, second.trace
+        self._steps = first, second
         self._roots = _copy(first), _copy(second)
         self._matching = Matching(*self._roots)
         self._onward = self._matching.ids()
         self._back = {new: old for old, new in self._onward.items()}
 
     def second_id(self, id_: int) -> int:
-        """What an op, block or value of the first step is called in `in_second_ids`."""
         return self._onward.get(id_, id_ + _UNPAIRED)
 
     def first_id(self, id_: int) -> int:
-        """The other way round."""
         return id_ - _UNPAIRED if id_ >= _UNPAIRED else self._back.get(id_, id_ + _UNPAIRED)
 
     @cached_property
     def in_first_ids(self) -> Diff:
-        second = _renumbered(_copy(self.steps[1]), self.first_id)
+        second = _renumbered(_copy(self._steps[1]), self.first_id)
         return _Inferred(Snapshot(self._roots[0]), Snapshot(second), self._notes(int, self.first_id))
 
     @cached_property
     def in_second_ids(self) -> Diff:
-        first = _renumbered(_copy(self.steps[0]), self.second_id)
+        first = _renumbered(_copy(self._steps[0]), self.second_id)
         return _Inferred(Snapshot(first), Snapshot(self._roots[1]), self._notes(self.second_id, int))
 
     def _notes(self, old_id: Callable[[int], int], new_id: Callable[[int], int]) -> list[Edit]:
@@ -59,21 +96,6 @@ class Contrast:
             results = zip(old.results, new.results, strict=True)
             notes += [Replaced(old_id(a.id), new_id(b.id)) for a, b in results]
         return notes
-
-
-class TextContrast:
-    """The same where a step is of a dump, whose ops are known only by their text."""
-
-    first_id = second_id = staticmethod(int)
-
-    def __init__(self, first: Step, second: Step) -> None:
-        self.steps = first, second
-        self.in_first_ids = self.in_second_ids = diff_of_texts(first.text, second.text)
-
-
-def contrast_of(first: Step, second: Step) -> Contrast | TextContrast:
-    has_dump = isinstance(first, DumpStep) or isinstance(second, DumpStep)
-    return TextContrast(first, second) if has_dump else Contrast(first, second)
 
 
 class _Inferred(Diff):

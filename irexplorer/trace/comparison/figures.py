@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from typing import Final, NamedTuple
 
 from irexplorer.trace.dumps.steps import Dump
 from irexplorer.trace.memory import memory_plan
 from irexplorer.trace.sites import sites_of
-from irexplorer.trace.steps import Trace
+from irexplorer.trace.steps import Step, Trace
 from irexplorer.trace.units import duration, size
 
 UNKNOWN: Final = "–"
@@ -20,6 +21,9 @@ _DISPATCHES: Final = (
     "flow.dispatch",
 )
 _EXECUTABLES: Final = ("flow.executable", "stream.executable", "hal.executable")
+_TRANSIENT: Final = re.compile(
+    r"stream\.resource\.alloca .*?!stream\.resource<transient>\{%(?:c([0-9]{1,18}))?"
+)
 _INITIALIZER: Final = "util.initializer"
 
 
@@ -38,8 +42,7 @@ def figures_of(*traces: Trace) -> list[Figure]:
 
 def _launches(trace: Trace) -> dict[str, str]:
     """Ops go by their names, which another compiler's steps have too. One in a loop counts once."""
-    planned = (step for step in trace[::-1] if _plans_dispatches(step.phase, step.name))
-    members = next(planned, trace[-1]).module.children()
+    members = _planned(trace).module.children()
     counts = Counter(op.name for member in members if member.name != _INITIALIZER for op in member.walk())
     dispatches, executables = (sum(counts[name] for name in names) for names in (_DISPATCHES, _EXECUTABLES))
     if not (dispatches or executables):
@@ -47,12 +50,28 @@ def _launches(trace: Trace) -> dict[str, str]:
     return {"Dispatches": f"{dispatches:,}" if dispatches else UNKNOWN, "Executables": f"{executables:,}"}
 
 
-def _plans_dispatches(phase: str, name: str) -> bool:
-    return phase in ("flow", "stream") or name.startswith(("iree-flow-", "iree-stream-"))
+def _planned(trace: Trace) -> Step:
+    """The last step at which dispatches and allocations are ops of their own."""
+    steps = (
+        step
+        for step in trace[::-1]
+        if step.phase in ("flow", "stream") or step.name.startswith(("iree-flow-", "iree-stream-"))
+    )
+    return next(steps, trace[-1])
+
+
+def _memory_in_text(text: str) -> dict[str, str]:
+    """MLIR names a constant size after its value, as in `%c4096`."""
+    sizes = _TRANSIENT.findall(text)
+    if not sizes:
+        return {"Temporaries": size(0)} if "stream.cmd.execute" in text else {}
+    return {"Temporaries": size(max(map(int, sizes))) if all(sizes) else UNKNOWN}
 
 
 def _memory(trace: Trace) -> dict[str, str]:
-    plan = None if isinstance(trace, Dump) else memory_plan(trace, sites_of(trace))
+    if isinstance(trace, Dump):
+        return _memory_in_text(_planned(trace).text)
+    plan = memory_plan(trace, sites_of(trace))
     if plan is None or not plan.regions:
         return {}
     largest = max(plan.regions, key=lambda region: region.arena)

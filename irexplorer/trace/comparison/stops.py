@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
-from irexplorer.trace.comparison.essence import Difference, Essence
-from irexplorer.trace.dumps.steps import DumpStep
+from irexplorer.trace.comparison.contrast import text_of
+from irexplorer.trace.comparison.essence import Difference, Essence, ModuleEssence, TextEssence
+from irexplorer.trace.dumps.nesting import program_of
+from irexplorer.trace.dumps.steps import Dump, DumpStep
 from irexplorer.trace.matching import side_by_side
 from irexplorer.trace.moment import moment_of
-from irexplorer.trace.snapshot import Snapshot
 from irexplorer.trace.steps import Step, Trace
 
 
@@ -58,17 +59,22 @@ class Alignment:
 
     def difference_at(self, stop: Stop) -> Difference | None:
         first, second = stop.steps
-        # A branch shares its early steps with its original.
-        if first.record is second.record and first.trace.journal.input is second.trace.journal.input:
-            return None
-        if isinstance(first, DumpStep) and isinstance(second, DumpStep) and first.has_text_of(second):
+        if _are_plainly_equal(first, second):
             return None
         return self._essence(first).difference(self._essence(second))
 
     def _essence(self, step: Step) -> Essence:
-        snapshot = snapshot_of(step)
-        return Essence(snapshot.root)
+        if isinstance(step, DumpStep):
+            return TextEssence(step.trace.program_at(step.index).root)
+        if any(isinstance(trace, Dump) for trace in self.traces):
+            return TextEssence(program_of(text_of(step)).root)
+        # The snapshot takes its ops back when it is dropped.
+        snapshot = moment_of(step.trace, step.index, since=step.index).diff.after
+        return ModuleEssence(snapshot.root)
 
 
-def snapshot_of(step: Step) -> Snapshot:
-    return moment_of(step.trace, step.index, since=step.index).diff.after
+def _are_plainly_equal(first: Step, second: Step) -> bool:
+    """Without reading either: a dump has digests, and a branch shares its early steps with its original."""
+    if isinstance(first, DumpStep) and isinstance(second, DumpStep):
+        return first.has_text_of(second)
+    return first.record is second.record and first.trace.journal.input is second.trace.journal.input

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Final
 
-from irexplorer.trace.comparison import Alignment, Contrast, Stop, TextContrast, contrast_of
+from irexplorer.trace.comparison import Alignment, Contrast, Stop, contrast_of
 from irexplorer.views.comparison import Columns, Labels, columns
 from irexplorer.views.graph import Graph, graph_of
 from irexplorer.views.graph.model import Edge
 from irexplorer.views.listing import Gap
+from irexplorer.views.milestones import milestone_title
 
 _NODE_ID: Final = re.compile(r"\b(op|blocks?|value)(\d+)")
 
@@ -21,6 +22,7 @@ _NODE_ID: Final = re.compile(r"\b(op|blocks?|value)(\d+)")
 class StopOutline:
     name: str
     phase: str
+    milestone: str
     steps: list[int]
     ran: tuple[bool, bool]
 
@@ -36,7 +38,8 @@ class Verdict:
 
 
 def stop_outline(stop: Stop) -> StopOutline:
-    return StopOutline(stop.step.name, stop.step.phase, [step.index for step in stop.steps], stop.ran)
+    step, numbers = stop.step, [step.index for step in stop.steps]
+    return StopOutline(step.name, step.phase, milestone_title(step), numbers, stop.ran)
 
 
 class ComparisonAnswers:
@@ -56,7 +59,8 @@ class ComparisonAnswers:
         return columns(self._contrast(stop).in_second_ids, gap and Gap(**gap))
 
     def paired_graphs(self, stop: int, folds: Mapping[str, bool], selection: int | None) -> list[Graph]:
-        contrast, (first, second) = self._contrast(stop), self._alignment.traces
+        contrast = self._contrast(stop)
+        first, second = contrast.traces
         lit = [] if selection is None else [selection]
         left = graph_of(
             contrast.in_first_ids,
@@ -68,7 +72,7 @@ class ComparisonAnswers:
         _rename_nodes(left, contrast.second_id)
         return [left, graph_of(contrast.in_second_ids, folds, lit=lit, trace=second, side="after")]
 
-    def _contrast(self, stop: int) -> Contrast | TextContrast:
+    def _contrast(self, stop: int) -> Contrast:
         return contrast_of(*self._alignment.stops[stop].steps)
 
     def _difference(self, stop: Stop) -> str:

@@ -84,7 +84,7 @@ def _differences(change: Change, diff: Diff, op: int) -> Iterator[Difference]:
 def _as_said_now(old: Value, diff: Diff) -> str:
     """Values are renumbered at every step, so one that is still there goes by its new name."""
     survivor = diff.after.ops.get(old.producer.id) if old.producer else None
-    if survivor:
+    if survivor and old.index < len(survivor.results):
         return text_of(sayer(diff.after.names)(survivor.results[old.index]).tokens)
     return text_of(sayer(diff.before.names)(old).tokens)
 

@@ -83,11 +83,11 @@ interface PlaceProps {
   go: (stop: number) => void;
 }
 
-/** A tick for each stop, by phase. */
+/** A tick for each stop, by milestone. */
 function Strip({ comparison: { stops, parting }, stop, go }: PlaceProps) {
   const phases: { name: string; members: number[] }[] = [];
-  for (const [at, { phase }] of stops.entries()) {
-    if (phases.at(-1)?.name !== phase) phases.push({ name: phase, members: [] });
+  for (const [at, { milestone }] of stops.entries()) {
+    if (phases.at(-1)?.name !== milestone) phases.push({ name: milestone, members: [] });
     phases.at(-1)?.members.push(at);
   }
   const stateOf = (at: number) =>
@@ -103,7 +103,7 @@ function Strip({ comparison: { stops, parting }, stop, go }: PlaceProps) {
             aria-current={members.includes(stop)}
           >
             <button title={name} onClick={() => go(members[0] ?? 0)}>
-              {name || "passes"}
+              {name}
             </button>
             <div class="ticks" aria-hidden>
               {members.map((at) => (

@@ -1,6 +1,6 @@
 // A plain text box with line numbers, and the kernel's objection to what is in it.
 
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask, Editable, Fault } from "../../protocol";
 import type { Draft } from "../../session";
 import { reveal } from "../parts";
@@ -23,9 +23,7 @@ export function Editor({ ask, at, name, draft, change, takesFocus }: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
   const [isCompiling, setCompiling] = useState(false);
   useLayoutEffect(() => {
-    if (!takesFocus()) return;
-    box.current?.setSelectionRange(0, 0);
-    box.current?.focus({ preventScroll: true });
+    if (takesFocus() && box.current) putCaretAt(box.current, { line: draft.line, column: 1 });
   });
 
   const compile = async () => {
@@ -54,7 +52,7 @@ export function Editor({ ask, at, name, draft, change, takesFocus }: Props) {
   const onInput = (now: string) => {
     // Once lines have come or gone, the fault's number may be that of another line.
     const hasMoved = fault && now.split("\n").length !== text.split("\n").length;
-    change({ text: now, fault: hasMoved ? { ...fault, line: null } : fault });
+    change({ text: now, line: lineOfCaret(box.current), fault: hasMoved ? { ...fault, line: null } : fault });
   };
   return (
     <div class="view editor" aria-busy={isCompiling}>
@@ -82,14 +80,13 @@ export function Editor({ ask, at, name, draft, change, takesFocus }: Props) {
           {isCompiling ? "Compiling…" : "Compile from here"}
         </button>
       </div>
-      <Sheet text={text} fault={fault}>
+      <Sheet {...draft}>
         <textarea
           ref={box}
           aria-label="IR to edit"
           aria-invalid={fault !== null}
           value={text}
           readOnly={isCompiling}
-          wrap="off"
           spellcheck={false}
           autocapitalize="off"
           onInput={(event) => onInput(event.currentTarget.value)}
@@ -105,19 +102,20 @@ export function Editor({ ask, at, name, draft, change, takesFocus }: Props) {
   );
 }
 
-/** The text box is as large as its text, so one pane scrolls it, the numbers and the fault's mark together. */
-function Sheet({ text, fault, children }: Pick<Draft, "text" | "fault"> & { children: preact.JSX.Element }) {
+/** The text box lies over an unseen copy of its lines. They wrap alike, and carry the numbers and the mark. */
+function Sheet({ text, line, fault, children }: Draft & { children: preact.JSX.Element }) {
   const pane = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => reveal(pane.current, ".faulty"), [fault]);
-  const lines = text.split("\n");
-  const count = lines.length;
-  const numbers = useMemo(() => Array.from({ length: count }, (_, at) => at + 1).join("\n"), [count]);
-  const widest = lines.reduce((most, line) => Math.max(most, line.length), 0);
+  useLayoutEffect(() => reveal(pane.current, ".place"), []);
+  useLayoutEffect(() => reveal(pane.current, ".faulty"), [fault?.message, fault?.line]);
+  const kindOf = (number: number) => (number === fault?.line ? "faulty" : number === line ? "place" : "");
   return (
     <div class="sheet" ref={pane}>
-      <div style={{ "--lines": count, "--columns": widest }}>
-        {fault?.line && <div class="faulty" style={{ "--line": fault.line }} />}
-        <pre aria-hidden>{numbers}</pre>
+      <div>
+        <ol aria-hidden>
+          {text.split("\n").map((each, at) => (
+            <li class={kindOf(at + 1)}>{each || " "}</li>
+          ))}
+        </ol>
         {children}
       </div>
     </div>
@@ -133,11 +131,15 @@ function Objection({ fault: { message, cause, remedy, line } }: { fault: Fault }
   );
 }
 
-function putCaretAt(box: HTMLTextAreaElement, { line, column }: Fault): void {
+function putCaretAt(box: HTMLTextAreaElement, { line, column }: Pick<Fault, "line" | "column">): void {
   if (line !== null && column !== null) {
     const above = box.value.split("\n").slice(0, line - 1);
     const offset = above.reduce((sum, each) => sum + each.length + 1, column - 1);
     box.setSelectionRange(offset, offset);
   }
   box.focus({ preventScroll: true });
+}
+
+function lineOfCaret(box: HTMLTextAreaElement | null): number {
+  return box?.value.slice(0, box.selectionStart).split("\n").length ?? 1;
 }

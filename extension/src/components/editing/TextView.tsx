@@ -32,8 +32,8 @@ export function TextView(props: ViewProps) {
   };
   const open = async () => {
     if (!draft) {
-      const text = await ask("draft", at);
-      session.drafts.set(key, { original: text, text, isOpen: true, fault: null });
+      const { text, line } = await ask("draft", { ...at, selected: props.provenance?.ops ?? [] });
+      session.drafts.set(key, { original: text, text, line, isOpen: true, fault: null });
     }
     justOpened.current = key;
     change({ isOpen: true });
