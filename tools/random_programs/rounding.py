@@ -72,6 +72,8 @@ def leeway(
         error = _of_function(name, result, foreign)
         if is_complex and name not in _MIXING:
             error = error + _of_nudged_operand(operands, result, execute)
+        if is_complex and foreign and name == "power":  # For 0 to a complex power, XLA gives NaN.
+            error = np.where(operands[0] == 0, np.inf, error)
     if is_complex or name in _MIXING or (name == "convolution" and foreign):
         # Whether an infinity meets a zero, and so makes NaN, depends on the formula.
         finite = [np.isfinite(widened(each)) for each in (*operands, result)]
