@@ -12,6 +12,7 @@ from irexplorer.trace.inputs import inputs_for
 from irexplorer.trace.values.summary import summary_of
 from irexplorer.views.answers import Answers
 from irexplorer.views.values import heat_map_of, histogram_of
+from support.manual import DOCS, run_examples
 
 
 def softmax(x, w):
@@ -196,3 +197,8 @@ def test_an_endless_run_gives_way_to_the_next():
     for thread in threading.enumerate():
         if thread.name == "irexplorer values":
             thread.join()
+
+
+def test_the_manual(tmp_path):
+    found = run_examples("values.md", tmp_path)["trace"].first_nan()
+    assert str(found).partition("examples.py")[2] in (DOCS / "values.md").read_text()

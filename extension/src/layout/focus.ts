@@ -15,10 +15,22 @@ const LOPSIDED = { whole: 0.25, cutOff: 0.04 };
 /** A function or executable with less than this share of the changes of the busiest is only a side effect. */
 const MAIN_WORK = 0.2;
 
-/** The box that the picture is about, unless a selection or the heat matters more. */
-export function subjectOf({ nodes }: Scene): Placed | undefined {
+/** The area that the picture is about, unless a selection or the heat matters more. */
+export function subjectOf({ nodes }: Scene): Rectangle | undefined {
   if (nodes.some(({ node }) => node.lit || node.heat !== null)) return undefined;
-  return nodes.find(({ node }) => node.is_subject && node.body);
+  return nodes.find(({ node }) => node.is_subject && node.body) ?? movedWork(nodes);
+}
+
+/** If a pass made a function out of another's work, as hoisting does, both ends of the move are the story. */
+function movedWork(nodes: Placed[]): Rectangle | undefined {
+  const marked = nodes.filter(isMarked);
+  const made = marked.find(({ node, boxes }) => boxes.length === 0 && node.body && node.mark !== "changed");
+  const elsewhere = marked.some(({ boxes: [box] }) => box && box.mark === null);
+  if (!made || !elsewhere) return undefined;
+  const [x, y] = [Math.min(...marked.map(({ x }) => x)), Math.min(...marked.map(({ y }) => y))];
+  const right = Math.max(...marked.map(({ x, width }) => x + width));
+  const bottom = Math.max(...marked.map(({ y, height }) => y + height));
+  return { x, y, width: right - x, height: bottom - y };
 }
 
 /** The window that shows the most: the selection if there is one, changes before the rest. */

@@ -179,8 +179,9 @@ class _Search:
             case _Infinity(Value() as argument, _):
                 return [f"The infinity was already in the argument {names[argument]}."]
         # It came through memory, a call or a loop, where it is not followed.
-        first = self._first_overflow
-        return [f"The first op to make an infinity was {_described(first)}."] if first else []
+        if self._first_overflow:
+            return [f"The first op to make an infinity was {_described(self._first_overflow)}."]
+        return ["No op made the infinity: it was an argument or a constant."]
 
 
 def _unexplained(
