@@ -108,7 +108,8 @@ def _nearest(seed: Op, count: int, among: Collection[Op]) -> list[Op]:
     for op in found:
         producers = [value.producer for value in (*op.operands, *op.captures())]
         users = [seed.block.ancestor_of(user) for value in op.results for user in value.users]
-        found += [each for each in dict.fromkeys(producers + users) if each in among and each not in found]
+        neighbours = dict.fromkeys(filter(None, producers + users))
+        found += [each for each in neighbours if each in among and each not in found]
         if len(found) >= count:
             break
     return found[:count]

@@ -214,9 +214,9 @@ class Search:
             symptom = check(steps[-1], None if is_thorough else _KERNEL_BUDGET)
         except TooSlow:
             return None
-        return symptom and Culprit(
-            *halve(Boundary(steps[0], steps[-1], symptom), steps[1:-1], check), dispatch
-        )
+        if symptom is None:
+            return None
+        return Culprit(*halve(Boundary(steps[0], steps[-1], symptom), steps[1:-1], check), dispatch)
 
     def _wrong_binary(
         self, dispatches: Sequence[Dispatch], in_ir: Sequence[Step], step: Step

@@ -136,12 +136,12 @@ def is_inexact(array: Array) -> bool:
 
 def magnitude(array: Array) -> Array:
     """Absolute values as float64, with zero for what is not finite."""
-    return np.nan_to_num(np.abs(_widened(array)), nan=0, posinf=0)  # type: ignore[no-any-return]
+    return np.nan_to_num(np.abs(_widened(array)), nan=0, posinf=0)
 
 
 def coarse_step(like: Array, size: Any) -> Any:
     """The spacing of the coarse grid among numbers of this size. A GPU may flush subnormals to zero."""
-    limits = ml_dtypes.finfo(like.real.dtype)
+    limits = ml_dtypes.finfo(like.real.dtype)  # type: ignore[no-untyped-call]
     return float(limits.eps) * 2 ** _DROPPED_BITS[like.real.dtype.name] * size + float(limits.tiny)
 
 
