@@ -59,7 +59,7 @@ def _excerpt(diff: Diff) -> Iterator[str]:
     Two long ones start just before the place where they part.
     """
     every = list(_pairs(diff))
-    pairs = [pair for pair, line in zip(every, _telling(every), strict=True) if line.mark]
+    pairs = [pair for pair in every[_preamble(every) :] if any(line and line.mark for line in pair)]
     pairs = [(a, b) for a, b in pairs if not (a and b and differ_in_labels(a.text, b.text))] or pairs
     for pair in pairs[:_MOST_PAIRS]:
         texts = {sign: line.text.strip() for sign, line in zip("-+", pair, strict=True) if line}
@@ -82,18 +82,30 @@ class Columns:
 def columns(diff: Diff, gap: Gap | None = None) -> Columns:
     """The differences in context; or the whole texts, if they are the same; or the lines of a gap."""
     pairs = list(_pairs(diff))
-    whole = range(gap.start, gap.stop) if gap else range(len(pairs))
-    wanted = ([] if gap else near_changes(_telling(pairs))) or [whole]
-    first = page_around(whole, wanted, lambda at: _line(pairs[at], 0), None)
-    return Columns(first, page_around(whole, wanted, lambda at: _line(pairs[at], 1), None))
+    if gap:
+        whole = range(gap.start, gap.stop)
+        return Columns(*(_column(pairs, side, whole, [whole]) for side in (0, 1)))
+    start = _preamble(pairs)
+    whole = range(start, len(pairs))
+    wanted = [range(start + each.start, start + each.stop) for each in near_changes(_either(pairs[start:]))]
+    folded: list[Row] = [Gap(0, start)] if start else []
+    return Columns(*(folded + _column(pairs, side, whole, wanted or [whole]) for side in (0, 1)))
 
 
-def _telling(pairs: Sequence[_Pair]) -> list[DiffLine]:
-    """One line of each pair. If ops differ, aliases lose their marks: a target's would fill the screen."""
-    lines = [line for first, second in pairs if (line := first or second)]
-    if any(line.mark and line.op for line in lines):
-        return [line if line.op else line._replace(mark=None) for line in lines]
-    return lines
+def _column(pairs: Sequence[_Pair], side: int, whole: range, wanted: Sequence[range]) -> list[Row]:
+    return page_around(whole, wanted, lambda at: _line(pairs[at], side), None)
+
+
+def _preamble(pairs: Sequence[_Pair]) -> int:
+    """How many lines to pass over: the aliases, if any op differs. A target's would fill the screen."""
+    lines = _either(pairs)
+    if not any(line.mark and line.op for line in lines):
+        return 0
+    return next(at for at, line in enumerate(lines) if line.op)
+
+
+def _either(pairs: Sequence[_Pair]) -> list[DiffLine]:
+    return [line for first, second in pairs if (line := first or second)]
 
 
 def _pairs(diff: Diff) -> Iterator[_Pair]:

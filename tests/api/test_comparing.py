@@ -84,6 +84,17 @@ def test_both_graphs_name_their_nodes_alike(processors):
         assert first == second
 
 
+def test_the_text_opens_past_the_aliases_of_the_targets(processors):
+    explorer = Explorer(processors)
+    stop = explorer._outcome("comparison", {})["answer"]["parting"]
+    text = explorer._outcome("paired_text", {"stop": stop})["answer"]
+    assert len(text["first"]) == len(text["second"])
+    assert "cpu_features" not in str(text)
+    aliases = explorer._outcome("paired_text", {"stop": stop, "gap": text["first"][0]})["answer"]
+    assert "x86-64-v2" in str(aliases["first"])
+    assert "x86-64-v3" in str(aliases["second"])
+
+
 def test_calls_are_timed_turn_about(monkeypatch):
     monkeypatch.setattr("irexplorer.api.timing.USUAL_SECONDS", 0)
     order = []
