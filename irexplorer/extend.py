@@ -1,8 +1,8 @@
 """Write your own rules, passes and dialects, and put them in the pipeline.
 
-    from irexplorer.extend import Declined, before, op_class, rule
+    from irexplorer.extend import before, op_class, rule
 
-    Add, Multiply = op_class("stablehlo.add"), op_class("stablehlo.multiply")
+    Multiply = op_class("stablehlo.multiply")
 
     @rule
     def double_by_adding(op: Multiply, build):
@@ -15,9 +15,8 @@ These are the means that the built-in passes use. The names here are stable, wit
 """
 
 from irexplorer.api.changes import after, before, instead_of, without
-from irexplorer.api.declaring import constant, constant_of, dialect, module_pass, op_class, rule
+from irexplorer.api.declaring import constant, constant_of, dialect, meaning, module_pass, op_class, rule
 from irexplorer.api.supervision import rewriting
-from irexplorer.interpreter import meaning
 from irexplorer.ir import Attr, Builder, Op, Operand, Pure, Result, Value
 from irexplorer.rewrite import Declined, apply_rules
 

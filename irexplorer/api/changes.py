@@ -81,8 +81,9 @@ def _checked(place: object) -> str:
 
 def changes_in(pipeline: object) -> tuple[Change, ...]:
     """The changes that a user gave as `pipeline=`: none, one, or a list."""
-    given = [] if pipeline is None else pipeline
-    changes = given if isinstance(given, list | tuple) and not isinstance(given, Change) else [given]
+    given: Any = [] if pipeline is None else pipeline
+    is_list = isinstance(given, list | tuple) and not isinstance(given, Change)
+    changes = list(given) if is_list else [given]
     for each in changes:
         if not isinstance(each, Change):
             raise Error(

@@ -6,11 +6,11 @@ import importlib.util
 import inspect
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from irexplorer import dialects
+from irexplorer import dialects, interpreter
 from irexplorer.api.own_steps import known_passes
 from irexplorer.api.supervision import SupervisedPass, fault_in, supervised
 from irexplorer.dialects import arith
@@ -20,6 +20,7 @@ from irexplorer.ir.annotations import first_annotation
 from irexplorer.ir.dialect import dialect_of
 from irexplorer.rewrite import Outcome, Pass, Rule, registered_passes
 
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 _PASS_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _DIALECT_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
@@ -27,7 +28,7 @@ _DIALECT_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 class _OwnRule(Rule):
     def applies_to(self, kind: type[Op]) -> bool:
         # The cell that declares the op may have run again since the rule's did, and made a new class.
-        selected = getattr(self.matches, "__args__", [self.matches])
+        selected = get_args(self.matches) or [self.matches]
         return super().applies_to(kind) or any(vars(each).get("name") == kind.name for each in selected)
 
 
@@ -37,21 +38,34 @@ def rule(function: Callable[[Any, Builder], Outcome]) -> Rule:
     It checks first, and returns `Declined(reason)` to leave the op alone. Otherwise it builds, and returns
     the value or the values that replace the op's results; or `op` itself, having changed that in place.
     """
-    _check_function(function, "@rule")
+    _check_selects_ops(function, "rule", "build")
+    return _OwnRule(supervised(function))
+
+
+def meaning(function: FunctionT) -> FunctionT:
+    """Make `function(op, frame)` what the interpreter does for the ops that the annotation of `op` selects.
+
+    It reads an operand as `frame[op.operand]`, changes no array, and returns the result, or a list of them.
+    """
+    _check_selects_ops(function, "meaning", "frame")
+    return interpreter.meaning(function)
+
+
+def _check_selects_ops(function: Callable[..., Any], kind: str, second: str) -> None:
+    _check_function(function, f"@{kind}")
     parameters = list(inspect.signature(function).parameters.values())
-    try:
-        selected = first_annotation(function) if parameters[0].name in function.__annotations__ else None
-    except (IndexError, NameError):
-        selected = None
-    kinds = getattr(selected, "__args__", [selected])
     takes_two = len(parameters) >= 2 and all(each.default is not each.empty for each in parameters[2:])
-    if not takes_two or not all(isinstance(each, type) and issubclass(each, Op) for each in kinds):
+    try:
+        is_annotated = takes_two and parameters[0].name in function.__annotations__
+        selected = first_annotation(function) if is_annotated else None
+    except NameError:
+        selected = None
+    if not all(isinstance(each, type) and issubclass(each, Op) for each in get_args(selected) or [selected]):
         raise fault_in(
             function,
-            f"the rule '{function.__name__}' must take an op, annotated with its class, and a builder",
-            remedy=f'write Add = op_class("stablehlo.add"), and then def {function.__name__}(op: Add, build)',
+            f"the {kind} '{function.__name__}' must take an op, annotated with its class, and `{second}`",
+            remedy=f'with Add = op_class("stablehlo.add"), write def {function.__name__}(op: Add, {second})',
         )
-    return _OwnRule(supervised(function))
 
 
 def module_pass(name: str) -> Callable[[Callable[..., None]], Pass]:

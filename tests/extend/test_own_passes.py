@@ -226,6 +226,7 @@ def test_a_saved_trace_says_that_it_lacks_a_pass(tmp_path):
         (lambda: [after(rule(swap), "flow")], "give the phase or the pass first"),
         (lambda: [rule(swap)], "say where it goes"),
         (lambda: rule(lambda op, build: op), "annotated with its class"),
+        (lambda: extend.meaning(lambda op, frame: 0), "annotated with its class"),
         (lambda: module_pass("cse"), "is a built-in pass"),
         (lambda: module_pass(swap), "needs a name"),
         (lambda: extend.dialect("arith"), "is a built-in dialect"),
