@@ -72,6 +72,12 @@ def panel_widths(op: linalg.Structured) -> dict[int, int]:
     }
 
 
+def slides_window(op: linalg.Structured) -> bool:
+    """Whether an input is indexed by a sum or multiple of loops, as in a convolution or pooling."""
+    indices = (result for map_ in op.input_maps for result in map_.results)
+    return any(each.as_dim is None and each.strides is not None for each in indices)
+
+
 def is_elementwise(op: linalg.Structured) -> bool:
     """Whether each run of the body writes an element of its own."""
     return not op.reduction_loops and all(map_.is_permutation for map_ in op.output_maps)

@@ -10,6 +10,7 @@ import math
 from collections import defaultdict
 
 from irexplorer.analysis.junctions import host_code
+from irexplorer.analysis.loop_nests import panel_widths, slides_window
 from irexplorer.dialects import arith, flow, linalg, scf, tensor
 from irexplorer.dialects.executables import ExportLike
 from irexplorer.ir import DYNAMIC, Module, Op, SymbolRef
@@ -70,6 +71,8 @@ def _kind(op: linalg.Structured) -> str:
         return "gather"
     if body or len(op.inputs) != 1:
         return "elementwise"
+    if panel_widths(op):
+        return "pack"
     source, target = op.maps[:2]
     if len(source.results) < len(target.results):
         return "broadcast"
@@ -78,8 +81,8 @@ def _kind(op: linalg.Structured) -> str:
 
 def _reduction_kind(op: linalg.Generic, body: list[Op]) -> str:
     multiplies = any(isinstance(inner, arith.MulF | arith.MulI) for inner in body)
-    loops = [{result.as_dim for result in map_.results} for map_ in op.input_maps]
-    if any(None in each for each in loops):
+    loops = [map_.dims for map_ in op.input_maps]
+    if slides_window(op):
         return "conv" if multiplies else "pooling"
     if not multiplies or len(loops) != 2 or not (loops[0] - loops[1] and loops[1] - loops[0]):
         return "reduction"

@@ -11,6 +11,7 @@ from string import ascii_lowercase
 from typing import Final
 from weakref import WeakKeyDictionary
 
+from irexplorer.analysis.loop_nests import slides_window
 from irexplorer.dialects import flow, iree_tensor_ext, linalg, math, scf, stablehlo, tensor
 from irexplorer.ir import Op, Value
 from irexplorer.trace.kernels import Kernel
@@ -177,5 +178,5 @@ def costly_verbs(op: Op) -> Iterator[str]:
             yield verb_of(step)
     if op.reduction_loops and steps:
         verb = reduction_verb(steps[-1]) or "reduce"
-        slides = any(result.as_dim is None for map_ in op.input_maps for result in map_.results)
+        slides = slides_window(op)
         yield ("conv" if verb == "sum" and len(steps) > 1 else f"window_{verb}") if slides else verb

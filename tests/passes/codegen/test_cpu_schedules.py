@@ -38,6 +38,8 @@ def test_constant_weights_are_packed_once_at_load(transposed, small_cache):
     trace = ix.trace(layer, x)
     np.testing.assert_array_equal(trace.program(x), layer(x))
     assert "packed" not in kernels(trace)
+    assert "_matmul_29x203x203_" in kernels(trace)
+    assert "_pack_" in kernels(trace)
     assert trace["iree-dispatch-creation-form-dispatch-regions"].text.count("util.initializer") == 1
 
 
