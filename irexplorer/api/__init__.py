@@ -186,15 +186,12 @@ def explore(
     from irexplorer.api.loading import load_trace, names_saved_file
     from irexplorer.api.tracing import PassFailed
     from irexplorer.errors import Error
-    from irexplorer.notebook import bisecting
     from irexplorer.notebook.explorer import Explorer
     from irexplorer.trace import Step, Trace
     from irexplorer.trace.bisection.finding import Finding
 
     if isinstance(source, Finding) and step is None and not options:
-        explorer = Explorer(source.trace, None, tab)
-        explorer._show_bisection(source, bisecting.banner_of(source))
-        return explorer
+        return Explorer._of_finding(source, tab)
     if isinstance(source, Step):
         step = source.index if step is None else step
         source = source.trace

@@ -86,6 +86,12 @@ class Explorer(anywidget.AnyWidget):
         runs_of(trace).watch(self._count_runs)
         lifetime.hold_weakly(self)
 
+    @classmethod
+    def _of_finding(cls, finding: Finding, tab: str) -> Explorer:
+        explorer = cls(finding.trace, None, tab)
+        explorer._show_bisection(finding, bisecting.banner_of(finding))
+        return explorer
+
     def to_graphviz(self) -> graphviz.Digraph:
         """The graph of the step on show."""
         since = self.since if self.since is not None and self.since < self.step else None
