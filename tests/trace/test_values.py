@@ -124,6 +124,7 @@ def test_a_loop_and_a_run_that_fails():
     assert (values["%log"].trips, values["%log"].nans) == (4, 2)
     np.testing.assert_allclose(values.array("%log", trip=1), np.log(np.log(x)), rtol=1e-6)
     assert "%element" not in values
+    assert values[trace.first_nan(x, 7).op] is values["%log"]
     story = str(trace.first_nan(x, 7))
     assert story.startswith("<input>:7:")
     assert "math.log makes the first NaN, at [1] on trip 2" in story

@@ -38,7 +38,7 @@ class Culprit(NamedTuple):
     op: Op
     whole: Op
     """The loop nest that `op` is in the body of, or else `op`."""
-    index: tuple[int, ...]
+    element: tuple[int, ...]
     trip: int
     operands: list[Operand]
     overflow: Op | None = None
@@ -94,7 +94,7 @@ def _within_body(
     if loops is None or not nest.is_arithmetic:
         return None
     box = list(map(range, nest.extents([arrays[each].shape for each in op.operands])))
-    for loop, at in zip(loops, culprit.index, strict=True):
+    for loop, at in zip(loops, culprit.element, strict=True):
         box[loop] = range(at, at + 1)
     known = {each: arrays[each] for each in nest.captures}
     sources = dict(zip(nest.body.arguments, op.operands, strict=True))

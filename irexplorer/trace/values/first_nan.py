@@ -148,7 +148,7 @@ class _Search:
 
     def report(self, culprit: Culprit, deed: str, names: Mapping[Value, str], notes: list[str]) -> FirstNaN:
         op = culprit.op
-        where = f", at {list(culprit.index)}" if culprit.index else ""
+        where = f", at {list(culprit.element)}" if culprit.element else ""
         where += f" on trip {culprit.trip}" if self._trips[culprit.whole] > 1 else ""
         operands = tuple(f"{names.get(each.value, 'operand')}{each.words}" for each in culprit.operands)
         infinite = [each.source for each in culprit.operands if each.is_infinite]
@@ -165,7 +165,7 @@ class _Search:
         excerpt = tuple(Diagnostic(op.location, "").headline()[1:])
         headline = f"{name} {deed}{where}"
         return FirstNaN(
-            op.id, name, _source(op), culprit.index, operands, (*story, *notes), headline, excerpt
+            op.id, name, _source(op), culprit.element, operands, (*story, *notes), headline, excerpt
         )
 
     def _about_infinity(

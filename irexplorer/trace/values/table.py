@@ -106,15 +106,15 @@ class Values(Mapping[str, Summary]):
         if isinstance(key, str) and key in self._places:
             return self._places[key]
         holder = self._holders.get(key if isinstance(key, int) else getattr(key, "id", -1))
-        for each in (holder, *holder.results) if isinstance(holder, Op) else filter(None, [holder]):
-            if Place(each.id) in self._summaries:
-                return Place(each.id)
+        ids = [holder.id, *(each.id for each in getattr(holder, "results", ()))] if holder else []
+        if place := next((Place(id_) for id_ in ids if Place(id_) in self._summaries), None):
+            return place
         remedy = did_you_mean(key, self) if isinstance(key, str) else None
         raise NoSuchValue(f"this run has no value {key!r}", remedy=remedy or "list(values) has their names")
 
     @cached_property
     def _holders(self) -> dict[int, Op | Value]:
-        return {each.id: each for op in self._module.walk() for each in (op, *values_of(op))}
+        return {each.id: each for op in self._module.walk() for each in holders_of(op)}
 
     @cached_property
     def _places(self) -> dict[str, Place]:
@@ -137,7 +137,7 @@ class Values(Mapping[str, Summary]):
         return "" if name == self._inputs.function else f"@{name}/"
 
 
-def values_of(op: Op) -> list[Value]:
-    """Those that an op defines: its results, and the arguments of its blocks."""
+def holders_of(op: Op) -> list[Op | Value]:
+    """What may have a summary: the op, for what it writes; its results; and the arguments of its blocks."""
     blocks = (block for region in op.regions for block in region.blocks)
-    return [*op.results, *(argument for block in blocks for argument in block.arguments)]
+    return [op, *op.results, *(argument for block in blocks for argument in block.arguments)]

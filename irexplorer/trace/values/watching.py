@@ -161,7 +161,9 @@ class Watch:
 
     def _watch_command(self, op: Op, action: Action, frame: Frame) -> Any:
         windows, _ = self._commands[op]
-        bounds = [(frame[each.buffer], *frame.integers([each.offset, each.length])) for each in windows]
+        bounds = [
+            (frame[each.buffer], frame.integer(each.offset), frame.integer(each.length)) for each in windows
+        ]
         pattern = frame[fields_of(op)["pattern"]] if "pattern" in fields_of(op) else None
         recorder = frame[op.operands[0]]
         if not isinstance(recorder, CommandBuffer):

@@ -14,7 +14,7 @@ from irexplorer.trace import Trace
 from irexplorer.trace.inputs import Inputs, inputs_for
 from irexplorer.trace.moment import Moment, moment_of
 from irexplorer.trace.values import FirstNaN, Summary, Watch, find_first_nan
-from irexplorer.trace.values.table import fetch, summarise, values_of
+from irexplorer.trace.values.table import fetch, holders_of, summarise
 from irexplorer.trace.values.watching import Place, Sighting
 from irexplorer.views.answers.jobs import Job, Jobs
 from irexplorer.views.provenance import Follower
@@ -191,7 +191,7 @@ class _Labeller:
             siblings = (op for op in reversed(hidden) if op.parent is hidden[0].parent)
             own = next(filter(None, map(self._of_op, siblings)), [])
         label = label_of(own) if own else None
-        holders = (each for op in hidden for each in (op, *values_of(op)))
+        holders = (each for op in hidden for each in holders_of(op))
         if not (label and label.flag == "NaN") and any(s.nans for each in holders for s in self._of(each.id)):
             return replace(label or ValueLabel("", "", ""), flag="NaN inside")
         return label
@@ -203,7 +203,8 @@ class _Labeller:
         return [self._ops[op] for op in self._order[self._positions[first] : end]]
 
     def _of_op(self, op: Op | None) -> list[Summary]:
-        return [summary for each in (op, *op.results) for summary in self._of(each.id)] if op else []
+        ids = [op.id, *(each.id for each in op.results)] if op else []
+        return [summary for id_ in ids for summary in self._of(id_)]
 
     def _of(self, id_: int) -> list[Summary]:
         return [self._summaries[place] for place in _places(id_, self._summaries)]
@@ -223,7 +224,8 @@ def _choices(op: Op, names: Mapping[Value, str], summaries: Summaries) -> Iterat
     holders: dict[int, str] = {op.id: "What it writes"}
     holders |= {each.id: f"Result {names[each]}" for each in op.results}
     holders |= {each.id: f"Operand {names[each]}" for each in op.operands}
-    holders |= {each.id: f"Argument {names[each]}" for each in values_of(op)[len(op.results) :]}
+    arguments = (each for region in op.regions if region.blocks for each in region.arguments)
+    holders |= {each.id: f"Argument {names[each]}" for each in arguments}
     for id_, name in holders.items():
         places = _places(id_, summaries)
         yield from ((f"{name}, tensor {at.part + 1}" if len(places) > 1 else name, at) for at in places)

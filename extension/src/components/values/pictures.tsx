@@ -93,13 +93,20 @@ function pathsOf({ shades, words, columns: { length } }: HeatMap) {
   );
 }
 
-function Key({ map: { scale, words } }: { map: HeatMap }) {
-  const [low, high] = scale;
-  const sign = (number: string) => (Number(number) < 0 ? "negative" : Number(number) > 0 ? "positive" : "");
+function Key({ map: { scale, words, shades } }: { map: HeatMap }) {
+  const finite = shades.filter((shade) => shade !== null);
+  const ends = [Math.min(...finite), Math.max(...finite)].slice(0, finite.length && new Set(scale).size);
   return (
     <>
-      <span class={`key ${sign(low)}`}>{low}</span>
-      {high !== low && <span class={`key ${sign(high)}`}>{high}</span>}
+      {ends.map((shade, end) => (
+        <span
+          key={end}
+          class={shade < 0 ? "key negative" : "key positive"}
+          style={{ "--shade": Math.abs(shade) }}
+        >
+          {scale[end]}
+        </span>
+      ))}
       {ODDITIES.filter((word) => words.includes(word)).map((word) => (
         <span key={word} class="key" data-flag={word}>
           {word}
