@@ -1,5 +1,6 @@
 """Bisection and reduction. `python -m benchmarks.bisection` plants more faults, in a larger model."""
 
+import platform
 import shlex
 from textwrap import indent
 
@@ -133,3 +134,11 @@ def test_a_dump_is_bisected_on_the_steps_that_run(tmp_path):
         finding.reduce()
     with pytest.warns(UserWarning, match=r"toy\.square"):
         assert dump_of(SCALARS, foreign).bisect(2.0, 3.0) is None
+
+
+def test_a_missing_device_is_no_fault():
+    trace = ix.trace(
+        lambda x: x + 1, X, cpu="x86-64-v3" if platform.machine() in ("arm64", "aarch64") else "neoverse-n1"
+    )
+    with pytest.warns(UserWarning, match="lacks the device"):
+        assert trace.bisect() is None

@@ -56,14 +56,15 @@ class Dispatch(Experiment):
             launch_kernel(_frame(interceptor), export, self.launch._replace(grid=grid, bindings=bindings))
         return self._as_tensors(bindings)
 
-    def can_run_on_device(self, serialized: Module) -> bool:
+    @property
+    def has_device(self) -> bool:
         """A program may be compiled for a processor, or a GPU, that this machine does not have."""
-        binary, device = _find(serialized, self.path[:-1]), device_of(self.launch.device)
+        device = device_of(self.launch.device)
         try:
             is_there = device.device_id != vulkan.DEVICE_ID or device.ordinal < len(vulkan.adapters())
         except Error:
             return False
-        format_ = binary.binary_format if isinstance(binary, hal.ExecutableBinary) else ""
+        format_ = getattr(self.export.parent, "binary_format", "")
         return is_there and bool(device.answer("hal.executable.format", format_))
 
     def run_on_device(self, serialized: Module) -> list[Array]:

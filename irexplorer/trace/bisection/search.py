@@ -169,9 +169,12 @@ class Search:
         generated = self._module([step for step in steps if step.phase in _KERNEL_PHASES][-1])
         for dispatch in dispatches:
             dispatch.generated = generated
-        if serialized and not all(each.can_run_on_device(self._module(serialized[0])) for each in dispatches):
-            self.skipped |= dict.fromkeys(serialized, "this machine lacks the device that it is compiled for")
-            serialized = []
+        hosts = [*in_ir, *serialized]
+        if not all(dispatch.has_device for dispatch in dispatches):
+            # From the hal phase on, the host program looks for its devices.
+            beyond = [step for step in hosts[1:] if step.phase in ("hal", "vm")]
+            self.skipped |= dict.fromkeys(beyond, "this machine lacks the device that it is compiled for")
+            hosts, serialized = [step for step in hosts if step not in beyond], []
         found = self._wrong_kernel(dispatches, in_ir, is_thorough=not (serialized or is_broken))
         if found and (found.symptom.error or not serialized):
             return found  # A kernel that goes out of bounds must not run as machine code.
@@ -179,7 +182,7 @@ class Search:
             found = self._wrong_binary(dispatches, in_ir, serialized[0])
         with suppress(Undecided):
             self._whole.shortcut = standing_in(dispatches)
-        *between, last = [*in_ir, *serialized]
+        *between, last = hosts
         with suppress(Undecided):
             # What differs in one kernel but in no result is no fault: it may be padding, which nothing reads.
             if between and (symptom := self._check(last)):
