@@ -66,6 +66,15 @@ def test_locations_say_what_an_op_became():
     assert heirs == {"t.a": ["u.y", "u.z"], "t.b": ["u.x"]}
 
 
+def test_an_op_that_loses_a_result_is_drawn(opened):
+    body = "  %0:2 = t.pair %x : i32, i32\n  %1 = t.other : i32\n  t.use %0#1\n  t.keep %0#0\n"
+    old = f"t.func @f(%x: i32) {{\n{body}}}\n"
+    new = old.replace("%0:2", "%0").replace(", i32", "").replace("%0#1", "%1").replace("#0", "")
+    dump = opened(dump_of(("first", old), ("second", new)))
+    assert names(dump[1].diff.after.ops[op] for op in dump[1].diff.changed) == ["t.pair", "t.use"]
+    assert Answers(dump).answer("graph", {"step": 1, "folds": {}})["nodes"]
+
+
 def test_diffs_do_not_depend_on_the_order_of_visits(opened):
     expected = [str(step.diff) for step in opened(TOY_DUMP)]
     for seed in range(5):

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Final, NamedTuple
 
+from irexplorer import limits
 from irexplorer.errors import Error
 
 _BLOCK: Final = 1 << 22
@@ -64,6 +65,11 @@ class DumpFile:
         try:
             for block in unpacked(path):
                 self._file.write(block)
+                if self._file.tell() > limits.FILE_BYTES:
+                    raise Error(
+                        f"{self.name} is too large to unpack: the limit is {limits.FILE_BYTES >> 30} GiB",
+                        remedy="save it as one plain UTF-8 file, which is read in place",
+                    )
         except (EOFError, zlib.error, gzip.BadGzipFile):
             self.notes.append(f"{path.name} is cut off or damaged, and was unpacked as far as it goes.")
         return Section(path.name, start, self._file.tell())

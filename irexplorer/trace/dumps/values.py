@@ -24,7 +24,15 @@ _TOKEN: Final = re.compile(rf"{STRING}|->|=>|[<>]=|[(\[{{<>}}\])]")
 _TYPE_START: Final = re.compile(
     r"![\w$.]+|(?:tensor|memref|vector|tuple|complex)(?=<)|\b(?:index|none|[su]?i[0-9]+|[bt]?f[0-9]\w*)\b"
 )
-_SEPARATOR: Final = re.compile(r" (->|:|to|into) ")
+_SEPARATOR: Final = re.compile(r" (->|=>|:|to|into) ")
+# Which of the separators before it each one takes the place of. `to` means a type only after a `:`.
+_OVERRULES: Final = {
+    "->": ("", "->", "=>", ":", "to", "into"),
+    ":": ("", "=>", ":", "to", "into"),
+    "to": (":", "to", "into"),
+    "into": (":", "to", "into"),
+    "=>": ("",),
+}
 _ENTRY: Final = re.compile(rf"\s*([\w$.-]+|{STRING})(?: = (.*))?", re.DOTALL)
 _COMPARISON: Final = re.compile(r"\.(?:cmp[if]|[if]cmp)$")
 _ELEMENT: Final = re.compile(r"(?:memref|tensor)<(?:[0-9?]+x)*")
@@ -120,7 +128,7 @@ def _result_types(name: str, shape: str, count: int) -> Sequence[str]:
     flat = _flattened(shape)
     sign, start = "", len(shape)
     for separator in _SEPARATOR.finditer(flat):
-        if separator[1] == "->" or (sign != "->" and (separator[1] == ":" or sign)):
+        if sign in _OVERRULES[separator[1]]:
             sign, start = separator[1], separator.end()
     if shape.startswith("(", start):
         shape = shape[start + 1 : _closing(shape, start) - 1]
@@ -130,6 +138,8 @@ def _result_types(name: str, shape: str, count: int) -> Sequence[str]:
     # In `tensor<4xf32> in !stream.resource`, the tensor only says what the resource holds.
     types = [_type_at(shape, each.start()) for each in starts]
     types = [each for each in types if f"{each} in " not in shape[start:]] or types
+    if not sign:
+        types = _TYPE_START.findall(name)[-1:]  # As in `vm.const.i32`.
     if sign == ":" and len(types) == 1:
         types = [_implied_type(name, types[0])] * count
     return ([UNKNOWN_TYPE] * count + types)[-count:]
