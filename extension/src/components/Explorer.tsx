@@ -70,7 +70,7 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
     answers.expect(moment, upcoming);
     return () => answers.expect();
   });
-  const pairing = usePairing({ ...props, ask, moment });
+  const pairing = usePairing({ ...props, ask, moment, live: live && !outline.skipped });
   const values = useValuesState(traits.inputs);
   const view = { ...props, update: pairing.update, ask, stepper, values, provenance: followed.value ?? null };
   const [inspecting, setInspecting] = useInspecting(

@@ -96,7 +96,7 @@ export function GraphView(props: ViewProps) {
             </button>
           )
         )}
-        {live && (
+        {live && !props.outline.skipped && (
           <Switch
             text="Values"
             title="Run this step, and show what each op computes"

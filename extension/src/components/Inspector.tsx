@@ -39,7 +39,7 @@ export function Inspector({ details, ...props }: ViewProps & { details?: StepDet
         <div class="details">
           {isInside && details?.rewrite && <AboutRewrite rewrite={details.rewrite} />}
           <AboutValues {...props} />
-          {props.live && selection !== null && <Why {...props} selection={selection} />}
+          {props.live && !outline.skipped && selection !== null && <Why {...props} selection={selection} />}
           {provenance && <AboutSelection {...props} provenance={provenance} />}
           {stepper.depth === "milestones" && stepper.milestone ? (
             <AboutMilestone {...{ outline, stepper }} milestone={stepper.milestone} />
