@@ -123,7 +123,7 @@ class Trace(Sequence["Step"]):
         """The first op that makes a NaN when a step runs, or None. Arguments are as for `Step.values`."""
         from irexplorer.trace import inputs, values
 
-        module, given = self[step].module, inputs.inputs_for(self, arguments, function)
+        module, given = self[step].compilable_module, inputs.inputs_for(self, arguments, function)
         return values.find_first_nan(values.Watch(self, module, given), module, given)
 
     def _diff_of_steps(self, first: int | str, last: int | str) -> Diff:
@@ -238,7 +238,9 @@ class Step:
         """Interpret the IR, and summarise every value. Without arguments, the trace's examples serve."""
         from irexplorer.trace import inputs, values
 
-        return values.Values(self.trace, self.module, inputs.inputs_for(self.trace, arguments, function))
+        return values.Values(
+            self.trace, self.compilable_module, inputs.inputs_for(self.trace, arguments, function)
+        )
 
     def edit(self, change: str | Mapping[str, str], *, within: str | None = None) -> Any:
         """Change the IR of this step and compile on. The result is a new trace, with a step named "edit".

@@ -255,7 +255,7 @@ def test_what_is_no_dump_is_refused(opened, tmp_path):
 def test_a_step_runs_or_names_the_op_that_stops_it(opened):
     dump, x = opened(TOY_DUMP), np.arange(6, dtype=np.float32).reshape(2, 3)
     np.testing.assert_array_equal(dump["lower"].run(x), 4 * x.T)
-    for attempt in lambda: dump[1].run(x), lambda: ix.compile(dump[1]):
+    for attempt in lambda: dump[1].run(x), lambda: ix.compile(dump[1]), dump[1].values:
         with pytest.raises(ix.Error, match=r"step 1 \(fold-copies\) cannot run: `toy.flip` stops it"):
             attempt()
 
