@@ -122,7 +122,7 @@ class AttributeParser(AliasReader):
             raise self.error("the rank must be known", remedy="write each dimension, with ? for any size")
         start = self.position
         sizes = self.require(_DIMENSIONS, "a shape")[0].split("x")[:-1]
-        shape = tuple(DYNAMIC if "?" in size else int(size) for size in sizes)
+        shape = tuple(DYNAMIC if "?" in size else int(size.strip()) for size in sizes)
         if kind is types.VectorType and min(shape, default=1) < 1:
             raise self.error("a vector's sizes must be fixed and positive", start)
         self._check_size(shape, start)

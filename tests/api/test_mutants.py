@@ -48,3 +48,26 @@ def test_an_array_whose_header_is_not_python(tmp_path, capsys):
     (tmp_path / "x.npy").write_bytes(seeds.saved_arrays()[0].replace(b"}", b"("))
     assert cli.main(["run", f"{tmp_path}/f.mlir", "--target=interpreter", f"--input=@{tmp_path}/x.npy"]) == 1
     assert "not an array saved by np.save" in capsys.readouterr().err
+
+
+def test_a_size_next_to_a_rare_kind_of_space():
+    assert parse("func.func private @f(tensor<4\x1cx2xf32>)").children()[0].function_type.inputs[0].shape == (
+        4,
+        2,
+    )
+
+
+def test_a_saved_trace_that_edits_a_block_which_no_op_holds(tmp_path):
+    ix.trace(seeds.SMALL, passes="cse").save(tmp_path / "old.irxtrace")
+    with (
+        zipfile.ZipFile(tmp_path / "old.irxtrace") as old,
+        zipfile.ZipFile(tmp_path / "t.irxtrace", "w") as new,
+    ):
+        document = json.loads(old.read("trace.json"))
+        document["input"]["blocks"].append([2**40, []])
+        document["edits"].append(["erase", 2**40])
+        document["passes"][-1]["end"] = len(document["edits"])
+        for name in old.namelist():
+            new.writestr(name, json.dumps(document) if name == "trace.json" else old.read(name))
+    with pytest.raises(ix.Error, match="damaged"):
+        ix.load(tmp_path / "t.irxtrace")

@@ -34,8 +34,10 @@ def read_journal(
 ) -> tuple[rewrite.Journal, Error | None]:
     """The journal, and the error that ended it. `blob` gives the bytes of a constant by their name."""
     reader = _Reader(document, blob)
-    module, objects = frozen.thaw(reader.input())
-    journal = rewrite.Journal(_a(ir.Module, module))
+    stored, stored_objects = frozen.thaw(reader.input())
+    journal = rewrite.Journal(_a(ir.Module, stored))
+    # Edits are tried on the journal's own copy, which has only what is inside the module.
+    module, objects, _ = journal.replica_at(0)
     journal.edits = [reader.edit(row) for row in document["edits"]]
     error = document["error"] and reader.error(document["error"])
     for row in document["passes"]:
@@ -44,7 +46,8 @@ def read_journal(
         for record in journal.passes:
             _replay(record, journal, module, objects)
     # A pass that is run on a step of this trace must not give out an id that the step has.
-    reserve_ids(max(objects))
+    reserve_ids(max(*objects, *stored_objects))
+    frozen.dismantle(stored_objects)
     frozen.dismantle(objects)
     return journal, error
 
