@@ -7,7 +7,7 @@ import zlib
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, NoReturn
 
 from irexplorer.api import files, progress
 from irexplorer.api.displays import register_displays
@@ -38,6 +38,13 @@ class OpenedDump(Dump):
         from irexplorer.api.bisecting import bisect
 
         return bisect(self, arguments, function, rtol, atol)
+
+    def why(self, *ops: object, step: int | str = 0) -> NoReturn:
+        """A dump shows what each pass did, and never what it declined to do."""
+        raise Error(
+            "a dump does not hold the reasons of the compiler that printed it",
+            remedy="ask ix.trace(dump[0].text).why(...) for ours",
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the explorer, as `.html` that works offline."""

@@ -309,3 +309,8 @@ def test_bisection_skips_the_steps_that_cannot_run(opened):
     finding = dump.bisect(np.ones((2, 3), np.float32))
     assert (finding.name, finding.kind) == ("break", "differs")
     assert "`toy.flip` stops it" in finding.skipped[0][1]
+
+
+def test_a_dump_says_that_it_has_no_reasons(opened):
+    with pytest.raises(ix.Error, match="does not hold the reasons"):
+        opened(TOY_DUMP).why("toy.add")
