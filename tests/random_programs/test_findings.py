@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import irexplorer as ix
@@ -22,3 +23,10 @@ def test_finding(case):
     assert runs
     for run in runs:
         assert_matches(getattr(program, run.function)(*run.arguments), run.expected)
+
+
+def test_a_fitted_function_keeps_the_digits_of_an_f64():
+    text = """func.func @f(%x: tensor<64xf64>) -> tensor<64xf64> {
+      %y = "chlo.bessel_i1e"(%x) : (tensor<64xf64>) -> tensor<64xf64>  return %y : tensor<64xf64> }"""
+    x = np.linspace(10, 18, 64)
+    np.testing.assert_allclose(ix.compile(text).f(x), ix.compile(text, target="interpreter").f(x), rtol=3e-15)

@@ -179,7 +179,10 @@ def _fitted(function: Callable[[float], float], edges: Sequence[float], x: Term)
 @cache
 def _interpolant(function: Callable[[float], float], low: float, high: float, degree: int) -> list[float]:
     """Through Chebyshev's points, in powers of a variable that runs from -1 to 1."""
-    series = np.polynomial.Chebyshev.interpolate(np.vectorize(function), degree, [low, high])
+    sampled, interpolate = np.vectorize(cache(function)), np.polynomial.Chebyshev.interpolate
+    rough = interpolate(sampled, degree, [low, high])
+    # Fitting rounds, by tens of units in the last place of an f64. A fit to what is left over mends that.
+    series = rough + interpolate(lambda x: sampled(x) - rough(x), degree, [low, high])
     powers = np.polynomial.chebyshev.cheb2poly(series.coef)
     return [*map(float, powers), *[0.0] * (degree + 1 - len(powers))]
 
