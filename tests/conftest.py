@@ -10,6 +10,7 @@ SLOW_FOLDERS = "browser", "notebook"
 
 def pytest_addoption(parser):
     parser.addoption("--cpu", help="test as if this machine had a lesser processor, such as x86-64-v2")
+    parser.addoption("--every-step", action="store_true", help="interpret each step of each case, not half")
     parser.addoption("--everywhere", action="store_true", help="run all the checks for other systems")
 
 

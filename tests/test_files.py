@@ -93,7 +93,7 @@ def test_passes(case, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("case", EXECUTED, ids=str)
-def test_every_step_gives_the_same_results_and_reads_back(case, target):
+def test_every_step_gives_the_same_results_and_reads_back(case, target, pytestconfig):
     expected = list(expectations(case))
     module, journal = traced(case, default_pipeline(target).remaining(case.module()))
     program = ix.compile(format_ir(module), target=target)
@@ -104,8 +104,9 @@ def test_every_step_gives_the_same_results_and_reads_back(case, target):
         steps = [
             (end, where) for end, where in steps if where.startswith("executable-") or "serialize" in where
         ]
-        # A case that is not about this target checks every other step of it.
-        steps = steps if case.says("target") else steps[len(case.source.text) % 2 :: 2]
+    # For time's sake, half of the cases check the odd steps and half the even, unless they are about a GPU.
+    if not pytestconfig.getoption("every_step") and not (target != "cpu" and case.says("target")):
+        steps = steps[len(case.source.text) % 2 :: 2]
     for number, (position, where) in enumerate(steps, len(case.source.text)):
         module = journal.module_at(position)
         # Text is the slow part, so each case reads back another third of its steps.

@@ -262,7 +262,7 @@ def test_search_finds_an_op_and_the_graph_narrows_to_what_is_related(notebook):
     explorer, keyboard = notebook.explorer(SMALL), notebook.page.keyboard
     explorer.locator(".sentence").click()
     keyboard.type("/ADDF")
-    expect(explorer.locator(".search")).to_have_text("2 found")
+    expect(explorer.locator(".search").get_by_role("status")).to_have_text("2 found")
     for title in "%0 = %x + %y", "%again = %x + %y":
         keyboard.press("Enter")
         expect(explorer.locator(".node.selected > .title")).to_have_text([title])

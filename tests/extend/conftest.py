@@ -9,10 +9,11 @@ from irexplorer.rewrite import registered_passes
 @pytest.fixture(autouse=True, scope="module")
 def forget_declarations():
     """Other tests need a process that holds no outside code, or the cache would be off."""
-    passes = dict(known_passes())
+    passes, earlier = dict(known_passes()), set(meanings._meanings)
     yield
     registered_passes.clear()
     registered_passes.update(passes)
     dialect._dialects.pop("toy", None)
-    for kind in [kind for kind in meanings._meanings if not kind.__module__.startswith("irexplorer")]:
-        del meanings._meanings[kind]
+    for kind in meanings._meanings.keys() - earlier:
+        if not kind.__module__.startswith("irexplorer"):
+            del meanings._meanings[kind]

@@ -65,10 +65,10 @@ def test_chunks_and_tail_cover_each_element_once(shape, kept, nests, target):
     [
         weighted_sum((1000,), ()),
         weighted_sum((64, 200000), (0,)),
-        weighted_sum(("?", 200000), ()),
+        weighted_sum(("?", 200000), (0,)),
         weighted_sum((200000,), (), "arith.subi %term, %out"),
     ],
-    ids=["short", "many rows", "dynamic", "ordered"],
+    ids=["short", "many rows", "dynamic rows", "ordered"],
 )
 def test_what_is_left_whole(text):
     assert loop_nests_after(text) == 1

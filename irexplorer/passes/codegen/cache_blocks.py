@@ -33,7 +33,7 @@ _SHARE_OF_L2 = 0.4
 # In bytes. Narrower strips of a row come slowly from memory, and wider ones gain nothing more.
 _NARROWEST_BLOCK, _WIDEST_BLOCK = 128, 384
 # A workgroup uses its packed block for this many rows: enough to repay the copy, few enough to share out.
-_FEWEST_ROWS, _MOST_ROWS = 128, 512
+_FEWEST_ROWS, _MOST_ROWS, _MOST_PACKED_ROWS = 128, 1024, 256
 # A processor fetches ahead along about this many runs at once, if each is this many bytes long.
 _STREAMS, _RUN = 16, 2048
 # The side of a square of a transposition whose source and result both stay in the cache.
@@ -103,9 +103,13 @@ def _blocks_for_reuse(op: linalg.Structured, tile: RegisterTile, cpu: Cpu) -> Bl
     batches = count([loop for loop in op.parallel_loops if loop not in (lanes, *reusing)])
     to_share_out = estimates[lanes] * batches * max(1, rows // _MOST_ROWS) // _ENOUGH_WORKGROUPS
     columns = min(room // depth, _WIDEST_BLOCK // element_bytes, to_share_out) // width * width
-    sizes[lanes] = even_tile(op.extents[lanes], max(columns, _NARROWEST_BLOCK // element_bytes), width)
+    # Where the rows are packed too, enough columns must repay that, and the copy takes room in the cache.
+    narrowest, most_rows = (
+        (_WIDEST_BLOCK, _MOST_PACKED_ROWS) if len(tile.panels) > 1 else (_NARROWEST_BLOCK, _MOST_ROWS)
+    )
+    sizes[lanes] = even_tile(op.extents[lanes], max(columns, narrowest // element_bytes), width)
 
-    rows = min(max(rows * batches * count([lanes]) // _ENOUGH_WORKGROUPS, _FEWEST_ROWS), _MOST_ROWS)
+    rows = min(max(rows * batches * count([lanes]) // _ENOUGH_WORKGROUPS, _FEWEST_ROWS), most_rows)
     for loop in reversed(reusing):
         sizes[loop] = even_tile(op.extents[loop], rows, tile.sizes[loop])
         rows = -(-rows // min(sizes[loop], estimates[loop]))

@@ -25,7 +25,7 @@ _UNROLL = 4
 _LONG_BODY = 40
 # A typical core starts two multiply-adds and two loads a cycle, and a multiply-add takes four cycles.
 _PER_CYCLE, _LATENCY = 2, 4
-_STALL_PER_LOAD = 0.05
+_STALL_PER_LOAD, _STALL_PER_STEP = 0.05, 0.5
 # Packing an element costs about as much as using it for this many rows.
 _ROWS_TO_REPAY_PACKING = 12
 # A walk down this many rows, taking a few elements of each, no longer fits in the L1 cache.
@@ -152,7 +152,8 @@ def _cycles(all_rows: int, all_vectors: int, rows: int, vectors: int) -> float:
 
     def step(height: int, length: int) -> float:
         loads = height + length
-        return max(height * length / _PER_CYCLE, loads / _PER_CYCLE, _LATENCY) + loads * _STALL_PER_LOAD
+        busy = max(height * length / _PER_CYCLE, loads / _PER_CYCLE, _LATENCY)
+        return busy + loads * _STALL_PER_LOAD + _STALL_PER_STEP
 
     return sum(
         row_tiles * column_tiles * step(height, length)
