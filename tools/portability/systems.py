@@ -17,6 +17,7 @@ _STANDARD = {
 _POSIX = {*_STANDARD, "bzero", "ldexp", "ldexpf", "madvise", "sched_yield", "timespec_get"}
 _LINUX = {*_POSIX, "exp10", "exp10f", "sincos", "sincosf"}
 _LINUX |= {"pthread_getaffinity_np", "pthread_self", "pthread_setaffinity_np", "sched_getcpu"}
+_LINUX |= {"pthread_attr_destroy", "pthread_attr_getstack", "pthread_getattr_np"}
 _MACOS = {*_POSIX, "__chkstk_darwin", "__exp10", "__exp10f", "__sincos_stret", "__sincosf_stret"}
 _MACOS |= {"memset_pattern16"}
 _WINDOWS = {*_STANDARD, "SwitchToThread", "__chkstk", "_fltused", "_timespec64_get", "ldexp"}
