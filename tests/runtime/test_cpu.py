@@ -223,3 +223,12 @@ def test_cgroup_quotas(tmp_path, membership, files, quotas):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert list(cgroup_quotas(tmp_path / "membership", tmp_path)) == quotas
+
+
+def test_host_stands_for_this_processor_in_a_target():
+    assert Cpu.from_config({"cpu": "host"}) == describe_cpu()
+
+
+def test_a_processor_that_llvm_does_not_know_gets_plain_code():
+    unknown = Cpu.from_config({"cpu": "made-up", "cpu_features": ""})
+    assert toolchain.object_file("define i64 @same(i64 %x) { ret i64 %x }", unknown)

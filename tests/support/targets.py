@@ -8,7 +8,7 @@ import llvmlite.binding as llvm
 import pytest
 
 import irexplorer as ix
-from irexplorer.runtime.cpu import describe_cpu
+from irexplorer.runtime.cpu import describe_cpu, target
 
 VULKAN = pytest.param("vulkan", marks=pytest.mark.vulkan)
 TARGETS = ["cpu", VULKAN]
@@ -43,3 +43,4 @@ def pretend_host_is(name):
     llvm.get_host_cpu_name = lambda: name
     llvm.get_host_cpu_features = lambda: SimpleNamespace(flatten=lambda: features)
     describe_cpu.cache_clear()
+    target._host_features.cache_clear()

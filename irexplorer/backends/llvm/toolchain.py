@@ -108,6 +108,8 @@ def _new_machine(cpu: Cpu, optimize: bool) -> Any:
         target = llvm.Target.from_triple(cpu.target_triple)
     except RuntimeError as error:
         raise Error(f"LLVM cannot compile for {cpu.target_triple}", cause=str(error).strip()) from None
+    # LLVM takes a processor that it does not know for a 32-bit one, and then aborts.
+    features = f"{cpu.cpu_features},+64bit".lstrip(",") if cpu.architecture == "x86_64" else cpu.cpu_features
     return target.create_target_machine(
-        cpu.cpu, cpu.cpu_features, opt=2 if optimize else 0, reloc="pic", codemodel="small"
+        cpu.cpu, features, opt=2 if optimize else 0, reloc="pic", codemodel="small"
     )

@@ -45,6 +45,8 @@ class Cpu:
         """The processor that a target's configuration describes. What it omits comes from its `cpu`."""
         name = config.get("cpu", "host")
         base = describe_cpu(name if name in (*_NAMED, "generic") else "host")
+        if name == "host":  # LLVM knows no processor by that name.
+            config = {**config, "cpu": base.cpu}
         if "cpu_features" in config and name == llvm.get_host_cpu_name() and _host_features():
             config = {**config, "cpu_features": _host_features_within(str(config["cpu_features"]))}
         return Cpu(**checked_settings(config, vars(base), width="native_vector_size"))
