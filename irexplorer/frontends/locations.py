@@ -25,7 +25,7 @@ class Locator:
 
     def __init__(self, libraries: Iterable[str]) -> None:
         self._skipped = {"irexplorer", "contextlib", *libraries}
-        self._files: dict[str, _File] = {}
+        self._files: dict[str, PythonFile] = {}
         self._instructions: dict[int, tuple[CodeType, list[dis.Instruction]]] = {}
 
     def running(self) -> tuple[Location, str | None]:
@@ -76,13 +76,13 @@ class Locator:
         stored = (each.argval for each in instructions[after : after + 1] if each.opname in _STORES)
         return self._file(code).span(positions), next(stored, None)
 
-    def _file(self, code: CodeType) -> _File:
+    def _file(self, code: CodeType) -> PythonFile:
         if code.co_filename not in self._files:
-            self._files[code.co_filename] = _File(code.co_filename)
+            self._files[code.co_filename] = PythonFile(code.co_filename)
         return self._files[code.co_filename]
 
 
-class _File:
+class PythonFile:
     """The text of a module or a cell. It is empty for code from `exec`, whose text Python does not keep."""
 
     def __init__(self, filename: str) -> None:

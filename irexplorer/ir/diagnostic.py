@@ -9,6 +9,7 @@ from irexplorer.ir.location import (
     NamedLocation,
     Span,
 )
+from irexplorer.ir.origin import layers_of
 
 # A line that holds a constant can be megabytes long, so an excerpt shows this much on each side of the fault.
 _CONTEXT = 100
@@ -33,6 +34,10 @@ class Diagnostic(Error):
         """The id of the op at fault, if there is one."""
 
     def headline(self) -> list[str]:
+        path = layers_of(self.location)
+        return self._place_and_message() + ([f"  layer:  {path[-1]}"] if path else [])
+
+    def _place_and_message(self) -> list[str]:
         match innermost(self.location):
             case Span() as span:
                 place = f"{span.source.name}:{span.line}:{span.column}"
