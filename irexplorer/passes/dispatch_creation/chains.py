@@ -1,4 +1,4 @@
-"""Decides when two matmuls, and the ops between them, are worth one kernel.
+"""Finds two matmuls that, with the ops between them, are worth one kernel.
 
     softmax(Q @ K^T) @ V        512x64  ->  512x512  ->  512x64
 
@@ -13,12 +13,59 @@ from collections.abc import Sequence
 from irexplorer.analysis.loop_nests import estimated_extents, is_laid_out_by_hand, reuses_inputs
 from irexplorer.analysis.shared_loops import shared_loops
 from irexplorer.dialects import linalg
+from irexplorer.ir import Op
+from irexplorer.passes.dispatch_creation.arrivals import Arrivals
+from irexplorer.passes.dispatch_creation.obstacles import (
+    exclusive_producers,
+    rows_obstacle,
+    tie,
+)
 from irexplorer.rewrite import Declined
 
 # Each block of rows reads all of the other two operands, which therefore must be small.
 _WIDEST_NARROW_ROW, _LARGEST_OPERAND = 256, 1 << 19
 # Fewer rows than this would not keep the threads busy.
 _FEWEST_ROWS = 384
+
+
+def chain_from(
+    group: list[linalg.Structured], arrivals: Arrivals
+) -> tuple[list[linalg.Structured], dict[Op, Declined]] | None:
+    """Go back from a group's matmul, through row-wise ops, to another. Also gives what is left out."""
+    last = group[-1]
+    if not is_product(last):
+        return None
+    chain, refused = list(group), dict[Op, Declined]()
+    while candidates := [producer for producer in exclusive_producers(chain) if producer not in refused]:
+        producer = max(candidates, key=lambda op: op.block.position(op))
+        longer = [*chain, producer]
+        if obstacle := _link_obstacle(longer, last, arrivals):
+            refused[producer] = obstacle
+            if is_product(producer):
+                obstacle.answer("fused", chain_from, producer, last)
+        elif not is_product(producer):
+            chain = longer
+        elif obstacle := why_not_chained(longer):
+            obstacle.answer("fused", why_not_chained, producer, last)
+            return None
+        else:
+            full = Declined("the kernel ends at its second matmul", obstacle=producer)
+            return longer, dict.fromkeys(exclusive_producers(longer), full) | refused
+    return None
+
+
+def _link_obstacle(
+    chain: list[linalg.Structured], last: linalg.Structured, arrivals: Arrivals
+) -> Declined | None:
+    """What keeps the op at the end of the list out of a chain that leads to the matmul `last`."""
+    producer = chain[-1]
+    if reuses_inputs(producer) and not is_product(producer):
+        return Declined("a convolution cannot be part of a chain of matmuls")
+    if obstacle := tie(producer, chain[0], arrivals):
+        return obstacle
+    if len(shared_loops(chain)[producer]) < len(last.parallel_loops) - 1:
+        return Declined("its rows are not those of the matmul at the end of the chain", obstacle=last)
+    return rows_obstacle(chain, on_cpu=True)
 
 
 def is_product(op: linalg.Structured) -> bool:

@@ -17,7 +17,7 @@ from irexplorer.dialects import linalg, tensor
 from irexplorer.ir import AffineMap, Builder, Module, Op, TensorType, Value
 from irexplorer.ir.affine import dim
 from irexplorer.passes.common.carried_attributes import carrying_attributes
-from irexplorer.passes.dispatch_creation.groups import is_updated
+from irexplorer.passes.dispatch_creation.obstacles import is_updated
 from irexplorer.rewrite import Declined, module_pass, rewriting
 
 # From this length on, a row's ragged end hardly counts.

@@ -19,7 +19,8 @@ from irexplorer.dialects.slices import dynamic_part
 from irexplorer.ir import Block, Builder, Module, Op, TensorType, Value, is_dead
 from irexplorer.passes.common import dce
 from irexplorer.passes.dispatch_creation.arrivals import Arrivals
-from irexplorer.passes.dispatch_creation.groups import group_ending_in, is_scalar_loop
+from irexplorer.passes.dispatch_creation.groups import group_ending_in
+from irexplorer.passes.dispatch_creation.scalar_loops import is_scalar_loop
 from irexplorer.rewrite import Declined, Reason, active_journal, module_pass, rewriting
 
 _CHEAP = Reason("it costs less to make again inside the kernel than to pass through memory")
@@ -27,20 +28,20 @@ _CHEAP = Reason("it costs less to make again inside the kernel than to pass thro
 
 @module_pass("iree-dispatch-creation-form-dispatch-regions")
 def form_dispatch_regions(module: Module) -> None:
-    chains = Devices(module).sole_target("llvm-cpu") is not None
+    on_cpu = Devices(module).sole_target("llvm-cpu") is not None
     for function in host_code(module):
-        _form_inside(function, chains)
+        _form_inside(function, on_cpu)
     dce(module)
 
 
-def _form_inside(parent: Op, chains: bool) -> None:
+def _form_inside(parent: Op, on_cpu: bool) -> None:
     # Last op first: by the time we reach a fill or a view, its users have taken their copies, and it may be
     # dead.
     for block in (block for region in parent.regions for block in reversed(region.blocks)):
         taken: set[Op] = set()
         groups, arrivals = [], Arrivals(block)
         for op in reversed(block.ops):
-            if op not in taken and (group := _group_for(op, arrivals, chains)):
+            if op not in taken and (group := _group_for(op, arrivals, on_cpu)):
                 taken.update(group)
                 groups.append(group)
         for group in groups:
@@ -49,15 +50,15 @@ def _form_inside(parent: Op, chains: bool) -> None:
                     form_region(group)
 
 
-def _group_for(op: Op, arrivals: Arrivals, chains: bool) -> list[Op]:
+def _group_for(op: Op, arrivals: Arrivals, on_cpu: bool) -> list[Op]:
     if isinstance(op, tensor.InsertSlice):
         assert isinstance(op.source.owner, linalg.Structured)
         if op.dest.producer:
             reason = Declined("{} overwrites part of its result, which must be whole in memory first", op)
             reason.answer("fused", _group_for, op.dest.producer, op)
-        return [*group_ending_in(op.source.owner, arrivals, chains), op]
+        return [*group_ending_in(op.source.owner, arrivals, on_cpu), op]
     if isinstance(op, linalg.Structured):
-        return [*group_ending_in(op, arrivals, chains)]
+        return [*group_ending_in(op, arrivals, on_cpu)]
     if is_scalar_loop(op):
         if active_journal():
             _explain_scalar_loop(op)
@@ -65,7 +66,7 @@ def _group_for(op: Op, arrivals: Arrivals, chains: bool) -> list[Op]:
     if not isinstance(op, flow.DispatchRegion | flow.Executable):
         if active_journal():
             _explain_other_user(op)
-        _form_inside(op, chains)
+        _form_inside(op, on_cpu)
     return []
 
 

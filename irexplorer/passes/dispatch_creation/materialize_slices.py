@@ -10,7 +10,7 @@ become copies, so that from here on only loop nests do any work.
 from irexplorer.analysis.junctions import host_code
 from irexplorer.dialects import linalg, tensor
 from irexplorer.ir import Builder, Module, Op, Value
-from irexplorer.passes.dispatch_creation.groups import is_updated, reads_updated_tensor
+from irexplorer.passes.dispatch_creation.obstacles import is_updated, reads_updated_tensor
 from irexplorer.rewrite import Declined, Outcome, apply_rules, module_pass, rule
 
 
