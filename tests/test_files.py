@@ -30,7 +30,12 @@ def traced(case, steps=None):
         pipeline = default_pipeline(*case.says("target"))
         steps = pipeline.remaining(module, through=next(iter(case.says("through")), None))
     journal = Journal(module)
-    run_pipeline(module, steps, journal=journal, verify_each=True)
+
+    def verify_if_changed(step, module):
+        if journal.passes[-1].changed:
+            verify(module)
+
+    run_pipeline(module, steps, journal=journal, after_step=verify_if_changed)
     return module, journal
 
 

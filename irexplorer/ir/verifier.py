@@ -86,6 +86,8 @@ def _check_fields(op: Op) -> None:
 
 
 def _check_count(op: Op, fields: Sequence[Field], count: int, noun: str) -> None:
+    if count == len(fields):
+        return
     least = sum(not field.variadic for field in fields)
     unbounded = any(field.variadic and not isinstance(field, OptionalOperand) for field in fields)
     if count < least or (count > len(fields) and not unbounded):
