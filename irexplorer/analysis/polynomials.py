@@ -1,12 +1,16 @@
-"""Polynomials with whole coefficients, such as `2 * batch * length + 1`, in unknowns that are numbered."""
+"""Polynomials with whole coefficients, such as `2 * batch * length + 1`."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-Monomial = tuple[int, ...]
+Unknown = Any
+"""Anything that can be hashed and sorted, such as a number."""
+
+Monomial = tuple[Unknown, ...]
 """A product of unknowns, in ascending order. The empty one is 1."""
 
 
@@ -28,11 +32,11 @@ class Polynomial:
         return Polynomial.of([((), number)])
 
     @staticmethod
-    def unknown(number: int) -> Polynomial:
-        return Polynomial.of([((number,), 1)])
+    def unknown(name: Unknown) -> Polynomial:
+        return Polynomial.of([((name,), 1)])
 
     @property
-    def unknowns(self) -> list[int]:
+    def unknowns(self) -> list[Unknown]:
         """Each as often as it occurs."""
         return [unknown for monomial, _ in self.terms for unknown in monomial]
 
@@ -51,7 +55,23 @@ class Polynomial:
             (tuple(sorted(left + right)), a * b) for left, a in self.terms for right, b in other.terms
         )
 
-    def with_value(self, unknown: int, value: Polynomial) -> Polynomial:
+    def divided_by(self, divisor: Polynomial) -> Polynomial | None:
+        """The quotient, if long division leaves no remainder. The divisor is not 0."""
+        quotient, rest, (by_monomial, by) = Polynomial.constant(0), self, divisor._leading_term
+        while rest.terms:
+            monomial, coefficient = rest._leading_term
+            if coefficient % by or not Counter(by_monomial) <= Counter(monomial):
+                return None
+            left = sorted((Counter(monomial) - Counter(by_monomial)).elements())
+            step = Polynomial.of([(tuple(left), coefficient // by)])
+            quotient, rest = quotient + step, rest - step * divisor
+        return quotient
+
+    @property
+    def _leading_term(self) -> tuple[Monomial, int]:
+        return max(self.terms, key=lambda term: (len(term[0]), term[0]))
+
+    def with_value(self, unknown: Unknown, value: Polynomial) -> Polynomial:
         """This polynomial, with another in the place of one unknown."""
         terms: list[tuple[Monomial, int]] = []
         for monomial, coefficient in self.terms:
@@ -61,7 +81,7 @@ class Polynomial:
             terms += term.terms
         return Polynomial.of(terms)
 
-    def solved_for(self, unknown: int) -> Polynomial | None:
+    def solved_for(self, unknown: Unknown) -> Polynomial | None:
         """The value of an unknown that makes this polynomial 0, if that is a polynomial too."""
         rest = dict(self.terms)
         factor = rest.pop((unknown,), 0)
