@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from irexplorer.api.changes import PassSource
     from irexplorer.api.comparing import Comparison
     from irexplorer.api.dumps import OpenedDump
+    from irexplorer.api.parameters import ParameterSource
     from irexplorer.api.program import Program
     from irexplorer.api.schedules import ScheduleSource
     from irexplorer.api.sources import ProgramSource
@@ -37,6 +38,7 @@ def compile(
     cache: bool = True,
     schedule: ScheduleSource | None = None,
     pipeline: Sequence[Change] | None = None,
+    parameters: ParameterSource | None = None,
 ) -> Program:
     """Compile a program and load it. Call the result, or any public function as its attribute.
 
@@ -51,6 +53,8 @@ def compile(
     schedule:     a script in the transform dialect that says how to tile and vectorise the kernels: text,
                   a `Path`, or what `%%mlir` binds. `trace.schedule()` gives the default one, to edit.
     pipeline:     changes to the passes, from `irexplorer.extend`: [after("input", my_rule), without("cse")].
+    parameters:   data for the weights that the program names: a dict of arrays, or a .safetensors or .npz
+                  file. A step's text needs none while its trace is alive.
     """
     from irexplorer import forks
 
@@ -58,13 +62,15 @@ def compile(
         from irexplorer.api.compiling import compile_source
 
         scheduled = source
-        if schedule is not None:
+        if schedule is not None or parameters is not None:
             from irexplorer.api import schedules, sources
+            from irexplorer.api.parameters import with_parameters
 
-            scheduled = schedules.with_schedule(sources.load(source, example_args), schedule)
+            module = with_parameters(sources.load(source, example_args), parameters)
+            scheduled = schedules.with_schedule(module, schedule)
         options = Options(target, devices, cpu, changes_in(pipeline))
         program = compile_source(scheduled, example_args, options, cache)
-        origins.remember(program, source, schedule)
+        origins.remember(program, source if parameters is None else None, schedule)
         return program
 
 
@@ -114,6 +120,7 @@ def trace(
     cache: bool = True,
     schedule: ScheduleSource | None = None,
     pipeline: Sequence[Change] | None = None,
+    parameters: ParameterSource | None = None,
 ) -> ProgramTrace:
     """Compile a program and keep every step: `trace[0]` is the input, `trace["cse"]` that pass's first run.
 
@@ -125,11 +132,12 @@ def trace(
 
     with forks.postponed():
         from irexplorer.api import schedules, sources
+        from irexplorer.api.parameters import with_parameters
         from irexplorer.api.tracing import record
 
         options = Options(target, devices, cpu, changes_in(pipeline))
         module = schedules.with_schedule(sources.load(source, example_args), schedule)
-        return record(module, options, passes, example_args)
+        return record(with_parameters(module, parameters), options, passes, example_args)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

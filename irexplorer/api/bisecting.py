@@ -19,6 +19,7 @@ from irexplorer.api.reproducer_flags import flags_for
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Diagnostic, Module, format_ir
 from irexplorer.ir.location import UNKNOWN
+from irexplorer.ir.parameter import weights_in
 from irexplorer.trace import Step, Trace
 from irexplorer.trace.bisection.blame import blame
 from irexplorer.trace.bisection.dispatches import Dispatch
@@ -144,7 +145,13 @@ class Bisection:
         remarks = [f"{finding.headline()} To see it, run this command in this folder:"]
         path = None if folder is None else Path(folder) / FILE_NAME
         reproducer = Reproducer(
-            format_ir(case.module), case.arguments, case.op_count, flags, remarks + needs, path
+            format_ir(case.module),
+            case.arguments,
+            case.op_count,
+            flags,
+            remarks + needs,
+            path,
+            weights_in(case.module),
         )
         if path:
             reproducer.write()

@@ -12,9 +12,11 @@ from irexplorer.collector import count_imports_as_old
 from irexplorer.dialects import hal, vm
 from irexplorer.errors import own_faults_reported
 from irexplorer.ir import Module
+from irexplorer.ir.parameter import weights_in
 from irexplorer.passes.preprocessing.verify_initialization_order import verify_initialization_order
 from irexplorer.rewrite import run_pipeline
 from irexplorer.runtime.cpu import describe_cpu
+from irexplorer.weights import check_supplied
 
 
 def build(module: Module, options: Options) -> Program:
@@ -22,6 +24,7 @@ def build(module: Module, options: Options) -> Program:
     if options.target == "interpreter":
         from irexplorer.interpreter import InterpretedModule
 
+        check_supplied(weights_in(module))
         with own_faults_reported("loading the program"):
             from irexplorer.passes.input.import_ml_program import import_ml_program
 
@@ -33,6 +36,7 @@ def build(module: Module, options: Options) -> Program:
 
 def lower(module: Module, options: Options) -> Compiled:
     """Take a module, in place, through the rest of the pipeline."""
+    check_supplied(weights_in(module))
     steps = options.steps(module)
     count_imports_as_old()
     run_pipeline(module, steps)

@@ -1,7 +1,8 @@
 """Compiled programs, kept on disk from one process to the next.
 
-An entry is a saved program, named by the digest of all that went into it. There are no locks: an entry takes
-its name only when it is whole, any two with one name are alike, and one that vanishes is merely a miss.
+An entry is a saved program without its weights, named by the digest of all else that went into it.
+There are no locks: an entry takes its name only when it is whole, any two with one name are alike, and one
+that vanishes is merely a miss.
 Entries are machine code, so they are read only from a folder and a file that nobody else can write.
 """
 

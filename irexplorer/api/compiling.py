@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from irexplorer import weights
 from irexplorer.api import files, own_code
 from irexplorer.api.cache import Cache, key_of
 from irexplorer.api.options import Options, check_example_args
@@ -15,6 +17,7 @@ from irexplorer.api.program import Program, load_program
 from irexplorer.api.saved_programs import Compiled
 from irexplorer.errors import own_faults_reported
 from irexplorer.runtime.native import jit
+from irexplorer.weights import Weight
 
 if TYPE_CHECKING:
     from irexplorer.ir import Module
@@ -55,8 +58,10 @@ def compile_bytes(data: bytes, name: str, options: Options, use_cache: bool) -> 
 def compile_module(module: Module, options: Options, use_cache: bool) -> Program:
     """Compile a module that is the caller's to give away."""
     from irexplorer.api.module_identity import identity_of
+    from irexplorer.ir.parameter import weights_in
 
-    return _compile(chain(["module"], identity_of(module)), lambda: module, options, use_cache)
+    identity = chain(["module"], identity_of(module))
+    return _compile(identity, lambda: module, options, use_cache, weights_in(module))
 
 
 def _compile(
@@ -64,7 +69,15 @@ def _compile(
     read: Callable[[], Module],
     options: Options,
     use_cache: bool,
+    own_weights: Sequence[Weight] = (),
 ) -> Program:
+    """The cache knows the scopes of `own_weights` only by number. It knows a text's by name."""
+    numbers = {scope: str(number) for number, scope in enumerate(weights.scopes_of(own_weights))}
+    own = {(numbers[each.scope], each.key): each for each in own_weights}
+
+    def unnamed(weight: Weight) -> Weight:
+        return Weight(numbers.get(weight.scope, weight.scope), weight.key, weight.shape, weight.dtype)
+
     if options.adds_passes:
         # No key could stand for a user's code. And if it fails, the error should have the steps before it.
         from irexplorer.api.tracing import record
@@ -74,7 +87,7 @@ def _compile(
     with own_faults_reported("looking in the cache"):
         key = key_of(identity, options) if cache else None
         if cache and key and (found := cache.find(key)):
-            return _load(found, cache)
+            return _load(_with_weights(found, lambda each: own.get(each.name) or weights.find(each)), cache)
 
     if not cache and options.target != "interpreter":
         jit.start_compiling()
@@ -85,8 +98,13 @@ def _compile(
             return building.build(read(), options)
         compiled = building.lower(read(), options)
     if own_code.digest():  # Much of the compiler was imported only after the key was made.
-        cache.keep(key, compiled)
+        cache.keep(key, _with_weights(compiled, unnamed))
     return _load(compiled, cache)
+
+
+def _with_weights(compiled: Compiled, exchange: Callable[[Weight], Weight]) -> Compiled:
+    uses = [replace(use, weight=exchange(use.weight)) for use in compiled.image.weights]
+    return replace(compiled, image=replace(compiled.image, weights=uses))
 
 
 def _load(compiled: Compiled, cache: Cache) -> Program:

@@ -6,14 +6,14 @@ import io
 import json
 import os
 import zipfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Final
 
-from irexplorer import limits
+from irexplorer import limits, weights
 from irexplorer.errors import Error
 
 PROGRAM_FORMAT: Final = "irexplorer.program"
@@ -25,6 +25,7 @@ ARCHIVE_MAGIC: Final = b"PK\x03\x04"
 _MANIFEST: Final = "manifest.json"
 _LONGEST_CAUSE: Final = 200
 _CHUNK_BYTES: Final = 1 << 24
+_PIECE_BYTES: Final = 1 << 20
 
 
 def output_path(path: object, what: str, suffixes: Collection[str]) -> Path:
@@ -87,7 +88,7 @@ def write_archive(
     path: Path,
     manifest: Mapping[str, Any],
     documents: Mapping[str, Any],
-    blobs: Mapping[str, memoryview],
+    blobs: Mapping[str, memoryview | Callable[[], weights.Bytes]],
     mode: int = 0o666,
 ) -> None:
     """Documents are written as JSON, and compressed. Blobs are mostly weights, which would not shrink."""
@@ -96,7 +97,7 @@ def write_archive(
             text = json.dumps(document, separators=(",", ":"))
             archive.writestr(name, text, zipfile.ZIP_DEFLATED, compresslevel=1)
         for name, data in blobs.items():
-            archive.writestr(name, data)
+            archive.writestr(name, data().data if callable(data) else data)
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,18 @@ class Archive:
 
     def document(self, name: str) -> Any:
         return json.loads(self.members.read(name))
+
+    def aligned(self, name: str) -> weights.Bytes:
+        """A member, read into the memory where kernels will use it. Mapped, it could change under them."""
+        size = self.members.getinfo(name).file_size
+        if size > self.status.st_size:
+            raise ValueError("a constant is larger than the file")
+        array = weights.aligned_bytes(size)
+        with self.members.open(name) as member:
+            for start in range(0, size + 1, _PIECE_BYTES):
+                array.data[start : start + _PIECE_BYTES] = member.read(_PIECE_BYTES)
+        array.flags.writeable = False
+        return array
 
 
 class Refused(Error):

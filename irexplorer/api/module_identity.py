@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from irexplorer import ir
+from irexplorer.ir.parameter import weights_in
 from irexplorer.ir.printer import Printer
+from irexplorer.weights import scopes_of
 
 
 def identity_of(module: ir.Module) -> Iterator[str]:
-    """Its text, and then where each op came from: errors at run time give their place."""
-    yield _DigestPrinter(generic=True).listing(module).text
+    """Its text, and then where each op came from: errors at run time give their place.
+
+    Weights count by their keys and types, and scopes only by their order, so other data gives the same code.
+    """
+    yield _DigestPrinter(scopes_of(weights_in(module))).listing(module).text
     for op in module.walk():
         yield _place(op.location)
 
@@ -22,7 +27,13 @@ def identity_of(module: ir.Module) -> Iterator[str]:
 class _DigestPrinter(Printer):
     """Hashes a constant where it lies. As text, it would take twice its size in memory."""
 
+    def __init__(self, scopes: Sequence[str]) -> None:
+        super().__init__(generic=True)
+        self._scope_order = scopes
+
     def attribute(self, attribute: Any) -> str:
+        if isinstance(attribute, ir.Parameter):
+            return f"weight<{self._scope_order.index(attribute.scope)}, {attribute.key!r}> : {attribute.type}"
         if not isinstance(attribute, ir.DenseElements):
             return super().attribute(attribute)
         elements = attribute.array if attribute.splat is None else attribute.splat

@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import Any, Final
 
 import numpy as np
-from numpy.typing import NDArray
 
-from irexplorer.api import files
+from irexplorer.api import files, saved_weights
 from irexplorer.api.options import Options
 from irexplorer.errors import Error
 from irexplorer.runtime import ProgramImage, Signature, ValueType, drivers, vulkan
@@ -24,12 +23,15 @@ from irexplorer.runtime.cpu import describe_cpu
 from irexplorer.runtime.cpu.executable import check_object
 from irexplorer.runtime.imports import IMPORTS, SUPPORT
 from irexplorer.runtime.lists import ListSignature
+from irexplorer.runtime.module import WeightUse
+from irexplorer.weights import dtype_named
 
-PROGRAM_VERSION: Final = 1
-"""Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
+PROGRAM_VERSION: Final = 2
+"""Users keep these files. Raise this when an older release would misread one, and go on reading the old.
 
-_ALIGNMENT: Final = 64
-_CHUNK_BYTES: Final = 1 << 20
+Version 2 adds weights. A program that has none is written as version 1.
+"""
+
 _SPIRV_MAGIC: Final = b"\x03\x02\x23\x07"
 
 
@@ -53,18 +55,19 @@ def program_path(path: object) -> Path:
 def write(compiled: Compiled, path: Path, notes: Mapping[str, Any] | None = None, mode: int = 0o666) -> None:
     """Constants go to the file from where they lie. `notes` are further keys for the manifest."""
     image = compiled.image
+    weights = list(dict.fromkeys(use.weight for use in image.weights))
     contents = [array.reshape(-1).view(np.uint8).data for array in image.rodata]
     digests = [hashlib.sha256(data).hexdigest() for data in contents]
     manifest = {
         "format": files.PROGRAM_FORMAT,
-        "version": PROGRAM_VERSION,
+        "version": PROGRAM_VERSION if weights else 1,
         "options": compiled.options.as_json(),
         "platform": compiled.platform,
         # An object file ends each symbol's name with a zero byte.
         "imports": [name for name in [*IMPORTS, *SUPPORT] if f"{name}\0".encode() in image.host_code],
         **(notes or {}),
     }
-    document = {
+    document: dict[str, Any] = {
         "exports": {symbol: _stored_signature(each) for symbol, each in image.exports.items()},
         "initializer": image.initializer,
         "deinitializer": image.deinitializer,
@@ -75,10 +78,16 @@ def write(compiled: Compiled, path: Path, notes: Mapping[str, Any] | None = None
         "device_patterns": list(image.device_patterns),
         "device_globals": list(image.device_globals),
     }
+    if weights:
+        document["weights"] = saved_weights.rows(weights)
+        document["weight_uses"] = [
+            [use.position, weights.index(use.weight), use.is_kept] for use in image.weights
+        ]
     manifest["seal"] = _seal(document, image.host_code)
     blobs = {f"constants/{digest}": data for digest, data in zip(digests, contents, strict=True)}
     blobs["host.o"] = memoryview(image.host_code)
-    files.write_archive(path, manifest, {"program.json": document}, blobs, mode)
+    held = saved_weights.members(weights)
+    files.write_archive(path, manifest, {"program.json": document}, {**blobs, **held}, mode)
 
 
 def read(archive: files.Archive) -> Compiled:
@@ -91,7 +100,8 @@ def read(archive: files.Archive) -> Compiled:
     host_code = archive.members.read("host.o")
     if "seal" in manifest and manifest["seal"] != _seal(document, host_code):
         raise ValueError("its description or its code was changed after it was saved")
-    constants = {digest: _read_aligned(archive, f"constants/{digest}") for digest in set(document["rodata"])}
+    constants = {digest: archive.aligned(f"constants/{digest}") for digest in set(document["rodata"])}
+    weights = saved_weights.read(archive, document.get("weights", ()))
     image = ProgramImage(
         host_code=host_code,
         exports={symbol: _signature(each) for symbol, each in document["exports"].items()},
@@ -102,6 +112,9 @@ def read(archive: files.Archive) -> Compiled:
         device_patterns=document["device_patterns"],
         device_globals=document["device_globals"],
         deinitializer=document.get("deinitializer"),
+        weights=[
+            WeightUse(at, weights[row], is_kept) for at, row, is_kept in document.get("weight_uses", ())
+        ],
     )
     options = Options.from_json(manifest["options"])
     return Compiled(image, options, manifest["platform"], document["executables"])
@@ -139,20 +152,6 @@ def _seal(document: Mapping[str, Any], host_code: bytes) -> str:
     return hashlib.sha256(json.dumps(document, sort_keys=True).encode() + host_code).hexdigest()
 
 
-def _read_aligned(archive: files.Archive, name: str) -> NDArray[np.uint8]:
-    """A member, read into the memory where kernels will use it. Mapped, it could change under them."""
-    size = archive.members.getinfo(name).file_size
-    if size > archive.status.st_size:
-        raise ValueError("a constant is larger than the file")
-    room = np.empty(size + _ALIGNMENT, np.uint8)
-    array = room[-room.ctypes.data % _ALIGNMENT :][:size]
-    with archive.members.open(name) as member:
-        for start in range(0, size + 1, _CHUNK_BYTES):
-            array.data[start : start + _CHUNK_BYTES] = member.read(_CHUNK_BYTES)
-    array.flags.writeable = False
-    return array
-
-
 def _stored_signature(signature: Signature) -> dict[str, Any]:
     def stored(types: Sequence[ValueType]) -> list[dict[str, Any]]:
         return [{"dtype": each.dtype.name, "shape": each.shape, "text": each.text} for each in types]
@@ -168,13 +167,7 @@ def _stored_signature(signature: Signature) -> dict[str, Any]:
 def _signature(stored: Mapping[str, Any]) -> Signature:
     def value_type(each: Mapping[str, Any]) -> ValueType:
         shape = None if each["shape"] is None else tuple(each["shape"])
-        return ValueType(_dtype(each["dtype"]), shape, each["text"])
+        return ValueType(dtype_named(each["dtype"]), shape, each["text"])
 
     parameters, results = (tuple(map(value_type, stored[key])) for key in ("parameters", "results"))
     return (ListSignature if stored.get("takes_list") else Signature)(stored["name"], parameters, results)
-
-
-def _dtype(name: str) -> np.dtype[Any]:
-    if name not in np.sctypeDict:
-        import ml_dtypes  # noqa: F401  (names bfloat16 for NumPy, and can take longer than the whole load)
-    return np.dtype(name)

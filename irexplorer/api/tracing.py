@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, Self
 
-from irexplorer.api import files, origins, profiling, progress
+from irexplorer.api import files, origins, profiling, progress, saved_weights
 from irexplorer.api.building import build
 from irexplorer.api.displays import register_displays
 from irexplorer.api.files import TRACE_FORMAT, TRACE_SUFFIX
@@ -17,10 +17,12 @@ from irexplorer.api.own_steps import check_runnable, steps_of
 from irexplorer.api.program import Program
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Module
+from irexplorer.ir.parameter import weights_in
 from irexplorer.rewrite import Step, collector_paused
 from irexplorer.trace import Trace
 from irexplorer.trace.profile import Profile
 from irexplorer.trace.schedules import schedule_of
+from irexplorer.weights import safetensors
 
 if TYPE_CHECKING:
     from irexplorer.api.branches import Fork
@@ -28,8 +30,11 @@ if TYPE_CHECKING:
     from irexplorer.trace.bisection.finding import Finding
     from irexplorer.trace.why import Answers
 
-TRACE_VERSION: Final = 1
-"""Users keep these files. Raise this when an older release would misread one, and go on reading the old."""
+TRACE_VERSION: Final = 2
+"""Users keep these files. Raise this when an older release would misread one, and go on reading the old.
+
+Version 2 adds weights. A trace that has none is written as version 1.
+"""
 
 
 class ProgramTrace(Trace):
@@ -92,11 +97,15 @@ class ProgramTrace(Trace):
         return why.about_pair(evidence, first, why.chosen_op(self[step], other))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an `.irxtrace` file, for `ix.load`; or the explorer, as `.html` that works offline."""
+        """Write an `.irxtrace` file, for `ix.load`; the explorer, as `.html` that works offline; or only the
+        weights, as `.safetensors`, with which a step's text compiles in another process.
+        """
         file = trace_path(path)
         with own_faults_reported(f"saving {file}"):
             if file.suffix.lower() == TRACE_SUFFIX:
                 self._save_archive(file)
+            elif file.suffix.lower() == safetensors.SUFFIX:
+                self._save_weights(file)
             else:
                 self._save_page(file)
 
@@ -119,14 +128,25 @@ class ProgramTrace(Trace):
         with files.replacing(file) as output:
             output.write(page)
 
+    def _save_weights(self, file: Path) -> None:
+        if not (weights := weights_in(self[0].module)):
+            raise Error("this program names no weights", cause="its text holds all of its constants")
+        with files.replacing(file) as output:
+            safetensors.write(output, weights)
+
     def _save_archive(self, file: Path) -> None:
         from irexplorer.trace.stored import write_journal
 
-        manifest = {"format": TRACE_FORMAT, "version": TRACE_VERSION, "options": self._options.as_json()}
+        weights = [each for each in weights_in(self[0].module) if not each.is_missing]
+        version = TRACE_VERSION if weights else 1
+        manifest = {"format": TRACE_FORMAT, "version": version, "options": self._options.as_json()}
         with collector_paused():
             document, blobs = write_journal(self)
             constants = {f"constants/{name}": data for name, data in blobs.items()}
-            files.write_archive(file, manifest, {"trace.json": document}, constants)
+            document |= {"weights": saved_weights.rows(weights)} if weights else {}
+            files.write_archive(
+                file, manifest, {"trace.json": document}, {**constants, **saved_weights.members(weights)}
+            )
 
     @classmethod
     def from_archive(cls, archive: files.Archive) -> Self:
@@ -135,18 +155,19 @@ class ProgramTrace(Trace):
         archive.check_version(TRACE_VERSION)
         register_displays()
         with collector_paused():
+            document = archive.document("trace.json")
+            weights = saved_weights.read(archive, document.get("weights", ()))
             trace = cls.of_journal(
-                *read_journal(
-                    archive.document("trace.json"), lambda name: archive.members.read(f"constants/{name}")
-                )
+                *read_journal(document, lambda name: archive.members.read(f"constants/{name}"))
             )
+            del weights  # They had to stay alive until the attributes that name them were parsed.
         trace._options = Options.from_json(archive.manifest["options"])
         return trace
 
 
 def trace_path(path: object) -> Path:
     """The place to save a trace, checked before the work of making one."""
-    return files.output_path(path, "a trace", (TRACE_SUFFIX, ".html", ".htm"))
+    return files.output_path(path, "a trace", (TRACE_SUFFIX, ".html", ".htm", safetensors.SUFFIX))
 
 
 class PassFailed(Error):

@@ -33,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--brief", action="store_true", help="leave out the table and the roofline")
     common.add_target_arguments(parser)
     common.add_schedule_argument(parser)
+    common.add_parameters_argument(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -54,10 +55,10 @@ def main(arguments: Namespace) -> int:
 def _subject(arguments: Namespace) -> Program | ProgramTrace:
     options = common.target_options(arguments)
     if names_saved_file(Path(arguments.file)):
-        if options != Options() or arguments.schedule:
+        if options != Options() or arguments.schedule or arguments.parameters:
             raise Error(
                 "a saved file keeps its own target",
-                remedy="leave out --target, --devices, --cpu and --schedule",
+                remedy="leave out --target, --devices, --cpu, --schedule and --parameters",
             )
         return load_file(arguments.file)
     with progress.shown():

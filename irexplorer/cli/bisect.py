@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", dest="output", metavar="FOLDER", help="reduce, and write a reproducer here")
     common.add_target_arguments(parser)
     common.add_schedule_argument(parser)
+    common.add_parameters_argument(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -59,7 +60,7 @@ def _trace(arguments: Namespace) -> Trace:
     options = common.target_options(arguments)
     path = Path(arguments.file)
     if (is_dump := names_dump(path)) or names_saved_file(path):
-        if options != Options() or arguments.schedule or arguments.passes:
+        if options != Options() or arguments.schedule or arguments.passes or arguments.parameters:
             raise Error(
                 "a saved trace or a dump keeps its own target and passes", remedy="leave out those flags"
             )

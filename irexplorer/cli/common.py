@@ -54,12 +54,34 @@ def add_schedule_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--schedule", metavar="FILE", type=Path, help="a transform script for the kernels")
 
 
+def add_parameters_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--parameters",
+        metavar="[SCOPE=]FILE",
+        action="append",
+        help="a .safetensors or .npz file with the weights that the program names; may be repeated",
+    )
+
+
+def with_named_parameters(module: Module, arguments: Namespace) -> Module:
+    """The module, with the weights that the flags name."""
+    from irexplorer.api.parameters import with_parameters
+
+    def source(flag: str) -> str | dict[str, str]:
+        scope, _, file = flag.partition("=")
+        return {scope: file} if file and not Path(flag).exists() else flag
+
+    return with_parameters(module, arguments.parameters and list(map(source, arguments.parameters)))
+
+
 def read_scheduled(arguments: Namespace) -> Module:
-    """The input, with the schedule that the flags name."""
+    """The input, with the schedule and the weights that the flags name."""
     from irexplorer.api.schedules import with_schedule
     from irexplorer.api.sources import read
 
-    return with_schedule(read(read_input(arguments.file)), arguments.schedule)
+    return with_schedule(
+        with_named_parameters(read(read_input(arguments.file)), arguments), arguments.schedule
+    )
 
 
 def target_options(arguments: Namespace) -> Options:

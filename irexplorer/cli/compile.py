@@ -14,6 +14,8 @@ from irexplorer.api.options import Options
 from irexplorer.cli import common
 from irexplorer.errors import Error
 from irexplorer.ir import Module
+from irexplorer.ir.parameter import weights_in
+from irexplorer.weights import check_supplied
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--compile-from", metavar="PHASE", help="the input has been through this phase")
     common.add_target_arguments(parser)
     common.add_schedule_argument(parser)
+    common.add_parameters_argument(parser)
     parser.add_argument(
         "--print-schedule", action="store_true", help="print the schedule as a script, and stop"
     )
@@ -36,6 +39,8 @@ def main(arguments: Namespace) -> int:
         )
     saved = _program_file(arguments)
     module = common.read_scheduled(arguments)
+    if saved:
+        check_supplied(weights_in(module))
     if arguments.print_schedule:
         common.write_output(arguments.output, _schedule_of(module, options).encode())
         return 0

@@ -23,14 +23,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default="-", help=f"a saved trace, a dump, or {common.FILE_HELP}")
     parser.add_argument("-o", dest="output", required=True, metavar="FILE", help="a .html or .irxtrace file")
     common.add_target_arguments(parser)
+    common.add_parameters_argument(parser)
 
 
 def main(arguments: Namespace) -> int:
     output, options = trace_path(arguments.output), common.target_options(arguments)
     if names_saved_file(Path(arguments.file)):
-        if options != Options():
+        if options != Options() or arguments.parameters:
             raise Error(
-                "a saved trace keeps its own target", remedy="leave out --target, --devices and --cpu"
+                "a saved trace keeps its own target",
+                remedy="leave out --target, --devices, --cpu and --parameters",
             )
         load_trace(arguments.file).save(output)
         return 0
@@ -44,7 +46,11 @@ def main(arguments: Namespace) -> int:
         return 0
     try:
         with progress.shown():
-            trace = record(read(common.read_input(arguments.file)), options, passes=None)
+            trace = record(
+                common.with_named_parameters(read(common.read_input(arguments.file)), arguments),
+                options,
+                passes=None,
+            )
     except PassFailed as failure:
         # The steps that led to an error are the ones most worth a look.
         failure.trace.save(output)

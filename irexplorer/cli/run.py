@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--no-cache", action="store_true", help="compile afresh, and keep nothing")
     common.add_target_arguments(parser)
     common.add_schedule_argument(parser)
+    common.add_parameters_argument(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -53,14 +54,14 @@ def main(arguments: Namespace) -> int:
 def _program(arguments: Namespace) -> Program:
     options = common.target_options(arguments)
     if names_saved_file(Path(arguments.file)):
-        if options != Options() or arguments.schedule:
+        if options != Options() or arguments.schedule or arguments.parameters:
             raise Error(
                 "a saved program keeps its own target",
-                remedy="leave out --target, --devices, --cpu and --schedule",
+                remedy="leave out --target, --devices, --cpu, --schedule and --parameters",
             )
         return load_saved_program(arguments.file)
     with progress.shown():
-        if arguments.schedule:
+        if arguments.schedule or arguments.parameters:
             return compile_module(common.read_scheduled(arguments), options, not arguments.no_cache)
         return compile_bytes(*common.input_bytes(arguments.file), options, not arguments.no_cache)
 

@@ -21,6 +21,7 @@ from irexplorer.ir import (
     Op,
     Operand,
     Operands,
+    Parameter,
     Parser,
     Printer,
     Pure,
@@ -214,7 +215,7 @@ class UnfoldableConstant(Op):
 class BufferConstant(Op):
     """Read-only bytes that are part of the program."""
 
-    value: Attr[DenseElements | str]
+    value: Attr[DenseElements | Parameter | str]
     result: Result[BufferType]
     syntax = " attr-dict : type($result) = $value"
 

@@ -9,13 +9,13 @@ from irexplorer.dialects import hal, util
 from irexplorer.interpreter.devices import Device, device_of
 from irexplorer.interpreter.frame import Frame
 from irexplorer.interpreter.meanings import meaning
-from irexplorer.ir import DYNAMIC, ScalarType, TensorType, TypedAttr
+from irexplorer.ir import DYNAMIC, Parameter, ScalarType, TensorType, TypedAttr
 
 
 @meaning
 def define_global(op: util.Global, frame: Frame) -> None:
     value, type_ = op.initial_value, op.type
-    if isinstance(value, TypedAttr):
+    if isinstance(value, TypedAttr | Parameter):
         value = value.array
     elif value is None and isinstance(type_, TensorType):
         value = np.zeros([0 if size == DYNAMIC else size for size in type_.shape], type_.element.dtype)

@@ -37,6 +37,7 @@ from irexplorer.ir.fields import (
     attribute,
 )
 from irexplorer.ir.location import Location, Source, Span
+from irexplorer.ir.parameter import Parameter
 from irexplorer.ir.parser import Argument, Parser, parse
 from irexplorer.ir.printer import Listing, Printer, format_ir
 from irexplorer.ir.symbols import Module, Symbol, Symbols, SymbolUser, VisibleSymbol, symbols_in, unique_name
@@ -130,6 +131,7 @@ __all__ = [
     "Operand",
     "Operands",
     "OptionalOperand",
+    "Parameter",
     "Parser",
     "Pinned",
     "Printer",

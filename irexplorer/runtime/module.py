@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from irexplorer import forks
+from irexplorer import forks, weights
 from irexplorer.errors import Error
 from irexplorer.runtime import contexts, drivers, quick_calls, recording, vm, vulkan
 from irexplorer.runtime.array import DeviceArray, borrow, element_type_code
@@ -31,6 +31,16 @@ from irexplorer.runtime.signature import Signature, ValueType, as_array
 S = TypeVar("S", bound=Struct)
 
 _DTYPE, _HANDLE = "dtype", "handle"
+
+
+@dataclass(frozen=True)
+class WeightUse:
+    """A piece of read-only data that is a weight, and so no part of the code."""
+
+    position: int
+    weight: weights.Weight
+    is_kept: bool
+    """Whether calls read it where it lies. If not, its memory is needed only while the program loads."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,8 @@ class ProgramImage:
     """The numbers of the globals that hold devices. The first is where `to_device` puts arrays."""
     deinitializer: str | None = None
     """The symbol of the function to run when the program is dropped, if it has anything to do then."""
+    weights: Sequence[WeightUse] = ()
+    """What loading puts in the places that `rodata` leaves empty."""
 
 
 class LoadedModule:
@@ -63,9 +75,15 @@ class LoadedModule:
     """
 
     def __init__(self, image: ProgramImage) -> None:
-        self._instance = instance = _Instance(image)
+        weights.check_supplied(use.weight for use in image.weights)
+        rodata, kept = list(image.rodata), []
+        for use in image.weights:
+            rodata[use.position] = use.weight.snapshot() if use.is_kept else use.weight.borrow()
+            kept += [rodata[use.position]] * use.is_kept
+        self._instance = instance = _Instance(image, rodata, kept)
         if image.initializer:
             instance.initialize(image.initializer)
+        weights.set_aside(use.weight for use in image.weights if not use.is_kept)
         if image.deinitializer:
             instance.call_when_dropped(image.deinitializer)
         self.functions = {
@@ -82,7 +100,7 @@ class LoadedModule:
 class _Instance:
     """Owns the code, the globals and the devices of one loaded module."""
 
-    def __init__(self, image: ProgramImage) -> None:
+    def __init__(self, image: ProgramImage, data: Sequence[NDArray[Any]], snapshots: object) -> None:
         self.image = image
         self.lock = forks.Lock() if image.stateful else None
         self.records: list[ctypes.Array[ctypes.c_int64]] = []
@@ -94,7 +112,7 @@ class _Instance:
         self.host = self.device = devices[0]
         globals_ = self.words([0] * len(image.global_is_reference))
         # Each constant starts with a reference that nobody gives up, so none is ever destroyed.
-        rodata = [self.record(Bytes, references=1, data=a.ctypes.data, size=a.nbytes) for a in image.rodata]
+        rodata = [self.record(Bytes, references=1, data=a.ctypes.data, size=a.nbytes) for a in data]
         self.state = self.record(
             vm.ModuleState,
             globals=globals_,
@@ -102,7 +120,7 @@ class _Instance:
             device_count=len(devices),
             devices=self.words(devices),
         )
-        kept = self.records, self.library
+        kept = self.records, self.library, snapshots
         weakref.finalize(self, _unload, image, self.last_calls, globals_, devices, *kept).atexit = False
 
     def __reduce__(self) -> NoReturn:

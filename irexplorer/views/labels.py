@@ -9,7 +9,7 @@ from typing import Final
 
 from irexplorer.dialects import linalg
 from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
-from irexplorer.ir import Op, ShapedType, SymbolRef, Terminator, Type, Value
+from irexplorer.ir import Op, Parameter, ShapedType, SymbolRef, Terminator, Type, Value
 from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.types import DYNAMIC, TensorType
 from irexplorer.trace.commands import meaning_of
@@ -93,7 +93,7 @@ def _types_given(op: Op, kernels: Kernels) -> Sequence[Type]:
             {at: value.type.tensor for value, at in kernel.bindings.items() if kernel.writes(at)}.values()
         )
     for attribute in op.attributes.values():
-        held = attribute.type if isinstance(attribute, DenseElements) else attribute
+        held = attribute.type if isinstance(attribute, DenseElements | Parameter) else attribute
         if isinstance(held, ShapedType):
             return [held]
     if types or op.regions or Terminator in op.traits:

@@ -7,13 +7,19 @@ this architecture. Read-only data never passes through LLVM; the code finds it i
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from irexplorer.analysis.device_queries import device_patterns
+from irexplorer.analysis.weight_uses import read_after_loading
 from irexplorer.backends.llvm import toolchain
 from irexplorer.backends.llvm.host_functions import Layout, translate_function
 from irexplorer.dialects import hal, vm
-from irexplorer.ir import Module, ScalarType
-from irexplorer.runtime import ProgramImage, Signature
+from irexplorer.ir import Module, Parameter, ScalarType
+from irexplorer.runtime import ProgramImage, Signature, vulkan
 from irexplorer.runtime.cpu import Cpu, describe_cpu
+from irexplorer.runtime.module import WeightUse
 from irexplorer.runtime.reflection import signature_of
 
 
@@ -23,6 +29,7 @@ def compile_host(module: Module, cpu: Cpu | None = None) -> ProgramImage:
     functions = [op for op in module.children() if isinstance(op, vm.Func) and op.body.blocks]
     exported = {op.function.leaf for op in module.children() if isinstance(op, vm.Export)}
     variables = [op for op in module.children() if isinstance(op, vm.Global)]
+    rodata = [op for op in module.children() if isinstance(op, vm.Rodata)]
     called = [op for op in functions if op.sym_name not in (vm.INITIALIZER_NAME, vm.DEINITIALIZER_NAME)]
     # The runtime is spared a call to a function that only returns.
     busy = [op.sym_name for op in functions if not isinstance(op.body.entry.first, vm.Return)]
@@ -32,7 +39,8 @@ def compile_host(module: Module, cpu: Cpu | None = None) -> ProgramImage:
         exports={layout.symbols[op.sym_name]: _signature(op) for op in functions if op.is_public},
         initializer=special.get(vm.INITIALIZER_NAME),
         deinitializer=special.get(vm.DEINITIALIZER_NAME),
-        rodata=[op.contents for op in module.children() if isinstance(op, vm.Rodata)],
+        rodata=[np.empty(0, np.uint8) if isinstance(op.value, Parameter) else op.contents for op in rodata],
+        weights=_weight_uses(module, rodata),
         global_is_reference=[isinstance(op.type, vm.CountedType) for op in variables],
         stateful=any(function.walk(vm.GlobalStore) for function in called),
         device_patterns=device_patterns(module),
@@ -60,6 +68,15 @@ def translate_host(module: Module) -> str:
 def host_cpu() -> Cpu:
     """The processor that host programs are compiled for."""
     return describe_cpu("generic")
+
+
+def _weight_uses(module: Module, rodata: Sequence[vm.Rodata]) -> list[WeightUse]:
+    held = [(at, op.sym_name, op.value) for at, op in enumerate(rodata) if isinstance(op.value, Parameter)]
+    if not held:
+        return []
+    is_for_gpus = set(device_patterns(module)) == {vulkan.DEVICE_ID}
+    kept = read_after_loading(module, copied_to_devices=is_for_gpus)
+    return [WeightUse(position, parameter.weight, name in kept) for position, name, parameter in held]
 
 
 def _signature(function: vm.Func) -> Signature:

@@ -3,6 +3,7 @@
 from irexplorer.dialects.flow.dispatches import Dispatch, DispatchRegion, Executable, ExecutableExport, Return
 from irexplorer.dialects.flow.tensors import (
     TensorClone,
+    TensorConstant,
     TensorDynamicConstant,
     TensorEmpty,
     TensorLoad,
@@ -20,6 +21,7 @@ __all__ = [
     "ExecutableExport",
     "Return",
     "TensorClone",
+    "TensorConstant",
     "TensorDynamicConstant",
     "TensorEmpty",
     "TensorLoad",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Self
 
 from irexplorer.dialects.hal import Placement
 from irexplorer.dialects.interfaces import ConstantLike, NeverStored, SyntaxOnly
@@ -11,8 +10,6 @@ from irexplorer.dialects.iree_tensor_ext import Bitcast
 from irexplorer.dialects.sized import SizedResults, check_sizes
 from irexplorer.ir import (
     Attr,
-    Attribute,
-    AttributeParser,
     Builder,
     DenseElements,
     Dialect,
@@ -21,6 +18,7 @@ from irexplorer.ir import (
     Op,
     Operand,
     Operands,
+    Parameter,
     Pure,
     Result,
     ScalarType,
@@ -29,8 +27,6 @@ from irexplorer.ir import (
     Value,
     check_types,
 )
-from irexplorer.ir.attributes import Show
-from irexplorer.ir.records import record
 from irexplorer.ir.types import shapes_may_agree
 from irexplorer.rewrite import Declined, Outcome, canonical
 
@@ -125,33 +121,19 @@ class TensorBitcast(Bitcast):
     """The same bits, read as elements of another type."""
 
 
-@flow.attribute("parameter.named")
-@record
-class NamedParameter(Attribute):
-    """Data that is kept outside the program, under a key and optionally a scope."""
-
-    path: tuple[str, ...]
-
-    @classmethod
-    def parse(cls, parser: AttributeParser) -> Self:
-        parser.expect("<")
-        path = [parser.string()]
-        if parser.accept("::"):
-            path.append(parser.string())
-        parser.expect(">")
-        return cls(tuple(path))
-
-    def format(self, show: Show) -> str:
-        return f"{self.spelling}<{'::'.join(map(show, self.path))}>"
+flow.attribute("parameter.named")(Parameter)
 
 
 @flow.op("tensor.constant", traits=[Pure, ConstantLike, SyntaxOnly])
 class TensorConstant(Op):
     """A tensor whose elements are a parameter's."""
 
-    value: Attr[NamedParameter]
+    value: Attr[Parameter]
     result: Result[TensorType]
-    syntax = "attr-dict $value : type($result)"
+    syntax = "attr-dict $value"
+
+    def infer_type(self) -> TensorType:
+        return self.value.type
 
 
 @flow.op("tensor.dynamic_constant")

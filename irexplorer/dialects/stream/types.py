@@ -12,6 +12,7 @@ from irexplorer.ir import (
     Dialect,
     Keyword,
     Op,
+    Parameter,
     Parser,
     Printer,
     Type,
@@ -21,6 +22,7 @@ from irexplorer.ir import (
 from irexplorer.ir.records import unique_record
 
 stream = Dialect("stream")
+stream.attributes["#stream.parameter.named"] = Parameter  # IREE reads this older spelling too.
 
 AFFINITY = "stream.affinity"
 """The attribute that puts any op, and all inside it, on a device. Stream ops write theirs as `on(...)`."""

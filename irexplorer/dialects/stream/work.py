@@ -38,6 +38,7 @@ from irexplorer.ir import (
     Operand,
     Operands,
     OptionalOperand,
+    Parameter,
     Parser,
     Printer,
     Pure,
@@ -77,7 +78,7 @@ class Work(Op):
 class AsyncConstant(Op):
     """A resource that holds a constant. Nothing may write to it."""
 
-    value: Attr[DenseElements]
+    value: Attr[DenseElements | Parameter]
     size: Operand[IndexType]
     result: Result[ResourceType]
     affinity: Attr[Attribute | None]

@@ -22,6 +22,7 @@ from irexplorer.ir import (
     Op,
     Operand,
     Operands,
+    Parameter,
     Parser,
     Printer,
     Pure,
@@ -253,9 +254,9 @@ class GlobalStore(GlobalAccess):
 
 @vm.op("rodata")
 class Rodata(VisibleSymbol):
-    """Read-only bytes: a string, a constant or an executable. A loaded program uses them in place."""
+    """Read-only bytes: a string, a constant, a weight or an executable. They are used in place."""
 
-    value: Attr[str | DenseElements]
+    value: Attr[str | DenseElements | Parameter]
     syntax = "visibility symbol($sym_name) $value"
 
     @property

@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from irexplorer import ir
 from irexplorer.dialects import func, stablehlo
 from irexplorer.errors import Error
+from irexplorer.frontends.weights import Weights, is_tiny
 from irexplorer.ir import Op, TensorType, Value
 from irexplorer.ir.location import UNKNOWN
 
@@ -47,6 +48,7 @@ class Body:
         self._body = self._block = ir.Block()
         self._scoped: list[dict[Any, Any]] = []
         self._constants: dict[ir.DenseElements, Value] = self.scoped_table()
+        self._weights = Weights()
 
     def scoped_table(self) -> dict[Any, Any]:
         """A dictionary that forgets, at the end of a region, what was added within it."""
@@ -79,6 +81,7 @@ class Body:
         main = func.Func("main", None, ir.FunctionType(inputs, outputs), self._body, location=self.location)
         module = ir.Module.empty()
         main.place(module.body.entry)
+        self._weights.declare_in(module)
         ir.verify(module)
         return module
 
@@ -90,6 +93,16 @@ class Body:
         if elements not in self._constants:
             self._constants[elements] = self.add(stablehlo.ConstantOp(elements)).result
         return self._constants[elements]
+
+    def parameter(self, name: str, array: NDArray[Any]) -> Value:
+        """A weight, which the IR names and does not hold. A number or a shape becomes a plain constant."""
+        if is_tiny(array):
+            return self.constant(array.copy())
+        if array.dtype.kind == "c":
+            parts = self.parameter(f"{name}.real", array.real), self.parameter(f"{name}.imag", array.imag)
+            return self.add(stablehlo.Complex(*parts)).result
+        type_ = TensorType(array.shape, element_of(array.dtype))
+        return self.add(self._weights.load(name, array, type_, self.location)).result
 
     def _splat(self, type_: TensorType, number: object) -> Value:
         return self.add(stablehlo.ConstantOp(ir.DenseElements(type_, number))).result

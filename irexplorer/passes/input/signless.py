@@ -11,6 +11,7 @@ from irexplorer.ir import (
     IntegerAttr,
     IntegerType,
     Module,
+    Parameter,
     ShapedType,
     Type,
     element_type,
@@ -50,7 +51,7 @@ def _signless(held: Any) -> Any:
             return held.with_element(_signless(held.element))
         case FunctionType(inputs, results):
             return FunctionType(tuple(map(_signless, inputs)), tuple(map(_signless, results)))
-        case DenseElements() if _has_sign(held.type):
+        case DenseElements() | Parameter() if _has_sign(held.type):
             return held.with_type(_signless(held.type))
         case IntegerAttr(value, type_) if _has_sign(type_):
             return scalar_attr(value, _signless(type_))

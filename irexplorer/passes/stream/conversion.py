@@ -27,6 +27,7 @@ from irexplorer.ir import (
     DenseElements,
     Module,
     Op,
+    Parameter,
     TensorType,
     Type,
     Value,
@@ -95,7 +96,8 @@ def convert_global(variable: util.Global, junction: Junction) -> None:
     variable.type, variable.initial_value = RESOURCE, None
     if initial is not None:
         build = Builder(Block(), origin=variable)
-        build.add(util.GlobalStore(build(arith.ConstantOp(initial)), variable.reference))
+        constant = flow.TensorConstant if isinstance(initial, Parameter) else arith.ConstantOp
+        build.add(util.GlobalStore(build(constant(initial)), variable.reference))
         build.add(util.Return())
         placement = {key: value for key, value in variable.attributes.items() if key == stream.AFFINITY}
         Builder.after(variable).add(util.Initializer(build.block, attributes=placement))
@@ -194,6 +196,12 @@ def convert_constant(op: arith.ConstantOp, build: Builder) -> Value:
 
 
 @rule
+def convert_parameter(op: flow.TensorConstant, build: Builder) -> Value:
+    """A weight is bytes that the program is given when it loads."""
+    return build(stream.AsyncConstant(op.value, _bytes(build, op.result, []), RESOURCE, affinity_of(op)))
+
+
+@rule
 def convert_empty(op: flow.TensorEmpty, build: Builder) -> Value:
     """An empty tensor needs memory and no work."""
     return build(stream.AsyncAlloca(_bytes(build, op.result, op.dims), RESOURCE, affinity_of(op)))
@@ -242,6 +250,7 @@ _LOWERINGS = [
     convert_export,
     drop_shape,
     convert_constant,
+    convert_parameter,
     convert_empty,
     convert_splat,
     convert_clone,

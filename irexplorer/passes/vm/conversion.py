@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from irexplorer.dialects import arith, cf, hal, util, vm
 from irexplorer.dialects.interfaces import CallLike, FunctionLike, ReturnLike
 from irexplorer.dialects.scalar_ops import ScalarOp
-from irexplorer.ir import Builder, Module, Op, ScalarType, Span, Type, TypedAttr, Value, i32, i64
+from irexplorer.ir import Builder, Module, Op, Parameter, ScalarType, Span, Type, TypedAttr, Value, i32, i64
 from irexplorer.ir.diagnostic import innermost
 from irexplorer.passes.hal.host_code import Conversion, change_types, host_ops
 from irexplorer.passes.vm.linkage import Linkage, from_word
@@ -151,7 +151,8 @@ def select_reference(op: arith.Select, build: Builder, linkage: Linkage) -> list
 @converts
 def keep_constant(op: util.BufferConstant, build: Builder, linkage: Linkage) -> list[Value]:
     """A constant's bytes become read-only data."""
-    return [linkage.rodata(build, op.value, "_const")]
+    name = f"_{op.value.key}" if isinstance(op.value, Parameter) else "_const"
+    return [linkage.rodata(build, op.value, name)]
 
 
 # Failures.

@@ -14,6 +14,7 @@ from irexplorer.ir import (
     IntegerType,
     Module,
     Op,
+    Parameter,
     ScalarType,
     SymbolRef,
     Symbols,
@@ -38,10 +39,10 @@ class Linkage:
         self._last: Op | None = None
         self._names = set(symbols_in(module))
         self._imports = {op.sym_name: op.reference for op in module.children() if isinstance(op, vm.Import)}
-        self._rodata: dict[str | DenseElements, SymbolRef] = {}
+        self._rodata: dict[str | DenseElements | Parameter, SymbolRef] = {}
 
     def rodata(
-        self, build: Builder, value: str | DenseElements, name: str = "", origin: Op | None = None
+        self, build: Builder, value: str | DenseElements | Parameter, name: str = "", origin: Op | None = None
     ) -> Value:
         """A reference to these bytes."""
         if value not in self._rodata:

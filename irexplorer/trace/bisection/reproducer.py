@@ -12,8 +12,10 @@ import numpy as np
 
 from irexplorer.errors import Error
 from irexplorer.trace.recording import Array
+from irexplorer.weights import Weight, safetensors
 
 FILE_NAME: Final = "reproducer.mlir"
+_WEIGHTS_NAME: Final = "weights.safetensors"
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,12 +30,15 @@ class Reproducer:
     remarks: Sequence[str]
     path: Path | None = None
     """Where the program was written, if it was."""
+    weights: Sequence[Weight] = ()
+    """Those that the program still names."""
 
     @property
     def command(self) -> str:
         """To be run in the reproducer's folder."""
         inputs = [f"--input=@{_input_name(position)}" for position in range(len(self.inputs))]
-        return shlex.join(["irx", "bisect", FILE_NAME, *self.flags, *inputs])
+        parameters = [f"--parameters={_WEIGHTS_NAME}"] if self.weights else []
+        return shlex.join(["irx", "bisect", FILE_NAME, *self.flags, *parameters, *inputs])
 
     @property
     def text(self) -> str:
@@ -48,6 +53,9 @@ class Reproducer:
             self.path.write_text(self.text, "utf-8")
             for position, array in enumerate(self.inputs):
                 np.save(self.path.with_name(_input_name(position)), array)
+            if self.weights:
+                with self.path.with_name(_WEIGHTS_NAME).open("wb") as file:
+                    safetensors.write(file, self.weights)
         except OSError as error:
             raise Error(f"cannot write {self.path}", cause=error.strerror) from None
 
