@@ -96,7 +96,7 @@ def test_a_fresh_process_hits_without_the_compiler_and_notices_extensions(folder
 
     assert "passes" in python(COMPILE + EXTENSIONS)
     no_translator = "from irexplorer.runtime.native import jit; del jit.Translator"
-    assert python(no_translator + COMPILE) == "api collector errors forks limits runtime\n"
+    assert python(no_translator + COMPILE) == "api collector errors forks limits runtime weights\n"
 
 
 def test_the_same_source_hits_and_cache_false_neither_reads_nor_writes(folder, compilations):

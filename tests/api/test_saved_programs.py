@@ -118,7 +118,10 @@ def test_one_file_runs_on_vulkan_or_else_on_the_cpu_without_the_compiler(tmp_pat
         cwd=Path(__file__).parents[2],
         text=True,
     )
-    assert printed.splitlines() == ["[2.0, 3.0, 4.0, 5.0]", "api collector errors forks limits runtime"]
+    assert printed.splitlines() == [
+        "[2.0, 3.0, 4.0, 5.0]",
+        "api collector errors forks limits runtime weights",
+    ]
 
 
 def test_a_large_constant_is_stored_once_and_read_without_a_second_copy(tmp_path):
@@ -156,7 +159,7 @@ def test_no_cut_or_changed_byte_alters_what_runs(original, saved, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"version": 2}, "saved by a newer irexplorer"),
+        ({"version": 3}, "saved by a newer irexplorer"),
         ({"imports": ["hal.teleport"]}, "it calls hal.teleport, which this release lacks"),
         ({"format": "other"}, "not a file that irexplorer saved"),
         ({"platform": "embedded-elf-riscv_64"}, "its code is embedded-elf-riscv_64"),

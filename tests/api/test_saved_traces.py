@@ -156,7 +156,7 @@ def test_a_file_that_is_cut_or_altered_is_an_error_or_reads_the_same(members, tm
 @pytest.mark.parametrize(
     ("member", "key", "value", "complaint"),
     [
-        ("manifest.json", "version", 2, r"newer irexplorer\n.*version 2"),
+        ("manifest.json", "version", 3, r"newer irexplorer\n.*version 3"),
         ("manifest.json", "version", "1", "is damaged"),
         ("manifest.json", "format", "irexplorer.novelty", "newer irexplorer"),
         ("manifest.json", "format", "spreadsheet", "not a file that irexplorer saved"),
