@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from irexplorer.api import origins, own_code
 from irexplorer.api.changes import Change, changes_in
-from irexplorer.api.options import Options
+from irexplorer.api.options import Options, check_example_args
 from irexplorer.collector import collector_paused
 
 if TYPE_CHECKING:
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from irexplorer.api.schedules import ScheduleSource
     from irexplorer.api.sources import ProgramSource
     from irexplorer.api.tracing import ProgramTrace
+    from irexplorer.frontends.importing import Request
+    from irexplorer.frontends.importing.request import DynamicAxes
+    from irexplorer.ir import Module
     from irexplorer.notebook.explorer import Explorer
     from irexplorer.trace import Trace
 
@@ -32,6 +35,8 @@ own_code.remember_files()
 def compile(
     source: ProgramSource,
     *example_args: object,
+    kwargs: Mapping[str, object] | None = None,
+    dynamic: DynamicAxes | None = None,
     target: str = "cpu",
     devices: Mapping[str, str] | None = None,
     cpu: str = "host",
@@ -42,9 +47,11 @@ def compile(
 ) -> Program:
     """Compile a program and load it. Call the result, or any public function as its attribute.
 
-    source:       a NumPy function, MLIR text, a `Path`, what `%%mlir` binds, or a step of a trace.
-                  A step, or its text, carries on from its place in the pipeline.
-    example_args: for a function, one for each parameter. Only their shapes and dtypes matter.
+    source:       a NumPy or JAX function, a PyTorch or ONNX model, MLIR text, a `Path`, what `%%mlir` binds,
+                  or a step of a trace. A step, or its text, carries on from its place in the pipeline.
+    example_args: for a function or a model, one for each argument. Of arrays, only shapes and dtypes matter.
+    kwargs:       examples of the arguments that it takes by keyword, as in {"attention_mask": mask}.
+    dynamic:      the axes whose sizes may change from call to call, as in {"x": {0: "batch"}}.
     target:       "cpu"; "vulkan", or "vulkan:1" for the second GPU; "vulkan,cpu" for the first that there is;
                   or "interpreter" to run the IR as it stands, with no passes.
     devices:      names for the devices that the program places work on, as in {"a": "cpu", "b": "vulkan"}.
@@ -61,15 +68,13 @@ def compile(
     with forks.postponed(), collector_paused():
         from irexplorer.api.compiling import compile_source
 
-        scheduled = source
-        if schedule is not None or parameters is not None:
-            from irexplorer.api import schedules, sources
-            from irexplorer.api.parameters import with_parameters
+        def read() -> Module:
+            return _read(source, _request(example_args, kwargs, dynamic), schedule, parameters)
 
-            module = with_parameters(sources.load(source, example_args), parameters)
-            scheduled = schedules.with_schedule(module, schedule)
+        check_example_args(source, example_args)
         options = Options(target, devices, cpu, changes_in(pipeline))
-        program = compile_source(scheduled, example_args, options, cache)
+        is_as_given = schedule is None and dynamic is None and parameters is None
+        program = compile_source(source if is_as_given else None, read, options, cache)
         origins.remember(program, source if parameters is None else None, schedule)
         return program
 
@@ -78,6 +83,7 @@ def jit(
     function: Callable[..., Any] | None = None,
     /,
     *,
+    dynamic: DynamicAxes | None = None,
     target: str = "cpu",
     devices: Mapping[str, str] | None = None,
     cpu: str = "host",
@@ -85,7 +91,7 @@ def jit(
     schedule: ScheduleSource | None = None,
     pipeline: Sequence[Change] | None = None,
 ) -> Callable[..., Any]:
-    """Make a NumPy function compile itself whenever it is called with new shapes or dtypes.
+    """Make a function or a model compile itself whenever it is called with new shapes or dtypes.
 
     Write `@ix.jit`, or `@ix.jit(...)` with the options of `compile`. Arrays and numbers are traced. `None`,
     booleans and strings reach the function as they are, and each new value compiles it again.
@@ -94,9 +100,9 @@ def jit(
 
     options = Options(target, devices, cpu, changes_in(pipeline))
     return (
-        (lambda later: Jitted(later, options, cache, schedule))
+        (lambda later: Jitted(later, options, cache, schedule, dynamic))
         if function is None
-        else Jitted(function, options, cache, schedule)
+        else Jitted(function, options, cache, schedule, dynamic)
     )
 
 
@@ -114,6 +120,8 @@ def trace(
     source: ProgramSource,
     *example_args: object,
     passes: PassSource | Sequence[PassSource] | None = None,
+    kwargs: Mapping[str, object] | None = None,
+    dynamic: DynamicAxes | None = None,
     target: str = "cpu",
     devices: Mapping[str, str] | None = None,
     cpu: str = "host",
@@ -131,13 +139,34 @@ def trace(
     from irexplorer import forks
 
     with forks.postponed():
-        from irexplorer.api import schedules, sources
-        from irexplorer.api.parameters import with_parameters
+        from irexplorer.api.sources import flat_examples
         from irexplorer.api.tracing import record
 
+        check_example_args(source, example_args)
         options = Options(target, devices, cpu, changes_in(pipeline))
-        module = schedules.with_schedule(sources.load(source, example_args), schedule)
-        return record(with_parameters(module, parameters), options, passes, example_args)
+        request = _request(example_args, kwargs, dynamic)
+        module = _read(source, request, schedule, parameters)
+        return record(module, options, passes, flat_examples(module, request))
+
+
+def _request(
+    examples: tuple[object, ...], keywords: Mapping[str, object] | None, dynamic: DynamicAxes | None
+) -> Request:
+    from irexplorer.frontends.importing import Request
+
+    return Request(examples, {} if keywords is None else keywords, {} if dynamic is None else dynamic)
+
+
+def _read(
+    source: ProgramSource,
+    request: Request,
+    schedule: ScheduleSource | None,
+    parameters: ParameterSource | None,
+) -> Module:
+    from irexplorer.api import schedules, sources
+    from irexplorer.api.parameters import with_parameters
+
+    return schedules.with_schedule(with_parameters(sources.load(source, request), parameters), schedule)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

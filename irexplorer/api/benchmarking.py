@@ -10,13 +10,18 @@ import numpy as np
 
 from irexplorer.api import sources
 from irexplorer.api.origins import origin_of
+from irexplorer.api.profiling import profile
 from irexplorer.api.program import Program
 from irexplorer.api.roofs import roof_of
 from irexplorer.api.schedules import with_schedule
 from irexplorer.api.timing import USUAL_SECONDS, measure
 from irexplorer.api.tracing import ProgramTrace, record
 from irexplorer.errors import Error
+from irexplorer.frontends.importing import Request
 from irexplorer.runtime.array import is_on_host
+from irexplorer.runtime.nested_calls import flat
+from irexplorer.runtime.nesting import build
+from irexplorer.runtime.signature import Signature
 from irexplorer.views.benchmark import Benchmark
 
 _NO_IR: Final = "This program's IR is not at hand. For a table of kernels and a roofline, give its source."
@@ -29,18 +34,18 @@ def benchmark(
     arguments: Sequence[object],
     budget: float = USUAL_SECONDS,
 ) -> Benchmark:
-    """The arguments are copied to the device first, and that is not timed."""
+    """There is an argument for each parameter. They are copied to the device first, and that is not timed."""
     program = subject if isinstance(subject, Program) else subject.program
-    call = program[function]
+    call = flat(program[function])
     placed = [program.to_device(each) if each.ndim else each for each in call.signature.check(arguments)]
     timing = measure(lambda: call(*placed), budget)
     result = Benchmark(timing.seconds, timing.share_of_others)
     if program._compiled is None:  # The interpreter runs no kernels.
         return result
-    trace = _traced_again(subject, arguments) if isinstance(subject, Program) else subject
+    trace = _traced_again(subject, call.signature, arguments) if isinstance(subject, Program) else subject
     if trace is None:
         return replace(result, remarks=(_NO_IR,))
-    result = replace(result, profile=trace.profile(*placed, function=function))
+    result = replace(result, profile=profile(trace, trace._options, placed, function))
     options = program._compiled.options
     target, *others = set((options.devices or {"": options.target}).values())
     if others:
@@ -50,7 +55,7 @@ def benchmark(
     return replace(result, roof=roof_of(target if "vulkan" in target else "vulkan"))
 
 
-def _traced_again(program: Program, arguments: Sequence[object]) -> ProgramTrace | None:
+def _traced_again(program: Program, signature: Signature, arguments: Sequence[object]) -> ProgramTrace | None:
     """A trace of the program's source, unless that has gone, or now compiles to other code."""
     source, schedule = origin_of(program)
     if isinstance(source, ProgramTrace):
@@ -58,11 +63,21 @@ def _traced_again(program: Program, arguments: Sequence[object]) -> ProgramTrace
     if source is None or program._compiled is None:
         return None
     try:
-        module = with_schedule(sources.load(source, arguments), schedule)
+        module = with_schedule(sources.load(source, _request_for(source, signature, arguments)), schedule)
         trace = record(module, program._compiled.options, passes=None)
         return trace if _machine_code(trace.program) == _machine_code(program) else None
     except Error:
         return None
+
+
+def _request_for(source: object, signature: Signature, arrays: Sequence[object]) -> Request:
+    """The arrays as examples, nested as the model takes them."""
+    if not callable(source):
+        return Request()
+    if (convention := signature.convention) is None:
+        return Request(tuple(arrays))
+    examples = tuple(build(tree, arrays) for _, tree in convention.arguments)
+    return Request(examples, {name: build(tree, arrays) for name, tree in convention.keywords})
 
 
 def _machine_code(program: Program) -> list[bytes]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -20,6 +20,7 @@ from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Diagnostic, Module, format_ir
 from irexplorer.ir.location import UNKNOWN
 from irexplorer.ir.parameter import weights_in
+from irexplorer.runtime.nested_calls import flat
 from irexplorer.trace import Step, Trace
 from irexplorer.trace.bisection.blame import blame
 from irexplorer.trace.bisection.dispatches import Dispatch
@@ -60,10 +61,13 @@ def bisect(
     function: str | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    keywords: Mapping[str, object] | None = None,
 ) -> Finding | None:
     register_displays()
     with progress.shown():
-        verdict = Bisection(trace, inputs_for(trace, arguments, function), tolerance_of(rtol, atol)).run()
+        verdict = Bisection(
+            trace, inputs_for(trace, arguments, function, keywords), tolerance_of(rtol, atol)
+        ).run()
     if verdict.finding is None and verdict.skipped:
         warnings.warn(f"not every step was checked: {summary_of(verdict.skipped)}", stacklevel=3)
     return verdict.finding
@@ -101,7 +105,7 @@ class Bisection:
         """A program of its own, since a call may change the globals of `trace.program`."""
         assert self._options is not None
         with rewrite.reporting_progress(None):
-            function = build(module, self._options)[self.inputs.function]
+            function = flat(build(module, self._options)[self.inputs.function])
         return as_list(function(*(self.inputs.arguments if arguments is None else arguments)))
 
     def _finding(self, culprit: Culprit, skipped: Sequence[tuple[Step, str]]) -> Finding:

@@ -15,6 +15,7 @@ from irexplorer.api.timing import measure_in_turn
 from irexplorer.api.tracing import ProgramTrace
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.rewrite import collector_paused
+from irexplorer.runtime.nested_calls import flat
 from irexplorer.trace import Diff, Step, Trace
 from irexplorer.trace.benchmark import Timing
 from irexplorer.trace.comparison import Alignment, Figure, Stop, contrast_of, figures_of
@@ -46,10 +47,12 @@ class Comparison:
         """From the first's IR to the second's: after a pass, at a step of either, or else where they part."""
         return contrast_of(*self._stop(step).steps).in_second_ids
 
-    def time(self, *arguments: object, function: str | None = None) -> tuple[float, float]:
+    def time(
+        self, /, *arguments: object, function: str | None = None, **keywords: object
+    ) -> tuple[float, float]:
         """Call the two programs in turn for a second. Gives the median seconds of a call to each."""
         self._is_made_up = False
-        calls = [self._call(trace, arguments, function) for trace in self._alignment.traces]
+        calls = [self._call(trace, arguments, keywords, function) for trace in self._alignment.traces]
         self._timings = measure_in_turn(calls)
         return self._timings[0].median, self._timings[1].median
 
@@ -63,12 +66,14 @@ class Comparison:
         remedy = did_you_mean(str(step), {stop.step.name for stop in stops})
         raise Error(f"neither trace has the step {step!r}", remedy=remedy or "name a pass, or give trace[n]")
 
-    def _call(self, trace: Trace, given: Sequence[object], function: str | None) -> Callable[[], object]:
+    def _call(
+        self, trace: Trace, given: Sequence[object], keywords: dict[str, object], function: str | None
+    ) -> Callable[[], object]:
         """The arguments are copied to the device first, and that is not timed."""
         if not isinstance(trace, ProgramTrace):
             raise Error("a trace that another compiler made has no program to time")
         program = trace.program
-        call = program[function]
+        call = flat(program[function])
 
         def prepared(arguments: Sequence[object]) -> Callable[[], object]:
             placed = [
@@ -77,8 +82,8 @@ class Comparison:
             call(*placed)
             return lambda: call(*placed)
 
-        if given or not call.signature.parameters:
-            return prepared(given)
+        if given or keywords or not call.signature.parameters:
+            return prepared(call.signature.flatten(given, keywords))
         if fit(trace.example_arguments, call.signature):
             return prepared(trace.example_arguments)
         self._is_made_up = True

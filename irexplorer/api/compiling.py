@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from irexplorer import weights
 from irexplorer.api import files, own_code
 from irexplorer.api.cache import Cache, key_of
-from irexplorer.api.options import Options, check_example_args
+from irexplorer.api.options import Options
 from irexplorer.api.program import Program, load_program
 from irexplorer.api.saved_programs import Compiled
 from irexplorer.errors import own_faults_reported
@@ -23,19 +23,13 @@ if TYPE_CHECKING:
     from irexplorer.ir import Module
 
 
-def compile_source(
-    source: object, example_args: Sequence[object], options: Options, use_cache: bool
-) -> Program:
-    """Compile any `ProgramSource`."""
+def compile_source(source: object, read: Callable[[], Module], options: Options, use_cache: bool) -> Program:
+    """Compile any `ProgramSource`, which `read` gives the module of.
 
-    def read() -> Module:
-        from irexplorer.api import sources
-
-        return sources.load(source, example_args)
-
-    check_example_args(example_args)
+    A model's file is imported every time, since its weights may lie in other files that only it names.
+    """
     match source:
-        case os.PathLike():
+        case os.PathLike() if not files.names_model(source):
             return compile_bytes(files.read_bytes(Path(source)), str(Path(source)), options, use_cache)
         case bytes():
             return compile_bytes(source, "<input>", options, use_cache)

@@ -68,7 +68,7 @@ def open_dump(path: object) -> OpenedDump:
 
 def names_dump(source: object) -> bool:
     """Whether a source is the path of a dump. A `.mlir` file with one header is a program."""
-    if not isinstance(source, os.PathLike):
+    if not isinstance(source, os.PathLike) or files.names_model(source):
         return False
     path, headers, tail = Path(os.fsdecode(source)), 0, b""
     with suppress(OSError, ValueError, EOFError, zlib.error):

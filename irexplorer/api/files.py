@@ -38,6 +38,19 @@ def output_path(path: object, what: str, suffixes: Collection[str]) -> Path:
     return Path(path)
 
 
+def names_model(source: object) -> bool:
+    """Whether a source is the path of another framework's model."""
+    return isinstance(source, os.PathLike) and os.fsdecode(source).lower().endswith((".onnx", ".pt2"))
+
+
+def check_readable(path: Path) -> None:
+    """For a file that another library will read, whose own errors might not name it."""
+    try:
+        path.open("rb").close()
+    except (OSError, ValueError):
+        read_bytes(path)
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:

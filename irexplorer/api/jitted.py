@@ -1,32 +1,43 @@
-"""Functions that compile themselves when they are called."""
+"""Functions and models that compile themselves when they are called."""
 
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from irexplorer import forks
+from irexplorer.api import sources
 from irexplorer.api.compiling import compile_module
 from irexplorer.api.options import Options
 from irexplorer.api.schedules import with_schedule
 from irexplorer.errors import Error
-from irexplorer.frontends.numpy import ArrayType, trace_function
-from irexplorer.frontends.numpy.array import holds_traced
+from irexplorer.frontends.importing.recognition import is_model
+from irexplorer.frontends.importing.request import DynamicAxes, Request, layout_of
+from irexplorer.frontends.numpy import TracedArray
 from irexplorer.runtime import DeviceArray
+from irexplorer.runtime.nested_calls import NestedFunction
+from irexplorer.runtime.nesting import Slot, is_array, is_stackable, tree_of
 
 _ARRAYS = frozenset([np.ndarray, DeviceArray])
+_NUMBERS = frozenset([int, float, complex])
 
 
 class Jitted:
-    """A NumPy function, with a compiled program for each signature that it has been called with."""
+    """A function or a model, with a compiled program for each signature that it has been called with."""
 
     def __init__(
-        self, function: Callable[..., Any], options: Options, use_cache: bool, schedule: object = None
+        self,
+        function: Any,
+        options: Options,
+        use_cache: bool,
+        schedule: object = None,
+        dynamic: DynamicAxes | None = None,
     ) -> None:
-        if not callable(function):
+        if not is_model(function):
             raise Error(
                 f"ix.jit takes a function, not a value of type {type(function).__name__}",
                 remedy='give options by name, as in @ix.jit(target="cpu"); for MLIR, use ix.compile',
@@ -34,7 +45,10 @@ class Jitted:
         functools.update_wrapper(self, function, updated=())
         self._function, self._options, self._use_cache = function, options, use_cache
         self._schedule = schedule
-        self._programs: dict[Hashable, Callable[..., Any]] = {}
+        self._dynamic = Request(dynamic={} if dynamic is None else dynamic).dynamic
+        self._programs: dict[Hashable, list[NestedFunction]] = {}
+        """By the first part of `_Arguments.identity`."""
+        self._by_identity: dict[Hashable, NestedFunction] = {}
         self._by_layouts: dict[Hashable, Callable[..., Any]] = {}
         self._compiling = forks.Lock()
 
@@ -42,36 +56,35 @@ class Jitted:
         # Most calls pass arrays alone, and their shapes and dtypes are much quicker to get than a signature.
         layouts = tuple([(each.shape, each.dtype) for each in arguments if type(each) in _ARRAYS])
         are_arrays = len(layouts) == len(arguments) and not keywords
-        if are_arrays and (program := self._by_layouts.get(layouts)):
-            return program(*arguments)
-        given = [*arguments, *keywords.values()]
-        if holds_traced(given):  # Another function is being traced, and this one becomes part of it.
+        if are_arrays and (known := self._by_layouts.get(layouts)):
+            return known(*arguments)
+        given = _Arguments(arguments, keywords)
+        if given.are_traced():  # Another function is being traced, and this one becomes part of it.
             return self._function(*arguments, **keywords)
-        positional = tuple(map(_kind_of, range(len(arguments)), arguments))
-        named = {name: _kind_of(name, each) for name, each in keywords.items()}
-        signature = positional, tuple(named.items())
-        if signature not in self._programs:
+        identity = given.identity()
+        program = self._by_identity.get(identity)
+        if program is None or (given.has_numbers and not _holds_for(program, arguments, keywords)):
             with self._compiling:
-                if signature not in self._programs:
-                    self._programs[signature] = self._compile(positional, named)
+                program = self._by_identity[identity] = self._program_for(identity[0], arguments, keywords)
         if are_arrays:
-            self._by_layouts[layouts] = self._programs[signature]
-        return self._programs[signature](*(each for each in given if not _is_fixed(each)))
+            self._by_layouts[layouts] = program.flat if program.is_flat else program
+        return program(*arguments, **keywords)
+
+    def _program_for(
+        self, kind: Hashable, arguments: tuple[Any, ...], keywords: Mapping[str, object]
+    ) -> NestedFunction:
+        """One that was compiled for other sizes serves too, if those are dynamic."""
+        alike = self._programs.setdefault(kind, [])
+        if found := next((each for each in alike if _takes(each, arguments, keywords)), None):
+            return found
+        alike.append(self._compile(Request(arguments, keywords, self._dynamic, is_call=True)))
+        return alike[-1]
 
     @forks.postponed()
-    def _compile(self, positional: Sequence[object], named: Mapping[str, object]) -> Callable[..., Any]:
-        module, container = trace_function(self._function, positional, named)
-        module = with_schedule(module, self._schedule)
-        main: Callable[..., Any] = compile_module(module, self._options, self._use_cache)["main"]
-        if container is None:
-            return main
-        pack = getattr(container, "_make", container)  # A named tuple is made by `_make`.
-
-        def packed(*arguments: object) -> Any:
-            results = main(*arguments)
-            return pack(results if isinstance(results, tuple) else [results])
-
-        return packed
+    def _compile(self, request: Request) -> NestedFunction:
+        module = with_schedule(sources.load(self._function, request), self._schedule)
+        main: NestedFunction = compile_module(module, self._options, self._use_cache)["main"]
+        return main
 
     def __repr__(self) -> str:
         return f"ix.jit({self._function!r})"
@@ -86,10 +99,50 @@ class Jitted:
         return self
 
 
-def _is_fixed(argument: object) -> bool:
-    """Whether an argument is a choice for Python to act on, so that each value has a program of its own."""
-    return argument is None or isinstance(argument, bool | str)
+class _Arguments:
+    """The arrays and numbers of a call, and how they nest."""
+
+    def __init__(self, arguments: Sequence[object], keywords: Mapping[str, object]) -> None:
+        self._leaves: list[tuple[Any, str]] = []
+        self.has_numbers = False
+        named: list[tuple[object, object]] = [*enumerate(arguments), *keywords.items()]
+        self._trees = tuple((name, tree_of(each, f"argument {name!r}", self._slot)) for name, each in named)
+
+    def _slot(self, value: Any, path: str) -> Slot | None:
+        is_plain = type(value) in _NUMBERS or (is_stackable(value) and _holds_only_numbers(value))
+        if not (is_plain or is_array(value) or hasattr(value, "__array__")) or isinstance(value, type):
+            return None
+        self.has_numbers |= is_plain
+        self._leaves.append((value, path))
+        return Slot(len(self._leaves) - 1)
+
+    def are_traced(self) -> bool:
+        traced = TracedArray, getattr(sys.modules.get("jax.core"), "Tracer", TracedArray)
+        return any(isinstance(leaf, traced) for leaf, _ in self._leaves)
+
+    def identity(self) -> tuple[Hashable, Hashable]:
+        """All but the shapes, and the shapes. A number differs from an array, whose dtype is not weak."""
+        layouts = [layout_of(leaf, path) for leaf, path in self._leaves]
+        are_weak = tuple(type(leaf) in _NUMBERS for leaf, _ in self._leaves)
+        shapes, dtypes = (tuple(layout[part] for layout in layouts) for part in (0, 1))
+        return (self._trees, dtypes, are_weak), shapes
 
 
-def _kind_of(place: int | str, argument: object) -> Hashable:
-    return argument if _is_fixed(argument) else ArrayType.of(argument, f"argument {place!r}")
+def _holds_only_numbers(value: object) -> bool:
+    return all(map(_holds_only_numbers, value)) if isinstance(value, list | tuple) else not is_array(value)
+
+
+def _holds_for(program: NestedFunction, arguments: Sequence[object], keywords: Mapping[str, object]) -> bool:
+    """Whether the numbers that the front end took as fixed, as PyTorch's does, have their values."""
+    try:
+        program.signature.flatten(arguments, keywords)
+    except Error:
+        return False
+    return True
+
+
+def _takes(program: NestedFunction, arguments: Sequence[object], keywords: Mapping[str, object]) -> bool:
+    if not _holds_for(program, arguments, keywords):
+        return False
+    arrays = zip(program.signature.flatten(arguments, keywords), program.signature.parameters, strict=True)
+    return all(parameter.admits(layout_of(array, "an argument")[0]) for array, parameter in arrays)

@@ -77,10 +77,13 @@ def _maps_names(devices: object) -> bool:
     return isinstance(devices, Mapping) and all(isinstance(x, str) for x in [*devices, *devices.values()])
 
 
-def check_example_args(arguments: Sequence[object]) -> None:
-    """Catch `compile(text, "interpreter")`, which would otherwise compile for the CPU in silence."""
+def check_example_args(source: object, arguments: Sequence[object]) -> None:
+    """Catch `compile(text, "interpreter")`, which would otherwise compile for the CPU in silence.
+
+    A function may take a string, so there only a target's name is taken for that mistake.
+    """
     for argument in arguments:
-        if isinstance(argument, str):
+        if isinstance(argument, str) and (argument in TARGETS or not callable(source)):
             raise Error(
                 f"{argument!r} is not an example argument", remedy='give options by name, as in target="cpu"'
             )

@@ -52,8 +52,12 @@ class _Timed:
 _timed: WeakKeyDictionary[Trace, _Timed] = WeakKeyDictionary()
 
 
+def signature_in(trace: Trace, options: Options, function: str | None) -> Signature:
+    return choose_function(_program(trace, options).loaded.functions, function).signature
+
+
 def profile(trace: Trace, options: Options, arguments: Sequence[object], function: str | None) -> Profile:
-    """Warm up, time a few calls and keep the median one."""
+    """Warm up, time a few calls and keep the median one. There is an argument for each parameter."""
     timed = _program(trace, options)
     call = choose_function(timed.loaded.functions, function), arguments
     result = _measure(trace, *call)

@@ -13,6 +13,8 @@ from irexplorer.api import saved_programs
 from irexplorer.api.saved_programs import Compiled
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.runtime import LoadedModule, ProgramImage
+from irexplorer.runtime.nested_calls import as_written
+from irexplorer.runtime.nesting import map_arrays
 from irexplorer.runtime.signature import choose_function
 
 if TYPE_CHECKING:
@@ -54,7 +56,9 @@ class Program:
         """`compiled` is what was loaded. The interpreter has none."""
         self._loaded, self._compiled = loaded, compiled
         self._target = compiled.options.target if compiled else "interpreter"
-        self._functions: Mapping[str, Any] = loaded.functions
+        self._functions: Mapping[str, Any] = {
+            name: as_written(each) for name, each in loaded.functions.items()
+        }
         # As plain attributes, functions cost nothing to look up, and complete on Tab.
         free = self._functions.keys() - dir(self)
         vars(self).update({name: self._functions[name] for name in free})
@@ -80,8 +84,11 @@ class Program:
             raise NoSuchFunction(error.message, remedy=error.remedy) from None
 
     def to_device(self, value: object) -> Any:
-        """A copy of an array on the device, which calls can then take with no further work."""
-        return self._loaded.to_device(value)
+        """A copy of an array on the device, which calls can then take with no further work.
+
+        Given a dictionary or another nest of arrays, it copies each.
+        """
+        return map_arrays(self._loaded.to_device, value)
 
     def save(self, *arguments: Any, path: str | os.PathLike[str] | None = None) -> Any:
         """`save(path)` writes an `.irx` file, which `ix.load` opens without the compiler.

@@ -19,6 +19,7 @@ from irexplorer.api import files, saved_weights
 from irexplorer.api.options import Options
 from irexplorer.errors import Error
 from irexplorer.runtime import ProgramImage, Signature, ValueType, drivers, vulkan
+from irexplorer.runtime.convention import Convention
 from irexplorer.runtime.cpu import describe_cpu
 from irexplorer.runtime.cpu.executable import check_object
 from irexplorer.runtime.imports import IMPORTS, SUPPORT
@@ -29,7 +30,7 @@ from irexplorer.weights import dtype_named
 PROGRAM_VERSION: Final = 2
 """Users keep these files. Raise this when an older release would misread one, and go on reading the old.
 
-Version 2 adds weights. A program that has none is written as version 1.
+Version 2 adds weights and nested calls. A program that has neither is written as version 1.
 """
 
 _SPIRV_MAGIC: Final = b"\x03\x02\x23\x07"
@@ -60,7 +61,9 @@ def write(compiled: Compiled, path: Path, notes: Mapping[str, Any] | None = None
     digests = [hashlib.sha256(data).hexdigest() for data in contents]
     manifest = {
         "format": files.PROGRAM_FORMAT,
-        "version": PROGRAM_VERSION if weights else 1,
+        "version": PROGRAM_VERSION
+        if weights or any(each.convention for each in image.exports.values())
+        else 1,
         "options": compiled.options.as_json(),
         "platform": compiled.platform,
         # An object file ends each symbol's name with a zero byte.
@@ -161,6 +164,7 @@ def _stored_signature(signature: Signature) -> dict[str, Any]:
         "parameters": stored(signature.parameters),
         "results": stored(signature.results),
         "takes_list": isinstance(signature, ListSignature),
+        **({"convention": str(signature.convention)} if signature.convention else {}),
     }
 
 
@@ -170,4 +174,6 @@ def _signature(stored: Mapping[str, Any]) -> Signature:
         return ValueType(dtype_named(each["dtype"]), shape, each["text"])
 
     parameters, results = (tuple(map(value_type, stored[key])) for key in ("parameters", "results"))
-    return (ListSignature if stored.get("takes_list") else Signature)(stored["name"], parameters, results)
+    convention = Convention.parse(stored["convention"]) if "convention" in stored else None
+    kind = ListSignature if stored.get("takes_list") else Signature
+    return kind(stored["name"], parameters, results, convention)

@@ -5,24 +5,29 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import irexplorer.dialects  # noqa: F401  (lets the parser find dialects)
 from irexplorer import ir
-from irexplorer.api.files import read_bytes
-from irexplorer.api.options import check_example_args
+from irexplorer.api.files import check_readable, read_bytes
 from irexplorer.api.program import Program
 from irexplorer.api.source_text import decode, tidy
 from irexplorer.api.split_files import join_parts
 from irexplorer.collector import collector_paused
+from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import Error, own_faults_reported
+from irexplorer.frontends.importing import Request
+from irexplorer.frontends.importing.recognition import import_model, is_model
 from irexplorer.ir.dialect import dialect_of
+from irexplorer.runtime.convention import CONVENTION
+from irexplorer.runtime.reflection import signature_of
 
 if TYPE_CHECKING:
     from irexplorer.trace import Step
 
-_FILE_NAME = re.compile(r"[^\n{}%]*\.mlir(bc)?")
+_FILE_NAME = re.compile(r"[^\n{}%]*\.(mlir|mlirbc|onnx|pt2)")
 _SAVED_NAME = re.compile(r"[^\n{}%]*\.irx(trace)?")
 
 
@@ -56,12 +61,23 @@ class IR:
         return ir_html(self._module)
 
 
-ProgramSource: TypeAlias = "str | bytes | os.PathLike[str] | IR | Step | ir.Module | Callable[..., object]"
+ProgramSource: TypeAlias = (
+    "str | bytes | os.PathLike[str] | IR | Step | ir.Module | Callable[..., object] | Any"
+)
+"""A model that is not a function, such as an `onnx.ModelProto`, has a type that we cannot name here."""
 
 
-def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
-    """The module of any `ProgramSource`. Only a function needs examples, since MLIR states its own types."""
-    check_example_args(example_args)
+def load(source: object, request: Request | Sequence[object] = ()) -> ir.Module:
+    """The module of any `ProgramSource`. Only a model needs examples, since MLIR states its own types."""
+    request = request if isinstance(request, Request) else Request(tuple(request))
+    if not isinstance(source, Program) and is_model(source):
+        if isinstance(source, os.PathLike):
+            check_readable(Path(source))
+        return import_model(source, request)
+    if request.dynamic:
+        raise Error(
+            "dynamic= is for functions and models", remedy="in MLIR, write ? for a size: tensor<?x4xf32>"
+        )
     match source:
         case IR():
             return _as_now_declared(source.module)
@@ -84,20 +100,25 @@ def load(source: object, example_args: Sequence[object] = ()) -> ir.Module:
             )
         case str():
             return read(tidy(ir.Source(source)))
-        case _ if callable(source) and not isinstance(source, Program):
-            from irexplorer.frontends.numpy import ArrayType, trace_function
-
-            types = [ArrayType.of(each, f"example argument {i}") for i, each in enumerate(example_args)]
-            return trace_function(source, types, {}).module
     from irexplorer.trace import Step
 
     if isinstance(source, Step):
         return _as_now_declared(source.compilable_module)
     raise Error(
         f"cannot read a program from a value of type {type(source).__name__}",
-        remedy="pass a NumPy function, MLIR text, a pathlib.Path, a name bound by %%mlir, "
-        "or a step of a trace; for JAX, the text is jax.jit(f).lower(*args).as_text()",
+        remedy="pass a NumPy or JAX function, a PyTorch or ONNX model, MLIR text, a pathlib.Path, "
+        "a name bound by %%mlir, or a step of a trace",
     )
+
+
+def flat_examples(module: ir.Module, request: Request) -> Sequence[object]:
+    """An example for each parameter of a module's `@main`; or none, if they cannot be told apart."""
+    for op in module.children():
+        if CONVENTION in op.attributes and isinstance(op, FunctionLike):
+            with suppress(Error):
+                return signature_of(op).flatten(request.examples, request.keywords)
+            return ()
+    return request.examples
 
 
 def _as_now_declared(module: ir.Module) -> ir.Module:

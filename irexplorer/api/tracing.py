@@ -41,6 +41,7 @@ class ProgramTrace(Trace):
     """Every step of one compilation, by index or by pass name, and the program that it leads to."""
 
     example_arguments: Sequence[object] = ()
+    """One for each parameter, however the examples were nested."""
     _fork: Fork | None = None
 
     def __init__(self, module: Module, steps: Sequence[Step], options: Options) -> None:
@@ -54,9 +55,10 @@ class ProgramTrace(Trace):
         origins.remember(program, self)
         return program
 
-    def profile(self, *arguments: object, function: str | None = None) -> Profile:
+    def profile(self, /, *arguments: object, function: str | None = None, **keywords: object) -> Profile:
         """Warm up, then time a call command by command. An open explorer shows it in its Timeline tab."""
-        return profiling.profile(self, self._options, arguments, function)
+        arrays = profiling.signature_in(self, self._options, function).flatten(arguments, keywords)
+        return profiling.profile(self, self._options, arrays, function)
 
     def profile_examples(self) -> Profile:
         """The same on the arguments that the program was traced with, or else on made-up ones."""
@@ -64,10 +66,12 @@ class ProgramTrace(Trace):
 
     def bisect(
         self,
+        /,
         *arguments: object,
         function: str | None = None,
         rtol: float | None = None,
         atol: float | None = None,
+        **keywords: object,
     ) -> Finding | None:
         """The first step that changes the results, makes the program fail or fails itself; or None.
 
@@ -77,7 +81,7 @@ class ProgramTrace(Trace):
         """
         from irexplorer.api.bisecting import bisect
 
-        return bisect(self, arguments, function, rtol, atol)
+        return bisect(self, arguments, function, rtol, atol, keywords)
 
     def schedule(self, kernel: str | None = None) -> str:
         """The schedule of each kernel, or of the one named, as a script to edit and pass as `schedule=`."""

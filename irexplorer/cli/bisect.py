@@ -19,7 +19,7 @@ from irexplorer.cli.values import parse_value
 from irexplorer.errors import Error
 from irexplorer.ir.strings import plural
 from irexplorer.trace import Trace
-from irexplorer.trace.inputs import inputs_for, signature_in
+from irexplorer.trace.inputs import flat_inputs, signature_in
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,7 +44,7 @@ def main(arguments: Namespace) -> int:
         if arguments.input:
             signature.check_count(arguments.input)
         given = list(map(parse_value, arguments.input, signature.parameters))
-        verdict = Bisection(trace, inputs_for(trace, given, arguments.function), tolerance, plugins).run()
+        verdict = Bisection(trace, flat_inputs(trace, signature, given), tolerance, plugins).run()
     if verdict.finding is None:
         print(verdict.headline(), *(f"  {label}: {fact}" for label, fact in verdict.evidence()), sep="\n")
         return 0

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from irexplorer.api.files import read_bytes, read_stream
+from irexplorer.api.files import names_model, read_bytes, read_stream
 from irexplorer.api.options import Options
 from irexplorer.cli import own_passes, progress
 from irexplorer.errors import Error
 from irexplorer.ir import Module, Source, format_ir
 from irexplorer.rewrite import Step, run_pipeline
 
-FILE_HELP = "MLIR text; without a file, or with -, standard input"
+FILE_HELP = "MLIR text, or a .onnx or .pt2 model; without a file, or with -, standard input"
 
 
 def read_input(file: str) -> Source:
@@ -74,14 +74,18 @@ def with_named_parameters(module: Module, arguments: Namespace) -> Module:
     return with_parameters(module, arguments.parameters and list(map(source, arguments.parameters)))
 
 
+def read_module(file: str) -> Module:
+    """The input, whether it is MLIR or a model."""
+    from irexplorer.api.sources import load, read
+
+    return load(Path(file)) if names_model(Path(file)) else read(read_input(file))
+
+
 def read_scheduled(arguments: Namespace) -> Module:
     """The input, with the schedule and the weights that the flags name."""
     from irexplorer.api.schedules import with_schedule
-    from irexplorer.api.sources import read
 
-    return with_schedule(
-        with_named_parameters(read(read_input(arguments.file)), arguments), arguments.schedule
-    )
+    return with_schedule(with_named_parameters(read_module(arguments.file), arguments), arguments.schedule)
 
 
 def target_options(arguments: Namespace) -> Options:

@@ -13,7 +13,6 @@ from pathlib import Path
 from irexplorer.api.dumps import names_dump, open_dump
 from irexplorer.api.loading import load_trace, names_saved_file
 from irexplorer.api.options import Options
-from irexplorer.api.sources import read
 from irexplorer.api.tracing import PassFailed, record, trace_path
 from irexplorer.cli import common, progress
 from irexplorer.errors import Error
@@ -47,7 +46,7 @@ def main(arguments: Namespace) -> int:
     try:
         with progress.shown():
             trace = record(
-                common.with_named_parameters(read(common.read_input(arguments.file)), arguments),
+                common.with_named_parameters(common.read_module(arguments.file), arguments),
                 options,
                 passes=None,
             )

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from irexplorer.api.compiling import compile_bytes, compile_module
+from irexplorer.api.files import names_model
 from irexplorer.api.loading import load_saved_program, names_saved_file
 from irexplorer.api.options import Options
 from irexplorer.api.program import Program
@@ -20,6 +21,7 @@ from irexplorer.cli import common, progress
 from irexplorer.cli.values import format_value, npy_bytes, parse_value
 from irexplorer.errors import Error
 from irexplorer.ir.strings import plural
+from irexplorer.runtime.nested_calls import flat
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    function = _program(arguments)[arguments.function]
+    function = flat(_program(arguments)[arguments.function])
     signature = function.signature
     signature.check_count(arguments.input)
     outputs = arguments.output or ["-"] * len(signature.results)
@@ -61,7 +63,7 @@ def _program(arguments: Namespace) -> Program:
             )
         return load_saved_program(arguments.file)
     with progress.shown():
-        if arguments.schedule or arguments.parameters:
+        if arguments.schedule or arguments.parameters or names_model(Path(arguments.file)):
             return compile_module(common.read_scheduled(arguments), options, not arguments.no_cache)
         return compile_bytes(*common.input_bytes(arguments.file), options, not arguments.no_cache)
 

@@ -19,6 +19,7 @@ from irexplorer.ir import (
     element_type,
 )
 from irexplorer.ir.types import leaves
+from irexplorer.runtime.nested_calls import as_written
 from irexplorer.runtime.reflection import signature_of
 from irexplorer.runtime.signature import ValueType, as_array, choose_function
 
@@ -67,9 +68,9 @@ class InterpretedFunction:
         return results[0] if len(results) == 1 else results or None
 
 
-def run(module: Module, *arguments: object, function: str | None = None) -> Any:
+def run(module: Module, /, *arguments: object, function: str | None = None, **keywords: object) -> Any:
     """Load a module and call one of its public functions."""
-    return choose_function(InterpretedModule(module).functions, function)(*arguments)
+    return as_written(choose_function(InterpretedModule(module).functions, function))(*arguments, **keywords)
 
 
 def _as_declared(array: Any, type_: Type) -> Any:

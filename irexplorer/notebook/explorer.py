@@ -101,17 +101,19 @@ class Explorer(anywidget.AnyWidget):
             views.graph_of(moment_of(self.trace, self.step, self.rewrite, since).diff, trace=self.trace)
         )
 
-    def show_values(self, *arguments: object, function: str | None = None) -> None:
+    def show_values(self, /, *arguments: object, function: str | None = None, **keywords: object) -> None:
         """Show on the graph what each step computes from these arguments, or else from the examples."""
-        inputs = inputs_for(self.trace, arguments, function)
+        inputs = inputs_for(self.trace, arguments, function, keywords)
         with self._lock:
             self._answers.values.give(inputs._replace(arguments=[each.copy() for each in inputs.arguments]))
         self._inputs += 1
 
-    def bisect(self, *arguments: object, function: str | None = None) -> Finding | None:
+    def bisect(
+        self, /, *arguments: object, function: str | None = None, **keywords: object
+    ) -> Finding | None:
         """Go to the first step that is wrong, and say how. The arguments are those of `trace.bisect`."""
         with self._lock:
-            self._bisect(inputs_for(self.trace, arguments, function))
+            self._bisect(inputs_for(self.trace, arguments, function, keywords))
         return self.finding
 
     def close(self) -> None:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 import keyword
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
@@ -21,12 +24,15 @@ from irexplorer.api.sources import IR
 from irexplorer.api.timing import USUAL_SECONDS, read_budget
 from irexplorer.api.tracing import ProgramTrace
 from irexplorer.errors import Error, did_you_mean
+from irexplorer.frontends.importing.recognition import is_model
 from irexplorer.ir import Source
 from irexplorer.notebook.explorer import Explorer
 from irexplorer.trace import Diff, Step
 from irexplorer.views.benchmark import Benchmark
 
 _PASS_BEING_TYPED = re.compile(r"\s*%%?opt\s(?:.*[\s,(])?(-{0,2})([\w-]*)")
+_KEYWORD = re.compile(r"(?P<name>\w+)=(?P<value>[^=].*)")
+_MODEL_FILE = re.compile(r"[^\s'\"(]+\.(onnx|pt2)(?!\S)")
 _FLAG = re.compile(
     r"--(?:(?P<switch>brief)|(?P<name>[\w-]+)(?:[=\s]\s*(?P<value>\S*))?)(?!\S)\s*(?P<rest>.*)"
 )
@@ -99,15 +105,21 @@ class IrMagics(Magics):
     def explore(self, line: str) -> Explorer:
         """Step through the compilation of a program, each pass as a graph with its diff.
 
-            %explore m          %explore --target=vulkan m
+            %explore m          %explore --target=vulkan m          %explore model x mask=y
 
-        `m` is anything that ix.explore takes: IR, text, a Path, a trace or a step. If a pass fails, it
-        opens on the steps before it, with the error.
+        `m` is anything that ix.explore takes: IR, text, a Path, a trace or a step; a function or a model,
+        followed by examples; or the name of a .onnx or .pt2 file. If a pass fails, it opens on the steps
+        before it, with the error.
         """
         options, line = self._flags(line, "%explore")
         if not line:
             raise Error("%explore needs a program", remedy="write %explore m, where %%mlir m bound the name")
-        return api.explore(self._value(line), **options)
+        if _is_expression(line) and not _MODEL_FILE.match(line):
+            return api.explore(self._value(line), **options)
+        callee, *words = line.split()
+        examples, keywords = self._arguments(words)
+        options |= {"kwargs": keywords} if keywords else {}
+        return api.explore(self._source(callee), *examples, **options)
 
     @no_var_expand
     @line_magic
@@ -116,15 +128,15 @@ class IrMagics(Magics):
 
             %irun m x y          %irun m.f x 2.5          result = %irun program x y
 
-        `m` is IR, text, a Path, a NumPy function, a trace or a program; `m.f` picks its function @f.
+        `m` is IR, text, a Path, a function, a model, a trace or a program; `m.f` picks its function @f.
         It is compiled for the CPU, unless the line starts as in `%irun --target=vulkan m x y`.
         `--schedule=s` compiles it with the transform script in the variable `s`.
         A step of a trace is interpreted as it stands.
-        Each argument is a Python variable, or an expression without spaces.
+        Each argument is a Python variable, or an expression without spaces; `mask=m` goes by keyword.
         """
         options, line = self._flags(line, "%irun")
-        subject, name, arguments = self._call("%irun", line, options, api.compile)
-        return (subject if isinstance(subject, Program) else subject.program)[name](*arguments)
+        subject, name, arguments, keywords = self._call("%irun", line, options, api.compile)
+        return (subject if isinstance(subject, Program) else subject.program)[name](*arguments, **keywords)
 
     @no_var_expand
     @line_magic
@@ -139,21 +151,22 @@ class IrMagics(Magics):
         flags, line = self._flags(line, "%ibench", "seconds", "brief")
         is_brief = flags.pop("brief", None) is not None
         budget = read_budget(flags.pop("seconds")) if "seconds" in flags else USUAL_SECONDS
-        subject, name, arguments = self._call("%ibench", line, flags, api.trace)
-        return replace(benchmark(subject, name, arguments, budget), is_brief=is_brief)
+        subject, name, arguments, keywords = self._call("%ibench", line, flags, api.trace)
+        program = subject if isinstance(subject, Program) else subject.program
+        arrays = program[name].signature.flatten(arguments, keywords)
+        return replace(benchmark(subject, name, arrays, budget), is_brief=is_brief)
 
     def _flags(self, line: str, magic: str, *own: str) -> tuple[dict[str, Any], str]:
         """The options of a compilation, and the magic's own flags; and the rest of the line."""
-        flags, line = _split_flags(_without_comment(line), magic, ["target", "schedule", *own])
+        flags, line = _split_flags(_without_comment(line), magic, ["target", "schedule", "dynamic", *own])
         if "target" in flags:
             flags["target"] = flags["target"].strip("'\"")
-        if "schedule" in flags:
-            flags["schedule"] = self._value(flags["schedule"])
+        flags |= {name: self._value(flags[name]) for name in ("schedule", "dynamic") if name in flags}
         return flags, line
 
     def _call(
         self, magic: str, line: str, options: dict[str, Any], make: Callable[..., Program | ProgramTrace]
-    ) -> tuple[Program | ProgramTrace, str | None, list[Any]]:
+    ) -> tuple[Program | ProgramTrace, str | None, list[Any], dict[str, Any]]:
         """The program, the function's name and the arguments that a line names. `make` compiles a source."""
         if not line:
             raise Error(
@@ -161,17 +174,32 @@ class IrMagics(Magics):
             )
         callee, *words = line.split()
         source, name = self._callee(callee)
-        arguments = [self._value(word) for word in words]
+        arguments, keywords = self._arguments(words)
         if not isinstance(source, Program | ProgramTrace):
-            examples = arguments if callable(source) else []
+            examples = arguments if is_model(source) else []
+            options = {**options, "kwargs": keywords if is_model(source) else None}
             usual = "interpreter" if isinstance(source, Step) and "schedule" not in options else "cpu"
             source = make(source, *examples, **{"target": usual, **options})
         elif options:
             remedy = f"drop --{next(iter(options))}, or give the program's source"
             raise Error(f"{callee} is compiled already", remedy=remedy)
-        return source, name, arguments
+        return source, name, arguments, keywords
+
+    def _arguments(self, words: Sequence[str]) -> tuple[list[Any], dict[str, Any]]:
+        named = {word: found for word in words if (found := _KEYWORD.fullmatch(word))}
+        keywords = {found["name"]: self._value(found["value"]) for found in named.values()}
+        return [self._value(word) for word in words if word not in named], keywords
+
+    def _source(self, word: str) -> Any:
+        """`model.onnx` is a file, unless `model` is a variable with such an attribute."""
+        owner, _, suffix = word.rpartition(".")
+        if _MODEL_FILE.fullmatch(word) and not hasattr(self.shell.user_ns.get(owner), suffix):
+            return Path(word)
+        return self._value(word)
 
     def _callee(self, word: str) -> tuple[Any, str | None]:
+        if _MODEL_FILE.fullmatch(word):
+            return self._source(word), None
         owner, _, name = word.rpartition(".")
         source = self._value(owner) if owner.isidentifier() else None
         names_function = isinstance(source, ProgramTrace) and not hasattr(type(source), name)
@@ -217,6 +245,12 @@ def complete_pass_names(context: CompletionContext) -> SimpleMatcherResult:
     # A one-line `%opt` ends in a variable, so Python's own completions stay on offer there.
     alone = bool(names) and context.text_until_cursor.lstrip().startswith("%%")
     return {"completions": [SimpleCompletion(name, type="pass") for name in names], "suppress": alone}
+
+
+def _is_expression(line: str) -> bool:
+    with suppress(SyntaxError):
+        return bool(ast.parse(line, mode="eval"))
+    return len(line.split()) == 1
 
 
 def _without_comment(line: str) -> str:

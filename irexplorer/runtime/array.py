@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
-from irexplorer.runtime import buffers, contexts, objects, vm
+from irexplorer.runtime import buffers, contexts, dlpack, objects, vm
 from irexplorer.runtime.buffers import Buffer
 from irexplorer.runtime.context import Context, take_error
 from irexplorer.runtime.device import HOST_MEMORY, Device, Storage
@@ -107,9 +107,16 @@ class DeviceArray(NDArrayOperatorsMixin):
         return np.array, (self.to_numpy(),)
 
     def __dlpack__(self, **options: Any) -> Any:
-        return self.to_numpy().__dlpack__(**options)
+        """Share the memory with another library. From a GPU, it gets a copy of its own."""
+        if is_on_host(self):
+            return dlpack.to_capsule(self.to_numpy(), **options)
+        if options.get("copy") is False:
+            raise BufferError("an array on a GPU can reach another library only as a copy")
+        return dlpack.to_capsule(self.to_numpy().copy(), **options)
 
-    __dlpack_device__ = _like_numpy(np.ndarray.__dlpack_device__)
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.HOST
+
     __getitem__ = _like_numpy(operator.getitem)
     __contains__ = _like_numpy(operator.contains)
     __index__ = _like_numpy(operator.index)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from irexplorer.dialects import util
 from irexplorer.dialects.interfaces import FunctionLike
+from irexplorer.errors import Error
 from irexplorer.ir import (
     DYNAMIC,
     AttributeParser,
@@ -18,6 +19,7 @@ from irexplorer.ir import (
     like,
 )
 from irexplorer.ir.types import leaves
+from irexplorer.runtime.convention import CONVENTION, Convention
 from irexplorer.runtime.lists import ListSignature
 from irexplorer.runtime.signature import Signature, ValueType
 
@@ -60,8 +62,24 @@ def signature_of(function: FunctionLike) -> Signature:
             value_type(leaf, attributes(i)) for i, each in enumerate(types) for leaf in leaves([each])
         )
 
+    parameters = value_types(inputs, function.argument_attributes)
+    results = value_types(written.results, function.result_attributes)
     return (ListSignature if has_list or util.TAKES_LIST in function.attributes else Signature)(
-        function.sym_name,
-        value_types(inputs, function.argument_attributes),
-        value_types(written.results, function.result_attributes),
+        function.sym_name, parameters, results, _convention_of(function, len(parameters), len(results))
     )
+
+
+def _convention_of(function: FunctionLike, parameter_count: int, result_count: int) -> Convention | None:
+    if CONVENTION not in function.attributes:
+        return None
+    try:
+        convention = Convention.parse(function.attributes[CONVENTION])
+    except Error as error:
+        raise function.error(error.message, cause=error.cause, remedy=error.remedy) from None
+    if not convention.fits(parameter_count, result_count):
+        raise function.error(
+            f"{CONVENTION} does not fit the parameters and results of {function.reference}",
+            cause="it says where each belongs in the model's arguments and results, with _0 for the first",
+            remedy="name each of them in it; or remove the attribute, and pass the arrays one by one",
+        )
+    return convention

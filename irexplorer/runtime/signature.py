@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irexplorer.errors import Error, did_you_mean, own_faults_reported
-from irexplorer.runtime import memory_limits
+from irexplorer.runtime import dlpack, memory_limits
+from irexplorer.runtime.array import DeviceArray
+from irexplorer.runtime.convention import Convention
 
 FunctionT = TypeVar("FunctionT")
 
@@ -43,10 +45,24 @@ class Signature:
     name: str
     parameters: tuple[ValueType, ...]
     results: tuple[ValueType, ...]
+    convention: Convention | None = None
+    """How an imported model's arguments and results nest. Without one, a call passes them one by one."""
 
     def __str__(self) -> str:
         parameters, results = (", ".join(t.text for t in types) for types in (self.parameters, self.results))
         return f"@{self.name}({parameters}) -> {results if len(self.results) == 1 else f'({results})'}"
+
+    def flatten(self, arguments: Sequence[object], keywords: Mapping[str, object]) -> Sequence[object]:
+        """From a call as the user writes it to an argument for each parameter."""
+        if self.convention is None:
+            return self.refuse_keywords(keywords) if keywords else arguments
+        arrays = self.convention.flatten(arguments, keywords)
+        for slot, path in self.convention.narrowed:
+            if str(getattr(arrays[slot.number], "dtype", None)).removeprefix("torch.") == slot.wide:
+                arrays[slot.number] = as_array(arrays[slot.number], path).astype(
+                    self.parameters[slot.number].dtype
+                )
+        return arrays
 
     def check(self, arguments: Sequence[object]) -> list[NDArray[Any]]:
         """The arguments as dense arrays of their parameters' types; a scalar has no dimensions."""
@@ -72,7 +88,9 @@ class Signature:
     def convert(self, position: int, argument: object) -> NDArray[Any]:
         """One argument as an aligned, row-major array. It is copied only if it is not one already."""
         wanted = self.parameters[position]
-        place = f"argument {position} of @{self.name}"
+        place = (
+            self.convention.inputs[position][1] if self.convention else f"argument {position} of @{self.name}"
+        )
         array = as_array(argument, place, wanted.dtype)
         if not wanted.admits(array.shape):
             raise Error(
@@ -118,8 +136,9 @@ def as_array(value: object, place: str, hint: np.dtype[Any] | None = None) -> ND
             f"{place} is a masked array", remedy="choose values for the masked elements with .filled()"
         )
     try:
-        array = np.asarray(value)
-    except (TypeError, ValueError, RuntimeError) as error:
+        is_foreign = hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray | DeviceArray)
+        array = np.asarray(dlpack.from_tensor(value, place) if is_foreign else value)
+    except (TypeError, ValueError, RuntimeError, BufferError) as error:
         raise Error(f"{place} is not an array", cause=str(error)) from None
     kind = _kind(array.dtype)
     if kind is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Final, NamedTuple
 
@@ -28,9 +28,21 @@ class Inputs(NamedTuple):
     """Where they came from, as in "the example arguments"."""
 
 
-def inputs_for(trace: Trace, arguments: Sequence[object] = (), function: str | None = None) -> Inputs:
-    """Raises an `Error` if the arguments do not fit the function."""
+def inputs_for(
+    trace: Trace,
+    arguments: Sequence[object] = (),
+    function: str | None = None,
+    keywords: Mapping[str, object] | None = None,
+) -> Inputs:
+    """From a call as the user writes it. Raises an `Error` if the arguments do not fit the function."""
     signature = signature_in(trace, function)
+    return flat_inputs(
+        trace, signature, signature.flatten(arguments, keywords or {}) if arguments or keywords else ()
+    )
+
+
+def flat_inputs(trace: Trace, signature: Signature, arguments: Sequence[object]) -> Inputs:
+    """From an argument for each parameter, or none."""
     examples = getattr(trace, "example_arguments", ())
     if arguments or not signature.parameters:
         origin = "your arguments" if arguments else "no arguments"

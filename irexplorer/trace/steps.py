@@ -118,12 +118,12 @@ class Trace(Sequence["Step"]):
                 )
 
     def first_nan(
-        self, *arguments: object, function: str | None = None, step: int | str = 0
+        self, /, *arguments: object, function: str | None = None, step: int | str = 0, **keywords: object
     ) -> FirstNaN | None:
         """The first op that makes a NaN when a step runs, or None. Arguments are as for `Step.values`."""
         from irexplorer.trace import inputs, values
 
-        module, given = self[step].compilable_module, inputs.inputs_for(self, arguments, function)
+        module, given = self[step].compilable_module, inputs.inputs_for(self, arguments, function, keywords)
         return values.find_first_nan(values.Watch(self, module, given), module, given)
 
     def _diff_of_steps(self, first: int | str, last: int | str) -> Diff:
@@ -230,16 +230,16 @@ class Step:
         explanations = {rule: inspect.getdoc(rule) or "" for rule in {each.rule for each in rewrites}}
         return [Firing(each.rule.__name__, explanations[each.rule], each.root) for each in rewrites]
 
-    def run(self, *arguments: Any, function: str | None = None) -> Any:
+    def run(self, /, *arguments: Any, function: str | None = None, **keywords: Any) -> Any:
         """Interpret the IR as it stands at this step."""
-        return interpreter.run(self.compilable_module, *arguments, function=function)
+        return interpreter.run(self.compilable_module, *arguments, function=function, **keywords)
 
-    def values(self, *arguments: object, function: str | None = None) -> Values:
+    def values(self, /, *arguments: object, function: str | None = None, **keywords: object) -> Values:
         """Interpret the IR, and summarise every value. Without arguments, the trace's examples serve."""
         from irexplorer.trace import inputs, values
 
         return values.Values(
-            self.trace, self.compilable_module, inputs.inputs_for(self.trace, arguments, function)
+            self.trace, self.compilable_module, inputs.inputs_for(self.trace, arguments, function, keywords)
         )
 
     def edit(self, change: str | Mapping[str, str], *, within: str | None = None) -> Any:

@@ -6,7 +6,8 @@ import pytest
 import irexplorer as ix
 from irexplorer import rewrite
 from irexplorer.dialects import flow, scf, util
-from irexplorer.frontends.numpy import ArrayType, trace_function
+from irexplorer.frontends.importing import Request
+from irexplorer.frontends.numpy import import_model
 from irexplorer.interpreter import run
 from irexplorer.passes.pipeline import default_pipeline
 from irexplorer.passes.stream import place_on_devices
@@ -18,7 +19,7 @@ W = X.T.copy() - 1
 
 def placed(function, *examples):
     """The program once its work is placed."""
-    module = trace_function(function, [ArrayType.of(each, "") for each in examples], {}).module
+    module = import_model(function, Request(tuple(examples)))
     rewrite.run_pipeline(module, default_pipeline(devices=DEVICES).remaining(module, None, "flow"))
     place_on_devices(module)
     return module

@@ -249,8 +249,6 @@ def test_refusals(function, place, advice):
     ("arguments", "message"),
     [
         ((lambda x: None, X), "returns nothing"),
-        ((lambda x: {"y": x}, X), "returns a dict"),
-        ((np.exp, {"x": X}), "example argument 0 is not an array of numbers"),
         ((np.exp, X.astype(ml_dtypes.float8_e5m2)), "arrays of float8_e5m2 cannot be compiled"),
         ((np.exp, np.ma.array(X)), "masked array"),
     ],

@@ -10,63 +10,37 @@ computed by NumPy there and then, and becomes a constant.
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from irexplorer import ir
 from irexplorer.errors import Error, own_faults_reported
+from irexplorer.frontends.importing import Call, Input, Request, parameter_names, set_convention
 from irexplorer.frontends.numpy import elementwise, fourier, products, reductions, shapes, ufuncs  # noqa: F401
 from irexplorer.frontends.numpy.array import ACTIVE_TRACER, TracedArray, Tracer
 from irexplorer.frontends.numpy.operators import is_python_number
-from irexplorer.runtime.signature import as_array
+from irexplorer.frontends.sizes import symbol
+from irexplorer.runtime.containers import contents_of
+from irexplorer.runtime.nesting import Branch, Slot, Tree, is_array, is_stackable, tree_of
 
-__all__ = ["ArrayType", "Traced", "TracedArray", "trace_function"]
+__all__ = ["TracedArray", "import_model"]
 
-
-class ArrayType(NamedTuple):
-    """All that tracing may learn of an argument."""
-
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-    weak: bool
-    """Whether it is a Python number, which takes on the dtype of the array that it meets."""
-
-    @staticmethod
-    def of(example: object, place: str) -> ArrayType:
-        if is_python_number(example):
-            return ArrayType((), np.dtype(type(example)), weak=True)
-        if isinstance(example, np.matrix):
-            raise Error(f"{place} is an np.matrix", remedy="pass np.asarray of it, and multiply with @")
-        array = example if type(example) is np.ndarray and example.dtype.kind in "biufc" else None
-        array = as_array(example, place) if array is None else array
-        return ArrayType(array.shape, array.dtype.newbyteorder("="), weak=False)
+_RESULTS = TracedArray | np.ndarray | np.generic | int | float | complex
 
 
-class Traced(NamedTuple):
-    module: ir.Module
-    container: type | None
-    """The kind of sequence in which the function returned its results, if it did."""
-
-
-def trace_function(
-    function: Callable[..., object], arguments: Sequence[object], keywords: Mapping[str, object]
-) -> Traced:
-    """Trace one call. Each `ArrayType` becomes a parameter of `@main`; other arguments pass as they are."""
+def import_model(function: Callable[..., object], request: Request) -> ir.Module:
+    """Trace one call. Arrays and numbers become parameters of `@main`; other arguments pass as they are."""
     tracer = Tracer()
     definition = tracer.locator.definition(function)
-
-    def stand_in(name: str, argument: object) -> object:
-        return tracer.parameter(name, *argument) if isinstance(argument, ArrayType) else argument
-
     outer = ACTIVE_TRACER.set(tracer)
     try:
-        positional = list(map(stand_in, _parameter_names(function, len(arguments), keywords), arguments))
-        returned = function(*positional, **{name: stand_in(name, each) for name, each in keywords.items()})
+        call = request.bind(parameter_names(function, request), _leaf_test(request))
+        arguments, keywords = call.rebuilt([_parameter(tracer, each) for each in call.inputs])
+        returned = function(*arguments, **keywords)
         tracer.location = definition
-        results = [tracer.value(each) for each in _results(returned)]
+        results, tree = _results(tracer, returned)
     except Exception as error:
         located = _located(error, tracer.locator.raising(error) or definition)
         raise located from (None if isinstance(error, Error) else error)
@@ -74,43 +48,67 @@ def trace_function(
         tracer.is_open = False
         ACTIVE_TRACER.reset(outer)
     with own_faults_reported("tracing the function"):
-        return Traced(tracer.finish(results), type(returned) if isinstance(returned, tuple | list) else None)
+        module = tracer.finish(results)
+    if request.is_call or not _is_flat(call, tree):
+        set_convention(module, call.convention(tree))
+    return module
 
 
-def _parameter_names(
-    function: Callable[..., object], count: int, keywords: Mapping[str, object]
-) -> list[str]:
-    try:
-        signature = inspect.signature(function)
-    except (TypeError, ValueError):  # Some functions that are written in C do not say.
-        return [f"arg{position}" for position in range(count)]
-    declared = signature.parameters.values()
-    try:
-        if not hasattr(function, "__wrapped__"):  # A decorator may supply arguments of its own.
-            signature.bind(*range(count), **keywords)
-    except TypeError as error:
-        raise Error(
-            f"the function takes ({', '.join(signature.parameters)}), which these arguments do not fit",
-            cause=str(error),
-            remedy="give an example of each argument after the function, as in ix.compile(f, x, y)",
-        ) from None
-    names = [
-        each.name for each in declared if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
-    ]
-    rest = next((each.name for each in declared if each.kind is each.VAR_POSITIONAL), "arg")
-    return [*names[:count], *(f"{rest}{position}" for position in range(count - len(names)))]
+def _leaf_test(request: Request) -> Callable[[object], bool]:
+    """As in NumPy, an argument that is a list of numbers, or of arrays of one shape, is one array."""
+    stacked = {id(each) for each in (*request.examples, *request.keywords.values()) if is_stackable(each)}
+
+    def is_leaf(value: object) -> bool:
+        if isinstance(value, bool):
+            return not request.is_call
+        if id(value) in stacked or is_array(value) or is_python_number(value):
+            return True
+        if value is None or isinstance(value, str) or contents_of(value):
+            return False
+        return not callable(value) and not isinstance(value, np.dtype) and np.asarray(value).dtype != object
+
+    return is_leaf
 
 
-def _results(returned: object) -> Sequence[object]:
-    results = returned if isinstance(returned, tuple | list) else [returned]
-    for result in results or [None]:
-        if not isinstance(result, TracedArray | np.ndarray | np.generic | int | float | complex):
-            found = "nothing" if result is None else f"a {type(result).__name__}"
-            raise Error(
-                f"the function returns {found} where an array is needed",
-                remedy="return an array, or a flat tuple of arrays",
-            )
-    return results
+def _parameter(tracer: Tracer, input_: Input) -> TracedArray:
+    """A Python number is weak: it takes on the dtype of the array that it meets."""
+    if isinstance(input_.example, np.matrix):
+        raise Error(f"{input_.path} is an np.matrix", remedy="pass np.asarray of it, and multiply with @")
+    shape = tuple(symbol(size) if isinstance(size, str) else size for size in input_.sizes)
+    return tracer.parameter(input_.name, shape, input_.dtype, is_python_number(input_.example))
+
+
+def _results(tracer: Tracer, returned: object) -> tuple[list[ir.Value], Tree]:
+    values = []
+
+    def slot_for(result: Any, path: str) -> Slot | None:
+        if isinstance(result, _RESULTS):
+            values.append(tracer.value(result))
+            return Slot(len(values) - 1)
+        if result is not None and not isinstance(result, str) and contents_of(result) is None:
+            raise _not_an_array(f"a {type(result).__name__}")
+        return None
+
+    tree = tree_of(returned, "the result", slot_for)
+    if not values:
+        raise _not_an_array(f"a {type(returned).__name__}" if returned else "nothing")
+    return values, tree
+
+
+def _not_an_array(found: str) -> Error:
+    return Error(
+        f"the function returns {found} where an array is needed",
+        remedy="return an array, or tuples, lists and dictionaries of arrays",
+    )
+
+
+def _is_flat(call: Call, results: Tree) -> bool:
+    """Whether it takes and gives a plain row of arrays, as a function written in MLIR does."""
+    is_row = isinstance(results, Branch) and results.kind in ("tuple", "list")
+    parts = results.children if isinstance(results, Branch) and is_row else [results]
+    return not call.keywords and all(
+        isinstance(each, Slot) for each in (*dict(call.arguments).values(), *parts)
+    )
 
 
 def _located(error: Exception, at: ir.Location) -> Error:

@@ -158,8 +158,8 @@ class Finding(Step):
             )
         return self._step.diff
 
-    def run(self, *arguments: Any, function: str | None = None) -> Any:
-        return self._step.run(*arguments, function=function)
+    def run(self, /, *arguments: Any, function: str | None = None, **keywords: Any) -> Any:
+        return self._step.run(*arguments, function=function, **keywords)
 
 
 def summary_of(skipped: Sequence[tuple[Step, str]]) -> str:

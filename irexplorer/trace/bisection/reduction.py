@@ -34,6 +34,7 @@ from irexplorer.ir.diagnostic import innermost
 from irexplorer.ir.frozen import freeze, thaw
 from irexplorer.passes.common.inline import inline
 from irexplorer.passes.common.symbol_dce import symbol_dce
+from irexplorer.runtime.convention import CONVENTION
 from irexplorer.trace.recording import Array, record
 
 _NEIGHBOURHOODS: Final = (1, 2, 4, 8, 16)
@@ -223,4 +224,5 @@ def _erase_all_but_used(case: Case, dropped: Collection[Op]) -> None:
         block.erase_argument(argument)
     types = (tuple(value.type for value in values) for values in (block.arguments, block.terminator.operands))
     function.set_attribute("function_type", FunctionType(*types))
+    function.set_attribute(CONVENTION, None)  # These are no longer the model's arguments and results.
     symbol_dce(case.module)
