@@ -49,6 +49,7 @@ class Body:
         self._scoped: list[dict[Any, Any]] = []
         self._constants: dict[ir.DenseElements, Value] = self.scoped_table()
         self._weights = Weights()
+        self._globals: list[Op] = []
 
     def scoped_table(self) -> dict[Any, Any]:
         """A dictionary that forgets, at the end of a region, what was added within it."""
@@ -80,10 +81,15 @@ class Body:
         inputs, outputs = (tuple(each.type for each in group) for group in (self._body.arguments, results))
         main = func.Func("main", None, ir.FunctionType(inputs, outputs), self._body, location=self.location)
         module = ir.Module.empty()
-        main.place(module.body.entry)
+        for op in (*self._globals, main):
+            op.place(module.body.entry)
         self._weights.declare_in(module)
         ir.verify(module)
         return module
+
+    def declare_global(self, variable: Op) -> None:
+        """Have the module hold a global of the front end's own making."""
+        self._globals.append(variable)
 
     def constant(self, array: NDArray[Any]) -> Value:
         """A constant that shares the array's memory, which must not change afterwards."""
