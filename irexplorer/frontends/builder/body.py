@@ -46,6 +46,7 @@ class Body:
     def __init__(self) -> None:
         self.location: ir.Location = UNKNOWN
         self._body = self._block = ir.Block()
+        self._functions: list[func.Func] = []
         self._scoped: list[dict[Any, Any]] = []
         self._constants: dict[ir.DenseElements, Value] = self.scoped_table()
         self._weights = Weights()
