@@ -75,6 +75,14 @@ class Body:
         op.place(self._block)
         return op
 
+    def function(self, name: str, body: ir.Block, results: Sequence[Value]) -> ir.SymbolRef:
+        """Make a block a private function, for a custom call to name. It may use no value from outside."""
+        func.Return(results, location=self.location).place(body)
+        types = ir.FunctionType(*(tuple(each.type for each in group) for group in (body.arguments, results)))
+        name = f"{name}_{len(self._functions)}"
+        self._functions.append(func.Func(name, "private", types, body, location=self.location))
+        return ir.SymbolRef.to(name)
+
     def finish(self, results: Sequence[Value]) -> ir.Module:
         """The verified module, without the ops that no result needs."""
         self.add(func.Return(results))
@@ -82,7 +90,7 @@ class Body:
         inputs, outputs = (tuple(each.type for each in group) for group in (self._body.arguments, results))
         main = func.Func("main", None, ir.FunctionType(inputs, outputs), self._body, location=self.location)
         module = ir.Module.empty()
-        for op in (*self._globals, main):
+        for op in (*self._globals, main, *self._functions):
             op.place(module.body.entry)
         self._weights.declare_in(module)
         ir.verify(module)
