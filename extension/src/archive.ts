@@ -1,7 +1,7 @@
 // Answers the explorer's questions from a saved page, in place of a kernel. `irexplorer/views/page.py`
 // writes the parts. Only what depends on the reader's choices is worked out here: folds and the selection.
 
-import { follow, type Lineage, provenanceOf } from "./lineage";
+import { follow, type Lineage, madeBy, provenanceOf } from "./lineage";
 import type {
   Answer,
   Ask,
@@ -13,6 +13,8 @@ import type {
   Query,
   Requests,
   Row,
+  SourceFile,
+  SourceLine,
   Unit,
   Moment,
   StepDetails,
@@ -20,7 +22,7 @@ import type {
 
 /** Gzipped JSON in base 64, by name. */
 export type Parts = Record<string, string>;
-type Pages = Record<string, Row[]>;
+type Pages<Kind = Row> = Record<string, Kind[]>;
 
 interface SavedMoment {
   graph: Graph;
@@ -54,14 +56,16 @@ export function archiveAsk(parts: Parts): Ask {
     return saved;
   };
   /** Inside a pass, an op is still what it was before it, or already what it is after. */
-  const opsAt = async (op: number | null, { step, rewrite, since }: Moment) => {
+  const opsAt = async (op: number | null, { step, rewrite, since }: Moment, line?: number) => {
     if (op === null) {
       const isWholePass = rewrite === undefined && since === undefined;
       const handles = isWholePass ? (await part<StepDetails>(`details ${step}`)).handles : [];
       return new Set(handles.flatMap(({ ops }) => ops));
     }
-    const found = follow(await part<Lineage>("lineage"), op);
-    return new Set(found.slice(rewrite === undefined ? step : step - 1, step + 1).flat());
+    const lineage = await part<Lineage>("lineage");
+    const steps = rewrite === undefined ? [step] : [step - 1, step];
+    const found = follow(lineage, op);
+    return new Set(steps.flatMap((each) => [...(found[each] ?? []), ...madeBy(lineage, line, each)]));
   };
 
   const questions: { [Name in keyof Requests]?: (query: Query<Name>) => Promise<Answer<Name>> } = {
@@ -69,23 +73,29 @@ export function archiveAsk(parts: Parts): Ask {
     step_details: async (moment) =>
       (moment.rewrite !== undefined && (await savedAt(moment)).details) || part(`details ${nameOf(moment)}`),
     op_details: async ({ op, ...moment }) => (await savedAt(moment)).ops[op] ?? null,
-    provenance: async ({ selection, ...moment }) => {
+    provenance: async ({ selection, line, ...moment }) => {
       const { ops } = await savedAt(moment);
-      return provenanceOf(await part("lineage"), selection, moment.step, (op) => op in ops);
+      return provenanceOf(await part("lineage"), { selection, line }, moment.step, (op) => op in ops);
     },
-    graph: async ({ folds, selection, focus, ...moment }) =>
-      fold(await savedAt(moment), folds, await opsAt(selection, moment), await opsAt(focus, moment)),
+    graph: async ({ folds, selection, focus, line, ...moment }) =>
+      fold(await savedAt(moment), folds, await opsAt(selection, moment, line), await opsAt(focus, moment)),
     search: async ({ text, ...moment }) => search(await savedAt(moment), text.toLowerCase()),
     diff: async ({ gap, ...moment }) => page((await savedAt(moment)).text, gap),
     memory: () => part("memory"),
     timeline: () => part("timeline"),
     perfetto: () => part("perfetto"),
-    source: async ({ gap }) => (gap ? page({}, gap) : unrolled(await part("source"))),
-    units: async ({ selection }) => {
-      const found = selection === null ? [] : follow(await part<Lineage>("lineage"), selection);
+    source_files: () => part("source files"),
+    source: async ({ file, gap }) => {
+      const pages = await part<Pages<SourceLine | Gap>>(`source ${file}`);
+      const isExcerpt = (await part<SourceFile[]>("source files"))[file]?.is_excerpt;
+      return gap || isExcerpt ? page(pages, gap) : unrolled(pages);
+    },
+    units: async ({ selection, line }) => {
+      const lineage = await part<Lineage>("lineage");
+      const found = selection === null ? [] : follow(lineage, selection);
       return (await part<SavedUnit[]>("units")).map(({ step, ops, ...unit }) => ({
         ...unit,
-        lit: found[step]?.filter((op) => ops.includes(op)) ?? [],
+        lit: [...(found[step] ?? []), ...madeBy(lineage, line, step)].filter((op) => ops.includes(op)),
       }));
     },
     code: async ({ unit, language, gap }) => page(await part(`${language} ${unit}`), gap),
@@ -102,26 +112,28 @@ export async function unpackScript(packed: string): Promise<Blob> {
   return new Blob([await inflated(packed).blob()], { type: "text/javascript" });
 }
 
-function page(pages: Pages, gap?: Gap): Row[] {
+function page<Kind>(pages: Pages<Kind>, gap?: Gap): Kind[] {
   const rows = pages[gap?.start ?? ""];
   if (!rows) throw new Error(LEFT_OUT);
   return rows;
 }
 
 /** Every line that was kept, so that any of them can be lit. */
-function unrolled(pages: Pages, rows = page(pages)): Row[] {
+function unrolled(pages: Pages<SourceLine | Gap>, rows = page(pages)): (SourceLine | Gap)[] {
   return rows.flatMap((row) =>
     "start" in row && row.start in pages ? unrolled(pages, page(pages, row)) : [row],
   );
 }
 
 function search(saved: SavedMoment, text: string, graph = saved.graph): number[] {
-  return graph.nodes.flatMap(({ id, op, mark, title, caption, body }) => {
-    const words = `${title.map(([part]) => part).join("")} ${caption}`.toLowerCase();
-    const inside = body ?? saved.insides[id];
-    const own = op !== null && mark !== "removed" && words.includes(text) ? [op] : [];
+  const found = graph.nodes.flatMap((node) => {
+    const words =
+      `${node.title.map(([part]) => part).join("")} ${node.caption} ${node.layer?.name ?? ""}`.toLowerCase();
+    const [inside, op] = [node.body ?? saved.insides[node.id], node.layer?.op ?? node.op];
+    const own = op !== null && node.mark !== "removed" && words.includes(text) ? [op] : [];
     return inside ? [...own, ...search(saved, text, inside)] : own;
   });
+  return [...new Set(found)];
 }
 
 function fold(saved: SavedMoment, folds: Folds, lit: Set<number>, focus: Set<number>): Graph {

@@ -1,6 +1,6 @@
 // Follows an op through a saved page, by chaining what Python found for each pass by itself.
 
-import type { Provenance, Stage } from "./protocol";
+import type { Origin, Provenance, Stage } from "./protocol";
 
 /** An op that is missing simply stayed. */
 type Succession = Record<number, number[]>;
@@ -10,8 +10,20 @@ export interface Lineage {
   /** By step: from the step before to this one, and back. */
   heirs: Succession[];
   origins: Succession[];
-  /** For each op of the input, the op that owns its line of the source. */
-  owners: Succession;
+  /** Where the ops of the input were written, and for each op, which of those is its own. */
+  places: Origin[];
+  place_of: Record<number, number>;
+  /** The ops that each line of Python made. */
+  lines: Succession;
+}
+
+/** The rank of ops that count only by themselves, as `irexplorer.views.source` has it. */
+const NO_WORK = 100;
+
+/** What stands at a step for all that a line made. */
+export function madeBy({ heirs, lines }: Lineage, line: number | undefined, step: number): number[] {
+  const onward = (ops: number[], by: Succession) => [...new Set(ops.flatMap((op) => by[op] ?? [op]))];
+  return heirs.slice(1, step + 1).reduce(onward, lines[line ?? -1] ?? []);
 }
 
 /** The ops that stand for `op`, at each step. */
@@ -34,7 +46,7 @@ export function follow({ ops, heirs, origins }: Lineage, op: number): number[][]
 
 export function provenanceOf(
   lineage: Lineage,
-  selection: number,
+  { selection, line }: { selection: number; line?: number },
   step: number,
   isDescribed: (op: number) => boolean,
 ): Provenance | null {
@@ -42,9 +54,24 @@ export function provenanceOf(
   const ops = found[step];
   if (!ops) return null;
   const subject = [...ops, selection].filter(isDescribed).at(-1) ?? null;
-  const source_ops = found[0]?.flatMap((op) => lineage.owners[op] ?? []) ?? [];
+  const origin = originOf(lineage, found[0] ?? []);
+  const lit = [...new Set([...ops, ...madeBy(lineage, line, step)])];
   const [name, count] = [nameOf(lineage, selection), formulasOf(lineage, ops).length];
-  return { name, ops, count, subject, source_ops, history: stagesOf(lineage, found) };
+  return { name, ops: lit, count, subject, origin, history: stagesOf(lineage, found) };
+}
+
+function originOf({ places, place_of }: Lineage, ops: number[]): Origin | null {
+  const all = ops.flatMap((op) => places[place_of[op] ?? -1] ?? []).sort((a, b) => a.rank - b.rank);
+  const [main] = all;
+  if (!main) return null;
+  const own = all.filter(({ rank }) => rank < NO_WORK || rank === main.rank);
+  const union = <Item>(of: (origin: Origin) => Item[]) => [...new Set(own.flatMap(of))];
+  return {
+    ...main,
+    lines: union(({ lines }) => lines),
+    callers: union(({ callers }) => callers),
+    layers: union(({ layers }) => layers),
+  };
 }
 
 function nameOf(lineage: Lineage, op: number): string {

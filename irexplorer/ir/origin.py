@@ -72,6 +72,11 @@ def layers_of(location: Location) -> Path:
     return ()
 
 
+def outside_layers(location: Location) -> Location:
+    """The outermost call of a model's location, for what belongs to the model as a whole."""
+    return located((), stack_of(location)[-1:]) if layers_of(location) else location
+
+
 def layer_name(location: Location) -> str | None:
     """The innermost layer, such as "layer1.0.conv1"."""
     return path[-1].name if (path := layers_of(location)) else None

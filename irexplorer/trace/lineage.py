@@ -10,8 +10,11 @@ that to whatever replaced its result or its parent.
 from __future__ import annotations
 
 import sys
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise
 
 from irexplorer.dialects import flow, hal, linalg, tensor
 from irexplorer.ir import Constant
@@ -41,6 +44,25 @@ class Lineage:
     def follow(self, op: int, position: int) -> set[int]:
         """The ops that stand for `op` at a moment."""
         return self.history(op, [position])[0]
+
+    def follow_all(self, ops: Iterable[int], position: int) -> set[int]:
+        """The same for many ops of the input at once. In each pass it looks only at those that it touched."""
+        found = set(ops)
+        stops = [stop for stop in self._stops if stop < position]
+        for number, (start, end) in enumerate(pairwise([*stops, position]), 1):
+            touched = found & self._touched[number]
+            found -= touched
+            found.update(heir for op in touched for heir in self.heirs(op, start, end))
+        return found
+
+    @cached_property
+    def _touched(self) -> dict[int, set[int]]:
+        """By the number of a stop: the ops that were erased, or given an heir, since the one before."""
+        touched = defaultdict(set)
+        links = ((op, link[0]) for op, later in self._later.items() for link in later)
+        for op, position in chain(self._erased.items(), links):
+            touched[bisect_right(self._stops, position)].add(op)
+        return touched
 
     def history(self, op: int, positions: Sequence[int]) -> list[set[int]]:
         """The same for several moments, in rising order."""

@@ -9,18 +9,23 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from html import escape
+from operator import call
 from pathlib import Path
 from typing import Final, TypeVar
 
 from irexplorer.analysis.kernel_work import Work, work_of
 from irexplorer.errors import Error
+from irexplorer.ir.origin import Path as Layers
 from irexplorer.runtime.recording import Recording, TimedCommand
+from irexplorer.trace.layers import pattern_of
 from irexplorer.trace.sites import Site
 from irexplorer.trace.units import duration, figure
 
 Key = TypeVar("Key")
+Table = list[tuple[str, ...]]
+"""Its heading and its rows. Each has names, and then the figures of `_COLUMNS`."""
 
-_COLUMNS: Final = ("Kernel", "Runs", "Time", "Share", "GFLOP/s", "GB/s")
+_COLUMNS: Final = ("Runs", "Time", "Share", "GFLOP/s", "GB/s")
 _MOST_ROWS: Final = 20
 _LONGEST_NAME: Final = 64
 
@@ -58,8 +63,17 @@ class Total(Rated):
     runs: int
 
 
+@dataclass(frozen=True)
+class LayerTotal(Total):
+    """The commands of a layer of the model, and of those in it. A fused kernel counts for its main op's."""
+
+    kind: str
+    depth: int
+    """How many layers it is inside."""
+
+
 class Profile:
-    """One timed call. It prints as a table by kernel, and `save` writes it for Perfetto."""
+    """One timed call. It prints as tables by kernel and by layer, and `save` writes it for Perfetto."""
 
     def __init__(self, function: str, recording: Recording, sites: Sequence[Site], remark: str = "") -> None:
         self.function = function
@@ -82,6 +96,27 @@ class Profile:
         return sorted(totals, key=lambda total: -total.seconds)
 
     @cached_property
+    def layers(self) -> list[LayerTotal]:
+        """Each before those inside it, and otherwise in the order of their first commands."""
+        members: dict[Layers, list[Total]] = defaultdict(list)
+        for site, total in self._by_site.items():
+            path = tuple(layer._replace(call=0) for layer in site.layers)
+            for depth in range(len(path)):
+                members[path[: depth + 1]].append(total)
+        order = {path: number for number, path in enumerate(members)}
+        totals = []
+        for path in sorted(members, key=lambda path: [order[path[: at + 1]] for at in range(len(path))]):
+            whole = _sum(path[-1].name, members[path], sum(part.runs for part in members[path]))
+            totals.append(LayerTotal(**vars(whole), kind=path[-1].kind, depth=len(path) - 1))
+        return totals
+
+    def layers_using(self, kernel: str) -> str:
+        """The layers whose work a kernel does, in few words."""
+        return pattern_of(
+            site.layers[-1].name for site in self._by_site if site.name == kernel and site.layers
+        )
+
+    @cached_property
     def busy_seconds(self) -> float:
         """The time of all commands together."""
         return sum(total.seconds for total in self.kernels)
@@ -102,40 +137,46 @@ class Profile:
             raise Error(f"cannot write {path}", cause=cause) from None
 
     def __repr__(self) -> str:
-        rows = [_COLUMNS, *self._rows()]
-        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-        table = ["  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows]
-        return "\n".join([self._heading(), *(table if self.events else []), *self.remarks])
+        tables = "\n\n".join(map(_as_text, self._tables()))
+        return "\n".join(filter(None, [self._heading(), tables, *self.remarks]))
 
     def _repr_html_(self) -> str:
-        def row(cells: Sequence[str], tag: str) -> str:
-            name, *rest = map(escape, cells)
-            others = "".join(f"<{tag}>{cell}</{tag}>" for cell in rest)
-            return f'<tr><{tag} style="text-align: left">{name}</{tag}>{others}</tr>'
-
-        body = "".join(row(cells, "td") for cells in self._rows())
-        table = f"<table><thead>{row(_COLUMNS, 'th')}</thead><tbody>{body}</tbody></table>" if body else ""
-        return f"<p>{escape(' '.join([self._heading(), *self.remarks]))}</p>{table}"
+        tables = "".join(map(_as_html, self._tables()))
+        return f"<p>{escape(' '.join([self._heading(), *self.remarks]))}</p>{tables}"
 
     def _heading(self) -> str:
         count = sum(self._runs.values())
         commands = f"{count:,} command{'s' * (count != 1)}"
         return f"@{self.function} took {duration(self.seconds)}: {duration(self.busy_seconds)} in {commands}."
 
-    def _rows(self) -> list[tuple[str, ...]]:
+    def _tables(self) -> list[Table]:
         shown, rest = self.kernels[:_MOST_ROWS], self.kernels[_MOST_ROWS:]
         others = [_sum(f"{len(rest)} more", rest, sum(total.runs for total in rest))] if rest else []
-        return [
-            (
-                total.name[:_LONGEST_NAME],
-                f"{total.runs:,}",
-                duration(total.seconds),
-                f"{total.seconds / (self.busy_seconds or 1):.1%}",
-                _rate(total.gigaflops_per_second),
-                _rate(total.gigabytes_per_second),
-            )
-            for total in shown + others
+        kernels = [("Kernel", *_COLUMNS), *(self._row(total.name, total) for total in shown + others)]
+        if not self.layers:
+            return [kernels] if self.events else []
+        users = ["Layer", *(self.layers_using(total.name)[:_LONGEST_NAME] for total in shown + others)]
+        # A layer takes no longer than the one around it, so these are a tree too.
+        slowest = set(
+            map(id, sorted(self.layers, key=lambda total: (-total.seconds, total.depth))[:_MOST_ROWS])
+        )
+        layers = [
+            self._row("  " * each.depth + each.name, each) for each in self.layers if id(each) in slowest
         ]
+        return [
+            [("Layer", *_COLUMNS), *layers],
+            [(row[0], user, *row[1:]) for row, user in zip(kernels, users, strict=True)],
+        ]
+
+    def _row(self, name: str, total: Total) -> tuple[str, ...]:
+        return (
+            name[:_LONGEST_NAME],
+            f"{total.runs:,}",
+            duration(total.seconds),
+            f"{total.seconds / (self.busy_seconds or 1):.1%}",
+            _rate(total.gigaflops_per_second),
+            _rate(total.gigabytes_per_second),
+        )
 
     @cached_property
     def _by_site(self) -> dict[Site, Total]:
@@ -151,6 +192,23 @@ class Profile:
             for op in site.ops | site.executables:
                 sites[op].append(site)
         return sites
+
+
+def _as_text(table: Table) -> str:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    aligners = [str.ljust] * (len(widths) - len(_COLUMNS)) + [str.rjust] * len(_COLUMNS)
+    return "\n".join("  ".join(map(call, aligners, row, widths)) for row in table)
+
+
+def _as_html(table: Table) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        names, figures = cells[: -len(_COLUMNS)], cells[-len(_COLUMNS) :]
+        left = (f'<{tag} style="text-align: left; white-space: pre">{escape(name)}</{tag}>' for name in names)
+        right = (f"<{tag}>{escape(figure)}</{tag}>" for figure in figures)
+        return f"<tr>{''.join(left)}{''.join(right)}</tr>"
+
+    body = "".join(row(cells, "td") for cells in table[1:])
+    return f"<table><thead>{row(table[0], 'th')}</thead><tbody>{body}</tbody></table>"
 
 
 def _work(site: Site, constants: tuple[int, ...]) -> Work:
@@ -220,6 +278,7 @@ def chrome_trace(profile: Profile) -> str:
             "args": {
                 "op": event.site.op,
                 "computes": event.site.computes,
+                **({"layer": event.site.layers[-1].name} if event.site.layers else {}),
                 "flops": event.flops,
                 "bytes": event.bytes,
                 "GFLOP/s": event.gigaflops_per_second,

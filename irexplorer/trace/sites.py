@@ -15,6 +15,8 @@ from irexplorer.analysis.kernel_work import Kind, kind_of
 from irexplorer.dialects import hal, stream, util, vm
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Constant, Op, Symbols, Terminator
+from irexplorer.ir.origin import Path, layers_of
+from irexplorer.trace.layers import rank_of
 from irexplorer.trace.lineage import Lineage
 from irexplorer.trace.steps import Step, Trace
 
@@ -50,6 +52,8 @@ class Site:
     kernel: FunctionLike | None = None
     is_at_load: bool = False
     """Whether it runs once, in an initializer, and not in each call."""
+    layers: Path = ()
+    """Those of the model that its main op was made in."""
 
 
 _known: WeakKeyDictionary[Trace, dict[int, Site]] = WeakKeyDictionary()
@@ -70,6 +74,7 @@ def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
     lineage, symbols = lineage or Lineage(trace), Symbols()
     positions = sorted({each.position for each in trace})
     now = positions.index(step.position)
+    paths = {op.id: layers_of(op.location) for op in trace[0].module.walk()}
     executables: dict[Op | None, frozenset[int]] = {None: frozenset()}
     for op in commands:
         history = lineage.history(op.id, positions)
@@ -81,6 +86,9 @@ def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
             lives = set().union(*lineage.history(executable.id, positions))
             executables[executable] = frozenset(each for each in lives if _is_executable(lineage.kinds[each]))
         affinity = affinity_of(op)
+        main = min(
+            sorted(history[0] & paths.keys()), key=lambda each: rank_of(lineage.kinds[each]), default=None
+        )
         yield Site(
             op.entry_points[0].leaf if isinstance(op, stream.CmdDispatch) else op.name.rpartition(".")[2],
             kind_of(kernel) if kernel else "movement",
@@ -91,6 +99,7 @@ def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
             executables[executable],
             kernel,
             op.enclosing(util.Initializer) is not None,
+            () if main is None else paths[main],
         )
 
 

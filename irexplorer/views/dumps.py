@@ -39,14 +39,16 @@ class DumpFollower(Follower):
         ids = self._dump.identities.at(step, program)
         return {ids[program.items[place]] for place in self._places[step]}
 
-    def provenance(self, selection: int, diff: Diff, position: int) -> Provenance | None:
+    def provenance(
+        self, selection: int, diff: Diff, position: int, line: int | None = None
+    ) -> Provenance | None:
         """It has no history, for which every step would have to be read."""
         ops = sorted(self.ops_at(selection, position) & diff.after.ops.keys())
         if not self._select(selection, self._dump.state_of(position)):
             return None
         is_there = selection in diff.after.ops or selection in diff.before.ops
         count = len({drawn_as(diff.after.ops[op]) or op for op in ops})
-        return Provenance(self._name, ops, count, selection if is_there else min(ops, default=None), [], [])
+        return Provenance(self._name, ops, count, selection if is_there else min(ops, default=None), None, [])
 
     def saved_lineage(self) -> dict[str, Any]:
         """What a saved page needs to follow ops by itself."""
@@ -59,7 +61,7 @@ class DumpFollower(Follower):
             ops = {id_: [op.name, step.index, id_, True] for id_, op in diff.added.items()} | ops
             heirs.append({id_: [op.id for op in found] for id_, found in diff.successors.items()})
             origins.append({id_: [op.id for op in diff.predecessors.get(id_, ())] for id_ in diff.added})
-        return {"ops": ops, "heirs": heirs, "origins": origins, "owners": {}}
+        return {"ops": ops, "heirs": heirs, "origins": origins, "places": [], "place_of": {}, "lines": {}}
 
     def _select(self, selection: int, near: int) -> bool:
         if selection != self._selection:

@@ -101,6 +101,19 @@ def _types_given(op: Op, kernels: Kernels) -> Sequence[Type]:
     return [value.type for value in op.operands if isinstance(value.type, ShapedType)][:1]
 
 
+def output_of(ops: Sequence[Op], kernels: Kernels) -> str:
+    """The shape of the last array that these ops give to others, or write."""
+    inside = set(ops)
+    for op in reversed(ops):
+        users = [user for result in op.results for user in result.users]
+        is_given = not inside.issuperset(users) or (not op.results and kernels.launched_by(op))
+        if is_given and (
+            arrays := [each for each in _types_given(op, kernels) if isinstance(each, ShapedType)]
+        ):
+            return shapes(arrays)
+    return ""
+
+
 def hint(op: Op, names: Mapping[Value, str], kernels: Kernels) -> str:
     """What the op is, in plain words. Of a dispatch, also its kernel and what its title left out."""
     lines = [_explanation(meaning_of(op))]

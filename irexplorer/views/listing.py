@@ -82,20 +82,20 @@ def _thickest(places: Sequence[int]) -> int | None:
 
 
 def page_around(
-    whole: range, wanted: Sequence[range], line_at: Callable[[int], Line], focus: int | None
+    whole: range, wanted: Sequence[range], line_at: Callable[[int], Line], focus: int | None, room: int = PAGE
 ) -> list[Row]:
     """A page of the `wanted` lines: the first, unless `focus` would then be left out or near the end."""
     if (
         focus is not None
-        and sum(len(range(each.start, min(each.stop, focus))) for each in wanted) > PAGE - _LEAD
+        and sum(len(range(each.start, min(each.stop, focus))) for each in wanted) > room - _LEAD
     ):
         start = focus - _LEAD
         wanted = [range(max(each.start, start), each.stop) for each in wanted if each.stop > start]
-    return list(_page(whole, wanted, line_at))
+    return list(_page(whole, wanted, line_at, room))
 
 
-def _page(whole: range, wanted: Sequence[range], line_at: Callable[[int], Line]) -> Iterator[Row]:
-    position, room = whole.start, PAGE
+def _page(whole: range, wanted: Sequence[range], line_at: Callable[[int], Line], room: int) -> Iterator[Row]:
+    position = whole.start
     for stretch in wanted:
         if room == 0:
             break

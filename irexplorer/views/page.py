@@ -28,6 +28,7 @@ from irexplorer.views.dumps import DumpFollower
 from irexplorer.views.graph import unfold
 from irexplorer.views.milestones import subject_of
 from irexplorer.views.provenance import Follower
+from irexplorer.views.source import SourceText
 
 _NODES_PER_STEP: Final = 500
 _LINES_PER_LISTING: Final = 900
@@ -96,10 +97,20 @@ def _parts(trace: Trace) -> Iterator[tuple[str, Any]]:
     if isinstance(answers.follower, DumpFollower):
         yield "lineage", answers.follower.saved_lineage()
         return
-    yield "source", _listing(answers, "source", {}, _LINES_OF_SOURCE)
+    yield from _source(answers)
     yield "lineage", _lineage(answers.follower, trace)
     yield from ((name, answers.answer(name, {})) for name in ("memory", "timeline", "perfetto"))
     yield from _final_code(answers, trace)
+
+
+def _source(answers: Answers) -> Iterator[tuple[str, Any]]:
+    files = answers.answer("source_files", {})
+    yield "source files", files
+    for file in range(len(files)):
+        yield (
+            f"source {file}",
+            _listing(answers, "source", {"file": file}, _LINES_OF_SOURCE // len(files) + 1),
+        )
 
 
 def _final_code(answers: Answers, trace: Trace) -> Iterator[tuple[str, Any]]:
@@ -164,8 +175,16 @@ def _lineage(follower: Follower, trace: Trace) -> dict[str, Any]:
         op: [lineage.kinds[op].name, first, follower.formula_of(op), follower.does_work(op)]
         for op, first in first_steps.items()
     }
-    owners = {op: follower.source.owners([op]) for op, first in first_steps.items() if first == 0}
-    return {"ops": ops, "heirs": heirs, "origins": origins, "owners": owners}
+    inputs = [op for op, first in first_steps.items() if first == 0]
+    return {"ops": ops, "heirs": heirs, "origins": origins, **_places(follower.source, inputs)}
+
+
+def _places(source: SourceText, ops: list[int]) -> dict[str, Any]:
+    """Where each op of the input was written, and what each line made. Many ops share one origin."""
+    numbers: dict[str, int] = {}
+    origins = {op: json.dumps(source.origin([op]), default=vars) for op in ops}
+    place_of = {op: numbers.setdefault(origin, len(numbers)) for op, origin in origins.items()}
+    return {"places": list(map(json.loads, numbers)), "place_of": place_of, "lines": source.lines_made}
 
 
 def _pack(text: str) -> str:

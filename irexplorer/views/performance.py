@@ -16,6 +16,7 @@ from irexplorer.views.labels import shape
 MOST_BUFFERS: Final = 3000
 MOST_REGIONS: Final = 200
 MOST_KERNELS: Final = 500
+MOST_LAYERS: Final = 3000
 # Arguments and constants are drawn only where they crowd nothing out.
 _MOST_WITH_INPUTS: Final = 12
 _LONGEST_NAME: Final = 120
@@ -30,6 +31,8 @@ class Command:
     """What a click selects."""
     ops: list[int]
     """The selections that light it."""
+    layers: list[str]
+    """Those that its main op was made in, from the outermost."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,9 @@ class Kernel:
     name: str
     runs: int
     rates: tuple[float, float | None, float | None]
+    about: str = ""
+    """The layers that use a kernel, or a layer's class."""
+    depth: int = 0
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,8 @@ class Timeline:
     events: list[tuple[int, int, float, float, float | None, float | None]]
     """The command, the lane, the start, and then seconds, GFLOP/s and GB/s."""
     kernels: list[Kernel]
+    layers: list[Kernel]
+    """The same for the model's layers, each before those inside it."""
 
 
 class _Commands:
@@ -102,7 +110,14 @@ class _Commands:
 
     def listed(self) -> list[Command]:
         return [
-            Command(site.name[:_LONGEST_NAME], site.kind, site.computes, site.op, sorted(site.ops))
+            Command(
+                site.name[:_LONGEST_NAME],
+                site.kind,
+                site.computes,
+                site.op,
+                sorted(site.ops),
+                [layer.name[:_LONGEST_NAME] for layer in site.layers],
+            )
             for site in self._numbers
         ]
 
@@ -114,7 +129,19 @@ def timeline_view(profile: Profile) -> Timeline:
         (commands.number(event.site), lane, event.start, *_rates(event))
         for event, lane in zip(profile.events, lanes, strict=True)
     ]
-    kernels = [Kernel(each.name[:_LONGEST_NAME], each.runs, _rates(each)) for each in profile.kernels]
+    kernels = [
+        Kernel(
+            each.name[:_LONGEST_NAME],
+            each.runs,
+            _rates(each),
+            profile.layers_using(each.name)[:_LONGEST_NAME],
+        )
+        for each in profile.kernels
+    ]
+    layers = [
+        Kernel(each.name[:_LONGEST_NAME], each.runs, _rates(each), each.kind[:_LONGEST_NAME], each.depth)
+        for each in profile.layers[:MOST_LAYERS]
+    ]
     remarks = [f"The table has the {MOST_KERNELS} slowest kernels."] * (len(kernels) > MOST_KERNELS)
     return Timeline(
         profile.function[:_LONGEST_NAME],
@@ -125,6 +152,7 @@ def timeline_view(profile: Profile) -> Timeline:
         commands.listed(),
         events,
         kernels[:MOST_KERNELS],
+        layers,
     )
 
 

@@ -12,7 +12,7 @@ from irexplorer.ir import Constant, Terminator
 from irexplorer.trace import Diff, Trace
 from irexplorer.trace.lineage import Lineage
 from irexplorer.views import labels
-from irexplorer.views.source import SourceText
+from irexplorer.views.source import Origin, SourceText
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class Provenance:
     name: str
     """Of the selected op itself."""
     ops: list[int]
-    """The ops that stand for it in the step on show."""
+    """The ops that stand for it in the step on show, and for the rest of a line that was chosen."""
     count: int
-    """How many those are, taking a loop nest and its body as one."""
+    """How many stand for it alone, taking a loop nest and its body as one."""
     subject: int | None
     """The one to describe."""
-    source_ops: list[int]
-    """The owners of its lines in the source."""
+    origin: Origin | None
+    """Its lines and layers in the source."""
     history: list[Stage]
 
 
@@ -45,6 +45,7 @@ class Follower:
         self._trace = trace
         self._stages = lru_cache(maxsize=2)(self._stages)  # type: ignore[method-assign]
         self.ops_at = lru_cache(maxsize=4)(self.ops_at)  # type: ignore[method-assign]
+        self._made_at = lru_cache(maxsize=4)(self._made_at)  # type: ignore[method-assign]
 
     @cached_property
     def lineage(self) -> Lineage:
@@ -57,7 +58,17 @@ class Follower:
     def ops_at(self, selection: int | None, position: int) -> set[int]:
         return set() if selection is None else self.lineage.follow(selection, position)
 
-    def provenance(self, selection: int, diff: Diff, position: int) -> Provenance | None:
+    def lit_at(self, selection: int | None, line: int | None, position: int) -> set[int]:
+        """What stands for the selection, and for all that a line of the source made."""
+        ops = self.ops_at(selection, position)
+        return ops if line is None else ops | self._made_at(line, position)
+
+    def _made_at(self, line: int, position: int) -> set[int]:
+        return self.lineage.follow_all(self.source.made_by(line), position)
+
+    def provenance(
+        self, selection: int, diff: Diff, position: int, line: int | None = None
+    ) -> Provenance | None:
         """As of `diff`, which ends at `position`; or `None`, if the trace never had such an op."""
         if selection not in self.lineage.kinds:
             return None
@@ -65,9 +76,10 @@ class Follower:
         subject: int | None = selection
         if selection not in diff.after.ops and selection not in diff.before.ops:
             subject = max(reversed(ops), key=lambda op: len(diff.after.ops[op].regions), default=None)
-        source_ops = self.source.owners(self.ops_at(selection, 0))
+        origin = self.source.origin(self.ops_at(selection, 0))
         name, count = self.lineage.kinds[selection].name, len(set(map(self.formula_of, ops)))
-        return Provenance(name, ops, count, subject, source_ops, self._stages(selection))
+        lit = sorted(self.lit_at(selection, line, position) & diff.after.ops.keys())
+        return Provenance(name, lit, count, subject, origin, self._stages(selection))
 
     def formula_of(self, op: int) -> int:
         """The op in whose formula this one is written, or else itself."""

@@ -67,7 +67,7 @@ def test_the_explorer_gives_the_same_answers(original, saved):
     product = next(op.id for op in original[0].module.walk() if op.name == "stablehlo.dot_general")
     questions = [
         ("outline", {}),
-        ("source", {"selection": product}),
+        ("source", {}),
         ("step_details", {"step": step, "rewrite": 1}),
         ("graph", {"step": step, "folds": {}}),
         ("diff", {"step": step}),

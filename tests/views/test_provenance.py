@@ -14,6 +14,12 @@ def lines_of(rows, ops):
     ]
 
 
+def lit_source(answers, provenance):
+    lit = provenance["origin"]["lines"]
+    rows = [row for row in answers.answer("source", {"line": lit[0]}) if row.get("index") in lit]
+    return [(row["number"], "".join(text for text, _ in row["tokens"])) for row in rows]
+
+
 def lit_titles(graph):
     for node in graph["nodes"]:
         yield from ["".join(text for text, _ in node["title"])] * node["lit"]
@@ -28,9 +34,7 @@ def test_the_history_lists_only_the_steps_that_changed_the_op():
         {"step": 0, "ops": "arith.subf"},
         {"step": 2, "ops": "arith.negf, arith.addf"},
     ]
-    assert lines_of(answers.answer("source", {}), found["source_ops"]) == [
-        (5, "  %1 = arith.subf %x, %y : f32")
-    ]
+    assert lit_source(answers, found) == [(5, "  %1 = arith.subf %x, %y : f32")]
 
 
 def test_an_op_that_never_was_has_no_provenance():
@@ -46,7 +50,7 @@ def test_every_view_opens_on_a_selection_far_down_a_long_program():
     assert list(lit_titles(answers.answer("graph", query))) == ["%1000 = %999 * 2"]
     assert list(lit_titles(answers.answer("graph", {**query, "focus": op}))) == ["%1000 = %999 * 2"]
     assert len(lines_of(answers.answer("diff", {"step": 0, "selection": op}), [op])) == 1
-    assert lines_of(answers.answer("source", {"selection": op}), [op])[0][0] == 1003
+    assert lit_source(answers, answers.answer("provenance", {"step": 0, "selection": op}))[0][0] == 1003
 
 
 def test_a_line_of_python_is_lit_for_each_op_that_it_made():
@@ -58,5 +62,5 @@ def test_a_line_of_python_is_lit_for_each_op_that_it_made():
     answers = Answers(trace)
     found = answers.answer("provenance", {"step": 0, "selection": last_named(trace, "arith.addf")})
     rows = answers.answer("source", {})
-    assert lines_of(rows, found["source_ops"]) == [(8, "    return x + y")]
+    assert lit_source(answers, found) == [(8, "    return x + y")]
     assert rows[0]["tokens"][0] == ["def", "irx-op"]

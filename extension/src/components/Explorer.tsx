@@ -11,12 +11,14 @@ import { BranchBar } from "./editing/BranchBar";
 import { TextView } from "./editing/TextView";
 import { GraphView } from "./GraphView";
 import { Inspector } from "./Inspector";
-import { CodeView, SourceView } from "./Listing";
+import { CodeView } from "./Listing";
 import { MemoryView } from "./MemoryView";
 import { Headline, PhaseStrip } from "./Navigation";
 import { Notice } from "./parts";
 import { Glossary, GlossaryContext, TermHint } from "./Prose";
 import { ScheduleView } from "./ScheduleView";
+import { type LinePicking, useLinePicking } from "./source/picking";
+import { SourceView } from "./source/SourceView";
 import { TimelineView } from "./TimelineView";
 import { isLanguage, timelessSubject, toggleFullScreen, Toolbar } from "./Toolbar";
 import { useValuesState, type ValuesState } from "./values/state";
@@ -32,7 +34,7 @@ interface Shared {
 }
 
 /** What each view of a step is given. */
-export interface ViewProps extends Shared {
+export interface ViewProps extends Shared, LinePicking {
   ask: Ask;
   stepper: Stepper;
   /** What stands for the selection in this step. */
@@ -62,17 +64,19 @@ export function Explorer({ answers, ...props }: Shared & { answers: Answers }) {
   usePlay(stepper, () => Boolean(frame.current?.querySelector("[aria-busy=true]")));
 
   const details = useAnswer(ask, "step_details", moment);
-  const followed = useLoaded(JSON.stringify({ moment, selection }), async () =>
-    selection === null ? null : ask("provenance", { ...moment, selection }),
+  const pairing = usePairing({ ...props, ask, moment, live: live && !outline.skipped });
+  const picking = useLinePicking(selection, pairing.update);
+  const { line } = picking;
+  const followed = useLoaded(JSON.stringify({ moment, selection, line }), async () =>
+    selection === null ? null : ask("provenance", { ...moment, selection, line }),
   );
   // After the questions above, and the views' own.
   useLayoutEffect(() => {
     answers.expect(moment, upcoming);
     return () => answers.expect();
   });
-  const pairing = usePairing({ ...props, ask, moment, live: live && !outline.skipped });
   const values = useValuesState(traits.inputs);
-  const view = { ...props, update: pairing.update, ask, stepper, values, provenance: followed.value ?? null };
+  const view = { ...props, ...picking, ask, stepper, values, provenance: followed.value ?? null };
   const [inspecting, setInspecting] = useInspecting(
     selection,
     depth === "rewrites" || Boolean(details.value?.handles.length),

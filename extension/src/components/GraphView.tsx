@@ -21,7 +21,7 @@ import { useStepValues, ValuesBar } from "./values/ValuesBar";
 const ROUGH = "Graphviz could not lay all of this out in time, so more edges may cross than need to.";
 
 export function GraphView(props: ViewProps) {
-  const { ask, traits, update, stepper, live, values } = props;
+  const { ask, traits, update, stepper, live, values, line } = props;
   const [{ selection, runs }, { moment }] = [traits, stepper];
   const [only, setOnly] = useState<number>();
   const [wantsBoth, setWantsBoth] = useState(false);
@@ -32,8 +32,10 @@ export function GraphView(props: ViewProps) {
   const both = wantsBoth && canCompare;
 
   const when = JSON.stringify({ moment, only });
-  const { select, focus } = useFocus(selection, when, update);
-  const query = { ...moment, folds, selection, focus, only, heat: heat || undefined };
+  const { select, focus: chosen } = useFocus(selection, when, update);
+  // A line's ops may be all over the model, so their boxes are lit as they are.
+  const focus = line === undefined ? chosen : null;
+  const query = { ...moment, folds, selection, focus, line, only, heat: heat || undefined };
   const { value, fresh, trouble } = useLoaded(JSON.stringify([query, both, heat && runs]), async () => {
     const [graph, earlier] = await Promise.all([
       ask("graph", both ? { ...query, side: "after" } : query),

@@ -7,6 +7,7 @@ import type { Stepper } from "../stepping";
 import { AboutMilestone, AboutPass, AboutRewrite } from "./AboutPass";
 import type { ViewProps } from "./Explorer";
 import { milliseconds, Prose, reveal, Snippet, Tabs } from "./parts";
+import { AboutOrigin } from "./source/AboutOrigin";
 import { AboutValues } from "./values/AboutValues";
 import { Why } from "./why/Why";
 
@@ -39,6 +40,7 @@ export function Inspector({ details, ...props }: ViewProps & { details?: StepDet
         <div class="details">
           {isInside && details?.rewrite && <AboutRewrite rewrite={details.rewrite} />}
           <AboutValues {...props} />
+          {provenance?.origin && <AboutOrigin {...props} origin={provenance.origin} />}
           {props.live && !outline.skipped && selection !== null && <Why {...props} selection={selection} />}
           {provenance && <AboutSelection {...props} provenance={provenance} />}
           {stepper.depth === "milestones" && stepper.milestone ? (
@@ -152,7 +154,7 @@ function AboutSelection(props: ViewProps & { provenance: Provenance }) {
   );
 }
 
-function AboutOp({ ask, stepper, op }: ViewProps & { op: number }) {
+function AboutOp({ ask, stepper, provenance, op }: ViewProps & { op: number }) {
   const { value: details } = useAnswer(ask, "op_details", { ...stepper.moment, op });
   if (!details) return null;
   const both = details.before.length > 0 && details.after.length > 0;
@@ -170,7 +172,7 @@ function AboutOp({ ask, stepper, op }: ViewProps & { op: number }) {
       {both && <h3>After</h3>}
       <Snippet lines={details.after} />
       {details.replaces && <p>Takes over from {details.replaces}.</p>}
-      {details.location && <p class="muted">From {details.location}</p>}
+      {details.location && !provenance?.origin?.stack.length && <p class="muted">From {details.location}</p>}
     </section>
   );
 }

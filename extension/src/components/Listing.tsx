@@ -1,6 +1,7 @@
-// Lines of code: a step's text with its diff, the user's source, and the final code.
+// Lines of code: a step's text with its diff, and the final code.
 // The kernel sends a few hundred lines at a time, with gaps that open on a click.
 
+import type { ComponentChild } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAnswer, useFocus } from "../hooks";
 import type { Gap, Language, Line, Row, Unit } from "../protocol";
@@ -28,33 +29,11 @@ export function DiffView({ ask, traits: { selection }, stepper: { moment }, upda
   );
 }
 
-export function SourceView({ ask, traits: { selection }, update, provenance }: ViewProps) {
-  const { select, focus } = useFocus(selection, null, update);
-  const { value: rows, fresh, trouble } = useAnswer(ask, "source", { selection: focus });
-  return (
-    <div class="view" aria-busy={!fresh}>
-      {rows?.length === 0 ? (
-        <p class="empty">This program was not made from any text.</p>
-      ) : (
-        rows && (
-          <Listing
-            first={rows}
-            fill={(gap) => ask("source", { gap })}
-            lit={provenance?.source_ops}
-            select={select}
-          />
-        )
-      )}
-      <Notice text={trouble} />
-    </div>
-  );
-}
-
-type CodeProps = Pick<ViewProps, "ask" | "traits" | "update"> & { language: Language };
+type CodeProps = Pick<ViewProps, "ask" | "traits" | "update" | "line"> & { language: Language };
 
 export function CodeView(props: CodeProps) {
-  const { ask, language, traits } = props;
-  const { value: units, fresh, trouble } = useAnswer(ask, "units", { selection: traits.selection });
+  const { ask, language, traits, line } = props;
+  const { value: units, fresh, trouble } = useAnswer(ask, "units", { selection: traits.selection, line });
   if (units?.some(({ languages }) => languages.includes(language)))
     return <UnitView {...props} units={units} busy={!fresh} />;
   return (
@@ -124,15 +103,32 @@ interface ListingProps {
 }
 
 export function Listing({ first, fill, lit = [], select }: ListingProps) {
+  const litOps = new Set(lit);
+  const draw = (line: Line) => (
+    <LineOfCode line={line} selected={line.op !== null && litOps.has(line.op)} select={select} />
+  );
+  return <Rows {...{ first, fill, draw }} litKey={lit.join()} sights={[".added, .removed"]} />;
+}
+
+interface RowsProps<Kind extends Line> {
+  first: (Kind | Gap)[];
+  fill: (gap: Gap) => Promise<(Kind | Gap)[]>;
+  draw: (line: Kind) => ComponentChild;
+  /** It changes whenever other lines are selected. */
+  litKey: string;
+  /** Selectors of the lines to open on, the best first. */
+  sights: string[];
+}
+
+export function Rows<Kind extends Line>({ first, fill, draw, litKey, sights }: RowsProps<Kind>) {
   const [filled, setFilled] = useState({ first, rows: first });
   const rows = filled.first === first ? filled.rows : first;
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     pane.current?.scrollTo(0, 0);
-    reveal(pane.current, ".added, .removed");
+    const sight = sights.find((each) => pane.current?.querySelector(each));
+    if (sight) reveal(pane.current, sight);
   }, [first]);
-  const litOps = new Set(lit);
-  const litKey = lit.join();
   useLayoutEffect(() => reveal(pane.current, ".selected", thickest), [first, litKey]);
 
   const [refusal, setRefusal] = useState<{ gap: Gap; reason: string }>();
@@ -148,7 +144,7 @@ export function Listing({ first, fill, lit = [], select }: ListingProps) {
       <div>
         {rows.map((row) =>
           "tokens" in row ? (
-            <LineOfCode line={row} selected={row.op !== null && litOps.has(row.op)} select={select} />
+            draw(row)
           ) : (
             <button
               class="gap"

@@ -32,6 +32,8 @@ export interface Node {
   repeats: number;
   /** The first and the last op of a group, unless it is one of symbols. */
   ends: number[];
+  /** Of a layer's box: the layer's full name, and its main op. */
+  layer: { name: string; op: number } | null;
   /** What it is, in plain words. */
   hint: string;
   /** Its share of the time of the slowest node beside it, from 0 to 1. */
@@ -54,6 +56,8 @@ export interface GraphRequests {
       folds: Folds;
       selection: number | null;
       focus: number | null;
+      /** A line of the source, all of whose ops are lit. */
+      line?: number;
       only?: number;
       /** One half of a side-by-side view. */
       side?: "before" | "after";

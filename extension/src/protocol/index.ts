@@ -6,7 +6,7 @@ import type { ComparingRequests } from "./comparing";
 import type { SightingRequests } from "./dumps";
 import type { EditingRequests } from "./editing";
 import type { GraphRequests } from "./graph";
-import type { Language, ListingRequests } from "./listing";
+import type { Language, ListingRequests, Origin } from "./listing";
 import type { PerformanceRequests } from "./performance";
 import type { ValueRequests } from "./values";
 import type { DeclinedGroup, WhyRequests } from "./why";
@@ -119,11 +119,12 @@ export interface OpDetails {
 
 export interface Provenance {
   name: string;
+  /** Those that stand for it, and for the rest of a line that was chosen. */
   ops: number[];
-  /** How many those are, taking a loop nest and its body as one. */
+  /** How many stand for it alone, taking a loop nest and its body as one. */
   count: number;
   subject: number | null;
-  source_ops: number[];
+  origin: Origin | null;
   history: Stage[];
 }
 
@@ -155,7 +156,7 @@ export interface Requests
   outline: (query: Record<string, never>) => Outline;
   step_details: (query: Moment) => StepDetails;
   op_details: (query: Moment & { op: number }) => OpDetails | null;
-  provenance: (query: Moment & { selection: number }) => Provenance | null;
+  provenance: (query: Moment & { selection: number; line?: number }) => Provenance | null;
 }
 
 export type Query<Name extends keyof Requests> = Parameters<Requests[Name]>[0];

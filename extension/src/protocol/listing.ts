@@ -16,6 +16,32 @@ export interface Gap {
 }
 
 export type Row = Line | Gap;
+
+/** A file or a cell. Lines have indices that count on through all files. */
+export interface SourceFile {
+  name: string;
+  start: number;
+  stop: number;
+  /** Whether only the functions that made ops are shown unasked. */
+  is_excerpt: boolean;
+}
+
+export interface SourceLine extends Line {
+  index: number;
+  /** How many ops it made, unless it is MLIR. */
+  made: number;
+}
+
+/** Where some ops of the input were written. The one of the lowest `rank` leads, and gives the stack. */
+export interface Origin {
+  rank: number;
+  lines: number[];
+  /** The lines further up their call stacks. */
+  callers: number[];
+  layers: string[];
+  stack: { place: string; function: string; tokens: Token[]; index: number | null }[];
+}
+
 export type Language = "spirv" | "llvm" | "assembly";
 
 /** An executable or the host program. */
@@ -36,7 +62,8 @@ export interface Schedule {
 export interface ListingRequests {
   schedule: (query: { kernel: number; gap?: Gap }) => Schedule | null;
   diff: (query: Moment & { gap?: Gap; selection?: number | null }) => Row[];
-  source: (query: { gap?: Gap; selection?: number | null }) => Row[];
-  units: (query: { selection: number | null }) => Unit[];
+  source_files: (query: Record<string, never>) => SourceFile[];
+  source: (query: { file: number; gap?: Gap; line?: number }) => (SourceLine | Gap)[];
+  units: (query: { selection: number | null; line?: number }) => Unit[];
   code: (query: { unit: number; language: Language; gap?: Gap; selection?: number | null }) => Row[];
 }

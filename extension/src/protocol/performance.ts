@@ -11,6 +11,8 @@ export interface Command {
   op: number | null;
   /** The selections that light it. */
   ops: number[];
+  /** Those that its main op was made in, from the outermost. */
+  layers: string[];
 }
 
 export interface Buffer {
@@ -57,6 +59,9 @@ export interface Kernel {
   name: string;
   runs: number;
   rates: Rates;
+  /** The layers that use a kernel, or a layer's class. */
+  about: string;
+  depth: number;
 }
 
 export interface Timeline {
@@ -68,6 +73,8 @@ export interface Timeline {
   commands: Command[];
   events: TimedEvent[];
   kernels: Kernel[];
+  /** The same for the model's layers, each before those inside it. */
+  layers: Kernel[];
 }
 
 export interface PerformanceRequests {

@@ -15,6 +15,7 @@ from irexplorer.errors import Error
 from irexplorer.frontends.weights import Weights, is_tiny
 from irexplorer.ir import Op, TensorType, Value
 from irexplorer.ir.location import UNKNOWN
+from irexplorer.ir.origin import outside_layers
 
 
 def element_of(dtype: DTypeLike) -> ir.ScalarType:
@@ -85,6 +86,7 @@ class Body:
 
     def finish(self, results: Sequence[Value]) -> ir.Module:
         """The verified module, without the ops that no result needs."""
+        self.location = outside_layers(self.location)
         self.add(func.Return(results))
         _drop_dead_ops(self._body)
         inputs, outputs = (tuple(each.type for each in group) for group in (self._body.arguments, results))

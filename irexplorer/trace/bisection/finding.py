@@ -11,6 +11,7 @@ from irexplorer.errors import Error
 from irexplorer.ir import Location, Module, Span
 from irexplorer.ir.diagnostic import innermost
 from irexplorer.ir.location import FileLocation
+from irexplorer.ir.origin import layer_name
 from irexplorer.ir.strings import plural
 from irexplorer.trace.bisection.experiments import Kind
 from irexplorer.trace.bisection.reproducer import Reproducer
@@ -68,6 +69,11 @@ class Finding(Step):
                 return f"{file}:{line}:{column}"
         return None
 
+    @property
+    def layer(self) -> str | None:
+        """The layer of the model that the op was made in."""
+        return layer_name(self.location)
+
     def reduce(self, folder: Folder | None = None) -> Reproducer:
         """Shrink the program while the same pass goes wrong. With a folder, write it and its inputs there."""
         return self._reducer(self, folder)
@@ -88,6 +94,7 @@ class Finding(Step):
             "rewrite": rewrite,
             "dispatch": self.kind != "device" and self.dispatch and f"@{self.dispatch}",
             "value": self.value,
+            "layer": self.layer,
             "source": self.source and f"{self.source}\n{self._excerpt()}".rstrip(),
             "result": self.difference,
             "error": self.error and "\n".join(filter(None, [self.error.message, self.error.cause])),

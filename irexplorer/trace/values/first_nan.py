@@ -20,6 +20,7 @@ from irexplorer.interpreter.strided import Array
 from irexplorer.ir import Module, Op, Span, Value
 from irexplorer.ir.diagnostic import Diagnostic, innermost
 from irexplorer.ir.location import FileLocation
+from irexplorer.ir.origin import layer_name
 from irexplorer.trace.inputs import Inputs
 from irexplorer.trace.snapshot import Snapshot
 from irexplorer.trace.values.culprits import Culprit, aligned, culprit_of
@@ -47,6 +48,8 @@ class FirstNaN:
     notes: tuple[str, ...]
     _headline: str
     _excerpt: tuple[str, ...]
+    layer: str | None = None
+    """The layer of the model that the op was made in."""
 
     def __repr__(self) -> str:
         place = f"{self.source}: " if self.source else ""
@@ -165,7 +168,15 @@ class _Search:
         excerpt = tuple(Diagnostic(op.location, "").headline()[1:])
         headline = f"{name} {deed}{where}"
         return FirstNaN(
-            op.id, name, _source(op), culprit.element, operands, (*story, *notes), headline, excerpt
+            op.id,
+            name,
+            _source(op),
+            culprit.element,
+            operands,
+            (*story, *notes),
+            headline,
+            excerpt,
+            layer_name(op.location),
         )
 
     def _about_infinity(
@@ -215,8 +226,9 @@ def _name(op: Op) -> str:
 
 
 def _described(op: Op) -> str:
-    source = _source(op)
-    return f"{_name(op)} on line {source.split(':')[-2]}" if source else _name(op)
+    source, layer = _source(op), layer_name(op.location)
+    name = f"{_name(op)} in {layer}" if layer else _name(op)
+    return f"{name} on line {source.split(':')[-2]}" if source else name
 
 
 def _source(op: Op) -> str | None:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Final
 
 from irexplorer.errors import Error, did_you_mean
+from irexplorer.ir.origin import layers_of
+from irexplorer.trace.layers import main_op
 from irexplorer.trace.steps import Step
 
-_HOW: Final = 'name a result ("%y"), a kind of op ("tanh", or "tanh#2" for the second), or give its id'
+_HOW: Final = (
+    'name a result ("%y"), a kind of op ("tanh", or "tanh#2" for the second), a layer ("fc1"), or give its id'
+)
 
 
 def chosen_op(step: Step, given: object) -> int:
-    """An id, of any step; or a result's name or an op's, as they stand in the text of `step`."""
+    """An id, of any step; or the name of a result, an op or a layer, as `step` has them."""
     if type(given) is int and given in step.trace.lives.kinds:
         return given
     if not isinstance(given, str):
@@ -28,7 +33,13 @@ def chosen_op(step: Step, given: object) -> int:
     name, _, number = given.partition("#")
     found = [op for op, names in spellings.items() if name in names]
     if not found:
-        remedy = did_you_mean(name, set().union(*spellings.values()))
+        layers = defaultdict(list)
+        for op in snapshot.ops.values():
+            for layer in layers_of(op.location):
+                layers[layer.name].append(op)
+        if given in layers:
+            return main_op(layers[given]).id
+        remedy = did_you_mean(name, set(layers).union(*spellings.values()))
         raise Error(f"step {step.index} has no op '{name}'", remedy=remedy or _HOW)
     choices = [str(each + 1) for each in range(len(found))]
     if number not in choices and (number or len(found) > 1):

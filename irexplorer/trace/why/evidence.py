@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 
 from irexplorer.dialects import flow, linalg, scf, tensor
 from irexplorer.ir import Constant
+from irexplorer.ir.origin import layer_name
 from irexplorer.rewrite.journal import Decision, Question, Refusal
 from irexplorer.trace.lineage import Lineage
 from irexplorer.trace.steps import Step, Trace
@@ -117,11 +118,13 @@ class Evidence:
 
     @cached_property
     def _input_names(self) -> dict[int, str]:
-        """What the user knows each op of the input by: its result's name, if they gave it one."""
+        """What the user knows each op of the input by: any name that they gave its result, and its layer."""
         names = {}
-        for op, kind, _, results, *_ in self.trace.journal.input.ops:
+        for op, kind, _, results, *_, location in self.trace.journal.input.ops:
             written = next((name for _, _, name in results if name and not name.isdecimal()), None)
             names[op] = f"%{written}" if written else kind.name
+            if layer := layer_name(location):
+                names[op] += f" in {layer}"
         return names
 
     def _around(self, stand_ins: Sequence[set[int]], step: Step, op: int) -> Collection[int]:

@@ -21,7 +21,7 @@ from irexplorer.views.dumps import follower_of
 from irexplorer.views.parts import is_part
 from irexplorer.views.provenance import Provenance
 
-_BEYOND_A_DUMP: Final = ("source", "schedule", "units", "code", "memory", "run")
+_BEYOND_A_DUMP: Final = ("source", "source_files", "schedule", "units", "code", "memory", "run")
 
 
 class Answers:
@@ -64,9 +64,9 @@ class Answers:
     def _moment(self, at: Mapping[str, Any]) -> Moment:
         return moment_of(self._trace, **at)
 
-    def _provenance(self, selection: int, **at: Any) -> Provenance | None:
+    def _provenance(self, selection: int, line: int | None = None, **at: Any) -> Provenance | None:
         moment = self._moment(at)
-        return self.follower.provenance(selection, moment.diff, moment.position)
+        return self.follower.provenance(selection, moment.diff, moment.position, line)
 
 
 def plain(value: Any) -> Any:

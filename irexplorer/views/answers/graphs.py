@@ -28,6 +28,7 @@ class GraphAnswers:
         only: int | None = None,
         side: Side | None = None,
         heat: bool = False,
+        line: int | None = None,
         **at: Any,
     ) -> Graph:
         moment = moment_of(self._trace, **at)
@@ -37,7 +38,9 @@ class GraphAnswers:
         graph = graph_of(
             moment.diff,
             folds,
-            lit=moment.handled_ops if selection is None else self._standing_for(selection, moment, side),
+            lit=moment.handled_ops
+            if selection is None
+            else self._standing_for(selection, moment, side, line),
             focus=moment.handled_ops if focus is None else self._standing_for(focus, moment, side),
             only=cone(centre, Kernels(self._trace)) if centre else None,
             trace=self._trace,
@@ -54,12 +57,14 @@ class GraphAnswers:
         moment = moment_of(self._trace, **at)
         return search(moment.diff, text, self._trace, moment.within)
 
-    def _standing_for(self, op: int | None, moment: Moment, side: Side | None) -> set[int]:
+    def _standing_for(
+        self, op: int | None, moment: Moment, side: Side | None, line: int | None = None
+    ) -> set[int]:
         """The ops that stand for a chosen one, on that side of the moment's diff."""
-        ops = self._follower.ops_at(op, moment.position)
+        ops = self._follower.lit_at(op, line, moment.position)
         if side != "before" or op is None:
             return ops
-        if op in moment.diff.before.ops:
+        if op in moment.diff.before.ops and line is None:
             return {op}
         return ops | {old.id for each in ops for old in moment.diff.predecessors.get(each, ())}
 

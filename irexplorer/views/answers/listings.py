@@ -13,6 +13,7 @@ from irexplorer.trace.moment import moment_of
 from irexplorer.trace.schedules import kernel_names, schedule_of
 from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
 from irexplorer.views.provenance import Follower
+from irexplorer.views.source import SourceFile
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,11 @@ class ListingAnswers:
         lit = moment.handled_ops if selection is None else self._follower.ops_at(selection, moment.position)
         return diff_rows(moment.diff, gap and Gap(**gap), lit, moment.within)
 
-    def source(self, gap: Any = None, selection: int | None = None) -> list[Row]:
-        return self._follower.source.rows(gap and Gap(**gap), self._follower.ops_at(selection, 0))
+    def source_files(self) -> list[SourceFile]:
+        return self._follower.source.files()
+
+    def source(self, file: int = 0, gap: Any = None, line: int | None = None) -> list[Row]:
+        return self._follower.source.rows(file, gap and Gap(**gap), line)
 
     def schedule(self, kernel: int, gap: Any = None) -> Schedule | None:
         names = kernel_names(self._trace)
@@ -55,9 +59,10 @@ class ListingAnswers:
         lines = [CodeLine(line, None) for line in text.splitlines()]
         return Schedule(names, text, text_rows(lines, "mlir", gap and Gap(**gap)))
 
-    def units(self, selection: int | None = None) -> list[Unit]:
+    def units(self, selection: int | None = None, line: int | None = None) -> list[Unit]:
         return [
-            Unit(unit.name, list(unit.listings), sorted(self._lit(unit, selection))) for unit in self._units
+            Unit(unit.name, list(unit.listings), sorted(self._lit(unit, selection, line)))
+            for unit in self._units
         ]
 
     def code(
@@ -70,6 +75,6 @@ class ListingAnswers:
     def _units(self) -> list[CodeUnit]:
         return code_units(self._trace)
 
-    def _lit(self, unit: CodeUnit, selection: int | None) -> set[int]:
-        ops = self._follower.ops_at(selection, unit.step.position)
+    def _lit(self, unit: CodeUnit, selection: int | None, line: int | None = None) -> set[int]:
+        ops = self._follower.lit_at(selection, line, unit.step.position)
         return ops and ops & unit.ops

@@ -15,6 +15,7 @@ from irexplorer.ir import Constant, DenseElements, SymbolRef, Value
 from irexplorer.rewrite.edits import CreateOp
 from irexplorer.trace import Trace
 from irexplorer.views.formulas.spelling import is_named_array
+from irexplorer.views.formulas.weights import is_weight, weight_name
 
 _Nicknames = dict[DenseElements | SymbolRef, str]
 _nicknames: WeakKeyDictionary[Trace, _Nicknames] = WeakKeyDictionary()
@@ -38,6 +39,8 @@ class ReadableNames(Mapping[Value, str]):
 
     def _nickname(self, value: Value) -> str | None:
         op, key = value.producer, None
+        if isinstance(op, util.GlobalLoad) and is_weight(op):
+            return weight_name(op)
         if isinstance(op, util.GlobalLoad | vm.GlobalLoad):
             key = op.attributes["global"]
         elif op and _is_array(value.constant) and not is_named_array(op):

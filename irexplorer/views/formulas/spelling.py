@@ -17,6 +17,7 @@ from irexplorer.dialects import (
 from irexplorer.dialects.interfaces import Index
 from irexplorer.ir import Constant, Op, SymbolRef, TypedAttr, Value
 from irexplorer.ir.dense import DenseElements
+from irexplorer.views.formulas.weights import is_weight
 from irexplorer.views.highlight import shorten
 from irexplorer.views.notation import (
     LONGEST_NAME,
@@ -110,7 +111,7 @@ def is_inlined(op: Op) -> bool:
     if kind in _GLOBAL_LOADS:
         type_ = op.result.type
         held = type_.referent if isinstance(type_, vm.RefType) else type_
-        return bool(op.result.users) and held in (hal.DEVICE, hal.EXECUTABLE)
+        return (bool(op.result.users) and held in (hal.DEVICE, hal.EXECUTABLE)) or is_weight(op)
     return False
 
 
@@ -129,7 +130,7 @@ def is_named_array(op: Op) -> bool:
 def _has_nickname(op: Op, names: Mapping[Value, str]) -> bool:
     elements = op.attributes.get("value")
     is_array = isinstance(elements, DenseElements) and elements.splat is None
-    return is_array and not names.get(op.result, "%").startswith("%")
+    return (is_array or is_weight(op)) and not names.get(op.result, "%").startswith("%")
 
 
 def has_scalar_body(op: Op) -> bool:

@@ -13,11 +13,13 @@ from dataclasses import dataclass
 from irexplorer.ir import Op
 from irexplorer.trace import Diff, Trace
 from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.layers import main_op
 from irexplorer.views import labels
 from irexplorer.views.formulas import has_scalar_body
 from irexplorer.views.formulas.names import ReadableNames
 from irexplorer.views.graph.drawer import NODE_BUDGET, Drawer
 from irexplorer.views.graph.heat import Timing, add_heat
+from irexplorer.views.graph.hierarchy import members_of
 from irexplorer.views.graph.marks import Marks, Side, drawn_as
 from irexplorer.views.graph.model import Graph, Node
 from irexplorer.views.graph.places import places_of
@@ -65,7 +67,7 @@ def graph_of(
 
 
 def search(diff: Diff, text: str, trace: Trace | None = None, within: int | None = None) -> list[int]:
-    """The ops, folded away or not, whose nodes would show `text`, in any case."""
+    """The ops, folded or not, whose nodes would show `text`, in any case. A layer counts as its main op."""
     names, wanted, kernels = ReadableNames(diff.after.names, trace), text.lower(), Kernels(trace)
 
     def words(op: Op) -> str:
@@ -74,7 +76,9 @@ def search(diff: Diff, text: str, trace: Trace | None = None, within: int | None
         return f"{title} {labels.caption(op, kernels)} {kernel.name if kernel else ''}".lower()
 
     scope = diff.after.ops.get(within, diff.after.root) if within is not None else diff.after.root
-    return [op.id for op in scope.walk() if op.is_placed and drawn_as(op) is op and wanted in words(op)]
+    drawn = [op for op in scope.walk() if op.is_placed and drawn_as(op) is op]
+    layers = [main_op(ops) for layer, ops in members_of(drawn).items() if wanted in str(layer).lower()]
+    return [op.id for op in dict.fromkeys([*layers, *(op for op in drawn if wanted in words(op))])]
 
 
 @dataclass

@@ -1,7 +1,8 @@
 """Choose which boxes are open, and draw those.
 
 Boxes are opened until a budget of nodes is spent: first those around what the reader is looking for, then
-those that the pass changed. Of the executables that it changed, only the costliest is opened.
+those that the pass changed. Of the executables that it changed, only the costliest is opened, and of a
+model's layers only the first.
 Only then is anything put into words, so a folded box costs little.
 """
 
@@ -19,9 +20,11 @@ from irexplorer.views.graph.edges import edges_among
 from irexplorer.views.graph.marks import Marks
 from irexplorer.views.graph.model import Graph, Node
 from irexplorer.views.graph.nodes import node_of
-from irexplorer.views.graph.outline import Outline, Part
+from irexplorer.views.graph.outline import Outline
+from irexplorer.views.graph.part import Part
 from irexplorer.views.graph.places import Places
 from irexplorer.views.graph.subject import work_of
+from irexplorer.views.labels import text_of
 
 NODE_BUDGET: Final = 120
 """How many nodes are shown unasked, and how many more each box that the reader opens may bring."""
@@ -63,11 +66,13 @@ class Drawer:
         for box in sorted((part for part in parts if part.inside), key=self._priority):
             choice = self._folds.get(box.id, self._folds.get(EACH + box.id) or None)
             kind = _kind_shown_singly(box)
-            is_wanted = self._holds_focus(box) or (
-                (is_asked or self._is_on_subject(box))
-                and self._is_worth_opening(box)
-                and kind not in open_kinds
-            )
+            is_offered = is_asked or self._is_on_subject(box)
+            if kind == "layer":
+                is_plain = box.is_main or (is_asked and (len(box.ops) == 1 or len(parts) == 1))
+                is_worthy = is_plain or (not is_asked and kind not in open_kinds and self._has_changes(box))
+            else:
+                is_worthy = self._is_worth_opening(box) and kind not in open_kinds
+            is_wanted = self._holds_focus(box) or (is_offered and is_worthy)
             if choice is False or not (choice or (is_wanted and budget > 0)):
                 continue
             inside = self.inside(box)
@@ -104,12 +109,16 @@ class Drawer:
             return node
         node.body, node.lit = self.draw(body), node.op in self._lit
         if part in self._shown:
-            self._describe_repeat(node, part.instances, self._shown[part])
+            self._describe_repeat(node, part, self._shown[part])
         return node
 
-    def _describe_repeat(self, node: Node, instances: Sequence[Sequence[Op]], shown: int) -> None:
+    def _describe_repeat(self, node: Node, repeat: Part, shown: int) -> None:
         """Say what the one instance on show cannot."""
+        instances = repeat.instances
         node.caption = f"showing {shown + 1:,} of {len(instances):,}"
+        if repeat.members:
+            one = node_of(repeat.members[shown], self._marks, self._kernels, is_open=True)
+            node.caption = " · ".join(filter(None, [f"showing {text_of(one.title)}", one.caption]))
         types = self._types(instances[0])
         if any(self._types(ops) != types for ops in instances[1:]):
             node.caption += "; sizes differ"
@@ -168,6 +177,8 @@ def _holds(ops: Sequence[Op], ids: Collection[int]) -> bool:
 
 def _kind_shown_singly(box: Part) -> str | None:
     """A long block is easier to survey with just one run open, and a module with one executable."""
+    if box.kind == "layer" or box.members:
+        return "layer"
     if box.kind in ("run", "instance"):
         return "run"
     return "executable" if box.kind == "op" and _is_executable(box.ops[0]) else None

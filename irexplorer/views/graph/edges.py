@@ -14,7 +14,7 @@ from irexplorer.trace.dependencies import SCHEDULED, dependencies
 from irexplorer.trace.kernels import Kernels
 from irexplorer.views.graph.marks import Marks
 from irexplorer.views.graph.model import Edge, EdgeKind
-from irexplorer.views.graph.outline import Part
+from irexplorer.views.graph.part import Part
 
 # A value with more users, such as a mask, gets no edges. They would hide the rest and slow the layout.
 _MOST_USERS: Final = 8
@@ -71,8 +71,8 @@ def _values(
                 target = next((places[outer.id] for outer in user.ancestors() if outer.id in places), source)
             if target != source and (value, user) not in explained:
                 targets[target] = None
-        if len(targets) <= _MOST_USERS:
-            yield from ((source, target, kind) for target in targets)
+        is_crowded = len(targets) > _MOST_USERS
+        yield from ((source, at, kind) for at in targets if not is_crowded or _holds_layers(parts[at]))
     ghosts = {
         at: part.ops[0] for at, part in enumerate(parts) if part.kind == "op" and marks.is_ghost(part.ops[0])
     }
@@ -81,6 +81,11 @@ def _values(
         can_capture = ghost.regions and IsolatedFromAbove not in ghost.traits
         inputs = [*ghost.operands, *(ghost.captures() if can_capture else ())]
         yield from ((sources[value.id], place, "removed") for value in inputs if value.id in sources)
+
+
+def _holds_layers(part: Part) -> bool:
+    """Such a box has no formula to name what it takes, so it keeps all its edges."""
+    return part.kind == "layer" or bool(part.members)
 
 
 def _thinned(links: Sequence[Link], parts: Sequence[Part]) -> Iterator[Link]:
@@ -94,6 +99,7 @@ def _thinned(links: Sequence[Link], parts: Sequence[Part]) -> Iterator[Link]:
             parts[source].kind != "repeat"
             or len(targets[source]) <= _MOST_USERS
             or target == min(targets[source])
+            or _holds_layers(parts[target])
         ):
             yield link
 
@@ -103,15 +109,20 @@ def _effects(parts: Sequence[Part], marks: Marks) -> Iterator[Link]:
     writer = None
     for place, part in enumerate(parts):
         typical = marks.living(part.instances[0] if part.instances else part.ops)
-        ops = [op for op in typical if _has_effects(op) and _runs_in_order(op)]
+        ops = list(filter(is_ordered, typical))
         if ops and writer is not None:
             yield writer, place, "order"
-        if any(Terminator not in op.traits and not is_removable(op) for op in ops):
+        if any(map(is_writer, ops)):
             writer = place
 
 
-def _has_effects(op: Op) -> bool:
-    return Terminator in op.traits or not is_pure(op)
+def is_ordered(op: Op) -> bool:
+    """Whether the op must keep its place among those that write."""
+    return (Terminator in op.traits or not is_pure(op)) and _runs_in_order(op)
+
+
+def is_writer(op: Op) -> bool:
+    return Terminator not in op.traits and not is_removable(op)
 
 
 def _runs_in_order(op: Op) -> bool:

@@ -8,7 +8,7 @@ from typing import Protocol
 from irexplorer.ir import Symbol
 from irexplorer.trace.units import duration
 from irexplorer.views.graph.model import Graph
-from irexplorer.views.graph.outline import Part
+from irexplorer.views.graph.part import Part
 
 
 class Timing(Protocol):

@@ -30,6 +30,14 @@ class Contents:
     changes: int
 
 
+@dataclass(frozen=True)
+class NamedLayer:
+    """What a search for a layer goes by: its full name, and the main op that it then selects."""
+
+    name: str
+    op: int
+
+
 @dataclass
 class Node:
     """An op, a block's argument, or a group of ops. A box has `contents`, and a `body` if it is open."""
@@ -57,6 +65,7 @@ class Node:
     """How many like stretches of ops it stands for."""
     ends: list[int] = field(default_factory=list)
     """The first and the last op of a group, unless it is one of symbols."""
+    layer: NamedLayer | None = None
     hint: str = ""
     heat: float | None = None
     """Its time in the last run, as a share of that of the slowest op or folded group in sight."""

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final
 
 from irexplorer.dialects import hal, linalg
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Block, Op, Value
+from irexplorer.ir.origin import Layer
 from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.layers import main_op
 from irexplorer.views import labels
 from irexplorer.views.formulas import name_of
 from irexplorer.views.formulas.control import label_of
+from irexplorer.views.formulas.weights import holds_weight
 from irexplorer.views.graph.differences import differences, formula_differences
 from irexplorer.views.graph.marks import Marks, drawn_as
-from irexplorer.views.graph.model import Contents, Node
-from irexplorer.views.graph.outline import Part
+from irexplorer.views.graph.model import Contents, NamedLayer, Node
+from irexplorer.views.graph.part import Part
 from irexplorer.views.highlight import Token, shorten
 
 _MOST_FORERUNNERS: Final = 8
 _MOST_NAMED: Final = 60
 _LONGEST_CONDITION: Final = 80
+_LONGEST_LAYER: Final = 48
+_LONGEST_PATH: Final = 300
 
 _HINTS: Final = {
     "blocks": "Ops that run in order, from the top. The last one says what runs next.",
@@ -27,6 +33,7 @@ _HINTS: Final = {
     "symbols": "Definitions of one kind, which the rest of the program refers to by name.",
     "repeat": "The same ops several times over, as in the layers of a model. They are drawn once.",
     "instance": "One of several stretches that have the same ops.",
+    "layer": "Ops that lie between the model's layers.",
 }
 
 
@@ -47,7 +54,38 @@ def node_of(part: Part, marks: Marks, kernels: Kernels, is_open: bool) -> Node:
     typical = part.instances[0] if part.instances else part.ops
     if part.kind != "symbols" and len(typical) > 1 and not (is_open and part.kind != "run"):
         node.caption = labels.highlights(typical, kernels)
+    if part.kind == "layer" or part.members:
+        _describe_layers(node, part.members or [part], marks, kernels, is_open)
     return node
+
+
+def _describe_layers(
+    node: Node, layers: Sequence[Part], marks: Marks, kernels: Kernels, is_open: bool
+) -> None:
+    """Name, class and what it gives."""
+    first, last = layers[0], layers[-1]
+    if node.contents and node.contents.changes and not is_open:
+        node.note = f"{node.contents.changes:,} changed"
+    if not (first.layer and last.layer):
+        return
+    names = list(dict.fromkeys([first.layer.name, last.layer.name]))
+    node.title = [Token(" … ".join(_name_within(first.within, name) for name in names))]
+    node.family, node.layer = "layer", NamedLayer(shorten(names[0], _LONGEST_PATH), main_op(first.ops).id)
+    kind = shorten(first.layer.kind, _LONGEST_LAYER)
+    node.caption = " · ".join(filter(None, [kind, labels.output_of(marks.living(last.ops), kernels)]))
+    what = (
+        "Layers of the model with the same ops and sizes, drawn once"
+        if len(layers) > 1
+        else "A layer of the model"
+    )
+    does = labels.highlights(first.ops, kernels)
+    node.hint = f"{what}: {shorten(' to '.join(names), _LONGEST_PATH)}.\nIt does: {does}"
+
+
+def _name_within(outer: Layer | None, name: str) -> str:
+    """Without what the box around it has said, unless only a number would be left."""
+    own = name.removeprefix(f"{outer.name}.") if outer else name
+    return shorten(".".join(name.split(".")[-2:]) if own.isdigit() else own, _LONGEST_LAYER)
 
 
 def _argument(id_: str, value: Value, marks: Marks) -> Node:
@@ -92,10 +130,13 @@ def _group_title(part: Part, marks: Marks) -> Token:
         return Token(" to ".join(map(_block_title, ends)), "irx-symbol")
     if part.kind == "symbols":
         living = marks.living(part.ops) or part.ops
-        return Token(f"{len(living):,} × {living[0].name}")
+        count = f"{len(living):,}"
+        return Token(f"{count} weights" if holds_weight(living[0]) else f"{count} × {living[0].name}")
     if part.kind == "repeat":
         one = marks.living(part.instances[0])
         return Token(labels.name(one[0]) if len(one) == 1 else f"the same {len(one):,} ops")
+    if part.kind == "layer":
+        return Token("other ops")
     if part.kind == "instance":
         return Token(f"repeat {part.first:,}")
     return Token(f"ops {part.first:,} to {part.first + len(part.ops) - 1:,}")

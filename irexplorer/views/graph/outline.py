@@ -1,25 +1,32 @@
 """How the IR is cut into boxes, before anything is worded or drawn.
 
-No box has more than some dozens of parts, however large the program. Repeated layers are one part, the
-symbols of one kind are one part, and what is still too long is cut into runs where few values cross.
+No box has more than some dozens of parts, however large the program. Each layer of an imported model is one
+part, and so are repeated stretches and the symbols of one kind. What is still too long is cut into runs where
+few values cross.
 """
 
 from __future__ import annotations
 
+import hashlib
 import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, pairwise
-from typing import Final, Literal
+from itertools import accumulate, groupby, pairwise
+from typing import Final
 
+from irexplorer.dialects import stream
 from irexplorer.dialects.interfaces import FunctionLike
-from irexplorer.ir import Block, Constant, Op, SymbolTable, Value
+from irexplorer.ir import Block, Constant, Op, ShapedType, SymbolTable, Terminator, Type
+from irexplorer.ir.origin import Layer
 from irexplorer.trace.dependencies import dependencies
 from irexplorer.trace.kernels import Kernels
 from irexplorer.views.formulas import has_scalar_body
+from irexplorer.views.formulas.weights import holds_weight
+from irexplorer.views.graph.hierarchy import Group, Hierarchy
 from irexplorer.views.graph.marks import Marks, is_drawn
+from irexplorer.views.graph.part import Part
 from irexplorer.views.graph.repeats import Repeat, find_repeats
 
 _LONGEST_PLAIN: Final = 24
@@ -32,22 +39,10 @@ _SHORTEST_RUN: Final = 6
 _MOST_OF_A_KIND: Final = 8
 _MOST_ARGUMENTS: Final = 16
 _MOST_INNER_ARGUMENTS: Final = 4
-
-
-@dataclass(eq=False)
-class Part:
-    """What will be one node. Its id stays the same from step to step for as long as the outline does."""
-
-    id: str
-    kind: Literal["op", "argument", "blocks", "run", "symbols", "repeat", "instance"]
-    ops: Sequence[Op] = ()
-    inside: Callable[[], list[Part]] | None = None
-    argument: Value | None = None
-    blocks: Sequence[Block] = ()
-    instances: Sequence[Sequence[Op]] = ()
-    """Of a repeat. Its `inside` has them all, and `Outline.instance` gives one."""
-    first: int = 1
-    """The number of a run's first op, or of an instance."""
+_EXECUTIONS: Final = stream.AsyncExecute, stream.CmdExecute
+_WEIGHTS: Final = "model.weights"
+_FEWEST_STACKED: Final = 3
+_MOST_BETWEEN_LAYERS: Final = 6
 
 
 class Outline:
@@ -66,6 +61,8 @@ class Outline:
         return self._block(blocks[0]) if len(blocks) == 1 else self._blocks(blocks)
 
     def instance(self, repeat: Part, index: int) -> list[Part]:
+        if repeat.members and (inside := repeat.members[index].inside):
+            return inside()
         return self._stretch(repeat.instances[index], f"{repeat.id}/one")
 
     def _ops_of(self, block: Block) -> list[Op]:
@@ -94,7 +91,54 @@ class Outline:
         ]
         # A crowd of arguments would make the box wide. Formulas name them in any case.
         most = _MOST_ARGUMENTS if isinstance(block.parent, FunctionLike) else _MOST_INNER_ARGUMENTS
-        return (arguments if len(arguments) <= most else []) + self._stretch(ops, path)
+        shown = arguments if len(arguments) <= most else []
+        if not (hierarchy := Hierarchy(block, ops, self._marks, self._kernels)):
+            return shown + self._stretch(ops, path)
+        return shown + self._layers(hierarchy, ops, _lasting_name(block), (), is_main=True)
+
+    def _layers(
+        self, hierarchy: Hierarchy, ops: Sequence[Op], path: str, around: tuple[Layer, ...], is_main: bool
+    ) -> list[Part]:
+        """A box for each layer within those `around`. In a main one, many ops in no layer get one too."""
+        parts: list[Part] = []
+        seen: Counter[Layer | None] = Counter()
+
+        def box(layer: Layer | None, ops: Sequence[Op]) -> Part:
+            seen[layer] += 1
+            id_, within = _digest(path, layer, seen[layer]), around[-1] if around else None
+            if layer is None:
+                return Part(id_, "layer", ops, partial(self._stretch, ops, id_), within=within)
+            is_most = 2 * len(ops) > len(hierarchy) and hierarchy.has_layers(ops, len(around) + 1)
+            inside = partial(self._layers, hierarchy, ops, id_, (*around, layer), is_most)
+            return Part(id_, "layer", ops, inside, layer=layer, within=within, is_main=is_most)
+
+        for kin, some in groupby(hierarchy.groups(ops, len(around)), key=_kin):
+            if kin:
+                parts += self._stacked([box(*group) for group in some])
+                continue
+            loose = [op for group in some for op in group.ops]
+            ending = [loose.pop()] if Terminator in loose[-1].traits else []
+            if is_main and _MOST_BETWEEN_LAYERS < len(loose) < len(hierarchy):
+                parts.append(box(None, loose))
+            else:
+                parts += self._stretch(loose, f"{path}/{len(parts)}")
+            parts += map(self.part, ending)
+        return self._runs(parts, path)
+
+    def _stacked(self, layers: list[Part]) -> Iterator[Part]:
+        """Neighbours with the same ops and sizes are drawn once."""
+
+        def likeness(layer: Part) -> object:
+            return [(self._structure(op), _shapes(op)) for op in self._marks.living(layer.ops)]
+
+        for _, alike in groupby(layers, key=likeness if len(layers) >= _FEWEST_STACKED else id):
+            members = list(alike)
+            if len(members) < _FEWEST_STACKED:
+                yield from members
+                continue
+            id_, instances = f"{members[0].id}/stack", [member.ops for member in members]
+            inside = partial(self._runs, members, id_)
+            yield Part(id_, "repeat", _ops(members), inside, instances=instances, members=members)
 
     def _symbols(self, ops: Sequence[Op], path: str) -> list[Part]:
         """The public functions, and then the rest, with each numerous kind in a box."""
@@ -102,10 +146,10 @@ class Outline:
         kinds: dict[str, list[Part]] = defaultdict(list)
         for op in ops:
             is_entry = isinstance(op, FunctionLike) and op.is_public and op.body.blocks
-            (entries if is_entry else kinds[op.name]).append(self.part(op))
+            (entries if is_entry else kinds[_WEIGHTS if holds_weight(op) else op.name]).append(self.part(op))
         parts = entries
         for name, members in kinds.items():
-            if len(members) > _MOST_OF_A_KIND:
+            if len(members) > (1 if name == _WEIGHTS else _MOST_OF_A_KIND):
                 # Without its dialect, so that the box outlives a lowering.
                 id_ = f"{path}/{name.partition('.')[2]}"
                 id_ += f"-{len(parts)}" if any(part.id == id_ for part in parts) else ""
@@ -196,6 +240,30 @@ class Outline:
             steps[places[op] + 1] += 1
             steps[last + 1] -= 1
         return list(accumulate(steps))
+
+
+def _lasting_name(block: Block) -> str:
+    """The block with a function's work goes by the function, so that a layer that was opened stays open."""
+    owner = block.parent
+    if isinstance(owner, _EXECUTIONS) and sum(isinstance(op, _EXECUTIONS) for op in owner.block.ops) == 1:
+        return _lasting_name(owner.block)
+    is_body = isinstance(owner, FunctionLike) and block is owner.body.entry
+    name = owner.attributes.get("sym_name") if owner and is_body else None
+    return _digest(name) if name else f"block{block.id}"
+
+
+def _digest(*names: object) -> str:
+    """An id that holds none of the user's text."""
+    return "layer" + hashlib.blake2b(ascii(names).encode(), digest_size=6).hexdigest()
+
+
+def _kin(group: Group) -> tuple[str, str] | None:
+    """Equal for layers that differ only in numbers, as `h.0` and `h.1` do, but not `query` and `key`."""
+    return group.layer and (re.sub(r"\d+", "", group.layer.name), group.layer.kind)
+
+
+def _shapes(op: Op) -> list[Type]:
+    return [type_ for type_ in op.result_types if isinstance(type_, ShapedType)]
 
 
 def _cuts(widths: Sequence[int], start: int, stop: int, size: int) -> Iterator[int]:

@@ -18,7 +18,7 @@ from irexplorer.ir.strings import plural
 from irexplorer.trace import Trace
 from irexplorer.trace.sites import Site, sites_of
 from irexplorer.views.graph.model import Graph, Node
-from irexplorer.views.graph.outline import Part
+from irexplorer.views.graph.part import Part
 from irexplorer.views.highlight import shorten
 
 _LONGEST_NAME: Final = 24

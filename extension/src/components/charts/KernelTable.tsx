@@ -1,8 +1,8 @@
-// Time by kernel. A kernel may serve many commands, and each click on its row selects the next of them.
+// Time by kernel, or by the model's layers. A row may stand for many commands, and each click selects the next.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Kernel } from "../../protocol/performance";
-import { reveal } from "../parts";
+import { reveal, Switch } from "../parts";
 import { duration, rate } from "./scales";
 import type { TimelineProps } from "./Tracks";
 
@@ -24,7 +24,17 @@ const COLUMNS: { title: string; hint: string; key: (kernel: Kernel) => number | 
 const BY_TIME = 2;
 const names = new Intl.Collator("en", { numeric: true });
 
-export function KernelTable({ timeline: { kernels, commands, busy_seconds }, lit, select }: TimelineProps) {
+const GROUPINGS: ["layer" | "kernel", string][] = [
+  ["layer", "By layer"],
+  ["kernel", "By kernel"],
+];
+const INDENT = 14;
+
+export function KernelTable({ timeline, lit, select }: TimelineProps) {
+  const { kernels, layers, commands, busy_seconds } = timeline;
+  const [grouping, setGrouping] = useState<"layer" | "kernel">(layers.length > 0 ? "layer" : "kernel");
+  const byLayer = grouping === "layer";
+  const [folds, setFolds] = useState(new Map<Kernel, boolean>());
   const [order, setOrder] = useState({ column: BY_TIME, rising: false });
   const pane = useRef<HTMLDivElement>(null);
   const litKey = [...lit].join();
@@ -37,26 +47,54 @@ export function KernelTable({ timeline: { kernels, commands, busy_seconds }, lit
   };
   const sortBy = (column: number) =>
     setOrder({ column, rising: column === order.column ? !order.rising : column === 0 });
-  const usersOf = new Map<string, number[]>(kernels.map(({ name }) => [name, []]));
-  commands.forEach(({ name }, position) => usersOf.get(name)?.push(position));
+  const usersOf = new Map<string, number[]>((byLayer ? layers : kernels).map(({ name }) => [name, []]));
+  commands.forEach((command, position) => {
+    for (const name of new Set(byLayer ? command.layers : [command.name])) usersOf.get(name)?.push(position);
+  });
 
-  const row = ({ name, runs, rates: [seconds, gigaflops, gigabytes] }: Kernel) => {
+  const tree = childrenOf(byLayer ? layers : kernels);
+  const isLit = ({ name }: Kernel) => usersOf.get(name)?.some((each) => lit.has(each));
+  const isOpen = (kernel: Kernel) =>
+    folds.get(kernel) ?? (kernel.rates[0] > busy_seconds / 2 || (lit.size === 1 && isLit(kernel)));
+  const shown = (parent?: Kernel): Kernel[] =>
+    [...(tree.get(parent) ?? [])]
+      .sort(compare)
+      .flatMap((each) => [each, ...(isOpen(each) ? shown(each) : [])]);
+
+  const row = (kernel: Kernel) => {
+    const {
+      name,
+      runs,
+      about,
+      depth,
+      rates: [seconds, gigaflops, gigabytes],
+    } = kernel;
     const users = usersOf.get(name) ?? [];
     const current = users.findIndex((each) => lit.has(each));
     const first = commands[users[0] ?? -1];
     const share = busy_seconds && (100 * seconds) / busy_seconds;
     return (
       <tr
-        key={name}
         class={current < 0 ? "" : "selected"}
-        data-kind={first?.kind}
+        data-kind={tree.has(kernel) ? undefined : first?.kind}
         onClick={() => select(users[(current + 1) % users.length] ?? null)}
       >
         <td>
-          <button title={name}>
+          <button
+            title={name}
+            style={{ paddingLeft: INDENT * depth }}
+            aria-expanded={tree.has(kernel) ? Boolean(isOpen(kernel)) : undefined}
+            onClick={(event) => {
+              if (!tree.has(kernel)) return;
+              event.stopPropagation();
+              setFolds(new Map(folds).set(kernel, !isOpen(kernel)));
+            }}
+          >
             <i />
             <code>{name}</code>
-            <span class="muted">{first?.computes}</span>
+            <span class="muted">
+              {[about, !tree.has(kernel) && first?.computes].filter(Boolean).join(" · ")}
+            </span>
           </button>
         </td>
         <td>{runs.toLocaleString("en")}</td>
@@ -83,14 +121,29 @@ export function KernelTable({ timeline: { kernels, commands, busy_seconds }, lit
                 aria-sort={column !== order.column ? "none" : order.rising ? "ascending" : "descending"}
               >
                 <button title={hint} onClick={() => sortBy(column)}>
-                  {title}
+                  {column === 0 && byLayer ? "Layer" : title}
                 </button>
+                {column === 0 && layers.length > 0 && (
+                  <Switch label="Rows" titles={GROUPINGS} current={grouping} choose={setGrouping} />
+                )}
               </th>
             ))}
           </tr>
         </thead>
-        <tbody>{[...kernels].sort(compare).map(row)}</tbody>
+        <tbody>{shown().map(row)}</tbody>
       </table>
     </div>
   );
+}
+
+/** The rows under each row that has any. The outermost are under `undefined`. */
+function childrenOf(rows: Kernel[]): Map<Kernel | undefined, Kernel[]> {
+  const children = new Map<Kernel | undefined, Kernel[]>();
+  const around: Kernel[] = [];
+  for (const row of rows) {
+    around[row.depth] = row;
+    const parent = around[row.depth - 1];
+    children.set(parent, [...(children.get(parent) ?? []), row]);
+  }
+  return children;
 }

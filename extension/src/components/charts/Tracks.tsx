@@ -153,7 +153,8 @@ function About({ event, timeline }: { event: TimedEvent; timeline: Timeline }) {
   ];
   return (
     <>
-      <b>{command?.computes || command?.name}</b>
+      <b>{command?.layers.at(-1) ?? (command?.computes || command?.name)}</b>
+      {command?.layers[0] && <p>{command.computes}</p>}
       <p>{[duration(seconds), ...rates].filter(Boolean).join(" · ")}</p>
       <p class="muted">
         {command?.name}, at {duration(start)}

@@ -13,13 +13,13 @@ const KINDS: Record<Kind, [label: string, hint: string]> = {
 /** The positions of the commands that the selected op has a part in. */
 export function litCommands(
   commands: Command[],
-  { traits: { selection }, provenance }: ViewProps,
+  { traits: { selection }, provenance, line }: ViewProps,
 ): Set<number> {
   const having = (ops: Set<number>) =>
     commands.flatMap((command, index) => (command.ops.some((op) => ops.has(op)) ? [index] : []));
   if (selection === null) return new Set();
   const own = having(new Set([selection]));
-  return new Set(own.length > 0 ? own : having(new Set(provenance?.ops)));
+  return new Set(own.length > 0 && line === undefined ? own : having(new Set(provenance?.ops)));
 }
 
 /** `main_dispatch_3_matmul_8x8x8_f32` is `matmul_8x8x8_f32` where room is short. */
@@ -31,7 +31,9 @@ export function shortName({ name }: Command): string {
 export function namesOf(command: Command | undefined): string[] {
   if (!command) return [];
   const withoutSizes = shortName(command).replace(/_[\dD][\dDx]*_.*$/, "");
-  return [command.computes, withoutSizes].filter(Boolean);
+  const layer = command.layers.at(-1) ?? "";
+  const ends = [-3, -2, -1].map((count) => layer.split(".").slice(count).join("."));
+  return [layer, ...ends, command.computes, withoutSizes].filter(Boolean);
 }
 
 export function Legend({ lead, commands }: { lead?: string; commands: Command[] }) {
