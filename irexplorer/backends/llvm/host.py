@@ -17,7 +17,7 @@ from irexplorer.backends.llvm import toolchain
 from irexplorer.backends.llvm.host_functions import Layout, translate_function
 from irexplorer.dialects import hal, vm
 from irexplorer.ir import Module, Parameter, ScalarType
-from irexplorer.runtime import ProgramImage, Signature, vulkan
+from irexplorer.runtime import ProgramImage, Signature, drivers
 from irexplorer.runtime.cpu import Cpu, describe_cpu
 from irexplorer.runtime.module import WeightUse
 from irexplorer.runtime.reflection import signature_of
@@ -74,7 +74,7 @@ def _weight_uses(module: Module, rodata: Sequence[vm.Rodata]) -> list[WeightUse]
     held = [(at, op.sym_name, op.value) for at, op in enumerate(rodata) if isinstance(op.value, Parameter)]
     if not held:
         return []
-    is_for_gpus = set(device_patterns(module)) == {vulkan.DEVICE_ID}
+    is_for_gpus = {drivers.wants_vulkan([pattern]) for pattern in device_patterns(module)} == {True}
     kept = read_after_loading(module, copied_to_devices=is_for_gpus)
     return [WeightUse(position, parameter.weight, name in kept) for position, name, parameter in held]
 

@@ -116,8 +116,10 @@ class Body:
         if is_tiny(array):
             return self.constant(array.copy())
         if array.dtype.kind == "c":
-            parts = self.parameter(f"{name}.real", array.real), self.parameter(f"{name}.imag", array.imag)
-            return self.add(stablehlo.Complex(*parts)).result
+            real, imaginary = (
+                self.parameter(f"{name}.{part}", getattr(array, part)) for part in ("real", "imag")
+            )
+            return self.add(stablehlo.Complex(lhs=real, rhs=imaginary)).result
         type_ = TensorType(array.shape, element_of(array.dtype))
         return self.add(self._weights.load(name, array, type_, self.location)).result
 

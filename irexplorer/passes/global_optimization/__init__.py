@@ -1,6 +1,7 @@
 """Global optimisation: simplify the whole program while it is still one graph of tensor ops."""
 
 from irexplorer.passes.common import canonicalize, cse, licm
+from irexplorer.passes.common.load_time_globals import inline_load_time_globals
 from irexplorer.passes.global_optimization.carry_globals import carry_globals
 from irexplorer.passes.global_optimization.decompose import decompose
 from irexplorer.passes.global_optimization.detensorize import detensorize
@@ -34,4 +35,5 @@ STEPS = [
     Step(cse, why="two producers in one body may compute the same thing"),
     Step(pack_weights, why="after fusion, when each matmul reads its operands as its kernel will"),
     Step(hoist_into_globals, why="packed constants are constant too", options={"leave_fusible": True}),
+    Step(inline_load_time_globals, why="what was hoisted and then packed is needed only in its last form"),
 ]

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from irexplorer.analysis.constant_expressions import UNSTORED_STAND_IN, ConstantExpressions, inputs_of
-from irexplorer.analysis.loop_nests import body_cost, is_elementwise, reuses_inputs
+from irexplorer.analysis.loop_nests import body_cost, innermost_loops, is_elementwise, reuses_inputs
 from irexplorer.dialects import linalg
 from irexplorer.dialects.interfaces import DestinationStyle, NeverStored
 from irexplorer.dialects.scalar_ops import splat_value
@@ -124,9 +124,20 @@ def _is_reordered_for_products(op: Op) -> bool:
     if not isinstance(op, linalg.Generic) or body_cost(op) or not is_elementwise(op) or len(op.results) > 1:
         return False
     return len(op.inputs) == 1 and all(
-        isinstance(user, linalg.Generic) and reuses_inputs(user) and op.result not in user.outputs
+        isinstance(user, linalg.Generic)
+        and op.result not in user.outputs
+        and (reuses_inputs(user) or _sums_rows_of_source(op, user))
         for user in op.result.users
     )
+
+
+def _sums_rows_of_source(copy: linalg.Generic, user: linalg.Generic) -> bool:
+    """A matrix times a vector reads each element once, and does so fastest along the rows that it sums."""
+    read = user.maps[user.inputs.index(copy.result)] if copy.result in user.inputs else None
+    if read is None or len(user.inputs) < 2 or not copy.maps[0].is_permutation:
+        return False
+    source = copy.maps[0].compose(copy.maps[-1].inverse()).compose(read)
+    return not innermost_loops(source).isdisjoint(user.reduction_loops)
 
 
 def _awkward_type(types: Iterable[Type]) -> Declined | None:

@@ -2,6 +2,7 @@
 
 from irexplorer.analysis.junctions import host_code
 from irexplorer.passes.common import canonicalize, cse, dce
+from irexplorer.passes.common.load_time_globals import inline_load_time_globals
 from irexplorer.passes.stream.conversion import convert_to_stream
 from irexplorer.passes.stream.copy_on_write import materialize_copy_on_write
 from irexplorer.passes.stream.elide_copies import elide_async_copies
@@ -21,6 +22,7 @@ STEPS = [
     Step(place_initializers, why="ahead of placement, which then adds the transfers that this calls for"),
     Step(place_on_devices, why="early, since every stream op says which device it is for"),
     Step(convert_to_stream, why="memory is planned in bytes, whatever tensor they hold"),
+    Step(inline_load_time_globals, why="initial values have initializers now, and some only feed others"),
     *nested(
         host_code, [Step(cse, why="the layout can only tell that two sizes are equal if they are one value")]
     ),
