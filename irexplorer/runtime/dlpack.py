@@ -37,6 +37,11 @@ def to_capsule(array: NDArray[Any], **options: Any) -> Any:
     return capsule
 
 
+def is_tensor(value: object) -> bool:
+    """JAX's arrays of keys do not speak DLPack, but their data does."""
+    return hasattr(value, "__dlpack__") or isinstance(value, getattr(sys.modules.get("jax"), "Array", ()))
+
+
 def from_tensor(tensor: Any, place: str) -> Any:
     """Another library's tensor as something that NumPy takes without a copy."""
     if (jax := sys.modules.get("jax")) and isinstance(tensor, jax.Array):

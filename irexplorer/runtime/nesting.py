@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from types import ModuleType
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from irexplorer.errors import Error
@@ -59,7 +60,7 @@ Tree: TypeAlias = Slot | Fixed | FixedObject | Branch
 
 def is_array(value: object) -> bool:
     """Whether a value has a shape and a dtype, as any framework's arrays do, and their descriptions."""
-    return hasattr(value, "shape") and hasattr(value, "dtype") and not isinstance(value, type)
+    return hasattr(value, "shape") and hasattr(value, "dtype") and not isinstance(value, type | ModuleType)
 
 
 def tree_of(value: object, path: str, slot_for: Callable[[Any, str], Slot | None], depth: int = 0) -> Tree:

@@ -136,7 +136,7 @@ def as_array(value: object, place: str, hint: np.dtype[Any] | None = None) -> ND
             f"{place} is a masked array", remedy="choose values for the masked elements with .filled()"
         )
     try:
-        is_foreign = hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray | DeviceArray)
+        is_foreign = not isinstance(value, np.ndarray | DeviceArray) and dlpack.is_tensor(value)
         array = np.asarray(dlpack.from_tensor(value, place) if is_foreign else value)
     except (TypeError, ValueError, RuntimeError, BufferError) as error:
         raise Error(f"{place} is not an array", cause=str(error)) from None

@@ -82,6 +82,11 @@ class CustomCall(Derived):
     outputs: Results
     syntax = "symbol($target)($inputs) : functional-type"
 
+    @property
+    def is_known(self) -> bool:
+        """Whether it names a routine that we compute."""
+        return any(re.fullmatch(each.value, self.target) for each in Routine)
+
     def routine(self) -> Routine:
         """What it computes. Any other call is refused, and so is one whose types do not fit."""
         found = next((each for each in Routine if re.fullmatch(each.value, self.target)), None)

@@ -95,7 +95,7 @@ def _holders(examples: list[object]) -> set[str]:
     found = set()
     for value in examples:
         if is_array(value):
-            found.add(_library_of(value))
+            found.add(library_of(value))
         elif len(examples) < _MOST_OBJECTS_READ and (contents := contents_of(value)):
             examples += contents.children.values()
     return found - {""}
@@ -105,7 +105,7 @@ def _mentioned_by(function: object) -> set[str]:
     """The libraries that a function refers to, itself or through other functions."""
     found, seen, reached = set(), {id(function)}, [function]
     for value in reached:
-        library = _library_of(value)
+        library = library_of(value)
         if not (library == "numpy" and is_array(value)):  # Every framework takes NumPy's arrays.
             found.add(library)
         if not library and len(reached) < _MOST_OBJECTS_READ:
@@ -123,21 +123,23 @@ def _referents(value: object) -> Iterator[object]:
     elif isinstance(value, FunctionType):
         if not str(value.__module__).startswith("irexplorer."):
             yield from (
-                value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__
+                value.__globals__[name] for name in names_in(value.__code__) if name in value.__globals__
             )
             yield from (cell.cell_contents for cell in value.__closure__ or () if "empty" not in repr(cell))
     elif callable(value) and not isinstance(value, type):
         yield from filter(None, [getattr(value, "__wrapped__", None), type(value).__call__])
 
 
-def _names(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that some code names, with the functions that it defines."""
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from names_in(constant)
 
 
-def _library_of(value: object) -> str:
+def library_of(value: object) -> str:
+    """The front end of the library that an object comes from, if any."""
     if isinstance(value, ModuleType):
         modules = [value.__name__]
     elif isinstance(value, FunctionType):  # `__module__` would be that of the function that it wraps.

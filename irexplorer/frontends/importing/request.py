@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Final, TypeAlias
@@ -45,8 +45,7 @@ class Input:
 
     @property
     def name(self) -> str:
-        """As in `params_w`."""
-        return "_".join(re.findall(r"\w+", self.path, re.ASCII)) or "arg"
+        return name_of(self.path)
 
     @property
     def sizes(self) -> tuple[int | str, ...]:
@@ -90,8 +89,13 @@ class Request:
         if not isinstance(self.dynamic, Mapping) or not all(map(_is_declaration, self.dynamic.items())):
             raise Error(f"dynamic cannot be {self.dynamic!r}", remedy=_HOW_TO_WRITE)
 
-    def bind(self, names: Sequence[str], is_leaf: Callable[[object], bool] = is_array) -> Call:
-        """Find the arrays among the examples, whose parameters have these names, and their dynamic axes."""
+    def bind(
+        self, names: Sequence[str], is_leaf: Callable[[object], bool] = is_array, static: Container[str] = ()
+    ) -> Call:
+        """Find the arrays among the examples, whose parameters have these names, and their dynamic axes.
+
+        The arguments named in `static` are fixed as a whole.
+        """
         if len(names) != len(self.examples):
             raise Error(
                 f"the model takes ({', '.join(names)}), and the number of examples is {len(self.examples)}",
@@ -106,7 +110,10 @@ class Request:
             return Slot(len(inputs) - 1)
 
         arguments, keywords = (
-            tuple((name, tree_of(value, name, slot_for)) for name, value in named)
+            tuple(
+                (name, tree_of(value, name, (lambda *_: None) if name in static else slot_for))
+                for name, value in named
+            )
             for named in (zip(names, self.examples, strict=True), self.keywords.items())
         )
         for key, axes in self.dynamic.items():
@@ -116,11 +123,18 @@ class Request:
         return Call(inputs, arguments, keywords)
 
 
+def name_of(path: str) -> str:
+    """The name of a parameter in the IR: `params_w` for `params['w']`."""
+    return "_".join(re.findall(r"\w+", path)) or "arg"
+
+
 def layout_of(example: Any, place: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
     """The shape and the NumPy dtype of an example. Where it states both, its elements are not read."""
     dtype = getattr(example, "dtype", None)
     if type(example) in (bool, int, float, complex):
         return (), np.dtype(type(example))
+    if str(dtype).startswith("key<"):  # JAX's, each of which is passed as a row of such words.
+        return tuple(example.shape), np.dtype(np.uint32)
     if isinstance(example, Spec):
         return tuple(example.shape), np.dtype(dtype)
     if isinstance(dtype, np.dtype) and dtype.kind in "biufc" and not isinstance(example, np.ndarray):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TypeVar, cast
 
 from irexplorer.dialects import flow, hal
@@ -23,6 +24,10 @@ def transfer(array: ArrayT, device: str) -> ArrayT:
             f"{device!r} is not the name of a device",
             remedy='write ix.transfer(x, "b"), and compile with devices={"a": "cpu", "b": "vulkan"}',
         )
+    if isinstance(array, getattr(sys.modules.get("jax.core"), "Tracer", ())):
+        from irexplorer.frontends.jax import placement
+
+        return cast(ArrayT, placement.transfer(array, device))
     tracer = array.tracer if isinstance(array, TracedArray) else ACTIVE_TRACER.get()
     if tracer is None or is_python_number(array):
         return array
