@@ -1,7 +1,7 @@
 """Imports JAX functions, plain or jitted, and those that are lowered or exported already.
 
-JAX writes StableHLO itself, so there is no table of ops here. We ask it for the text, with locations, and make
-that our own:
+JAX writes StableHLO itself, so there is no table of ops here. We ask it for the text, with locations, and
+make that our own:
 
     tracing.py    runs a function on its examples, and has JAX lower it
     staged.py     takes the text of a `Lowered` or an `Exported`

@@ -23,7 +23,7 @@ from irexplorer.runtime.containers import contents_of
 
 WEIGHT_CALL: Final = "irexplorer.weight"
 SMALLEST_WEIGHT: Final = 64
-"""Elements. What is smaller is more often a table of indices than a weight, and folds better as a constant."""
+"""Elements. What is smaller is often a table of indices, which folds better as a constant."""
 
 _MOST_OBJECTS_READ: Final = 100_000
 
@@ -70,7 +70,7 @@ class Constants:
         return new_jaxpr_eqn([], [variable], _weight, settings, set(), source_info_util.new_source_info())  # type: ignore[no-any-return]
 
     def _within(self, value: Any) -> Any:
-        """An equation's setting, or a jaxpr, with the jaxprs in it done. It is `value` itself if none changed."""
+        """A part of a jaxpr, with the jaxprs in it done. It is `value` itself if none changed."""
         if isinstance(value, ClosedJaxpr):
             return self.set_aside(value)
         if isinstance(value, Jaxpr):

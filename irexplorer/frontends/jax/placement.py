@@ -1,7 +1,7 @@
 """`ix.transfer` inside a JAX function.
 
-It leaves a barrier, in a scope that names the device. To JAX that changes no value, so the function still runs,
-differentiates and exports there. `reading.py` finds the scope in the barrier's location.
+It leaves a barrier, in a scope that names the device. To JAX that changes no value, so the function still
+runs, differentiates and exports there. `reading.py` finds the scope in the barrier's location.
 """
 
 from __future__ import annotations

@@ -67,7 +67,7 @@ class Places:
         return self._place(declared.name) if isinstance(declared, NamedLocation) else Place()
 
     def around(self, span: Span) -> Place:
-        """That of the op which holds a span of `text`; or for a type in a signature, of the first that has it."""
+        """That of the op that holds a span. For a type in a signature, of the first op that has it."""
         offset, line_start = span.start, self.text.rfind("\n", 0, span.start)
         if "func.func" in self.text[line_start:offset]:
             offset = max(offset, self.text.find(self.text[offset : span.end], self.text.find("\n", offset)))

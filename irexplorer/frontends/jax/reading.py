@@ -1,7 +1,7 @@
 """Makes a module of our own from the StableHLO text that JAX prints.
 
-JAX puts `relu`, `where` and the body of each loop in functions, which it shares among their callers. An op there
-cannot say which of the user's lines it serves, so calls are inlined at once, and each copy gets its own stack.
+JAX puts `relu`, `where` and the body of each loop in functions, which it shares among their callers. An op
+there cannot say which of the user's lines it serves, so calls are inlined, and each copy gets its own stack.
 """
 
 from __future__ import annotations
@@ -194,7 +194,7 @@ def _unsupported_calls(module: ir.Module) -> Iterator[tuple[str, ir.Location]]:
 
 
 def _restore_arguments(main: func.Func, lowering: Lowering) -> None:
-    """Give `@main` a named parameter for each array of the call. JAX's notes on donation mean nothing here."""
+    """Give `@main` a named parameter for each array of the call, without JAX's notes on donation."""
     block = main.body.entry
     for position, (shape, dtype) in sorted(lowering.dropped.items()):
         sizes = tuple(ir.DYNAMIC if size is None else size for size in shape)

@@ -1,4 +1,4 @@
-"""Imports what JAX has traced already: a `Traced`, a `Lowered` or an `Exported`. Each states its own types."""
+"""Imports what JAX has traced already: a `Traced`, a `Lowered` or an `Exported`. Each has its types."""
 
 from __future__ import annotations
 

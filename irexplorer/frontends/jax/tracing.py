@@ -38,7 +38,7 @@ def import_function(function: Callable[..., Any], request: Request) -> ir.Module
 
 
 def _bind(function: Any, request: Request) -> Call:
-    """A jitted function says which arguments are static. Of any other's, numbers are traced, as by jax.jit."""
+    """A jitted function says which arguments are static. Other numbers are traced, as by jax.jit."""
     names = parameter_names(function, request)
     settings = getattr(function, "_jit_info", None)
     positions = {
