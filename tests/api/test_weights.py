@@ -218,6 +218,8 @@ def test_a_call_does_no_work_on_weights_alone_and_only_their_last_forms_are_kept
     kept = [op for op in trace["iree-stream-refine-usage"].module.walk(util.Global) if not op.initial_value]
     assert len(kept) == len(main.walk(util.GlobalLoad)) == 2
     assert not any(use.is_kept for use in trace.program._compiled.image.weights)
+    # The scale is stored for each channel, though the change of layout came after its broadcast.
+    assert "@__hoisted_tensor_32xf32" in trace["iree-stream-conversion"].text
 
 
 def test_every_element_type_and_layout(target, tmp_path):

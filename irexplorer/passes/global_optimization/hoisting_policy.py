@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from irexplorer.analysis.constant_expressions import UNSTORED_STAND_IN, ConstantExpressions, inputs_of
 from irexplorer.analysis.loop_nests import body_cost, innermost_loops, is_elementwise, reuses_inputs
-from irexplorer.dialects import linalg
+from irexplorer.dialects import linalg, tensor
 from irexplorer.dialects.interfaces import DestinationStyle, NeverStored
 from irexplorer.dialects.scalar_ops import splat_value
 from irexplorer.ir import Constant, IntegerType, Op, ScalarType, TensorType, Type, Value, element_type, i1
@@ -113,11 +113,27 @@ def _cheaper_to_remake(op: Op) -> Declined | None:
         return Declined("it reads no tensor, so making it costs less than loading it")
     if not is_elementwise(op):
         return None
-    if len(op.scalar_body.ops) == 1 and all(each.rank < len(op.iterators) for each in tensors):
+    if _is_broadcast(op):
         return Declined("it is a broadcast, which would store each element many times")
     if max(_bits(each.element) for each in tensors) < min(_bits(each.element) for each in op.result_types):
         return Declined("it widens its elements, and the narrow ones are quicker to load")
     return None
+
+
+def _is_broadcast(op: Op | None) -> bool:
+    """Whether it only repeats elements, or reorders those that were repeated, as a change of layout does."""
+    while isinstance(op, tensor.ExpandShape | tensor.CollapseShape) or _is_copy(op):
+        assert op is not None
+        if isinstance(op, linalg.Structured) and all(
+            len(m.results) < len(op.iterators) for m in op.input_maps
+        ):
+            return True
+        op = op.operands[0].producer
+    return False
+
+
+def _is_copy(op: Op | None) -> bool:
+    return isinstance(op, linalg.Structured) and is_elementwise(op) and len(op.scalar_body.ops) == 1
 
 
 def _is_reordered_for_products(op: Op) -> bool:
