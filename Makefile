@@ -10,6 +10,10 @@ INSTALLED := .venv/installed-dev
 # pip and npm take most of a first run, and neither needs the other, so a second make runs them side by side.
 SET_UP := --no-print-directory --jobs=2
 
+# Only a small part of what the tests install is ever imported, so Python compiles that part as it goes.
+INSTALL_FOR_TESTS := SKIP_JUPYTER_BUILDER=1 $(BIN)/pip install --disable-pip-version-check --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
 # For the files edited since the install. tools/byte_compile.py says why.
 BYTE_COMPILE := $(BIN)/python -m compileall -q irexplorer
 
@@ -18,23 +22,27 @@ NEED_NPM := command -v npm >/dev/null || { \
   echo '`brew install node` or `conda install -c conda-forge nodejs`, then run make again.'; \
   exit 1; }
 
-.PHONY: lab test lint format reference clean packages front-end
+.PHONY: lab test lint format reference clean packages frameworks front-end lint-python lint-typescript
 
 lab:
 	@$(MAKE) $(SET_UP) front-end INSTALLED=.venv/installed
 	$(BIN)/irx lab $(ARGS)
 
 test:
-	@$(MAKE) $(SET_UP) front-end
+	@$(MAKE) $(SET_UP) front-end frameworks
 	@bash tools/get_vulkan_driver.sh .venv
 	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint:
-	@$(MAKE) $(SET_UP) packages
+	@$(MAKE) $(SET_UP) --output-sync lint-python lint-typescript
+
+lint-python: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-typescript: $(NODE_MODULES)
 	npm --prefix extension run lint
 
 format:
@@ -53,6 +61,8 @@ clean:
 packages: $(INSTALLED) $(NODE_MODULES)
 	@$(BYTE_COMPILE)
 
+frameworks: .venv/installed-frameworks
+
 front-end: packages $(BUNDLE) $(LAB_EXTENSION)/package.json
 	@:
 
@@ -69,8 +79,13 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	SKIP_JUPYTER_BUILDER=1 $(BIN)/pip install --disable-pip-version-check --editable '.[dev]'
+	$(INSTALL_FOR_TESTS) --editable '.[dev]'
 	touch .venv/installed $@
+
+# What the importers' tests need. It is most of the download, and the linters do without it.
+.venv/installed-frameworks: tests/frontends/requirements.txt | .venv/installed-dev
+	$(INSTALL_FOR_TESTS) --requirement $<
+	touch $@
 
 $(NODE_MODULES): extension/package-lock.json | $(BIN)/pip
 	@$(NEED_NPM)

@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 
@@ -34,6 +35,11 @@ def pytest_collection_modifyitems(items):
     items.sort(
         key=lambda item: (item.path.name != "test_files.py", item.path.parent.name not in SLOW_FOLDERS)
     )
+
+
+def pytest_collection_finish():
+    """Every collection of garbage would otherwise scan PyTorch, JAX and all else that the tests import."""
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

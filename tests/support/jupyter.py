@@ -18,7 +18,12 @@ from playwright.sync_api import Locator, Page, expect
 
 ROOT = Path(__file__).parents[2]
 TIMEOUT_MS = 120_000
-BROWSER_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+BROWSER_FLAGS = [
+    "--disable-gpu",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+]
 
 # Nothing may pop up over the page, and nothing may call the internet.
 SETTINGS = {
