@@ -1,0 +1,116 @@
+"""Has PyTorch write one op in terms of simpler ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+import torch
+from torch._decomp import decomposition_table
+from torch._dispatch.python import enable_python_dispatcher
+from torch._guards import detect_fake_mode
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils import _pytree as pytree
+
+from irexplorer.frontends.torch import writes
+from irexplorer.frontends.torch.symbols import SYMBOLIC
+
+
+class Parts(NamedTuple):
+    module: Any
+    inputs: Sequence[int]
+    """Which leaves of the op's arguments the graph takes."""
+
+
+def find(op: Any) -> Callable[..., Any] | None:
+    """An op that PyTorch itself runs as others comes apart into ATen ops. Its table often gives `prims`."""
+    return _OWN.get(op) or (op.decompose if op._can_decompose() else decomposition_table.get(op))
+
+
+def decompose(op: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Parts | None:
+    """The graph of an op's decomposition, for arguments that are tensors without data."""
+    if (decomposition := find(op)) is None:
+        return None
+    leaves, nesting = pytree.tree_flatten((arguments, keywords))
+    places = [place for place, leaf in enumerate(leaves) if isinstance(leaf, (torch.Tensor, *SYMBOLIC))]
+
+    def call(*traced: object) -> object:
+        given = dict(zip(places, traced, strict=True))
+        positional, named = nesting.unflatten([given.get(place, leaf) for place, leaf in enumerate(leaves)])
+        results = decomposition(*positional, **named)
+        if results is NotImplemented:
+            raise NotImplementedError
+        return tuple(results) if isinstance(results, tuple | list) else results
+
+    inputs = [leaves[place] for place in places]
+    mode = detect_fake_mode(inputs) or torch._subclasses.FakeTensorMode()
+    fresh_symbols = mode.shape_env.ignore_fresh_unbacked_symbols() if mode.shape_env else nullcontext()
+    with mode, fresh_symbols, enable_python_dispatcher(), torch.no_grad(), without_onednn():
+        try:
+            # The tracer tells inputs apart by identity, and an op may take one tensor twice.
+            inputs = [each.detach() if torch.is_tensor(each) else each for each in inputs]
+            module = make_fx(call)(*inputs)
+            if writes.are_seen_elsewhere(module):
+                module = make_fx(torch.func.functionalize(module))(*inputs)
+        except Exception:  # A decomposition may cover only some arguments, and refuse the rest in any way.
+            return None
+    return Parts(module, places)
+
+
+def without_onednn() -> Any:
+    """With oneDNN on, a recurrent layer would become one opaque op of that library."""
+    return torch.backends.mkldnn.flags(
+        enabled=False, deterministic=None, allow_tf32=None, fp32_precision=None
+    )
+
+
+def _attention_backward(
+    gradient: Any,
+    query: Any,
+    key: Any,
+    value: Any,
+    result: Any,
+    log_sum: Any,
+    dropout: float,
+    causal: bool,
+    attn_mask: Any = None,
+    scale: float | None = None,
+) -> tuple[Any, Any, Any]:
+    """It computes the weights again, so the forward op need not keep anything."""
+    scale = 1 / math.sqrt(query.shape[-1]) if scale is None else scale
+    heads, group = key.shape[1], query.shape[1] // key.shape[1]
+    key, value = key.repeat_interleave(group, 1), value.repeat_interleave(group, 1)
+    scores = query @ key.mT * scale + (0 if attn_mask is None else attn_mask)
+    if causal:
+        scores = scores.masked_fill(torch.ones_like(scores, dtype=torch.bool).triu(1), -math.inf)
+    weights = torch.ops.aten._safe_softmax(scores, -1)
+    for_scores = weights * (gradient @ value.mT - (gradient * result).sum(-1, keepdim=True)) * scale
+    for_key, for_value = (
+        each.unflatten(1, (heads, group)).sum(2) for each in (for_scores.mT @ query, weights.mT @ gradient)
+    )
+    return for_scores @ key, for_key, for_value
+
+
+def _bilinear(x: Any, y: Any, weight: Any, bias: Any = None) -> Any:
+    product = torch.einsum("...i,oij,...j->...o", x, weight, y)
+    return product if bias is None else product + bias
+
+
+def _index_reduce(x: Any, dim: int, indices: Any, source: Any, reduce: str, include_self: bool = True) -> Any:
+    shape = [-1 if axis == dim % source.ndim else 1 for axis in range(source.ndim)]
+    places = indices.long().reshape(shape).expand_as(source)
+    return x.scatter_reduce(dim, places, source, reduce, include_self=include_self)
+
+
+def _take(x: Any, indices: Any) -> Any:
+    return x.flatten()[indices.flatten()].reshape(indices.shape)
+
+
+_OWN: dict[Any, Callable[..., Any]] = {
+    torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward.default: _attention_backward,
+    torch.ops.aten.bilinear.default: _bilinear,
+    torch.ops.aten.index_reduce.default: _index_reduce,
+    torch.ops.aten.take.default: _take,
+}

@@ -1,0 +1,121 @@
+"""Exports a module or a function with `torch.export`.
+
+What is exported is a thin module that takes and gives flat tensors, and calls the user's model in between.
+So arguments and results may nest in classes that PyTorch knows nothing about.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import torch
+from torch.utils import _pytree as pytree
+
+from irexplorer.errors import Error
+from irexplorer.frontends.importing import Call, Input, Request, parameter_names
+from irexplorer.frontends.torch import caches, failures, stacks
+from irexplorer.frontends.torch.building import torch_dtype
+from irexplorer.frontends.torch.symbols import SYMBOLIC
+from irexplorer.frontends.torch.walking import HOLDER
+from irexplorer.runtime.nesting import Slot, Tree, tree_of
+
+SMALLEST_EXAMPLE = 2
+"""PyTorch takes a size of 0 or 1 to be fixed."""
+
+
+class Exported(NamedTuple):
+    program: Any
+    call: Call
+    results: Tree
+    is_training: bool = False
+
+
+def _flat_module(model: Any, call: Call, results: list[Tree]) -> Any:
+    """When it is run, it appends the nesting of the model's results to `results`."""
+    owner = getattr(model, "__self__", model)
+
+    class Flat(torch.nn.Module):  # type: ignore[misc]
+        def forward(self, *tensors: Any) -> tuple[Any, ...]:
+            _equate_named_sizes(call.inputs, tensors)
+            arguments, keywords = call.rebuilt(tensors)
+            named = zip((name for name, _ in call.arguments), arguments, strict=True)
+            positional = [caches.as_argument(owner, name, value) for name, value in named]
+            keywords = {name: caches.as_argument(owner, name, value) for name, value in keywords.items()}
+            with stacks.recorded(inspect.currentframe()):
+                tree, leaves = _flattened(model(*positional, **keywords))
+            results.append(tree)
+            return leaves
+
+    flat = Flat()
+    flat.add_module(HOLDER, owner if isinstance(owner, torch.nn.Module) else _modules_used_by(model))
+    return flat
+
+
+def export(model: Any, request: Request) -> Exported:
+    model = getattr(model, "_orig_mod", model)  # What `torch.compile` has wrapped.
+    request = replace(
+        request,
+        examples=tuple(map(caches.as_example, request.examples)),
+        keywords={name: caches.as_example(value) for name, value in request.keywords.items()},
+    )
+    function = model.forward if isinstance(model, torch.nn.Module) else model
+    call = request.bind(parameter_names(function, request))
+    if not (request.examples or request.keywords) and inspect.signature(function).parameters:
+        raise Error("a PyTorch model needs examples of its arguments", remedy="write ix.compile(model, x)")
+    results: list[Tree] = []
+    flat = _flat_module(model, call, results)
+    examples = tuple(map(_example, call.inputs))
+    dynamic = tuple(dict.fromkeys(each.dynamic, torch.export.Dim.AUTO) for each in call.inputs)
+    shapes = (dynamic,) if any(dynamic) else None
+    with failures.explained(function, call), torch.no_grad():
+        program = torch.export.export(flat, examples, dynamic_shapes=shapes, strict=False)
+    is_training = any(each.training for each in flat.get_submodule(HOLDER).modules())
+    return Exported(program, call, results[-1], is_training)
+
+
+def _example(input_: Input) -> Any:
+    shape = [
+        max(size, SMALLEST_EXAMPLE) if axis in input_.dynamic else size
+        for axis, size in enumerate(input_.shape)
+    ]
+    return torch.empty(shape, dtype=torch_dtype(input_.dtype))
+
+
+def _equate_named_sizes(inputs: Sequence[Input], tensors: Sequence[Any]) -> None:
+    first: dict[str, Any] = {}
+    for input_, tensor in zip(inputs, tensors, strict=True):
+        for axis, name in input_.dynamic.items():
+            torch._check(first.setdefault(name, tensor.shape[axis]) == tensor.shape[axis])
+
+
+def _modules_used_by(function: Any) -> Any:
+    """The modules that a function names, so that their layers and weights keep their names."""
+    holder = torch.nn.Module().eval()
+    if inspect.isfunction(function):
+        variables = inspect.getclosurevars(function)
+        for name, value in {**variables.globals, **variables.nonlocals}.items():
+            if isinstance(value, torch.nn.Module) and not hasattr(holder, name):
+                holder.add_module(name, value)
+    return holder
+
+
+def _flattened(returned: object) -> tuple[Tree, tuple[Any, ...]]:
+    leaves: list[object] = []
+
+    def slot_for(value: object, path: str) -> Slot | None:
+        if not isinstance(value, (torch.Tensor, *SYMBOLIC)):
+            return None
+        leaves.append(value)
+        return Slot(len(leaves) - 1)
+
+    if any(map(caches.is_cache, pytree.tree_leaves(returned, is_leaf=caches.is_cache))):
+        returned = pytree.tree_map_only(caches.is_cache, caches.as_tuples, returned, is_leaf=caches.is_cache)
+    tree = tree_of(returned, "result", slot_for)
+    if not leaves:
+        raise Error(
+            "the model returns no tensor", remedy="return a tensor, or a tuple or a dictionary of them"
+        )
+    return tree, tuple(leaves)

@@ -1,0 +1,163 @@
+import collections
+import math
+
+import pytest
+
+import irexplorer as ix
+
+torch = pytest.importorskip("torch")
+
+from torch import nn  # noqa: E402
+
+from support.pytorch import assert_same, check, random  # noqa: E402
+
+Output = collections.namedtuple("Output", ["logits", "extras"])
+
+
+class Tied(nn.Module):
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.embed = nn.Embedding(11, 8)
+        self.blocks = nn.Sequential(nn.Linear(8, 8), nn.ReLU(inplace=True), nn.Dropout(0.5))
+        self.head = nn.Linear(8, 11, bias=False)
+        self.head.weight = self.embed.weight
+        self.register_buffer("places", random(16, 8), persistent=False)
+        self.scale = random(8)
+
+    def forward(self, ids, *, mask=None, double=False):
+        x = self.embed(ids) + self.places[: ids.shape[1]]
+        x = self.blocks(x) * self.scale
+        x = x if mask is None else x * mask[..., None]
+        return Output(self.head(x) * (1 + double), {"last": x[:, -1], "nothing": None})
+
+
+IDS = torch.tensor([[1, 5, 10], [0, 2, 2]])
+
+
+def test_a_module_with_keywords_weights_and_dynamic_sizes():
+    model, both = Tied().eval(), {0: "batch", 1: "length"}
+    options = {"kwargs": {"mask": IDS > 1, "double": True}, "dynamic": {"ids": both, "mask": both}}
+    program = ix.compile(model, IDS.numpy(), cache=False, **options)
+    for ids in (IDS, IDS[:1, :1], IDS.repeat(2, 5)):
+        found = program(ids, mask=ids > 1)
+        assert type(found) is Output
+        assert_same(found, model(ids, mask=ids > 1, double=True))
+    with pytest.raises(ix.Error, match=r"length \(axis 1 of ids\) must be at most 16, not 18"):
+        program(long := IDS.repeat(1, 6), mask=long > 1)
+    for wrong in (IDS + 1, IDS - 1):
+        with pytest.raises(ix.Error, match="index"):
+            program(wrong, mask=IDS > 1)
+
+
+def test_the_first_step_names_weights_layers_and_lines():
+    from irexplorer.frontends.importing import Request
+    from irexplorer.frontends.torch import import_model
+    from irexplorer.ir.diagnostic import innermost
+    from irexplorer.ir.origin import layers_of
+
+    ops = list(import_model(Tied().eval(), Request((IDS,))).walk())
+    names = {op.sym_name for op in ops if op.name == "util.global"}
+    assert names - {"embed.weight", "head.weight"} == {"places", "scale", "blocks.0.weight", "blocks.0.bias"}
+    assert len(names) == 5
+    product = next(op for op in ops if op.name == "stablehlo.dot_general")
+    assert [(each.name, each.kind) for each in layers_of(product.location)] == [
+        ("blocks", "Sequential"),
+        ("blocks.0", "Linear"),
+    ]
+    span = innermost(product.location)
+    assert "self.blocks(x)" in span.source.text[span.start : span.end]
+
+
+def test_an_exported_program_and_its_file(tmp_path):
+    model = nn.Sequential(nn.Conv2d(2, 3, 3, 2), nn.BatchNorm2d(3), nn.Flatten(2)).eval()
+    sizes = ({0: torch.export.Dim("batch"), 2: 2 * torch.export.Dim("half", min=3, max=9)},)
+    exported = torch.export.export(model, (random(2, 2, 8, 5),), dynamic_shapes=sizes)
+    torch.export.save(exported, tmp_path / "model.pt2")
+    for source in (exported, tmp_path / "model.pt2"):
+        program = ix.compile(source, target="interpreter")
+        assert_same(program(x := random(3, 2, 10, 5)), model(x))
+        with pytest.raises(ix.Error, match="axis 2"):
+            program(random(3, 2, 9, 5))
+    with pytest.raises(ix.Error, match="the program was exported for float32"):
+        ix.compile(exported, random(2, 3, 8, 5))
+    (tmp_path / "model.pt2").write_bytes(b"PK no archive")
+    with pytest.raises(ix.Error, match="is not a program that this PyTorch can load"):
+        ix.compile(tmp_path / "model.pt2")
+
+
+def test_control_flow():
+    def model(x):
+        x = torch.cond(x.sum() > 0, lambda x: x.cos(), lambda x: x - 1, (x,))
+        return torch.while_loop(lambda x: x.abs().sum() < 50, lambda x: (x * 2,), (x,))[0]
+
+    check(model, torch.ones(3), others=[(-torch.ones(3),)])
+
+
+def test_a_buffer_keeps_its_changes_between_calls():
+    class Total(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("total", torch.ones(3))
+
+        def forward(self, x):
+            self.total[1:] += x
+            return self.total * 2
+
+    check(Total(), torch.ones(2), others=[(random(2),), (random(2),)], target="cpu")
+
+
+def test_a_write_shows_in_an_earlier_view():
+    def model(x):
+        x = x + 1
+        row = x[0]
+        x.mul_(2)
+        return row + 1
+
+    check(model, random(2, 2))
+
+
+def test_a_question_about_a_dynamic_size_must_keep_its_answer():
+    def model(x):
+        return x * 2 if x.shape[0] % 2 else x / math.sqrt(2) / x.shape[0]
+
+    program = check(model, random(4), others=[(random(6),)], dynamic={"x": {0: "n"}})
+    with pytest.raises(ix.Error, match="the model was traced for sizes where"):
+        program(random(5))
+
+
+def refusal(capfd, model, *examples, **options):
+    with pytest.raises(ix.Error) as caught:
+        ix.compile(model, *examples, **options)
+    assert capfd.readouterr() == ("", "")
+    return str(caught.value)
+
+
+def test_control_flow_on_a_value_is_refused_at_its_line(capfd):
+    def model(x):
+        return x if x.sum() > 0 else -x
+
+    message = refusal(capfd, model, random(2))
+    assert "return x if x.sum() > 0 else -x" in message
+    assert "torch.cond" in message
+
+
+def test_all_unsupported_ops_are_listed(capfd):
+    def model(x):
+        return torch.linalg.eigvalsh(x) + torch.linalg.eigvalsh(x + 1) + x.histc(2) + x.unique().sum()
+
+    message = refusal(capfd, model, random(2, 2))
+    assert "3 kinds of op are not supported" in message
+    assert "(2 uses, first at" in message
+    assert "aten.histc" in message
+
+
+def test_other_refusals(capfd):
+    assert "model.eval()" in refusal(capfd, Tied(), IDS)
+    assert "model.eval()" in refusal(capfd, nn.BatchNorm1d(3), random(2, 3))
+    assert "input is float32[2, 3]" in refusal(capfd, nn.Linear(4, 4), random(2, 3))
+    assert "axis 1 of input cannot be dynamic" in refusal(
+        capfd, nn.Linear(4, 4), random(2, 4), dynamic={0: {1: "n"}}
+    )
+    assert "changes its argument x in place" in refusal(capfd, lambda x: torch.relu_(x), random(2))
+    assert "returns no tensor" in refusal(capfd, lambda x: torch.numel(x), random(2))
