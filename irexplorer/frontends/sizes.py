@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, SupportsIndex, TypeAlias
+from typing import SupportsIndex, TypeAlias
 
 from irexplorer.analysis.polynomials import Monomial, Polynomial
 from irexplorer.errors import Error
@@ -179,9 +179,9 @@ def _is_size(anything: object) -> bool:
     return isinstance(anything, SupportsIndex) and not hasattr(anything, "__len__")
 
 
-def _arithmetic(operation: Callable[[Polynomial, Polynomial], Polynomial], a: Size, b: Size) -> Any:
+def _arithmetic(operation: Callable[[Polynomial, Polynomial], Polynomial], a: Size, b: Size) -> Size:
     if not (_is_size(a) and _is_size(b)):
-        return NotImplemented
+        return NotImplemented  # type: ignore[no-any-return]
     return size_of(operation(polynomial_of(a), polynomial_of(b)))
 
 

@@ -89,7 +89,7 @@ def hard_swish(x: Formula) -> Table:
 
 
 @_activation
-def softplus(x: Formula, beta: float = 1, threshold: float | None = None) -> Table:
+def softplus(x: Table, beta: float = 1, threshold: float | None = None) -> Table:
     scaled = x * beta
     smooth = _softplus(scaled) * (1 / beta)
     return smooth if threshold is None else np.where(scaled > threshold, x, smooth)
@@ -111,11 +111,11 @@ def softsign(x: Formula) -> Table:
 
 
 @_activation
-def shrink(x: Formula, threshold: float, bias: float = 0) -> Table:
+def shrink(x: Table, threshold: float, bias: float = 0) -> Table:
     """0 near 0, and elsewhere nearer to it by `bias`."""
     return np.where(abs(x) <= threshold, 0, np.where(x < 0, x + bias, x - bias) if bias else x)
 
 
-def _softplus(x: Formula) -> Table:
+def _softplus(x: Table) -> Table:
     """`log(1 + exp(x))`, in a form that does not overflow."""
     return np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))

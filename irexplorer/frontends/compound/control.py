@@ -25,7 +25,7 @@ def branch(
             results.append(list(side()))
             shapes.append([build.shape(each) for each in results[-1]])
     build.location = location
-    _check_alike(*results, what="the two sides of a branch")
+    _check_alike(results[0], results[1], what="the two sides of a branch")
     types = [_type_of_both(first.type, second.type) for first, second in zip(*results, strict=True)]
     for block, values in zip(blocks, results, strict=True):
         with build.region(block):
