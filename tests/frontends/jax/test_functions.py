@@ -116,6 +116,18 @@ def test_static_arguments_must_stay_the_same():
     assert [jitted(X, shape, 1, mode="add").shape for shape in [(4, 4), (8, 2)]] == [(4, 4), (8, 2)]
 
 
+def test_jit_compiles_once_for_a_dynamic_axis():
+    traced = []
+
+    @ix.jit(dynamic={"batch": {0: "n"}}, target="interpreter")
+    def double(batch):
+        traced.append(1)
+        return {"y": jnp.multiply(batch["x"], 2)}
+
+    assert [double({"x": x})["y"].shape for x in (X, X[:1], X.T)] == [(2, 8), (1, 8), (8, 2)]
+    assert len(traced) == 2
+
+
 def test_a_static_field_must_stay_the_same():
     program = interpreted(lambda state: jnp.sin(state.value) * state.scale, State(X, 3))
     with pytest.raises(ix.Error, match="the static part of state"):
