@@ -18,7 +18,25 @@ import numpy as np
 from irexplorer import ir
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.frontends.importing import Call, Input, Request, parameter_names, set_convention
-from irexplorer.frontends.numpy import elementwise, fourier, products, reductions, shapes, ufuncs  # noqa: F401
+from irexplorer.frontends.numpy import (  # noqa: F401
+    choosing,
+    elementwise,
+    fourier,
+    joining,
+    linalg,
+    making,
+    numerics,
+    ordering,
+    padding,
+    picking,
+    products,
+    quantiles,
+    reductions,
+    scans,
+    shapes,
+    statistics,
+    ufuncs,
+)
 from irexplorer.frontends.numpy.array import ACTIVE_TRACER, TracedArray, Tracer
 from irexplorer.frontends.numpy.operators import is_python_number
 from irexplorer.frontends.sizes import symbol

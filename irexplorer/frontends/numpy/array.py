@@ -8,28 +8,24 @@ came from, is written to, the other may no longer be read.
 
 from __future__ import annotations
 
-import functools
-import math
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from irexplorer.dialects.stablehlo import Direction
-from irexplorer.errors import Error, did_you_mean
-from irexplorer.frontends.builder import FunctionBuilder, Shape
+from irexplorer.errors import Error
+from irexplorer.frontends.builder import FunctionBuilder, Shape, Size
 from irexplorer.frontends.locations import Locator
 from irexplorer.frontends.numpy import indexing, table
-from irexplorer.frontends.numpy.operators import Operators
+from irexplorer.frontends.numpy.dynamic import SizeArithmetic
+from irexplorer.frontends.numpy.methods import Methods
+from irexplorer.frontends.sizes import Symbolic
 from irexplorer.ir import Value
-
-_NO_ELEMENTS = "the function runs once, while it is compiled, and its arrays have no elements yet"
-# The methods that take the same arguments as the function of the same name.
-_METHODS = """all any argmax argmin clip diagonal dot max mean min prod ravel repeat round squeeze std sum
-    swapaxes take trace var"""
 
 
 class Tracer(FunctionBuilder):
@@ -56,7 +52,7 @@ class Tracer(FunctionBuilder):
         self._is_recording = True
         try:
             result = self._wrapped(operation())
-            if isinstance(result, TracedArray):
+            if type(result) is TracedArray:
                 result.value.name = result.value.name or variable
             return result
         finally:
@@ -92,6 +88,24 @@ class Tracer(FunctionBuilder):
             value.name = value.name or self.locator.variable_holding(x)
         return value
 
+    def number(self, size: Size) -> Any:
+        """A size, for Python and NumPy to compute with."""
+        return TracedSize(self, size) if isinstance(size, Symbolic) else size
+
+    def size(self, number: Any) -> Size:
+        """The reverse of `number`. Any other traced number is refused."""
+        if isinstance(number, TracedSize):
+            return self.simplified([number.known])[0]
+        return number if isinstance(number, Symbolic) else operator.index(number)
+
+    def sizes(self, shape: Any) -> Shape:
+        """A shape as NumPy takes it, which may be one bare number."""
+        return tuple(map(self.size, shape if np.iterable(shape) else [shape]))
+
+    def places(self, count: Any) -> Any:
+        """`np.arange(count)`, traced."""
+        return self.array(self.iota([self.size(count)], 0))
+
     def _require_fit(self, number: TracedArray, dtype: np.dtype[Any]) -> None:
         """NumPy refuses a Python integer that its new dtype cannot hold."""
         if number.dtype.kind == "i" and dtype.kind in "iu" and dtype != number.dtype:
@@ -113,14 +127,7 @@ class _Memory:
     writes: int = 0
 
 
-def _refusal(what: str, remedy: str) -> Callable[..., NoReturn]:
-    def refuse(self: object, *arguments: object, **options: object) -> NoReturn:
-        raise Error(f"a traced array cannot {what}", cause=_NO_ELEMENTS, remedy=remedy)
-
-    return refuse
-
-
-class TracedArray(Operators):
+class TracedArray(Methods):
     """Stands for an array while a function is traced. It has a shape and a dtype, but no elements."""
 
     is_part = False
@@ -128,7 +135,6 @@ class TracedArray(Operators):
 
     def __init__(self, tracer: Tracer, value: Value, memory: _Memory | None = None) -> None:
         self.tracer, self._value = tracer, value
-        self.shape: Shape = value.type.shape
         self.dtype: np.dtype[Any] = value.type.element.dtype
         self.memory = memory or _Memory()
         self._writes_seen = self.memory.writes
@@ -136,9 +142,18 @@ class TracedArray(Operators):
         self._key: object = None
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in ("shape", "dtype") and name in vars(self):
+        if name == "shape" or name == "dtype" in vars(self):
             raise Error(f"the {name} of a traced array cannot be set", remedy="use .reshape or .astype")
         super().__setattr__(name, value)
+
+    @property
+    def sizes(self) -> Shape:
+        """The shape, as the builder knows it."""
+        return self.tracer.shape(self._value)
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        return tuple(map(self.tracer.number, self.sizes))
 
     @property
     def value(self) -> Value:
@@ -156,7 +171,7 @@ class TracedArray(Operators):
     @property
     def is_scalar(self) -> bool:
         """Whether NumPy would have a scalar here, which cannot be changed, and not an array."""
-        return not self.shape and self._slice_of is None
+        return not self.sizes and self._slice_of is None
 
     def write(self, value: Value) -> None:
         """Replace all the elements."""
@@ -203,7 +218,7 @@ class TracedArray(Operators):
 
     def __getitem__(self, key: object) -> Any:
         def read() -> TracedArray:
-            selection = indexing.Selection(self.tracer, self.shape, self._lowered(key))
+            selection = self.selection(key)
             part = TracedArray(
                 self.tracer, selection.read(self.value), self.memory if selection.is_view else None
             )
@@ -226,93 +241,38 @@ class TracedArray(Operators):
     def _is_slice(self, parent: TracedArray, key: object) -> bool:
         return self._slice_of is not None and self._slice_of[0] is parent and self._key is key
 
+    def selection(self, key: object) -> indexing.Selection:
+        return indexing.Selection(self.tracer, self.sizes, self._lowered(key))
+
     def _lowered(self, key: object) -> tuple[object, ...]:
-        parts = key if isinstance(key, tuple) else (key,)
-        return tuple(self.tracer.value(part) if holds_traced(part) else part for part in parts)
+        def lowered(part: object) -> object:
+            if isinstance(part, slice):
+                ends = (part.start, part.stop, part.step)
+                return slice(*(None if each is None else self.tracer.size(each) for each in ends))
+            if isinstance(part, TracedSize):
+                return self.tracer.size(part)
+            return self.tracer.value(part) if holds_traced(part) else part
+
+        return tuple(map(lowered, key if isinstance(key, tuple) else (key,)))
 
     def __len__(self) -> int:
-        return len(stand_in(self))
+        return operator.index(self.shape[0]) if self.ndim else len(stand_in(self))
 
     def __iter__(self) -> Iterator[Any]:
         return (self[position] for position in range(len(self)))
 
-    # The rest of `ndarray`.
 
-    ndim = property(lambda self: len(self.shape))
-    size = property(lambda self: math.prod(self.shape))
-    itemsize = property(lambda self: self.dtype.itemsize)
-    nbytes = property(lambda self: self.size * self.itemsize)
-    real = property(np.real)
-    imag = property(np.imag)
-    T = property(np.transpose)
-    mT = property(np.matrix_transpose)  # noqa: N815
+class TracedSize(SizeArithmetic, TracedArray):
+    """Stands for the size of a dynamic axis. It costs no op until it is used as a number."""
 
-    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Any:
-        return self._call(np.astype, "ndarray.astype", (self, dtype), {"copy": copy})
+    weak = True
 
-    def conj(self) -> Any:
-        return np.conjugate(self) if self.dtype.kind == "c" else self
+    def __init__(self, tracer: Tracer, known: Size) -> None:
+        self.tracer, self.known, self.dtype = tracer, known, np.dtype(np.int64)
+        self.memory, self._slice_of = _Memory(), None
 
-    conjugate = conj
-
-    def copy(self, order: str = "C") -> Any:
-        return self._call(np.copy, "ndarray.copy", (self,), {})
-
-    def flatten(self, order: Any = "C") -> Any:
-        return np.ravel(self, order).copy()
-
-    def reshape(self, *shape: Any, **options: Any) -> Any:
-        return np.reshape(self, shape[0] if len(shape) == 1 else shape, **options)
-
-    def transpose(self, *axes: Any) -> Any:
-        return np.transpose(self, axes[0] if len(axes) == 1 else axes or None)
-
-    def __copy__(self, memo: object = None) -> Any:
-        return self.copy()
-
-    __deepcopy__ = __copy__
-
-    def __getattr__(self, name: str) -> Any:
-        if name in _METHODS.split():
-            return functools.partial(getattr(np, name), self)
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if hasattr(np.ndarray, name):
-            refusal = table.unsupported(f"ndarray.{name}")
-            raise _NoSuchAttribute(refusal.message, remedy=refusal.remedy)
-        raise _NoSuchAttribute(
-            f"an array has no attribute '{name}'", remedy=did_you_mean(name, dir(np.ndarray))
-        )
-
-    def __repr__(self) -> str:
-        return f"<traced {self.dtype} array of shape {self.shape}>"
-
-    def __format__(self, specification: str) -> str:
-        return repr(self)
-
-    __bool__ = _refusal(
-        "decide an `if`, `while`, `and`, `or`, `min` or `max`",
-        "write np.where(condition, a, b), a & b, a | b, np.minimum(a, b) or np.maximum(a, b)",
-    )
-    __array__ = _refusal(
-        "become an ordinary NumPy array",
-        "for np.array(x) write x.copy(), x.astype(...) or np.stack([...]); "
-        "to index or fill another array, make that with like=x, as in np.asarray(table, like=x)[x]",
-    )
-    __float__ = __int__ = __complex__ = __round__ = item = tolist = _refusal(
-        "become a Python number",
-        "use np.exp and the like in place of math.exp, and x.astype(...) in place of float(x); "
-        "to store it in another array, make that with like=x, as in np.zeros(3, like=x)",
-    )
-    __index__ = _refusal(
-        "be a size, an axis, or a bound of a slice or a range",
-        "fix the number outside the function, as in functools.partial(f, n=3); "
-        "for x[i : i + 3] write x[i + np.arange(3)]",
-    )
-
-
-class _NoSuchAttribute(Error, AttributeError):
-    """Lets `hasattr` work."""
+    sizes = property(lambda self: ())
+    value = property(lambda self: self.tracer.size_value(self.known))
 
 
 def holds_traced(x: object) -> bool:
@@ -320,13 +280,30 @@ def holds_traced(x: object) -> bool:
 
 
 def stand_in(x: Any) -> Any:
-    """Something with the shape, dtype and weakness of `x`, and no memory, to ask NumPy what it would do."""
+    """Something with the shape, dtype and weakness of `x`, and no memory, to ask NumPy what it would do.
+
+    A dynamic axis gets a size that is neither empty nor 1.
+    """
     if isinstance(x, list | tuple) and holds_traced(x):
         return [stand_in(each) for each in x]
     if not isinstance(x, TracedArray):
         return x
     zero: NDArray[Any] = np.zeros((), x.dtype)
-    return zero.item() if x.weak else np.broadcast_to(zero, x.shape)
+    return zero.item() if x.weak else np.broadcast_to(zero, [n if isinstance(n, int) else 2 for n in x.sizes])
+
+
+def miniature(a: Any) -> Any:
+    """Ones, at most one along each axis, so that NumPy can check a call and tell its dtype at no cost."""
+    return np.ones([int(size != 0) for size in a.sizes], a.dtype)
+
+
+def fixed(x: Any, what: str) -> Any:
+    """An argument on which the shape of the result depends."""
+    if holds_traced(x):
+        raise Error(
+            f"{what} cannot be traced", cause=table.FIXED_SIZES, remedy="fix them outside the function"
+        )
+    return x
 
 
 def _escaped() -> Error:

@@ -6,7 +6,6 @@ Most are one StableHLO op. The rest are written in NumPy, and so are traced in t
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -16,10 +15,9 @@ from irexplorer.dialects import chlo, stablehlo
 from irexplorer.dialects.stablehlo import Direction, Kind
 from irexplorer.errors import Error
 from irexplorer.frontends.builder import splat_of
-from irexplorer.frontends.numpy.array import Tracer, stand_in
-from irexplorer.frontends.numpy.operators import is_weak
+from irexplorer.frontends.numpy.array import Tracer
 from irexplorer.frontends.numpy.table import TRANSLATIONS, Translation, translates
-from irexplorer.ir import IntegerType, Op, Value
+from irexplorer.ir import IntegerType, Op
 
 Formula = Callable[..., Any]
 
@@ -56,6 +54,7 @@ _ONE_OP: dict[np.ufunc, type[Op]] = {
     np.arcsinh: chlo.Asinh,
     np.arccosh: chlo.Acosh,
     np.arctanh: chlo.Atanh,
+    np.nextafter: chlo.NextAfter,
 }
 
 COMPARISONS: dict[np.ufunc, Direction] = {
@@ -133,7 +132,7 @@ def _floor_divide(x: Any, y: Any) -> Any:
 
 
 def _power(x: Any, y: Any) -> Any:
-    exponent = None if y.shape else splat_of(y.value)
+    exponent = None if y.ndim else splat_of(y.value)
     if exponent is not None and exponent.item() in _POWERS:
         return _POWERS[exponent.item()](x)
     if _is(Kind.SIGNED, y):
@@ -157,7 +156,7 @@ _POWERS: dict[float, Formula] = {
 
 def _signbit(x: Any) -> Any:
     bits = x.value.type.with_element(IntegerType(8 * x.itemsize))
-    return x.tracer.array(x.tracer(stablehlo.BitcastConvert(operand=x.value, result=bits))) < 0
+    return x.tracer.array(x.tracer(stablehlo.BitcastConvert(operand=x.value, result=bits), x.sizes)) < 0
 
 
 def _hypot(x: Any, y: Any) -> Any:
@@ -223,6 +222,9 @@ _FORMULAS: dict[np.ufunc, Formula] = {
     np.log2: lambda x: np.log(x) / math.log(2),
     np.log10: lambda x: np.log(x) / math.log(10),
     np.logaddexp: _logaddexp,
+    np.logaddexp2: lambda x, y: np.logaddexp(x * math.log(2), y * math.log(2)) / math.log(2),
+    np.heaviside: lambda x, y: np.where(x == 0, y, np.sign(np.maximum(x, 0))),
+    np.bitwise_count: lambda x: _apply(stablehlo.Popcnt, abs(x)),
     np.hypot: _hypot,
     np.deg2rad: lambda x: x * (math.pi / 180),
     np.radians: np.deg2rad,
@@ -236,48 +238,14 @@ TRANSLATIONS.update({ufunc: _comparison(ufunc) for ufunc in COMPARISONS})
 TRANSLATIONS.update({ufunc: _in_steps(formula) for ufunc, formula in _FORMULAS.items()})
 
 
+@translates(np.modf)
+def _modf(tracer: Tracer, x: Any) -> Any:
+    return np.copysign(np.where(np.isinf(x), 0, x - np.trunc(x)), x), np.trunc(x)
+
+
 @translates(np.divmod)
 def _divmod(tracer: Tracer, x: Any, y: Any) -> Any:
     return x // y, x % y
-
-
-@translates(np.where)
-def _where(tracer: Tracer, condition: Any, x: Any = None, y: Any = None) -> Value:
-    if x is None or y is None:
-        raise Error(
-            "np.where cannot be traced without its two choices",
-            cause="the size of the result would depend on the data, and a compiled array has a fixed size",
-            remedy="keep the shape, as in np.where(condition, x, 0)",
-        )
-    x, y = (tracer.array(each) if isinstance(each, list | tuple) else each for each in (x, y))
-    dtype = np.result_type(stand_in(x), stand_in(y))
-    choices = tracer.value(x, dtype), tracer.value(y, dtype)
-    return tracer.elementwise(stablehlo.Select, tracer.value(condition, bool), *choices)
-
-
-@translates(np.clip)
-def _clip(
-    tracer: Tracer, a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
-) -> Any:
-    a = tracer.array(a)
-    low, high = (min if a_min is None else a_min), (max if a_max is None else a_max)
-    if a.dtype.kind in "iu":  # A Python integer beyond the dtype's range bounds nothing.
-        low = _within(low, operator.lt, np.iinfo(a.dtype).min)
-        high = _within(high, operator.gt, np.iinfo(a.dtype).max)
-    bounds = [tracer.array(each) if isinstance(each, list | tuple) else each for each in (low, high)]
-    a = a.astype(np.result_type(a.dtype, *(stand_in(each) for each in bounds if each is not None)))
-    a = a if low is None else np.maximum(a, low)
-    return a if high is None else np.minimum(a, high)
-
-
-def _within(bound: Any, beyond: Formula, limit: int) -> Any:
-    if not is_weak(bound) or type(stand_in(bound)) is not int or limit > np.iinfo(np.int64).max:
-        return bound
-    if isinstance(bound, int):
-        return limit if beyond(bound, limit) else bound
-    nearest = np.where(beyond(bound, limit), limit, bound)
-    nearest.weak = True  # type: ignore[attr-defined]
-    return nearest
 
 
 @translates(np.round, np.around)
@@ -289,19 +257,3 @@ def _round(tracer: Tracer, a: Any, decimals: int = 0) -> Any:
         return np.rint(a)
     scale = 10.0 ** abs(decimals)
     return (np.rint(a * scale) / scale if decimals > 0 else np.rint(a / scale) * scale).astype(a.dtype)
-
-
-@translates(np.triu)
-def _triu(tracer: Tracer, m: Any, k: int = 0) -> Any:
-    return np.where(_diagonal_numbers(tracer, m) >= k, m, m.dtype.type(0))
-
-
-@translates(np.tril)
-def _tril(tracer: Tracer, m: Any, k: int = 0) -> Any:
-    return np.where(_diagonal_numbers(tracer, m) <= k, m, m.dtype.type(0))
-
-
-def _diagonal_numbers(tracer: Tracer, m: Any) -> Any:
-    """0 on the main diagonal, and more above it. A vector stands for a square of equal rows."""
-    shape = (m.shape * 2)[-2:]
-    return tracer.array(tracer.iota(shape, 1)) - tracer.array(tracer.iota(shape, 0))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,6 +44,7 @@ def _transform(tracer: Tracer, kind: FftKind, a: Any, length: int | None, axis: 
     a = np.moveaxis(a, normalize_axis_index(axis, a.ndim), -1)
     if length is None:
         length = 2 * (a.shape[-1] - 1) if kind is FftKind.IRFFT else a.shape[-1]
+    length = operator.index(length)
     if length < 1:
         raise Error(f"a Fourier transform cannot have the length {length}")
     # NumPy says in which dtype to work, and refuses a bad `norm` or a complex operand of `rfft`.
@@ -50,10 +52,9 @@ def _transform(tracer: Tracer, kind: FftKind, a: Any, length: int | None, axis: 
     real = np.promote_types(np.finfo(dtype).dtype, np.float32)
     size = length // 2 + 1 if kind is FftKind.IRFFT else length
     a = a[..., :size].astype(real if kind is FftKind.RFFT else np.promote_types(real, np.complex64))
-    if missing := size - a.shape[-1]:
-        a = np.concatenate([a, np.zeros((*a.shape[:-1], missing), a.dtype)], -1)
+    a = np.pad(a, [(0, 0)] * (a.ndim - 1) + [(0, size - a.shape[-1])])
     op = stablehlo.Fft(a.value, kind, (length,))
-    result = tracer.array(tracer(op))
+    result = tracer.array(tracer(op, (*a.sizes[:-1], op.result.type.shape[-1])))
     if power := {"ortho": 0.5, "forward": 1}.get(norm or "backward"):
         result = result * length ** (power if op.is_inverse else -power)
     return np.moveaxis(result.astype(dtype), -1, axis).copy()

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from irexplorer.dialects import stablehlo
-from irexplorer.dialects.stablehlo import Direction, Kind
+from irexplorer.dialects.stablehlo import Kind
 from irexplorer.errors import Error
-from irexplorer.frontends.builder import FunctionBuilder, Shape, common_shape
-from irexplorer.ir import Value, i1, i64
+from irexplorer.frontends.builder import FunctionBuilder, Shape, Size, Span
+from irexplorer.frontends.compound import indexing
+from irexplorer.frontends.numpy.table import FIXED_SIZES
+from irexplorer.frontends.sizes import Symbolic, at_most, is_static
+from irexplorer.ir import Value, i1
 
 
 class Selection:
@@ -19,88 +21,124 @@ class Selection:
 
     def __init__(self, build: FunctionBuilder, shape: Shape, key: tuple[object, ...]) -> None:
         self._build = build
-        parts = [_normalised(part) for part in key]
-        # NumPy checks the key, and says what shape it gives.
-        picked = np.broadcast_to(False, shape)[tuple(map(_stand_in, parts))]
-        self._shape: Shape = picked.shape
-        parts = [each for part in parts for each in (part.nonzero() if _is_mask(part) else [part])]
-        has_arrays = any(isinstance(part, np.ndarray | Value) for part in parts)
-        copies = any(isinstance(part, np.ndarray) for part in map(_stand_in, parts))
-        self.is_view = not copies and isinstance(picked, np.ndarray)
+        key = tuple(map(_normalised, key))
+        _check(shape, key)
+        copies = any(isinstance(_stand_in(part), np.ndarray) for part in key)
+        has_arrays = any(isinstance(part, np.ndarray | Value) for part in key)
 
-        self._ranges = [range(size) for size in shape]
+        self._ranges: list[range | Span] = []
         self._indices: dict[int, Value] = {}
-        for axis, part in enumerate(_one_for_each_axis(parts, len(shape))):
-            if isinstance(part, slice):
-                self._ranges[axis] = self._ranges[axis][part]
+        kept: list[Size] = []
+        before_arrays = None
+        for part in self._spelt_out(shape, key):
+            axis = len(self._ranges)
+            if part is None:
+                kept.append(1)
+            elif isinstance(part, slice):
+                self._ranges.append(build.span(shape[axis], part))
+                kept.append(_length(self._ranges[-1]))
             elif has_arrays:
-                self._indices[axis] = self._from_the_start(part, shape[axis])
+                self._ranges.append(Span(0, shape[axis]))
+                self._indices[axis] = indexing.checked(build, self._as_value(part), shape[axis])
+                before_arrays = len(kept) if before_arrays is None else before_arrays
             else:
-                self._ranges[axis] = range(part % shape[axis], part % shape[axis] + 1)
+                self._ranges.append(self._one_place(part, shape[axis]))
         # Arrays that stand side by side put their axes where they stand. Otherwise those come first.
-        places = [place for place, part in enumerate(parts) if isinstance(part, int | np.ndarray | Value)]
+        places = [at for at, part in enumerate(key) if isinstance(part, int | Symbolic | np.ndarray | Value)]
         side_by_side = has_arrays and places[-1] - places[0] < len(places)
-        self._position = min(self._indices) if side_by_side else 0
+        self._position, at = (min(self._indices), before_arrays) if side_by_side else (0, 0)
+        self._picked = build.common_shape(*map(build.shape, self._indices.values()))
+        self._shape = (*kept[:at], *self._picked, *kept[at:])
+        self.is_view = not copies and (bool(self._shape) or any(part is Ellipsis for part in key))
 
     def read(self, x: Value) -> Value:
-        if 0 in self._shape:
+        if 0 in self._shape or 0 in self._build.shape(x):
             return self._build.full(self._shape, 0, x.type.element)
         part = self._build.slice(x, self._ranges)
         if self._indices:
             part = self._build.gather(part, self._indices, self._position)
         return self._build.reshape(part, self._shape)
 
-    def write(self, x: Value, update: Value) -> Value:
+    def write(self, x: Value, update: Value, combine: indexing.Combiner = None) -> Value:
         build = self._build
-        update = _stretched(build, update, self._shape)
-        if 0 in self._shape:
+        update = indexing.stretched(build, update, self._shape)
+        if 0 in self._shape or 0 in build.shape(x):
             return x
-        sizes = [len(each) for axis, each in enumerate(self._ranges) if axis not in self._indices]
-        sizes[self._position : self._position] = common_shape(*(i.type.shape for i in self._indices.values()))
+        sizes = [_length(each) for axis, each in enumerate(self._ranges) if axis not in self._indices]
+        sizes[self._position : self._position] = self._picked
         update = build.reshape(update, sizes)
         if self._indices:
-            update = build.scatter(build.slice(x, self._ranges), self._indices, self._position, update)
+            update = build.scatter(
+                build.slice(x, self._ranges), self._indices, self._position, update, combine
+            )
+        elif combine:
+            update = build.elementwise(combine, build.slice(x, self._ranges), update)
         return build.update_slice(x, self._ranges, update)
 
-    def _from_the_start(self, index: Any, size: int) -> Value:
-        """Indices with none negative. Bounds are checked, since StableHLO would only clamp."""
-        build = self._build
-        if not isinstance(index, Value):
-            return build.constant(np.asarray(np.asarray(index, np.int64) % max(size, 1)))
-        given = build.convert(index, np.int64)
-        zero, end = build.full((), 0, i64), build.full((), size, i64)
-        wrapped = build.elementwise(stablehlo.Add, given, end)
-        place = build.elementwise(stablehlo.Select, build.compare(Direction.LT, given, zero), wrapped, given)
-        limits = build.compare(Direction.GE, place, zero), build.compare(Direction.LT, place, end)
-        message = f"an index is out of bounds for an axis of size {size}"
-        build.require(build.elementwise(stablehlo.And, *limits), message)
-        return place
+    def _spelt_out(self, shape: Shape, key: tuple[Any, ...]) -> list[Any]:
+        """One part for each axis, and the `None`s. A mask becomes the places at which it is true."""
+        rest = [slice(None)] * (len(shape) - sum(map(_axes_taken, key)))
+        parts: list[Any] = []
+        for part in key:
+            if _is_mask(part):
+                for own, size in zip(part.shape, shape[sum(map(_axes_taken, parts)) :], strict=False):
+                    self._build.same_size(own or size, size, "the sizes of a mask and of its array")
+            parts += part.nonzero() if _is_mask(part) else rest if part is Ellipsis else [part]
+        return parts if any(part is Ellipsis for part in key) else parts + rest
+
+    def _as_value(self, part: Any) -> Value:
+        if isinstance(part, Symbolic):
+            return self._build.size_value(part)
+        return part if isinstance(part, Value) else self._build.constant(np.array(part, np.int64, order="C"))
+
+    def _one_place(self, place: Size, size: Size) -> Span:
+        message = f"index {place} is out of bounds for an axis of size {size}"
+        self._build.require_at_most(place + 1, size, message)
+        self._build.require_at_most(-size, place, message)
+        start = place if at_most(0, place) else place + size if at_most(place, -1) else place % size
+        return Span(start, start + 1)
 
 
 def assign(build: FunctionBuilder, x: Value, key: tuple[object, ...], update: Value) -> Value:
-    """What `x` holds after `x[key] = update`."""
-    match key:
-        case [Value() as mask] if (
-            mask.type.element is i1 and update.type.rank <= x.type.rank - mask.type.rank
-        ):
-            covered, rest = x.type.shape[: mask.type.rank], x.type.shape[mask.type.rank :]
-            if mask.type.shape != covered:
-                raise Error(
-                    f"a mask of shape {mask.type.shape} cannot index an array of shape {x.type.shape}"
-                )
-            mask = build.reshape(mask, covered + (1,) * len(rest))
-            return build.elementwise(stablehlo.Select, mask, _stretched(build, update, rest), x)
-    return Selection(build, x.type.shape, key).write(x, update)
+    """What `x` holds after `x[key] = update`. A traced mask may be used, as the shape stays the same."""
+    masks = [at for at, part in enumerate(key) if isinstance(part, Value) and part.type.element is i1]
+    if len(masks) != 1 or not all(
+        part is Ellipsis or isinstance(part, slice) for part in _but(key, masks[0])
+    ):
+        return Selection(build, build.shape(x), key).write(x, update)
+    mask: Any = key[masks[0]]
+    before, after = key[: masks[0]], key[masks[0] + 1 :]
+    region = Selection(build, build.shape(x), (*before, *[slice(None)] * mask.type.rank, *after))
+    first = x.type.rank - mask.type.rank - len(after) if Ellipsis in before else len(before)
+    return region.write(x, indexing.index_put(build, region.read(x), [*[None] * first, mask], update))
 
 
-def _stretched(build: FunctionBuilder, update: Value, shape: Shape) -> Value:
-    """Broadcast as an assignment does, which also drops leading axes of size 1."""
-    own = update.type.shape
-    while len(own) > len(shape) and own[0] == 1:
-        own = own[1:]
-    if common_shape(own, shape) != shape:
-        raise Error(f"an array of shape {update.type.shape} cannot be assigned to a part of shape {shape}")
-    return build.broadcast(build.reshape(update, own), shape)
+def _but(key: tuple[object, ...], place: int) -> tuple[object, ...]:
+    return key[:place] + key[place + 1 :]
+
+
+def _length(places: range | Span) -> Size:
+    return len(places) if isinstance(places, range) else places.length
+
+
+def _axes_taken(part: Any) -> int:
+    return 0 if part is None or part is Ellipsis else part.ndim if _is_mask(part) else 1
+
+
+def _check(shape: Shape, key: tuple[Any, ...]) -> None:
+    """NumPy checks the key. If any size is dynamic, it sees only what kinds of part there are."""
+    ends = [end for part in key if isinstance(part, slice) for end in (part.start, part.stop, part.step)]
+    is_known = all(part.type.is_static for part in key if isinstance(part, Value))
+    if is_known and is_static([*shape, *key, *ends]):
+        np.broadcast_to(False, shape)[tuple(map(_stand_in, key))]  # type: ignore[arg-type]
+    else:
+        np.zeros((1,) * len(shape))[tuple(map(_outline, key))]
+
+
+def _outline(part: Any) -> Any:
+    if isinstance(part := _stand_in(part), np.ndarray):
+        return np.zeros((1,) * part.ndim, part.dtype)
+    return slice(None) if isinstance(part, slice) else 0 if isinstance(part, int | Symbolic) else part
 
 
 def _normalised(part: Any) -> Any:
@@ -108,10 +146,10 @@ def _normalised(part: Any) -> Any:
     if isinstance(part, Value) and part.type.element is i1:
         raise Error(
             "a traced mask cannot pick elements",
-            cause="the size of the result would depend on the data, and a compiled array has a fixed size",
+            cause=FIXED_SIZES,
             remedy="keep the shape, as in np.where(mask, x, 0)",
         )
-    if part is None or part is Ellipsis or isinstance(part, slice | Value):
+    if part is None or part is Ellipsis or isinstance(part, slice | Symbolic | Value):
         return part
     if isinstance(part, int | np.integer) and not isinstance(part, bool):
         return operator.index(part)
@@ -128,13 +166,6 @@ def _is_mask(part: object) -> bool:
 def _stand_in(part: object) -> Any:
     if not isinstance(part, Value):
         return part
-    if Kind.of(part.type.element) is Kind.FLOAT:
+    if Kind.of(part.type.element) in Kind.INEXACT:
         raise Error("an index must be an integer, not a float", remedy="convert it with .astype(int)")
-    return np.broadcast_to(0, part.type.shape) if part.type.rank else 0
-
-
-def _one_for_each_axis(parts: list[Any], rank: int) -> list[Any]:
-    """With `...` spelt out, and without the `None`s, which only change the final shape."""
-    parts = [part for part in parts if part is not None]
-    whole = [slice(None)] * (rank - len(parts) + 1)
-    return [each for part in parts for each in (whole if part is Ellipsis else [part])]
+    return np.broadcast_to(0, part.type.shape if part.type.is_static else 1) if part.type.rank else 0

@@ -37,6 +37,9 @@ def transfer(array: ArrayT, device: str) -> ArrayT:
 def _transferred(tracer: Tracer, array: object, device: str) -> TracedArray:
     promise = hal.DevicePromise(SymbolRef.to(device))
     # A view, since on NumPy arrays the result is the argument itself.
-    moved = tracer.view(array, tracer(flow.TensorTransfer(tracer.value(array), [], target=promise)))
+    value = tracer.value(array)
+    if not value.type.is_static:
+        raise Error("an array with a dynamic axis cannot be transferred", remedy="do not declare it dynamic")
+    moved = tracer.view(array, tracer(flow.TensorTransfer(value, [], target=promise)))
     moved.weak = isinstance(array, TracedArray) and array.weak
     return moved

@@ -1,17 +1,22 @@
-"""Sums, extremes and statistics along axes."""
+"""Sums, products and extremes along axes."""
 
 from __future__ import annotations
 
 import math
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from irexplorer.dialects import stablehlo
-from irexplorer.frontends.numpy.array import Tracer
+from irexplorer.errors import Error
+from irexplorer.frontends.builder import identity
+from irexplorer.frontends.compound import sorting, statistics
+from irexplorer.frontends.numpy.array import Tracer, miniature, stand_in
 from irexplorer.frontends.numpy.table import Translation, translates
-from irexplorer.ir import Op
+from irexplorer.ir import Op, Value
 
 COMBINERS: dict[np.ufunc, type[Op]] = {
     np.add: stablehlo.Add,
@@ -28,56 +33,78 @@ COMBINERS: dict[np.ufunc, type[Op]] = {
 
 
 def reduce(
-    tracer: Tracer, ufunc: np.ufunc, a: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False
+    tracer: Tracer,
+    ufunc: np.ufunc,
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
 ) -> Any:
     """`ufunc.reduce`. NumPy is asked for the dtype, and refuses a bad axis or the maximum of nothing."""
-    dtype = ufunc.reduce(_miniature(a), axis, dtype, keepdims=True).dtype
-    axes = _axes(a, axis)
-    total = tracer.reduce(COMBINERS[ufunc], tracer.value(a, dtype), axes)
-    if keepdims:
-        total = tracer.reshape(total, [1 if each in axes else size for each, size in enumerate(a.shape)])
-    return tracer.array(total)
+    a = tracer.array(a)
+    options: dict[str, Any] = {} if initial is None else {"initial": stand_in(initial)}
+    dtype = ufunc.reduce(miniature(a), axis, dtype, keepdims=True, where=where is True, **options).dtype
+    terms, axes, kind = a.astype(dtype), axes_of(a, axis), COMBINERS[ufunc]
+    if where is not True:
+        neutral = tracer.scalar(identity(kind, terms.value.type.element), terms.value)
+        terms = np.where(np.broadcast_to(mask(tracer, where), a.shape), terms, tracer.array(neutral))
+    if ufunc.identity is None and initial is None:
+        for each in axes:
+            tracer.require_at_most(1, a.sizes[each], f"an empty axis has no {ufunc.__name__}")
+    total = tracer.array(statistics.reduce(tracer, kind, terms.value, axes, keepdims=keepdims))
+    return total if initial is None else ufunc(total, tracer.array(initial, dtype))
 
 
-def _miniature(a: Any) -> Any:
-    return np.zeros([min(size, 1) for size in a.shape], a.dtype)
-
-
-def _axes(a: Any, axis: Any) -> tuple[int, ...]:
+def axes_of(a: Any, axis: Any) -> tuple[int, ...]:
     return tuple(range(a.ndim)) if axis is None or not a.ndim else normalize_axis_tuple(axis, a.ndim)
 
 
-def _count(a: Any, axis: Any) -> int:
-    return math.prod(a.shape[each] for each in _axes(a, axis))
+def mask(tracer: Tracer, condition: Any) -> Any:
+    array = tracer.array(condition)
+    if array.dtype != bool:
+        raise Error(f"a condition must hold booleans, not {array.dtype}", remedy="compare it, as in x != 0")
+    return array
 
 
 def _accumulating(ufunc: np.ufunc) -> Translation:
     def translation(
-        tracer: Tracer, a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False
+        tracer: Tracer,
+        a: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        *,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
     ) -> Any:
-        return reduce(tracer, ufunc, a, axis, dtype, keepdims)
+        return reduce(tracer, ufunc, a, axis, dtype, keepdims, initial, where)
 
     return translation
 
 
 def _choosing(ufunc: np.ufunc) -> Translation:
-    def translation(tracer: Tracer, a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-        return reduce(tracer, ufunc, a, axis, None, keepdims)
+    def translation(
+        tracer: Tracer,
+        a: Any,
+        axis: Any = None,
+        *,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> Any:
+        return reduce(tracer, ufunc, a, axis, None, keepdims, initial, where)
 
     return translation
 
 
-def _finding(extreme: np.ufunc) -> Translation:
-    """The first place that holds the extreme, or a NaN. It takes two plain reductions."""
-
+def _finding(find: Callable[..., Value]) -> Translation:
     def translation(tracer: Tracer, a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-        shape = np.argmax(_miniature(a), axis, keepdims=keepdims).shape
+        shape = np.argmax(miniature(a), axis, keepdims=keepdims).shape
         if axis is None or not a.ndim:
-            return translation(tracer, a.ravel(), 0).reshape(shape)
-        found = a == reduce(tracer, extreme, a, axis, keepdims=True)
-        found = found if a.dtype.kind in "biu" else found | np.isnan(a)
-        places = np.where(found, tracer.array(tracer.iota(a.shape, axis % a.ndim)), a.shape[axis])
-        return places.min(axis, keepdims=keepdims)
+            return tracer.reshape(find(tracer, a.ravel().value, 0), shape)
+        return find(tracer, a.value, operator.index(axis), keepdims=keepdims)
 
     return translation
 
@@ -88,8 +115,8 @@ translates(np.max, np.amax)(_choosing(np.maximum))
 translates(np.min, np.amin)(_choosing(np.minimum))
 translates(np.all)(_choosing(np.logical_and))
 translates(np.any)(_choosing(np.logical_or))
-translates(np.argmax)(_finding(np.maximum))
-translates(np.argmin)(_finding(np.minimum))
+translates(np.argmax)(_finding(sorting.argmax))
+translates(np.argmin)(_finding(sorting.argmin))
 
 
 @translates(np.count_nonzero)
@@ -97,38 +124,56 @@ def _count_nonzero(tracer: Tracer, a: Any, axis: Any = None, *, keepdims: bool =
     return a.astype(bool).sum(axis, keepdims=keepdims)
 
 
-def _statistic_dtypes(a: Any, dtype: Any) -> tuple[np.dtype[Any], np.dtype[Any]]:
-    """The dtype of a mean or a variance, and the one to compute it in."""
-    result = np.dtype((np.float64 if a.dtype.kind in "biu" else a.dtype) if dtype is None else dtype)
-    return result, np.dtype(np.float32) if result.name in ("float16", "bfloat16") else result
-
-
-@translates(np.mean)
-def _mean(tracer: Tracer, a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
-    result, working = _statistic_dtypes(a, dtype)
-    return (a.sum(axis, working, keepdims=keepdims) / _count(a, axis)).astype(result)
-
-
-@translates(np.var)
-def _var(
-    tracer: Tracer, a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
-) -> Any:
-    result, working = _statistic_dtypes(a, dtype)
-    deviations = a - a.mean(axis, working, keepdims=True)
-    squares = np.square(deviations.real)
-    if deviations.dtype.kind == "c":
-        squares = squares + np.square(deviations.imag)
-        result = working = squares.dtype if dtype is None else result
-    return (squares.sum(axis, working, keepdims=keepdims) / max(_count(a, axis) - ddof, 0)).astype(result)
-
-
-@translates(np.std)
-def _std(
-    tracer: Tracer, a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
-) -> Any:
-    return np.sqrt(_var(tracer, a, axis, dtype, ddof=ddof, keepdims=keepdims))
+@translates(np.ptp)
+def _ptp(tracer: Tracer, a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims)
 
 
 @translates(np.trace)
 def _trace(tracer: Tracer, a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Any:
     return a.diagonal(offset, axis1, axis2).sum(-1, dtype)
+
+
+# Leaving NaNs out.
+
+
+def without_nan(a: Any, replacement: float) -> Any:
+    return a if a.dtype.kind in "biu" else np.where(np.isnan(a), replacement, a)
+
+
+def _replacing_nan(function: Callable[..., Any], neutral: float) -> Translation:
+    return lambda tracer, a, *arguments, **options: function(without_nan(a, neutral), *arguments, **options)
+
+
+def _extreme_number(function: Callable[..., Any], neutral: float) -> Translation:
+    def translation(
+        tracer: Tracer, a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None
+    ) -> Any:
+        found = function(without_nan(a, neutral), axis, keepdims=keepdims, initial=initial)
+        if a.dtype.kind in "biu" or initial is not None:
+            return found
+        return np.where(np.isnan(a).all(axis, keepdims=keepdims), math.nan, found)
+
+    return translation
+
+
+def _finding_a_number(function: Callable[..., Any], neutral: float) -> Translation:
+    def translation(tracer: Tracer, a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+        place = function(without_nan(a, neutral), axis, keepdims=keepdims)
+        if a.dtype.kind not in "biu":
+            tracer.require(
+                (a == a).any(axis).value, "a slice holds only NaNs, so no place can be found in it"
+            )
+        return place
+
+    return translation
+
+
+translates(np.nansum)(_replacing_nan(np.sum, 0))
+translates(np.nanprod)(_replacing_nan(np.prod, 1))
+translates(np.nancumsum)(_replacing_nan(np.cumsum, 0))
+translates(np.nancumprod)(_replacing_nan(np.cumprod, 1))
+translates(np.nanmax)(_extreme_number(np.max, -math.inf))
+translates(np.nanmin)(_extreme_number(np.min, math.inf))
+translates(np.nanargmax)(_finding_a_number(np.argmax, -math.inf))
+translates(np.nanargmin)(_finding_a_number(np.argmin, math.inf))

@@ -1,20 +1,22 @@
-"""Functions that make arrays, or that move elements without computing anything.
+"""Functions that give the same elements in another shape or order, and those that ask about shapes.
 
-Where it can, each first calls NumPy on a stand-in, which checks the arguments and gives the result's shape.
+Where it can, each first calls NumPy on a stand-in, which checks the arguments.
 """
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Sequence
+import math
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from irexplorer.errors import Error
-from irexplorer.frontends.numpy.array import TracedArray, Tracer, holds_traced, stand_in
-from irexplorer.frontends.numpy.table import TRANSLATIONS, Translation, translates
+from irexplorer.frontends.numpy.array import TracedArray, Tracer, stand_in
+from irexplorer.frontends.numpy.table import Translation, translates
+from irexplorer.frontends.sizes import is_static
 from irexplorer.ir import Value
 
 
@@ -25,18 +27,26 @@ def promoted(tracer: Tracer, arrays: Any, dtype: Any = None) -> list[Value]:
     return [tracer.convert(each, common) for each in values]
 
 
+def along(a: Any, axis: int | None) -> tuple[Any, int]:
+    """An array and an axis counted from 0. No axis means all the elements, in a row."""
+    if axis is None or not a.ndim:
+        return a.ravel(), normalize_axis_index(axis or 0, 1)
+    return a, normalize_axis_index(axis, a.ndim)
+
+
+def part(a: Any, axis: int, start: Any = None, stop: Any = None) -> Any:
+    """`a[start:stop]`, along any axis."""
+    return a[*[slice(None)] * (axis % a.ndim), start:stop]
+
+
+def with_rank(tracer: Tracer, x: Any, least: int) -> Any:
+    array = x if isinstance(x, TracedArray) and not x.weak else tracer.array(x)
+    return array if array.ndim >= least else array.reshape((1,) * (least - array.ndim) + array.shape)
+
+
 def _asking(function: Callable[..., Any]) -> Translation:
-    """For a function that looks only at shapes and dtypes."""
+    """For a function that looks only at ranks and dtypes."""
     return lambda tracer, *arguments, **options: function(*map(stand_in, arguments), **options)
-
-
-def _reshaping(function: Callable[..., Any]) -> Translation:
-    """For a function that only adds or drops axes of size 1."""
-
-    def translation(tracer: Tracer, a: Any, axis: Any = None) -> TracedArray:
-        return _reshape(tracer, a, function(stand_in(a), *([] if axis is None else [axis])).shape)
-
-    return translation
 
 
 def _transposing(function: Callable[..., Any]) -> Translation:
@@ -49,83 +59,97 @@ def _transposing(function: Callable[..., Any]) -> Translation:
     return translation
 
 
-def _splitting(function: Callable[..., Any]) -> Translation:
-    def translation(tracer: Tracer, ary: Any, indices_or_sections: Any, axis: int = 0) -> list[TracedArray]:
-        if holds_traced(indices_or_sections):
-            raise Error("the places of a split cannot be traced", remedy="fix them outside the function")
-        before = (slice(None),) * normalize_axis_index(axis, ary.ndim)
-        pieces = function(np.arange(ary.shape[axis]), indices_or_sections)
-        return [ary[*before, slice(each[0], each[-1] + 1) if each.size else slice(0)] for each in pieces]
-
-    return translation
+for _function in (np.ndim, np.result_type, np.iscomplexobj, np.isrealobj):
+    translates(_function)(_asking(_function))
+for _function in (np.transpose, np.swapaxes, np.moveaxis, np.rollaxis, np.matrix_transpose):
+    translates(_function)(_transposing(_function))
 
 
-def _filling(number: int) -> Translation:
-    def translation(tracer: Tracer, a: Any, dtype: Any = None, *, shape: Any = None) -> Value:
-        return _full_like(tracer, a, number, dtype, shape=shape)
-
-    return translation
+@translates(np.shape)
+def _shape(tracer: Tracer, a: Any) -> Any:
+    return tracer.array(a).shape
 
 
-TRANSLATIONS.update({each: _asking(each) for each in (np.shape, np.ndim, np.size, np.result_type)})
-TRANSLATIONS.update({each: _reshaping(each) for each in (np.squeeze, np.expand_dims)})
-TRANSLATIONS.update({each: _splitting(each) for each in (np.split, np.array_split)})
-TRANSLATIONS.update(
-    {each: _transposing(each) for each in (np.transpose, np.swapaxes, np.moveaxis, np.matrix_transpose)}
-)
-translates(np.zeros_like, np.empty_like)(_filling(0))
-translates(np.ones_like)(_filling(1))
-
-
-@translates(np.full_like)
-def _full_like(tracer: Tracer, a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> Value:
-    filling = tracer.array(fill_value, a.dtype if dtype is None else dtype)
-    return _broadcast_to(tracer, filling, a.shape if shape is None else shape).value
-
-
-@translates(np.full)
-def _full(
-    tracer: Tracer, shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", device: Any = None
-) -> Value:
-    return _broadcast_to(tracer, tracer.array(fill_value, dtype), shape).value
-
-
-@translates(np.copy)
-def _copy(tracer: Tracer, a: Any, order: str = "K") -> Value:
-    return tracer.value(a)
-
-
-@translates(np.array)
-def _array(tracer: Tracer, a: Any, dtype: Any = None) -> Value:
-    return tracer.value(a, dtype)
-
-
-@translates(np.asarray)
-def _asarray(tracer: Tracer, a: Any, dtype: Any = None) -> Any:
-    unchanged = isinstance(a, TracedArray) and not a.weak and (dtype is None or a.dtype == dtype)
-    return a if unchanged else tracer.value(a, dtype)
-
-
-@translates(np.astype)
-def _astype(tracer: Tracer, x: Any, dtype: Any, *, copy: bool = True) -> Any:
-    return tracer.value(x, np.dtype(dtype)) if copy else _asarray(tracer, x, np.dtype(dtype))
+@translates(np.size)
+def _size(tracer: Tracer, a: Any, axis: Any = None) -> Any:
+    a = tracer.array(a)
+    return a.size if axis is None else math.prod(a.shape[at] for at in normalize_axis_tuple(axis, a.ndim))
 
 
 @translates(np.reshape)
-def _reshape(tracer: Tracer, a: Any, shape: Any, order: str = "C") -> TracedArray:
+def _reshape(tracer: Tracer, a: Any, shape: Any, order: str = "C") -> Any:
+    sizes = tracer.sizes(shape)
+    if order == "F":
+        return _reshape(tracer, a.T, sizes[::-1]).T
     if order != "C":
-        raise Error(f"order={order!r} cannot be traced", remedy="for order='F', transpose before and after")
-    return tracer.view(a, tracer.reshape(a.value, np.reshape(stand_in(a), shape).shape))
+        raise Error(
+            f"order={order!r} cannot be traced", cause="it depends on strides", remedy='use "C" or "F"'
+        )
+    if is_static(a.sizes + sizes):
+        sizes = np.reshape(stand_in(a), sizes).shape
+    return tracer.view(a, tracer.reshape(a.value, sizes))
 
 
 @translates(np.ravel)
-def _ravel(tracer: Tracer, a: Any, order: str = "C") -> TracedArray:
+def _ravel(tracer: Tracer, a: Any, order: str = "C") -> Any:
     return _reshape(tracer, a, a.size, order)
 
 
+@translates(np.squeeze)
+def _squeeze(tracer: Tracer, a: Any, axis: Any = None) -> Any:
+    if axis is None and not is_static(a.sizes):
+        raise Error(
+            f"which axes of the shape {a.sizes} have size 1 is known only at run time",
+            remedy="say which to drop, as in np.squeeze(x, axis=1)",
+        )
+    np.squeeze(np.broadcast_to(0, [size if isinstance(size, int) else 1 for size in a.sizes]), axis)
+    ones = [at for at, size in enumerate(a.sizes) if size == 1]
+    axes = ones if axis is None or not a.ndim else normalize_axis_tuple(axis, a.ndim)
+    return tracer.view(a, tracer.squeeze(a.value, axes))
+
+
+@translates(np.expand_dims)
+def _expand_dims(tracer: Tracer, a: Any, axis: Any) -> Any:
+    rank = np.expand_dims(stand_in(a), axis).ndim
+    return tracer.view(a, tracer.expand_dims(a.value, normalize_axis_tuple(axis, rank)))
+
+
+def _at_least(rank: int) -> Translation:
+    def raised(tracer: Tracer, x: Any) -> Any:
+        array = with_rank(tracer, x, min(rank, 2))
+        return array[..., None] if array.ndim < rank else array
+
+    def translation(tracer: Tracer, *arrays: Any) -> Any:
+        return raised(tracer, arrays[0]) if len(arrays) == 1 else tuple(raised(tracer, x) for x in arrays)
+
+    return translation
+
+
+translates(np.atleast_1d)(_at_least(1))
+translates(np.atleast_2d)(_at_least(2))
+translates(np.atleast_3d)(_at_least(3))
+
+
 @translates(np.broadcast_to)
-def _broadcast_to(tracer: Tracer, array: Any, shape: Any) -> TracedArray:
-    return tracer.view(array, tracer.broadcast(array.value, np.broadcast_to(stand_in(array), shape).shape))
+def broadcast_to(tracer: Tracer, array: Any, shape: Any) -> Any:
+    sizes = tracer.sizes(shape)
+    if is_static(array.sizes + sizes) or array.ndim > len(sizes):
+        np.broadcast_to(stand_in(array), [size if isinstance(size, int) else 2 for size in sizes])
+    return tracer.view(array, tracer.broadcast(array.value, sizes))
+
+
+@translates(np.broadcast_arrays)
+def broadcast_arrays(tracer: Tracer, *args: Any) -> tuple[Any, ...]:
+    values = tracer.broadcast_together([tracer.value(each) for each in args])
+    return tuple(map(tracer.view, args, values))
+
+
+@translates(np.meshgrid)
+def _meshgrid(tracer: Tracer, *xi: Any, copy: bool = True, sparse: bool = False, indexing: str = "xy") -> Any:
+    lines = np.meshgrid(*[[0, 0]] * len(xi), sparse=True, indexing=indexing)  # type: ignore[call-overload]
+    shapes = [[-1 if size > 1 else 1 for size in each.shape] for each in lines]
+    grids = [tracer.array(x).reshape(shape) for x, shape in zip(xi, shapes, strict=True)]
+    return tuple(map(tracer.array, grids if sparse else broadcast_arrays(tracer, *grids)))
 
 
 @translates(np.flip)
@@ -134,101 +158,12 @@ def _flip(tracer: Tracer, m: Any, axis: Any = None) -> Any:
     return m[tuple(slice(None, None, -1 if each in axes else 1) for each in range(m.ndim))]
 
 
-@translates(np.concatenate)
-def _concatenate(tracer: Tracer, arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Value:
-    parts = promoted(tracer, arrays, dtype)
-    if axis is None:
-        parts, axis = [tracer.reshape(each, [each.type.size]) for each in parts], 0
-    axis = normalize_axis_index(axis, parts[0].type.rank)
-    for one, other in itertools.pairwise(each.type.shape for each in parts):
-        if len(one) != len(other) or one[:axis] + one[axis + 1 :] != other[:axis] + other[axis + 1 :]:
-            raise Error(
-                f"arrays of shapes {one} and {other} cannot be joined along axis {axis}",
-                remedy="give them the same size along every other axis",
-            )
-    return tracer.concatenate(parts, axis)
+translates(np.flipud)(lambda tracer, m: np.flip(m, 0))
+translates(np.fliplr)(lambda tracer, m: np.flip(m, 1))
 
 
-@translates(np.stack)
-def _stack(tracer: Tracer, arrays: Any, axis: int = 0, *, dtype: Any = None) -> Value:
-    return _concatenate(
-        tracer, [np.expand_dims(tracer.array(each), axis) for each in arrays], axis, dtype=dtype
-    )
-
-
-def _with_rank(tracer: Tracer, x: Any, least: int) -> Any:
-    array = tracer.array(x)
-    return array.reshape((1,) * (least - array.ndim) + array.shape)
-
-
-@translates(np.vstack)
-def _vstack(tracer: Tracer, tup: Any) -> Value:
-    return _concatenate(tracer, [_with_rank(tracer, each, 2) for each in tup])
-
-
-@translates(np.hstack)
-def _hstack(tracer: Tracer, tup: Any) -> Value:
-    parts = [_with_rank(tracer, each, 1) for each in tup]
-    return _concatenate(tracer, parts, min(parts[0].ndim - 1, 1))
-
-
-def _repeated(tracer: Tracer, a: Any, outer: Sequence[int], inner: Sequence[int]) -> Value:
-    """Repeat each axis as a whole `outer` times, and each of its elements `inner` times."""
-    triples = list(zip(outer, a.shape, inner, strict=True))
-    wide = [(size, place == 1) for triple in triples for place, size in enumerate(triple) if size != 1]
-    narrow = a.reshape([size if is_own else 1 for size, is_own in wide])
-    spread = _broadcast_to(tracer, narrow, [size for size, _ in wide])
-    return tracer.reshape(spread.value, [int(np.prod(triple)) for triple in triples])
-
-
-@translates(np.tile)
-def _tile(tracer: Tracer, A: Any, reps: Any) -> Value:  # noqa: N803
-    counts = tuple(np.atleast_1d(reps).tolist())
-    a = _with_rank(tracer, A, len(counts))
-    return _repeated(tracer, a, (1,) * (a.ndim - len(counts)) + counts, (1,) * a.ndim)
-
-
-@translates(np.repeat)
-def _repeat(tracer: Tracer, a: Any, repeats: Any, axis: int | None = None) -> Any:
-    a, axis = _along(a, axis)
-    if not isinstance(repeats, int):
-        return _take(tracer, a, np.repeat(np.arange(a.shape[axis]), repeats), axis)
-    return _repeated(tracer, a, (1,) * a.ndim, [repeats if each == axis else 1 for each in range(a.ndim)])
-
-
-def _along(a: Any, axis: int | None) -> tuple[Any, int]:
-    """No axis means all the elements, in a row."""
-    return (a.ravel(), 0) if axis is None or not a.ndim else (a, normalize_axis_index(axis, a.ndim))
-
-
-@translates(np.roll)
-def _roll(tracer: Tracer, a: Any, shift: Any, axis: Any = None) -> Value:
-    if axis is None:
-        return tracer.reshape(_roll(tracer, a.ravel(), shift, 0), a.shape)
-    for steps, along in np.broadcast(shift, axis):
-        size = a.shape[normalize_axis_index(along, a.ndim)]
-        a = np.concatenate(np.split(a, [-int(steps) % max(size, 1)], along)[::-1], along)
-    return tracer.value(a)
-
-
-@translates(np.take)
-def _take(tracer: Tracer, a: Any, indices: Any, axis: int | None = None) -> Any:
-    a, axis = _along(a, axis)
-    indices = indices.astype(np.int64) if isinstance(indices, TracedArray | np.ndarray) else indices
-    return a[*(slice(None),) * axis, indices].copy()
-
-
-@translates(np.take_along_axis)
-def _take_along_axis(tracer: Tracer, arr: Any, indices: Any, axis: int | None = -1) -> Any:
-    arr, axis = _along(tracer.array(arr), axis)
-    if indices.ndim != arr.ndim:
-        raise Error("np.take_along_axis needs indices with as many axes as the array")
-    places = np.indices(arr.shape, sparse=True)
-    return arr[*places[:axis], indices, *places[axis + 1 :]]
-
-
-@translates(np.diagonal)
-def _diagonal(tracer: Tracer, a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> TracedArray:
-    places = np.arange(np.diagonal(stand_in(a), offset, axis1, axis2).shape[-1])
-    square = np.moveaxis(a, (axis1, axis2), (-2, -1))
-    return tracer.view(a, tracer.value(square[..., places + max(-offset, 0), places + max(offset, 0)]))
+@translates(np.rot90)
+def _rot90(tracer: Tracer, m: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
+    np.rot90(stand_in(m), operator.index(k), axes)
+    turned = np.flip(m, [(), axes[1], tuple(axes), axes[0]][k % 4])
+    return np.swapaxes(turned, *axes) if k % 2 else turned

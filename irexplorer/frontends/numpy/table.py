@@ -16,18 +16,20 @@ TranslationT = TypeVar("TranslationT", bound=Translation)
 
 TRANSLATIONS: dict[object, Translation] = {}
 
-_KEEP_THE_SHAPE = "a compiled array has a fixed size, so keep the shape: np.where(condition, x, 0)"
+FIXED_SIZES = "the size of the result would depend on the data, and that of a compiled array does not"
+
+_SIZED_BY_DATA = {
+    "nonzero flatnonzero argwhere trim_zeros": "keep the shape, as in np.where(condition, x, 0)",
+    "unique unique_all unique_counts unique_inverse unique_values": (
+        "sort, and mark where each run starts: s = np.sort(x); s[1:] != s[:-1]. To count, use np.bincount"
+    ),
+    "intersect1d setdiff1d setxor1d union1d": "keep the shape, and mark the elements with np.isin(x, y)",
+}
 _INSTEAD = {
-    "nonzero flatnonzero argwhere extract compress unique": _KEEP_THE_SHAPE,
-    "cumsum add.accumulate": "for a short last axis of size n, write x @ np.triu(np.ones((n, n), x.dtype))",
-    "pad append insert": "join the pieces with np.concatenate",
-    "linalg.norm": "write np.sqrt(np.sum(x * x, axis=...))",
-    "nansum nanmean nanmax nanmin nan_to_num": "replace the NaNs first: np.where(np.isnan(x), 0, x)",
-    "diff": "write x[1:] - x[:-1]",
-    "average": "write np.sum(x * weights) / np.sum(weights)",
-    "allclose isclose": "write np.abs(x - y) <= tolerance",
-    "array_equal": "write np.all(x == y)",
-    "copyto fill put putmask place": "assign by index, as in x[...] = y",
+    "place": "write np.copyto(x, y, where=mask)",
+    "flat": "write x.ravel()",
+    "resize": "write x = np.resize(x, shape)",
+    "linalg.lstsq linalg.pinv": "at full rank, q, r = np.linalg.qr(a); np.linalg.solve(r, q.T @ b)",
 }
 
 
@@ -59,12 +61,13 @@ def find(
 
 
 def unsupported(name: str) -> Error:
-    short = name.partition(".")[2]
-    remedy = next((advice for names, advice in _INSTEAD.items() if short in names.split()), None)
-    return Error(
-        f"{name} cannot be traced",
-        remedy=remedy or "call it outside the function, or write it with those that docs/numpy.md lists",
-    )
+    def advice(table: Mapping[str, str]) -> str | None:
+        return next((text for names, text in table.items() if name.partition(".")[2] in names.split()), None)
+
+    if remedy := advice(_SIZED_BY_DATA):
+        return Error(f"{name} cannot be traced", cause=FIXED_SIZES, remedy=remedy)
+    otherwise = "call it outside the function, or write it with those that docs/numpy.md lists"
+    return Error(f"{name} cannot be traced", remedy=advice(_INSTEAD) or otherwise)
 
 
 _signature = cache(inspect.signature)
