@@ -14,7 +14,7 @@ from typing import Final
 
 import numpy as np
 
-from irexplorer.api.compiling import compile_source
+from irexplorer.api.compiling import compile_bytes
 from irexplorer.api.machine_load import LoadWatch
 from irexplorer.api.options import Options
 from irexplorer.backends.llvm.probes import LINE_BYTES, Probe, compile_probes, flops_per_trip
@@ -127,7 +127,9 @@ def _vulkan_roof(target: str) -> Roof:
 
 def _on_gpu(target: str, body: list[str], elements: int, amount_for_each: int) -> Exercise:
     """A launch can outlast the kernel, so the device's own timestamps count, if it has any."""
-    program = compile_source(_elementwise(body, elements), (), Options(target), use_cache=True)
+    program = compile_bytes(
+        (_elementwise(body, elements)).encode(), "<input>", Options(target), use_cache=True
+    )
     placed = program.to_device(np.ones(elements, np.float32))
     program(placed)
 

@@ -98,7 +98,7 @@ class IrMagics(Magics):
             source = IR(Source(cell, "<cell>", self._first_line))
         if not line:
             raise Error("%opt needs passes, and IR to run them on", remedy="write %opt canonicalize cse m")
-        return api.trace(source, passes=line).diff()  # type: ignore[arg-type]
+        return api.trace(source, passes=line).diff()
 
     @no_var_expand
     @line_magic

@@ -58,7 +58,7 @@ class Contents(NamedTuple):
 
     kind: str
     """One of "tuple", "list" and "dict", or a class as "module:Name"."""
-    children: Mapping[Hashable, Any]
+    children: Mapping[Any, Any]
     make: Maker | None = None
     detail: object = None
     """What a registered class keeps beside its children, such as its static fields."""

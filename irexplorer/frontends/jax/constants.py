@@ -67,7 +67,7 @@ class Constants:
     def _load(self, variable: Any, array: NDArray[Any]) -> JaxprEqn:
         self.arrays.append((self._names.get(_memory_of(array), "constant"), array))
         settings = {"number": len(self.arrays) - 1, "type_": variable.aval}
-        return new_jaxpr_eqn([], [variable], _weight, settings, set(), source_info_util.new_source_info())  # type: ignore[no-any-return]
+        return new_jaxpr_eqn([], [variable], _weight, settings, set(), source_info_util.new_source_info())
 
     def _within(self, value: Any) -> Any:
         """A part of a jaxpr, with the jaxprs in it done. It is `value` itself if none changed."""

@@ -7,6 +7,7 @@ there cannot say which of the user's lines it serves, so calls are inlined, and 
 from __future__ import annotations
 
 import itertools
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,6 @@ from typing import Any, Final
 
 from numpy.typing import DTypeLike, NDArray
 
-import irexplorer
 from irexplorer import ir
 from irexplorer.dialects import arith, flow, func, hal, stablehlo, tensor
 from irexplorer.frontends.builder import element_of
@@ -30,7 +30,7 @@ from irexplorer.ir.origin import stack_of
 from irexplorer.passes.common.symbol_dce import symbol_dce
 from irexplorer.runtime.convention import Convention
 
-_OUR_FOLDER: Final = str(Path(irexplorer.__file__).parent / "_").removesuffix("_")
+_OUR_FOLDER: Final = f"{Path(__file__).parents[2]}{os.sep}"
 _ROUTINES: Final = {
     "callback": "a callback to Python",
     "gesdd": "a singular value decomposition",

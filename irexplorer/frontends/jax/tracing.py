@@ -96,10 +96,11 @@ def _lowered(jaxpr: ClosedJaxpr, examples: Sequence[jax.ShapeDtypeStruct]) -> st
     """Only `jax.export` lowers symbolic shapes. The platform decides which custom calls JAX may use."""
     jitted = jax.jit(jaxpr_as_fun(jaxpr), keep_unused=True)
     if all(isinstance(size, int) for each in examples for size in each.shape):
-        return jitted.trace(*examples).lower(lowering_platforms=("cpu",)).as_text(debug_info=True)
+        return str(jitted.trace(*examples).lower(lowering_platforms=("cpu",)).as_text(debug_info=True))
     allowed = [jax.export.DisabledSafetyCheck.custom_call(WEIGHT_CALL)]
     try:
-        return jax.export.export(jitted, platforms=["cpu"], disabled_checks=allowed)(*examples).mlir_module()
+        exported = jax.export.export(jitted, platforms=["cpu"], disabled_checks=allowed)(*examples)
+        return str(exported.mlir_module())
     except (ValueError, RuntimeError, TypeError) as error:
         raise _NotExported(
             "JAX cannot lower this function with dynamic sizes",
