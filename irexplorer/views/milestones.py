@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Final, Literal, NamedTuple
 
+from irexplorer.ir.origin import layers_of
 from irexplorer.trace import Step, Trace
 
 Subject = Literal["main", "kernel"]
@@ -57,6 +58,7 @@ _CHAPTERS: Final = (
         ("hal", "vm"),
     ),
 )
+_MODEL: Final = "One box for each layer of your model. A click opens it, down to single operations."
 _BY_PHASE: Final = {phase: chapter for chapter in _CHAPTERS for phase in chapter.phases}
 _OTHER: Final = _Chapter("Passes", "All that the passes changed.", subject=None)
 _UNFINISHED: Final = _Chapter("Stopped", "All that had changed when a pass failed.", subject=None)
@@ -80,6 +82,8 @@ def milestones(trace: Trace) -> list[Milestone]:
         steps = list(group)
         if trace.error and steps[-1] is trace[-1] and found:
             chapter = _UNFINISHED
+        if chapter is _CHAPTERS[0] and any(layers_of(row[-1]) for row in trace.journal.input.ops):
+            chapter = chapter._replace(summary=_MODEL)
         if stops := [step.index for step in steps if step.changed or step.index == 0]:
             since = found[-1].step if found else None
             found.append(Milestone(chapter.title, chapter.summary, stops[-1], since, chapter.subject))

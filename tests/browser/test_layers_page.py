@@ -2,13 +2,14 @@
 
 from playwright.sync_api import expect
 
-import irexplorer as ix
+from irexplorer.trace import Trace
+from irexplorer.views.page import page_html
 from support.jupyter import settled
 from support.layered import module_of, tower
 
 
 def test_layers_open_level_by_level_and_lead_to_their_lines(browser, tmp_path):
-    ix.trace(module_of(tower)).save(tmp_path / "t.html")
+    (tmp_path / "t.html").write_text(page_html(Trace(module_of(tower), []), "tower"), "utf-8")
     page = browser.new_page(offline=True)
     page.goto((tmp_path / "t.html").as_uri())
     explorer = settled(page.locator(".irexplorer"))

@@ -10,7 +10,7 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import ir
-from irexplorer.dialects import stablehlo
+from irexplorer.dialects import flow, stablehlo
 from irexplorer.frontends.origins import Frame, Layer, Listing, Origins, frames_in, scopes
 from irexplorer.ir.origin import layers_of, stack_of
 from irexplorer.trace import Trace
@@ -74,6 +74,15 @@ def test_layers_last_to_the_final_step_and_keep_their_ids(trace):
     assert lowered["head"]["note"] == "2 changed"
     fused = graph(trace, [step.index for step in trace if step.phase == "flow"][-1])
     assert [text(node["title"]) for node in walk(fused) if node["family"] == "layer"].count("head") == 1
+    kernels = [
+        op
+        for op in trace["iree-flow-outline-dispatch-regions"].module.walk(flow.Dispatch)
+        if op.parent.name == "func.func"
+    ]
+    assert [layers_of(op.location)[-1].name for op in kernels[1:3]] == [
+        "body.blocks.0.up",
+        "body.blocks.0.down",
+    ]
 
 
 def test_a_layer_that_is_called_twice_has_two_boxes():

@@ -94,6 +94,8 @@ function UnitView({
   );
 }
 
+const CHANGES = [".added, .removed"];
+
 interface ListingProps {
   first: Row[];
   fill: (gap: Gap) => Promise<Row[]>;
@@ -107,7 +109,7 @@ export function Listing({ first, fill, lit = [], select }: ListingProps) {
   const draw = (line: Line) => (
     <LineOfCode line={line} selected={line.op !== null && litOps.has(line.op)} select={select} />
   );
-  return <Rows {...{ first, fill, draw }} litKey={lit.join()} sights={[".added, .removed"]} />;
+  return <Rows {...{ first, fill, draw }} litKey={lit.join()} sights={CHANGES} />;
 }
 
 interface RowsProps<Kind extends Line> {
@@ -128,7 +130,7 @@ export function Rows<Kind extends Line>({ first, fill, draw, litKey, sights }: R
     pane.current?.scrollTo(0, 0);
     const sight = sights.find((each) => pane.current?.querySelector(each));
     if (sight) reveal(pane.current, sight);
-  }, [first]);
+  }, [first, sights]);
   useLayoutEffect(() => reveal(pane.current, ".selected", thickest), [first, litKey]);
 
   const [refusal, setRefusal] = useState<{ gap: Gap; reason: string }>();

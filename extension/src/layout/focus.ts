@@ -97,7 +97,7 @@ function sightsOf({ nodes }: Scene): Placed[] {
     (placed) => isMarked(placed) && workAround(placed) >= MAIN_WORK * busiest,
     isMarked,
     hidesChanges,
-    ({ node }) => node.kind === "op" && !node.body,
+    ({ node }) => (node.kind === "op" || node.layer !== null) && !node.body,
   ];
   return kinds.map((kind) => nodes.filter(kind)).find(({ length }) => length > 0) ?? nodes;
 }

@@ -46,10 +46,10 @@ export function plain(tokens: Token[]): string {
   return tokens.map(([text]) => text).join("");
 }
 
-export function caption({ caption, contents, body }: Node): string {
+export function caption({ caption, contents, body, layer }: Node): string {
   if (!contents || body) return caption;
   const operations = `${contents.operations.toLocaleString("en")} op${contents.operations === 1 ? "" : "s"}`;
-  return [caption, `${operations} folded`].filter(Boolean).join(" · ");
+  return [caption, layer ? operations : `${operations} folded`].filter(Boolean).join(" · ");
 }
 
 /** One change as "name old → new". */

@@ -54,7 +54,7 @@ export async function layOut(graph: Graph, last?: Scene): Promise<Scene> {
       oldLanes: former[0]?.lanes,
     };
     if (!node.body) {
-      const label = labelOf(node, node.kind === "argument" ? Infinity : 0);
+      const label = labelOf(node, node.kind === "argument" || node.layer ? Infinity : 0);
       return { node, label, width: label.width, height: label.height, overhang: label.overhang, ...old };
     }
     const inner = await level(node.body);

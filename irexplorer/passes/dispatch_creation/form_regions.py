@@ -16,7 +16,8 @@ from irexplorer.analysis.devices import Devices
 from irexplorer.analysis.junctions import host_code
 from irexplorer.dialects import flow, linalg, stream, tensor
 from irexplorer.dialects.slices import dynamic_part
-from irexplorer.ir import Block, Builder, Module, Op, TensorType, Value, is_dead
+from irexplorer.ir import Block, Builder, Location, Module, Op, TensorType, Value, is_dead
+from irexplorer.ir.origin import layers_of
 from irexplorer.passes.common import dce
 from irexplorer.passes.dispatch_creation.arrivals import Arrivals
 from irexplorer.passes.dispatch_creation.groups import group_ending_in
@@ -85,6 +86,12 @@ def _explain_scalar_loop(loop: Op) -> None:
             reason.answer("fused", is_scalar_loop, value.producer, loop)
 
 
+def _place_of(group: Sequence[Op]) -> Location:
+    """Its last op's. But in a model, a convolution's kernel belongs to its layer and not to the ReLU's."""
+    reductions = (op for op in group if isinstance(op, linalg.Structured) and op.reduction_loops)
+    return next((op for op in reductions if layers_of(op.location)), group[-1]).location
+
+
 def form_region(group: Sequence[Op]) -> None:
     """These ops become one kernel. Only the last one's results leave it."""
     sink, body = group[-1], Block()
@@ -93,7 +100,7 @@ def form_region(group: Sequence[Op]) -> None:
     tensors = [result for result in results if isinstance(result.type, TensorType)]
     dims = [size for result in tensors for size in dynamic_part(tensor.sizes_of(outside, result))]
     types = [result.type if result in tensors else TensorType((), result.type) for result in results]
-    region = outside.add(flow.DispatchRegion(types, dims, body))
+    region = outside.add(flow.DispatchRegion(types, dims, body, location=_place_of(group)))
     for old, new in zip(results, region.results, strict=True):
         old.replace_uses(new if old in tensors else after(tensor.Extract(new)))
     for op in group:

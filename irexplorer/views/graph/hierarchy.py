@@ -1,6 +1,6 @@
 """Which of a model's layers each op of a block belongs to, and which ops can share a layer's box.
 
-An op goes by its location, so a fused one goes by the op that led the fusion.
+An op goes by its location, so a kernel goes by its reduction, or else by its last op.
 """
 
 from __future__ import annotations

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Final
 
 from irexplorer.dialects import linalg
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Op, VectorType
+from irexplorer.ir.origin import layers_of
 from irexplorer.trace.kernels import Kernels
 from irexplorer.views.milestones import Subject
 
@@ -26,7 +28,11 @@ def subject_ops(subject: Subject | None, module: Op, kernels: Kernels) -> list[O
 def work_of(executable: Op, kernels: Kernels) -> int:
     """How many times the bodies of its loop nests run. A dynamic size counts as 1."""
     kernel = kernels.held_by(executable)
-    nests = [op for op in kernel.ops if isinstance(op, linalg.Structured)] if kernel else []
+    return _iterations(kernel.ops if kernel else ())
+
+
+def _iterations(ops: Iterable[Op]) -> int:
+    nests = (op for op in ops if isinstance(op, linalg.Structured))
     return sum(math.prod(max(extent, 1) for extent in nest.extents) for nest in nests)
 
 
@@ -38,7 +44,13 @@ def _most_fused(function: Op, kernels: Kernels) -> list[Op]:
         nests = kernel.ops if kernel else [op]
         return sum(len(nest.children()) for nest in nests if isinstance(nest, linalg.Structured))
 
-    largest = max(function.walk(), key=size)
+    def weight(op: Op) -> int:
+        """In a whole model, the longest formula is more often a mask than the work that matters."""
+        kernel = kernels.launched_by(op)
+        nests = (kernel.ops if kernel else [op]) if layers_of(op.location) else ()
+        return size(op) * max(1, _iterations(nests))
+
+    largest = max(function.walk(), key=weight)
     return [largest] if size(largest) else []
 
 

@@ -71,18 +71,20 @@ export function KernelTable({ timeline, lit, select }: TimelineProps) {
     } = kernel;
     const users = usersOf.get(name) ?? [];
     const current = users.findIndex((each) => lit.has(each));
-    const first = commands[users[0] ?? -1];
+    const used = users.map((each) => commands[each]);
+    // A layer's product says more than the padding ahead of it.
+    const main = used.find((command) => command?.kind === "product") ?? used[0];
     const share = busy_seconds && (100 * seconds) / busy_seconds;
     return (
       <tr
         class={current < 0 ? "" : "selected"}
-        data-kind={tree.has(kernel) ? undefined : first?.kind}
+        data-kind={main?.kind}
         onClick={() => select(users[(current + 1) % users.length] ?? null)}
       >
         <td>
           <button
             title={name}
-            style={{ paddingLeft: INDENT * depth }}
+            style={{ paddingLeft: `${INDENT * depth}px` }}
             aria-expanded={tree.has(kernel) ? Boolean(isOpen(kernel)) : undefined}
             onClick={(event) => {
               if (!tree.has(kernel)) return;
@@ -93,7 +95,7 @@ export function KernelTable({ timeline, lit, select }: TimelineProps) {
             <i />
             <code>{name}</code>
             <span class="muted">
-              {[about, !tree.has(kernel) && first?.computes].filter(Boolean).join(" · ")}
+              {[about, !tree.has(kernel) && main?.computes].filter(Boolean).join(" · ")}
             </span>
           </button>
         </td>

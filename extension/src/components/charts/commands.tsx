@@ -33,7 +33,7 @@ export function namesOf(command: Command | undefined): string[] {
   const withoutSizes = shortName(command).replace(/_[\dD][\dDx]*_.*$/, "");
   const layer = command.layers.at(-1) ?? "";
   const ends = [-3, -2, -1].map((count) => layer.split(".").slice(count).join("."));
-  return [layer, ...ends, command.computes, withoutSizes].filter(Boolean);
+  return [layer, ...ends.filter((end) => !/^\d/.test(end)), command.computes, withoutSizes].filter(Boolean);
 }
 
 export function Legend({ lead, commands }: { lead?: string; commands: Command[] }) {

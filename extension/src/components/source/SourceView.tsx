@@ -1,11 +1,13 @@
 // What the user wrote, a file at a time, with the lines that made ops marked.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { useAnswer } from "../../hooks";
 import type { SourceFile, SourceLine } from "../../protocol";
 import type { ViewProps } from "../Explorer";
 import { Rows } from "../Listing";
 import { counted, Notice, Tokens } from "../parts";
+
+const SIGHTS = [".selected", ".calling", ".making"];
 
 export function SourceView(props: ViewProps) {
   const { value: files, fresh, trouble } = useAnswer(props.ask, "source_files", {});
@@ -21,6 +23,11 @@ export function SourceView(props: ViewProps) {
 const holds = ({ start, stop }: SourceFile, line?: number) =>
   line !== undefined && start <= line && line < stop;
 
+function placeOf(files: SourceFile[], line?: number) {
+  const file = files.findIndex((each) => holds(each, line));
+  return { file: Math.max(file, 0), line };
+}
+
 function Files({ ask, files, line, pickLine, provenance, update }: ViewProps & { files: SourceFile[] }) {
   // A chosen line stands by itself, and not for the one op that was selected with it.
   const lit = new Set(line === undefined ? provenance?.origin?.lines : [line]);
@@ -29,22 +36,16 @@ function Files({ ask, files, line, pickLine, provenance, update }: ViewProps & {
 
   // The view follows the selection, unless that was made here: what the reader looks at must not move.
   const [lead] = lit;
-  const placeOf = (line?: number) => ({
-    line,
-    file: Math.max(
-      0,
-      files.findIndex((each) => holds(each, line)),
-    ),
-  });
-  const [place, setPlace] = useState(placeOf(lead));
-  const clicked = useRef<number>(undefined);
+  const [place, setPlace] = useState(placeOf(files, lead));
+  const [clicked, setClicked] = useState(-1);
+  const isOwn = lit.has(clicked);
   useEffect(() => {
-    if (lead !== undefined && !lit.has(clicked.current ?? -1)) setPlace(placeOf(lead));
-  }, [lead]);
+    if (lead !== undefined && !isOwn) setPlace(placeOf(files, lead));
+  }, [files, lead, isOwn]);
   const { value: rows, fresh, trouble } = useAnswer(ask, "source", place);
 
   const choose = ({ index, op, made }: SourceLine) => {
-    clicked.current = index;
+    setClicked(index);
     if (op !== null && made > 0) pickLine(index, op);
     else update({ selection: op });
   };
@@ -70,7 +71,7 @@ function Files({ ask, files, line, pickLine, provenance, update }: ViewProps & {
           first={rows}
           fill={(gap) => ask("source", { file: place.file, gap })}
           litKey={[...lit].join()}
-          sights={[".selected", ".calling", ".making"]}
+          sights={SIGHTS}
           draw={(row) => (
             <div
               class={lineClass(row, lit, callers)}
