@@ -6,11 +6,12 @@ import pytest
 
 from support.targets import TARGETS, pretend_host_is, require_vulkan
 
-SLOW_FOLDERS = "browser", "notebook"
+SLOW_FOLDERS = "browser", "course", "notebook"
 
 
 def pytest_addoption(parser):
     parser.addoption("--cpu", help="test as if this machine had a lesser processor, such as x86-64-v2")
+    parser.addoption("--downloads", action="store_true", help="also run the lessons that download models")
     parser.addoption("--every-step", action="store_true", help="interpret each step of each case, not half")
     parser.addoption("--everywhere", action="store_true", help="run all the checks for other systems")
 
@@ -43,5 +44,7 @@ def pytest_collection_finish():
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("downloads") and not item.config.getoption("downloads"):
+        pytest.skip("it downloads models; pass --downloads to run it")
     if item.get_closest_marker("vulkan"):
         require_vulkan()

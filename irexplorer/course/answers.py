@@ -1,0 +1,86 @@
+"""Read an answer as a program, a rule or a plain value, and say so if it is of another kind."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from irexplorer import api
+from irexplorer.course.verdict import Blank, Wrong
+
+if TYPE_CHECKING:
+    from irexplorer.api.tracing import ProgramTrace
+    from irexplorer.ir import Module, Op
+
+T = TypeVar("T")
+
+
+def of_kind(answer: object, kind: type[T] | tuple[type[T], ...], wanted: str) -> T:
+    """The answer, if it is of this class. `wanted` says what is asked for, as in "a list of three sizes"."""
+    if not isinstance(answer, kind):
+        raise wrong_kind(answer, wanted)
+    return answer
+
+
+def wrong_kind(answer: object, wanted: str) -> Wrong:
+    return Wrong(f"This exercise asks for {wanted}, but your answer is of type `{type(answer).__name__}`.")
+
+
+def function_in(answer: object, wanted: str = "a Python function") -> Callable[..., Any]:
+    if not callable(answer):
+        raise wrong_kind(answer, wanted)
+    return answer
+
+
+def module_in(answer: object, signature: str | None = None) -> Module:
+    """The answer as MLIR. Its function must have the `signature`, as in "(tensor<4xf32>) -> tensor<4xf32>".
+
+    A function that does nothing but return is taken to be blank.
+    """
+    from irexplorer.api import sources
+
+    module = sources.load(of_kind(answer, (str, sources.IR), "MLIR, from a `%%mlir` cell or as a string"))
+    if signature is not None:
+        if (found := _signature(_main_of(module))) != signature:
+            evidence = {"yours": found, "should be": signature}
+            raise Wrong(
+                "Your function takes or gives other types than the exercise asks for.", None, evidence
+            )
+        if not ops_in(module):
+            raise Blank
+    return module
+
+
+def _main_of(module: Module) -> Op:
+    from irexplorer.dialects.interfaces import FunctionLike
+    from irexplorer.runtime.signature import choose_function
+
+    functions = [op for op in module.children() if isinstance(op, FunctionLike)]
+    return choose_function({op.sym_name: op for op in functions if op.is_public and op.body.blocks}, None)
+
+
+def _signature(function: Any) -> str:
+    return str(function.function_type)
+
+
+def ops_in(module: Module) -> Counter[str]:
+    """How many ops of each name there are, apart from the module, its functions and their returns."""
+    frame = {"builtin.module", "func.func", "func.return", "util.func", "util.return"}
+    return Counter(op.name for op in module.walk() if op.name not in frame)
+
+
+def interpreted(module: Module) -> Callable[..., Any]:
+    """A function that runs the IR as it stands. Unlike machine code, no IR can make it crash."""
+    from irexplorer import interpreter
+
+    return partial(interpreter.run, module)
+
+
+def rewritten(rule: Any, source: Any, *examples: object) -> ProgramTrace:
+    """Apply a learner's rule or pass, and nothing else: `trace[0]` is the source, `trace[-1]` the outcome."""
+    from irexplorer.rewrite import Pass, Rule
+
+    of_kind(rule, (Rule, Pass), "a rule, which is a function with `@rule` above it")
+    return api.trace(source, *examples, passes=[rule])
