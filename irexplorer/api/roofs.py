@@ -127,9 +127,7 @@ def _vulkan_roof(target: str) -> Roof:
 
 def _on_gpu(target: str, body: list[str], elements: int, amount_for_each: int) -> Exercise:
     """A launch can outlast the kernel, so the device's own timestamps count, if it has any."""
-    program = compile_bytes(
-        (_elementwise(body, elements)).encode(), "<input>", Options(target), use_cache=True
-    )
+    program = compile_bytes(_elementwise(body, elements).encode(), "<input>", Options(target), use_cache=True)
     placed = program.to_device(np.ones(elements, np.float32))
     program(placed)
 
