@@ -66,7 +66,7 @@ class Weight:
 
     def borrow(self) -> Bytes:
         """The bytes, to be read at once: they may be the model's own, and change later."""
-        if (kept := self._snapshot and self._snapshot()) is not None:
+        if self._snapshot and (kept := self._snapshot()) is not None:
             return kept
         if self._array is None:
             raise _missing([self])
@@ -81,9 +81,10 @@ class Weight:
         return data
 
     def snapshot(self) -> Bytes:
-        """The bytes, in memory that never changes. All who hold a snapshot share it."""
+        """The bytes, in aligned memory that never changes. All who hold a snapshot share it."""
         data = self.borrow()
-        if self._checksum is None or (self._snapshot and self._snapshot() is data):
+        is_sound = self._checksum is None and data.ctypes.data % self.dtype.alignment == 0
+        if is_sound or (self._snapshot and self._snapshot() is data):
             return data
         copy = aligned_bytes(data.size)
         copy[:] = data
@@ -174,8 +175,12 @@ def set_aside(weights: Iterable[Weight]) -> None:
 
 
 def bytes_of(array: NDArray[Any]) -> Bytes:
-    """In row-major order. It is a view, unless the array is strided or misaligned."""
-    return np.require(array, requirements=["C", "A"]).reshape(-1).view(np.uint8)
+    """In row-major order. It is a view, unless the array is strided.
+
+    Tensors that a framework maps from a file are often misaligned. Our processors read those all the same,
+    and aligning them for the one read at load would take a second copy of the whole model.
+    """
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
 def aligned_bytes(size: int) -> Bytes:

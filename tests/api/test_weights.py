@@ -159,6 +159,15 @@ def test_a_program_keeps_the_values_that_it_was_compiled_with(target, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_misaligned_weights_are_read_where_they_lie(target):
+    named = {}
+    for key, array in arrays(9).items():
+        named[key] = np.frombuffer(bytearray(b"." + array.tobytes()), "f4", offset=1).reshape(array.shape)
+    program = ix.compile(linear(named), target=target)
+    check(program, 9)
+    assert np.shares_memory(weights.bytes_of(named["fc.weight"]), named["fc.weight"])
+
+
 def test_what_was_packed_leaves_memory_and_can_still_be_saved(trace, tmp_path, monkeypatch):
     trace.program.save(tmp_path / "p.irx")
     made, allocate = [], weights.aligned_bytes
