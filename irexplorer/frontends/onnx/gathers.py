@@ -43,7 +43,7 @@ def gather(node: Node, x: Value, indices: Value, *, axis: int = 0) -> Value:
     for place in (int(places.min()), int(places.max())) if places.size else ():
         build.require_at_most(max(place + 1, -place), size, f"Gather's index {place} is out of range")
     if (elements := node.known(x)) is not None:
-        return node.known.tensor(build, np.take(elements, places, axis), x.type.element)
+        return node.known.tensor(build, np.asarray(np.take(elements, places, axis)), x.type.element)
     if places.size != 1:
         return indexing.take(build, x, indices, axis)
     start = places.item() + (size if places.item() < 0 else 0)  # This is how `x[:, 0]` is exported.
