@@ -39,7 +39,7 @@ def cumulative(
     edges = with_size(none * 2, 2 * axis + reverse, shape[axis] - 1)
     if not x.type.is_static:
         return _dynamic_window(build, kind, x, start, window, edges)
-    padding = ir.DenseElements(ir.TensorType((len(shape), 2), ir.i64), np.reshape(edges, (-1, 2)))
+    padding = ir.DenseElements(ir.TensorType((len(shape), 2), ir.i64), np.array(edges).reshape(-1, 2))
     body = stablehlo.applying(kind, start.type, build.location)
     return build(
         stablehlo.ReduceWindow(arguments=[x, start], body=body, window_dimensions=window, padding=padding)

@@ -93,7 +93,7 @@ def _parameter(tracer: Tracer, input_: Input) -> TracedArray:
     if isinstance(input_.example, np.matrix):
         raise Error(f"{input_.path} is an np.matrix", remedy="pass np.asarray of it, and multiply with @")
     shape = tuple(symbol(size) if isinstance(size, str) else size for size in input_.sizes)
-    return tracer.parameter(input_.name, shape, input_.dtype, is_python_number(input_.example))
+    return tracer.given(input_.name, shape, input_.dtype, is_python_number(input_.example))
 
 
 def _results(tracer: Tracer, returned: object) -> tuple[list[ir.Value], Tree]:

@@ -37,7 +37,7 @@ class Tracer(FunctionBuilder):
         self.is_open = True
         self._is_recording = False
 
-    def parameter(self, name: str, shape: Shape, dtype: np.dtype[Any], weak: bool) -> TracedArray:
+    def given(self, name: str, shape: Shape, dtype: np.dtype[Any], weak: bool) -> TracedArray:
         array = TracedArray(self, self.argument(name, shape, dtype), _Memory(argument=name))
         array.weak = weak
         return array

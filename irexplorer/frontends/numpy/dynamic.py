@@ -30,7 +30,7 @@ class SizeArithmetic(Operators):
             return math.prod([self] * exponent)
         return super().__pow__(float(exponent) if type(exponent) is int else exponent)
 
-    def __bool__(self) -> bool:
+    def __bool__(self) -> Any:
         return bool(self.known)
 
     def __repr__(self) -> str:

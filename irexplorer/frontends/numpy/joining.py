@@ -19,6 +19,7 @@ from irexplorer.frontends.numpy.array import (
     TracedSize,
     Tracer,
     fixed,
+    miniature,
     stand_in,
 )
 from irexplorer.frontends.numpy.shapes import along, part, promoted, with_rank
@@ -100,6 +101,7 @@ def _append(tracer: Tracer, arr: Any, values: Any, axis: int | None = None) -> V
 @translates(np.insert)
 def _insert(tracer: Tracer, arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
     """The values go at the end. NumPy, given the numbers of the places, then says where each belongs."""
+    np.insert(miniature(tracer.array(arr)), [], 0, axis)
     arr, axis = along(tracer.array(arr), axis)
     places, size = np.arange(operator.index(arr.shape[axis])), arr.shape[axis]
     count = len(np.insert(places, fixed(obj, "the places of an insertion"), 0)) - size

@@ -20,6 +20,7 @@ from irexplorer.frontends.compound import padding, statistics
 from irexplorer.frontends.compound.axes import piece
 from irexplorer.frontends.numpy.array import Tracer, miniature
 from irexplorer.frontends.numpy.reductions import axes_of
+from irexplorer.frontends.numpy.shapes import broadcast_to
 from irexplorer.frontends.numpy.table import translates
 from irexplorer.frontends.sizes import minimum
 from irexplorer.ir import Value
@@ -65,7 +66,7 @@ def _matrices(tracer: Tracer, a: Any, *others: Any, square: bool = True) -> Any:
     if a.ndim < 2:
         raise Error(f"an array of shape {a.sizes} is not a matrix, nor a stack of them")
     if square:
-        tracer.same_size(*a.sizes[-2:], "the numbers of rows and columns of this matrix")
+        tracer.same_size(a.sizes[-2], a.sizes[-1], "the numbers of rows and columns of this matrix")
     dtypes = [np.linalg.inv(np.eye(1, dtype=each.dtype)).dtype for each in (a, *others)]
     return a.astype(np.result_type(*dtypes))
 
@@ -117,8 +118,8 @@ def _solve(tracer: Tracer, a: Any, b: Any) -> Any:
     factors, _, order = _lu(tracer, a)
     tracer.require((factors.diagonal(0, -2, -1) != 0).value, "the matrix is singular")
     batch = tracer.common_shape(a.sizes[:-2], b.sizes[:-2])
-    factors, x = (np.broadcast_to(each, batch + each.sizes[-2:]) for each in (factors, b))
-    x = np.take_along_axis(x, np.broadcast_to(order, x.shape[:-1])[..., None], -2)
+    factors, x = (broadcast_to(tracer, each, batch + each.sizes[-2:]) for each in (factors, b))
+    x = tracer.array(np.take_along_axis(x, np.broadcast_to(order, x.shape[:-1])[..., None], -2))
     for is_lower in (True, False) if 0 not in x.sizes else ():
         as_it_is = stablehlo.Transposition.NO_TRANSPOSE
         op = stablehlo.TriangularSolve(factors.value, x.value, True, is_lower, is_lower, as_it_is)
@@ -174,7 +175,7 @@ def _qr(tracer: Tracer, a: Any, mode: str = "reduced") -> Any:
 def _matrix_power(tracer: Tracer, a: Any, n: int) -> Any:
     """By repeated squaring."""
     np.linalg.matrix_power(np.zeros((0,) * a.ndim), min(operator.index(n), 0))
-    tracer.same_size(*a.sizes[-2:], "the numbers of rows and columns of this matrix")
+    tracer.same_size(a.sizes[-2], a.sizes[-1], "the numbers of rows and columns of this matrix")
     if n == 0:
         return _identity_like(tracer, a)
     power = a = _inv(tracer, a) if n < 0 else a
@@ -212,7 +213,9 @@ def _multi_dot(tracer: Tracer, arrays: Any) -> Any:
 # The array API's names for what NumPy also has elsewhere.
 translates(np.linalg.matmul)(lambda tracer, x1, x2: np.matmul(x1, x2))
 translates(np.linalg.matrix_transpose)(lambda tracer, x: x.mT)
-translates(np.linalg.vecdot)(lambda tracer, x1, x2, *, axis=-1: np.vecdot(x1, x2, axis=axis))
+translates(np.linalg.vecdot)(
+    lambda tracer, x1, x2, *, axis=-1: np.vecdot(np.moveaxis(x1, axis, -1), np.moveaxis(x2, axis, -1))
+)
 translates(np.linalg.cross)(lambda tracer, x1, x2, *, axis=-1: np.cross(x1, x2, axis=axis))
 translates(np.linalg.outer)(lambda tracer, x1, x2: np.einsum("i,j", x1, x2))
 translates(np.linalg.tensordot)(lambda tracer, x1, x2, *, axes=2: np.tensordot(x1, x2, axes))

@@ -130,7 +130,7 @@ def _triangle(upper: bool) -> Translation:
     def translation(tracer: Tracer, m: Any, k: Any = 0) -> Value:
         """A vector stands for a square of equal rows."""
         square = np.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m
-        return padding.triangle(tracer, square.value, tracer.value(k), upper=upper)
+        return padding.triangle(tracer, tracer.value(square), tracer.value(k), upper=upper)
 
     return translation
 

@@ -22,7 +22,7 @@ def _interp(
     tracer: Tracer, x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: float | None = None
 ) -> Any:
     x, xp, fp = map(tracer.array, (x, xp, fp))
-    dtype = np.interp([0], miniature(xp), miniature(fp), period=period).dtype
+    dtype = np.interp(miniature(x), miniature(xp), miniature(fp), period=period).dtype
     x, xp, fp = x.astype(np.float64), xp.astype(np.float64), fp.astype(dtype)
     tracer.same_size(xp.sizes[0], fp.sizes[0], "the lengths of xp and fp")
     if period is not None:

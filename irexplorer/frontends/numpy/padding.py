@@ -65,7 +65,8 @@ def _pairs(given: Any, rank: int) -> list[Any]:
 def _padded(tracer: Tracer, x: Any, axis: int, widths: Sequence[Size], mode: str, settings: Any) -> Any:
     """The border after the end is the one before the start of the reversed array."""
     if mode in ("reflect", "symmetric"):
-        return _mirrored_through_the_ends(x, axis, *map(operator.index, widths), skipped=mode == "reflect")
+        low, high = map(operator.index, widths)
+        return _mirrored_through_the_ends(x, axis, low, high, skipped=mode == "reflect")
     before = _border(tracer, x, axis, widths[0], mode, settings[0])
     after = _border(tracer, np.flip(x, axis), axis, widths[1], mode, settings[1])
     return np.concatenate([before, x, np.flip(after, axis)], axis)
@@ -77,7 +78,9 @@ def _border(tracer: Tracer, x: Any, axis: int, width: Size, mode: str, setting: 
     if mode in _STATISTICS:
         setting = _STATISTICS[mode](part(x, axis, 0, setting), axis, keepdims=True)
         setting = np.rint(setting) if x.dtype.kind in "iu" and setting.dtype.kind == "f" else setting
-    return np.broadcast_to(tracer.array(setting).astype(x.dtype), with_size(x.sizes, axis, width))
+    return tracer.array(
+        tracer.broadcast(tracer.value(tracer.array(setting), x.dtype), with_size(x.sizes, axis, width))
+    )
 
 
 def _mirrored_through_the_ends(x: Any, axis: int, low: int, high: int, skipped: bool) -> Any:

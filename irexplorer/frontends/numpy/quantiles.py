@@ -100,7 +100,7 @@ def _quantile(function: Callable[..., Any], whole: int, skips_nan: bool) -> Tran
         dtype = function(np.ones(2, a.dtype), stand_in(q), method=method).dtype
         shares = (tracer.array(q) if holds_traced(q) else np.asarray(q)).astype(np.float64) / whole
         if holds_traced(q):
-            tracer.require(((shares >= 0) & (shares <= 1)).value, f"q must lie between 0 and {whole}")
+            tracer.require(tracer.value((shares >= 0) & (shares <= 1)), f"q must lie between 0 and {whole}")
         slices = _Slices(tracer, a, axis, keepdims, skips_nan)
         places = _PLACES[method](slices.count, shares.ravel())
         found = slices.at(places) if method in _AT_AN_ELEMENT else _between(tracer, slices, places, dtype)

@@ -46,7 +46,7 @@ def reduce(
     a = tracer.array(a)
     options: dict[str, Any] = {} if initial is None else {"initial": stand_in(initial)}
     dtype = ufunc.reduce(miniature(a), axis, dtype, keepdims=True, where=where is True, **options).dtype
-    terms, axes, kind = a.astype(dtype), axes_of(a, axis), COMBINERS[ufunc]
+    terms, axes, kind = a.astype(dtype), axes_of(a, axis if a.ndim else None), COMBINERS[ufunc]
     if where is not True:
         neutral = tracer.scalar(identity(kind, terms.value.type.element), terms.value)
         terms = np.where(np.broadcast_to(mask(tracer, where), a.shape), terms, tracer.array(neutral))
@@ -58,7 +58,7 @@ def reduce(
 
 
 def axes_of(a: Any, axis: Any) -> tuple[int, ...]:
-    return tuple(range(a.ndim)) if axis is None or not a.ndim else normalize_axis_tuple(axis, a.ndim)
+    return tuple(range(a.ndim)) if axis is None else normalize_axis_tuple(axis, a.ndim)
 
 
 def mask(tracer: Tracer, condition: Any) -> Any:

@@ -54,7 +54,7 @@ def _diff(tracer: Tracer, a: Any, n: int = 1, axis: int = -1, prepend: Any = Non
         return a
     a = tracer.array(a)
     np.diff(np.zeros((1,) * a.ndim), n, axis)
-    edge = with_size(a.sizes, axis % a.ndim, 1)
+    edge: Any = with_size(a.sizes, axis % a.ndim, 1)
     parts = [tracer.array(each) for each in (prepend, a, append) if each is not None]
     a = np.concatenate([each if each.ndim else np.broadcast_to(each, edge) for each in parts], axis)
     for _ in range(n):

@@ -59,6 +59,7 @@ def _transposing(function: Callable[..., Any]) -> Translation:
     return translation
 
 
+_function: Callable[..., Any]
 for _function in (np.ndim, np.result_type, np.iscomplexobj, np.isrealobj):
     translates(_function)(_asking(_function))
 for _function in (np.transpose, np.swapaxes, np.moveaxis, np.rollaxis, np.matrix_transpose):

@@ -167,7 +167,7 @@ def _cov(
     frequencies, importance = (ones if each is None else ones * each for each in (fweights, aweights))
     weights = None if fweights is None and aweights is None else frequencies * importance
     if weights is not None:
-        tracer.require(((frequencies >= 0) & (importance >= 0)).value, "a weight cannot be negative")
+        tracer.require(tracer.value((frequencies >= 0) & (importance >= 0)), "a weight cannot be negative")
     mean, total = np.average(rows, 1, weights, returned=True, keepdims=True)
     ddof = int(not bias) if ddof is None else ddof
     freedom = total.real - ddof * (1 if aweights is None else (weights * importance).sum() / total.real)
@@ -219,7 +219,9 @@ def _counted(tracer: Tracer, places: Any, weights: Any, length: Size, dtype: Any
         tracer.value(1 if weights is None else weights, dtype),
     )
     return tracer.array(
-        indexing.index_put(tracer, zeros.value, [places.value], added, stablehlo.Add, check=False)
+        indexing.index_put(
+            tracer, tracer.value(zeros), [tracer.value(places)], added, stablehlo.Add, check=False
+        )
     )
 
 
