@@ -102,8 +102,10 @@ def _part(module: ir.Module, name: str) -> ir.Op:
     """An executable answers to its own name, and to that of its only kernel."""
     parts = [op for op in module.children() if isinstance(op, ir.Symbol) and is_part(op)]
     named = {part_name(op): op for op in parts} | {op.sym_name: op for op in parts}
-    if (part := named.get(name.removeprefix("@"))) is None:
-        remedy = did_you_mean(name, named) or f"it has {shorten(', '.join(named), _LONGEST_QUOTE) or 'none'}"
+    if (part := named.get(str(name).removeprefix("@"))) is None:
+        remedy = (
+            did_you_mean(str(name), named) or f"it has {shorten(', '.join(named), _LONGEST_QUOTE) or 'none'}"
+        )
         raise Error(f"this step has no function or executable named '{name}'", remedy=remedy)
     return part
 

@@ -20,6 +20,7 @@ from irexplorer.ir import Module
 from irexplorer.ir.parameter import weights_in
 from irexplorer.rewrite import Step, collector_paused
 from irexplorer.trace import Trace
+from irexplorer.trace.plan import Plan, plan_of
 from irexplorer.trace.profile import Profile
 from irexplorer.trace.schedules import schedule_of
 from irexplorer.weights import safetensors
@@ -54,6 +55,12 @@ class ProgramTrace(Trace):
         program = build(self[-1].module, self._options)
         origins.remember(program, self)
         return program
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The commands of a call and of loading, with their FLOPs and bytes. Nothing is run."""
+        with collector_paused():
+            return plan_of(self)
 
     def profile(self, /, *arguments: object, function: str | None = None, **keywords: object) -> Profile:
         """Warm up, then time a call command by command. An open explorer shows it in its Timeline tab."""
@@ -123,6 +130,11 @@ class ProgramTrace(Trace):
         if branch.error:
             raise PassFailed(branch.error, branch) from branch.error.__cause__
         return branch
+
+    def _text_of(self, step: TraceStep, name: str) -> str:
+        from irexplorer.api.drafts import Draft
+
+        return Draft(step, name).text
 
     def _save_page(self, file: Path) -> None:
         from irexplorer.views.page import page_html

@@ -20,6 +20,7 @@ from irexplorer.trace.steps import Trace
 
 ASSUMED_SIZE: Final = 64
 """What a size that only a run can tell is taken for, so that there is something to draw."""
+_AT_LOAD: Final = "at load"
 
 
 @dataclass
@@ -48,6 +49,15 @@ class Region:
     steps: int
     arena: int
     buffers: list[Buffer]
+
+    @property
+    def is_at_load(self) -> bool:
+        return self.function == _AT_LOAD
+
+    @property
+    def is_dynamic(self) -> bool:
+        """Whether the size of the arena is a guess."""
+        return any(buffer.is_dynamic and buffer.offset is not None for buffer in self.buffers)
 
     @property
     def without_reuse(self) -> int:
@@ -127,7 +137,7 @@ class _Planner:
                     buffer.type = buffer.type or use.type
         in_loop = any(isinstance(op, scf.For | scf.While) for op in execute.ancestors())
         function = execute.enclosing(FunctionLike)
-        name = f"@{function.sym_name}" if function else "at load"
+        name = f"@{function.sym_name}" if function else _AT_LOAD
         return Region(name, in_loop, len(steps), arena, list(buffers.values()))
 
     def _slices(self, pack: stream.ResourcePack) -> dict[Value, Buffer]:

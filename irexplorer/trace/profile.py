@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from html import escape
-from operator import call
 from pathlib import Path
 from typing import Final, TypeVar
 
@@ -19,11 +18,10 @@ from irexplorer.ir.origin import Path as Layers
 from irexplorer.runtime.recording import Recording, TimedCommand
 from irexplorer.trace.layers import pattern_of
 from irexplorer.trace.sites import Site
+from irexplorer.trace.tables import Table, as_html, as_text
 from irexplorer.trace.units import duration, figure
 
 Key = TypeVar("Key")
-Table = list[tuple[str, ...]]
-"""Its heading and its rows. Each has names, and then the figures of `_COLUMNS`."""
 
 _COLUMNS: Final = ("Runs", "Time", "Share", "GFLOP/s", "GB/s")
 _MOST_ROWS: Final = 20
@@ -137,11 +135,11 @@ class Profile:
             raise Error(f"cannot write {path}", cause=cause) from None
 
     def __repr__(self) -> str:
-        tables = "\n\n".join(map(_as_text, self._tables()))
+        tables = "\n\n".join(as_text(table, len(_COLUMNS)) for table in self._tables())
         return "\n".join(filter(None, [self._heading(), tables, *self.remarks]))
 
     def _repr_html_(self) -> str:
-        tables = "".join(map(_as_html, self._tables()))
+        tables = "".join(as_html(table, len(_COLUMNS)) for table in self._tables())
         return f"<p>{escape(' '.join([self._heading(), *self.remarks]))}</p>{tables}"
 
     def _heading(self) -> str:
@@ -192,23 +190,6 @@ class Profile:
             for op in site.ops | site.executables:
                 sites[op].append(site)
         return sites
-
-
-def _as_text(table: Table) -> str:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    aligners = [str.ljust] * (len(widths) - len(_COLUMNS)) + [str.rjust] * len(_COLUMNS)
-    return "\n".join("  ".join(map(call, aligners, row, widths)) for row in table)
-
-
-def _as_html(table: Table) -> str:
-    def row(cells: Sequence[str], tag: str) -> str:
-        names, figures = cells[: -len(_COLUMNS)], cells[-len(_COLUMNS) :]
-        left = (f'<{tag} style="text-align: left; white-space: pre">{escape(name)}</{tag}>' for name in names)
-        right = (f"<{tag}>{escape(figure)}</{tag}>" for figure in figures)
-        return f"<tr>{''.join(left)}{''.join(right)}</tr>"
-
-    body = "".join(row(cells, "td") for cells in table[1:])
-    return f"<table><thead>{row(table[0], 'th')}</thead><tbody>{body}</tbody></table>"
 
 
 def _work(site: Site, constants: tuple[int, ...]) -> Work:

@@ -67,7 +67,7 @@ def sites_of(trace: Trace, lineage: Lineage | None = None) -> dict[int, Site]:
 
 
 def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
-    step = _last_stream_step(trace)
+    step = last_stream_step(trace)
     commands = [op for op in step.module.walk() if isinstance(op, COMMANDS)]
     if not commands:
         return
@@ -103,7 +103,7 @@ def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
         )
 
 
-def _last_stream_step(trace: Trace) -> Step:
+def last_stream_step(trace: Trace) -> Step:
     """There the commands are final, and the kernels not yet tiled."""
     steps = (step for step in trace[::-1] if step.phase == "stream" or step.name.startswith("iree-stream-"))
     return next(steps, trace[0])

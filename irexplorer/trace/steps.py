@@ -150,6 +150,9 @@ class Trace(Sequence["Step"]):
             remedy="change the step's text, and give that to ix.trace",
         )
 
+    def _text_of(self, step: Step, name: str) -> str:
+        raise Error("this trace gives only the whole text of a step", remedy="use step.text")
+
     def _named(self, name: str) -> Step:
         for step in self._steps:
             if step.name == name:
@@ -217,6 +220,10 @@ class Step:
     def text(self) -> str:
         """The IR in full. Compiling this text carries on from here."""
         return listing_of(self.module).text
+
+    def text_of(self, name: str) -> str:
+        """The IR of one function or executable, with large constants by name only."""
+        return self.trace._text_of(self, name)
 
     @property
     def diff(self) -> Diff:

@@ -75,9 +75,8 @@ def _memory(trace: Trace) -> dict[str, str]:
     if plan is None or not plan.regions:
         return {}
     largest = max(plan.regions, key=lambda region: region.arena)
-    is_guess = any(buffer.is_dynamic and buffer.offset is not None for buffer in largest.buffers)
     return {
-        "Temporaries": "≈ " * is_guess + size(largest.arena),
+        "Temporaries": "≈ " * largest.is_dynamic + size(largest.arena),
         "Constants": size(plan.held["Constants"].static_bytes),
     }
 

@@ -11,7 +11,9 @@ reference = pytest.importorskip("onnx.reference")
 
 def model(text, opset=18, **weights):
     parsed = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}, "my": 1]> {text}')
-    parsed.graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in weights.items())
+    parsed.graph.initializer.extend(
+        onnx.numpy_helper.from_array(array, name) for name, array in weights.items()
+    )
     return parsed
 
 
