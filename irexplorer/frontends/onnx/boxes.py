@@ -112,24 +112,16 @@ def roi_align(
         node.term(build.expand_dims(each.value, range(1, 5))) * spatial_scale - shift
         for each in _columns(node, boxes)
     )
-    rows, columns = (
-        _Samples(
-            node,
-            start,
-            (end - start) if shift else (end - start).apply(stablehlo.Maximum, 1),
-            *rest,
-            sampling_ratio,
-        )
-        for start, end, *rest in (
-            (top, bottom, height, output_height, 1),
-            (left, right, width, output_width, 3),
-        )
+    tall, wide = (
+        each if shift else each.apply(stablehlo.Maximum, 1) for each in (bottom - top, right - left)
     )
+    rows = _Samples(node, top, tall, height, output_height, 1, sampling_ratio)
+    columns = _Samples(node, left, wide, width, output_width, 3, sampling_ratio)
     image = build.expand_dims(indexing.checked(build, images, batch, negative=False), range(1, 5))
     corners = [
         node.term(build.gather(x, {0: image, 2: row, 3: column}, 0))
-        * build.expand_dims((tall * wide).value, [5])
-        for (row, tall), (column, wide) in itertools.product(rows.neighbours, columns.neighbours)
+        * build.expand_dims((down * across).value, [5])
+        for (row, down), (column, across) in itertools.product(rows.neighbours, columns.neighbours)
     ]
     samples = reduce(lambda a, b: a.apply(kind, b), corners)
     is_taken = node.term(build.expand_dims((rows.is_taken & columns.is_taken).value, [5]))

@@ -1,13 +1,13 @@
 """If, Loop and Scan.
 
 A branch that is decided during the import leaves only its own ops. A loop becomes a `while`, and what it
-gives in each trip is written to a row of a tensor. A loop that carries a sequence, or a tensor whose shape
-changes, is unrolled.
+gives in each trip is written to a row of a tensor. A loop that carries a sequence, or that stacks rows
+while a carried tensor changes its shape, is unrolled.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -89,13 +89,14 @@ def loop(
             raise Error(f"the body must give the condition and {len(initial)} carried values")
         return [true if condition is None else node.scalar(goes_on), *results]
 
-    state = [start, *initial]
+    state: list[Any] = [start, *initial]
     if not all(isinstance(each, Value) for each in initial):
         return _unrolled(node, count, state, step)
     trial = _rehearsed(node, state, step)
-    if [_form(node, each) for each in state] != trial.forms[: len(state)]:
+    varying = _varying_axes(node, state, step, trial.forms)
+    if varying is None or (varying and len(trial.forms) > len(state)):
         return _unrolled(node, count, state, step)
-    if count is not None and trial.goes_on and bool(node.known(start)):
+    if count is not None and not varying and trial.goes_on and bool(node.known(start)):
         return tuple(repeat(node, count, state, step)[1:])
 
     def goes_on(trip: Value, is_wanted: Value, *_: Value) -> Value:
@@ -104,7 +105,8 @@ def loop(
     def advance(trip: Value, *carried: Value) -> list[Value]:
         return [(node.term(trip) + 1).value, *step(trip, *carried)[: len(state)]]
 
-    trips, *final = control.loop(build, [node.tensor(0), *state], goes_on, advance)
+    moved = {position + 1: axes for position, axes in varying.items()}
+    trips, *final = control.loop(build, [node.tensor(0), *state], goes_on, advance, moved)
     if len(trial.forms) == len(state):
         return tuple(final[1:])
     # The stacks need their lengths first, so the loop that has just counted its trips runs again.
@@ -120,12 +122,39 @@ class _Trial(NamedTuple):
     goes_on: bool
 
 
-def _rehearsed(node: Node, state: Sequence[Any], step: Step) -> _Trial:
-    """What a trip gives."""
-    build, block = node.build, ir.Block([ir.TensorType((), ir.i64), *(each.type for each in state)])
+def _varying_axes(
+    node: Node, state: Sequence[Any], step: Step, forms: list[Any]
+) -> dict[int, set[int]] | None:
+    """The axes of each carried tensor whose sizes may change, or `None` if more than sizes do.
+
+    One axis may pass its changes on to another, so we try again until no new one turns up.
+    """
+    varying: dict[int, set[int]] = {}
+    given: list[Any] = [_form(node, each) for each in state]
+    while True:
+        known = sum(map(len, varying.values()))
+        for position, (before, after) in enumerate(zip(given, forms, strict=False)):
+            if after is None or (len(before[0]), before[1]) != (len(after[0]), after[1]):
+                return None
+            if changed := {axis for axis, size in enumerate(before[0]) if size != after[0][axis]}:
+                varying.setdefault(position, set()).update(changed)
+        if sum(map(len, varying.values())) == known:
+            return varying
+        forms = _rehearsed(node, state, step, varying).forms
+
+
+def _rehearsed(
+    node: Node, state: Sequence[Any], step: Step, varying: Mapping[int, set[int]] | None = None
+) -> _Trial:
+    """What a trip gives, if nothing is known of the sizes of some axes."""
+    build, block = node.build, ir.Block([ir.TensorType((), ir.i64)])
+    for position, value in enumerate(state):
+        loose, shape = (varying or {}).get(position, ()), node.shape(value)
+        open_shape = [ir.DYNAMIC if axis in loose else size for axis, size in enumerate(value.type.shape)]
+        argument = block.add_argument(value.type.with_shape(open_shape))
+        own = build.shape(argument)
+        build.declare(argument, [own[axis] if axis in loose else size for axis, size in enumerate(shape)])
     with _thrown_away(node, block):
-        for argument, value in zip(block.arguments[1:], state, strict=True):
-            build.declare(argument, node.shape(value))
         results = step(*block.arguments)
         first = node.known(results[0]) if results and results[0].type.element is ir.i1 else None
         return _Trial([_form(node, each) for each in results], first is not None and bool(first.all()))
@@ -176,7 +205,7 @@ def row_of(node: Node, stack: Value, place: Value) -> Value:
 
 
 def _unrolled(node: Node, count: Size | None, state: list[Any], step: Step) -> tuple[Any, ...]:
-    cause = "it carries a sequence, or a tensor whose shape changes, so it has to be unrolled"
+    cause = "what it carries is a sequence or changes its shape, so it has to be unrolled"
     if not isinstance(count, int | None):
         count = node.number(node.tensor(count), "trip count of a loop that is unrolled")
     rows: list[list[Value]] = []

@@ -112,7 +112,7 @@ def of_many(node: Node, *inputs: Value) -> Value:
 
 @translates("Mean")
 def mean(node: Node, first: Value, *others: Value) -> Term:
-    return sum(others, node.term(first)) / (1 + len(others))
+    return node.term(node.build.add_up(first, *others)) / (1 + len(others))
 
 
 @translates("Reciprocal")
@@ -237,8 +237,12 @@ def celu(node: Node, x: Value, *, alpha: float = 1.0) -> Value:
 
 
 @translates("Gelu")
-def gelu(node: Node, x: Value, *, approximate: str = "none") -> Value:
-    return activations.gelu(node.build, x, one_of("approximate", approximate, {"none": False, "tanh": True}))
+def gelu(node: Node, x: Value, *, approximate: str = "none") -> Value | Term:
+    """For a negative `x`, `1 + erf` would lose more digits than ONNX's tests allow."""
+    if one_of("approximate", approximate, {"none": False, "tanh": True}):
+        return activations.gelu(node.build, x, approximate=True)
+    wide = node.term(activations.widened(node.build, x))
+    return (wide * 0.5 * (wide * -math.sqrt(0.5)).apply(chlo.Erfc)).cast(x.type.element)
 
 
 @translates("HardSigmoid")

@@ -81,7 +81,7 @@ class Evaluator:
 
 
 def _is_small(value: Value) -> bool:
-    return value.type.is_static and value.type.size <= LARGEST
+    return bool(value.type.is_static and value.type.size <= LARGEST)
 
 
 def _plain(elements: Any, element: ir.ScalarType) -> Array:

@@ -24,7 +24,7 @@ ELEMENT_TYPES = (
     *("BOOL", "FLOAT16", "BFLOAT16", "FLOAT", "DOUBLE", "COMPLEX64", "COMPLEX128"),
     *(f"{sign}INT{width}" for sign in ("", "U") for width in (8, 16, 32, 64)),
 )
-_DTYPES = {
+_DTYPES: dict[int, np.dtype[Any]] = {
     code: onnx.helper.tensor_dtype_to_np_dtype(code)
     for code in map(onnx.TensorProto.DataType.Value, ELEMENT_TYPES)
 }
@@ -94,7 +94,7 @@ class Tensors:
         try:
             if (data := tensor.raw_data) and sys.byteorder == "little":
                 return np.frombuffer(data, dtype).reshape(shape)
-            return onnx.numpy_helper.to_array(tensor)
+            return np.asarray(onnx.numpy_helper.to_array(tensor))
         except ValueError:
             raise _damaged(tensor.name, f"its data does not fill the shape {list(shape)}") from None
 

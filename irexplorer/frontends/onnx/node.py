@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from irexplorer.ir import Value
 Item: TypeAlias = Value | list[Value] | None
 """What a name in a graph stands for: a tensor, a sequence of tensors, or an optional that is empty."""
 
+ItemT = TypeVar("ItemT")
 Integers: TypeAlias = Value | Sequence[Size]
 Body: TypeAlias = Callable[..., list[Any]]
 """A graph that is an attribute. Calling it with its inputs appends its ops, and gives its outputs."""
@@ -121,7 +122,7 @@ class Node:
     def number(self, given: Value | float, what: str) -> Any:
         return _single(self.numbers(given if isinstance(given, Value) else [given], what))
 
-    def numbers(self, given: Value | Sequence[float], what: str) -> list[Any]:
+    def numbers(self, given: Value | Sequence[Any], what: str) -> list[Any]:
         """Numbers that decide which ops are written. If an example decides them, each call is checked."""
         if not isinstance(given, Value):
             return list(given)
@@ -144,7 +145,7 @@ class Node:
         return list(array.reshape(-1).tolist())
 
 
-def _single(items: Sequence[Any]) -> Any:
+def _single(items: Sequence[ItemT]) -> ItemT:
     if len(items) != 1:
         raise Error(f"an input must be one number, and has {len(items)}")
     return items[0]

@@ -132,9 +132,9 @@ def batch_norm(
 ) -> Any:
     build, shape = node.build, node.shape(x)
     if not spatial or len(shape) == 1:  # Every element of an example is a channel.
-        flat = [build.reshape(each, (-1,)) for each in (mean, variance, scale, bias)]
+        mean, variance, scale, bias = (build.reshape(each, (-1,)) for each in (mean, variance, scale, bias))
         rows = build.reshape(x, (shape[0], math.prod(shape[1:])))
-        return build.reshape(normalizing.batch_norm(build, rows, *flat, epsilon), shape)
+        return build.reshape(normalizing.batch_norm(build, rows, mean, variance, scale, bias, epsilon), shape)
     if not training_mode:
         return normalizing.batch_norm(build, x, mean, variance, scale, bias, epsilon)
     found = normalizing.batch_norm_training(build, x, scale, bias, epsilon)

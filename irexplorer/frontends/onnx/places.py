@@ -121,7 +121,7 @@ def _line(node: onnx.NodeProto) -> str:
 
 def _brief(attribute: onnx.AttributeProto) -> str:
     if attribute.ref_attr_name or attribute.HasField("g"):
-        return attribute.ref_attr_name or attribute.name
+        return str(attribute.ref_attr_name or attribute.name)
     if attribute.HasField("t"):
         return _brief_tensor(attribute.t)
     if attribute.HasField("s"):

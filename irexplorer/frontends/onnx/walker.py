@@ -108,7 +108,7 @@ class Walker:
         }
         inner = replace(scope, callers=(*scope.callers, node)) if scope.is_listed else scope
         if function := self._functions.get((domain_of(node), node.op_type, node.overload)):
-            results = self._call(function, inputs, attributes, inner)
+            results: Sequence[Any] = self._call(function, inputs, attributes, inner)
         else:
             results = self._standard(node, inputs, attributes, inner)
         if any(node.output[len(results) :]):
@@ -198,7 +198,7 @@ class Walker:
         if isinstance(value, np.ndarray):
             return self._parameter(name, value) if value.size > LARGEST else self._build.constant(value)
         if not isinstance(value, Value) or value.constant is not None:
-            return value  # type: ignore[no-any-return]
+            return value
         known = self._function.known(value)
         return value if known is None else self._function.known.tensor(self._build, known, value.type.element)
 

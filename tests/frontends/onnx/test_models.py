@@ -127,7 +127,8 @@ def test_attributes_that_became_inputs():
 
 def test_a_loop_that_stops_by_itself_stacks_its_rows():
     text = """g (float[1] x, bool go) => (float[1] y, float[?, 1] all) <float[1] limit = {20}> {
-        y, all = Loop("", go, x) <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w, float[1] row) {
+        y, all = Loop("", go, x) <body = b (int64 i, bool c, float[1] v)
+                => (bool d, float[1] w, float[1] row) {
             w = Add(v, v)
             d = Less(w, limit)
             row = Identity(v)
@@ -137,6 +138,19 @@ def test_a_loop_that_stops_by_itself_stacks_its_rows():
     last, rows = program(np.float32([3]), np.array(True))
     assert (np.asarray(last).tolist(), np.asarray(rows).tolist()) == ([24], [[3], [6], [12]])
     assert program(np.float32([3]), np.array(False))[1].shape == (0, 1)
+
+
+def test_a_loop_may_grow_what_it_carries():
+    text = """g (float[1] x, int64 n) => (float[?] y, float[?] before) {
+        y, before = Loop(n, "", x, x) <body = b (int64 i, bool c, float[?] v, float[?] u)
+                => (bool d, float[?] w, float[?] old) {
+            d = Identity(c)
+            w = Concat <axis = 0> (v, x)
+            old = Identity(v)
+        }>
+    }"""
+    grown, before = ix.compile(model(text), cache=False)(np.float32([7]), np.array(3))
+    assert (np.asarray(grown).tolist(), np.asarray(before).tolist()) == ([7] * 4, [7] * 3)
 
 
 def test_a_local_function_takes_attributes():

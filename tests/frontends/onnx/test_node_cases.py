@@ -12,8 +12,8 @@ onnx = pytest.importorskip("onnx")
 ROOT = Path(__file__).parents[3]
 TOOL = runpy.run_path(str(ROOT / "tools" / "onnx_node_tests.py"))
 # Making all of ONNX's cases takes longer than running these.
-FAMILIES = """affinegrid convtranspose cumsum dequantizelinear gathernd gemm gru if_ logsoftmax loop lstm mod
-    nonmaxsuppression pad qlinearmatmul reducel2 rotaryembedding scan scatternd slice split squeeze stft topk
+FAMILIES = """affinegrid convtranspose cumsum dequantizelinear gathernd geglu gemm gru if_ logsoftmax loop
+    lstm mod qlinearmatmul reducel2 roialign rotaryembedding scan scatternd slice split squeeze stft topk
     unique unsqueeze"""
 
 
