@@ -39,6 +39,8 @@ def decompose(op: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) ->
     def call(*traced: object) -> object:
         given = dict(zip(places, traced, strict=True))
         positional, named = nesting.unflatten([given.get(place, leaf) for place, leaf in enumerate(leaves)])
+        # A graph's lists are immutable, and some decompositions write to theirs.
+        positional = [list(each) if isinstance(each, list) else each for each in positional]
         results = decomposition(*positional, **named)
         if results is NotImplemented:
             raise NotImplementedError

@@ -12,7 +12,7 @@ from irexplorer.frontends.builder import Span
 from irexplorer.frontends.compound import indexing, scans, sorting, statistics
 from irexplorer.frontends.sizes import Size
 from irexplorer.frontends.torch.building import AtenBuilder, Operand, is_kind
-from irexplorer.frontends.torch.table import translates
+from irexplorer.frontends.torch.table import Unsupported, translates
 from irexplorer.ir import Op, Value
 
 _COMBINERS: dict[str, type[Op]] = {
@@ -191,6 +191,18 @@ def _search(
 @translates("bucketize")
 def _bucketize(build: AtenBuilder, x: Operand, bounds: Value, right: bool = False, **_: object) -> Value:
     return _search(build, bounds, x, right)
+
+
+@translates("histc")
+def _histogram(build: AtenBuilder, x: Value, count: int, low: float, high: float) -> Value:
+    if low == high:
+        raise Unsupported("without a range", remedy="give torch.histc its min and max")
+    x = build.working(build.flatten(x))
+    inside = build.apply(stablehlo.And, build.test(x, Direction.GE, low), build.test(x, Direction.LE, high))
+    bins = build.apply(Divide, build.scaled(build.apply(stablehlo.Subtract, x, low), count), high - low)
+    bins = build.apply(stablehlo.Minimum, build.cast(build.where(inside, bins, 0), ir.i64), count - 1)
+    zeros = build.full((count,), 0, ir.i64)
+    return indexing.index_put(build, zeros, [bins], build.cast(inside, ir.i64), Add, check=False)
 
 
 @translates("repeat_interleave.Tensor")

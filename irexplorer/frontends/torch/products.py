@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from irexplorer import ir
 from irexplorer.dialects import stablehlo
-from irexplorer.frontends.compound import indexing, normalizing, products, statistics
+from irexplorer.frontends.compound import indexing, normalizing, products, sorting, statistics
 from irexplorer.frontends.torch.building import AtenBuilder, Operand
 from irexplorer.frontends.torch.table import Unsupported, translates
 from irexplorer.ir import Value
@@ -40,6 +41,20 @@ def _add_products(
 ) -> Value:
     product = build.scaled(build.dot(x, y, [(0, 0), (2, 1)]), alpha)
     return product if beta == 0 else build.apply(stablehlo.Add, product, build.scaled(addend, beta))
+
+
+@translates("_grouped_mm transformers.grouped_mm_fallback")
+def _grouped_product(
+    build: AtenBuilder, x: Value, weights: Value, ends: Value | None, bias: Value | None = None, *_: object
+) -> Value:
+    """Runs of rows, each times its own matrix, as in a mixture of experts."""
+    if ends is None or bias or (x.type.rank, weights.type.rank) != (2, 3):
+        raise Unsupported("other than of runs of rows")
+    groups = sorting.search_sorted(
+        build, build.cast(ends, ir.i64), build.iota(build.shape(x)[:1], 0), right=True
+    )
+    chosen = build.expand_dims(indexing.one_hot(build, groups, build.shape(weights)[0]), [2])
+    return build.reduce(stablehlo.Add, build.where(chosen, build.dot(x, weights, [(1, 1)]), 0), [1])
 
 
 @translates("einsum")

@@ -55,7 +55,7 @@ class Walker:
     def walk(self, module: Any, inputs: Sequence[object]) -> Any:
         """The results of a whole graph. An input may be a function, which is called at its first use."""
         results = self._run(module, inputs)
-        refuse_unsupported(self._unsupported, "; ".join(self._remedies) or _REMEDY)
+        refuse_unsupported(self._unsupported, "; ".join(self._remedies))
         return results
 
     def locate(self, node: Node) -> ir.Location:
@@ -96,7 +96,7 @@ class Walker:
             if self._decomposing:
                 raise
             self._unsupported.append((f"{_name(node.target)} {error.message}".strip(), self.build.location))
-            self._remedies.update({error.remedy: None} if error.remedy else {})
+            self._remedies[error.remedy or _REMEDY] = None
             return self._stand_in(node.meta.get("val"))
         except ir.Diagnostic:
             raise

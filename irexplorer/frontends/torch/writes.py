@@ -82,7 +82,7 @@ def _has_shared_write(graph: Any) -> bool:
 
 def _may_be_view(node: Node) -> bool:
     if not isinstance(node.target, torch._ops.OpOverload):
-        return node.op == "call_function"  # It takes one of several results, or runs another graph.
+        return bool(node.op == "call_function")  # It takes one of several results, or runs another graph.
     schema = node.target._schema
     if schema.name == "aten::lift_fresh_copy":
         return False

@@ -51,9 +51,10 @@ def test_training_gives_eager_gradients_and_statistics():
                 nn.AdaptiveAvgPool2d((3, 4)),
                 nn.LayerNorm(4),
             )
+            self.table = nn.Embedding(3, 4, padding_idx=0)
 
         def forward(self, x):
-            x = self.layers(x)
+            x = self.layers(x) + self.table(torch.tensor([2, 0, 2]))
             return functional.scaled_dot_product_attention(x, x.sin(), x, is_causal=True).cos().sum()
 
     torch.manual_seed(0)
@@ -79,7 +80,7 @@ def test_dropout_follows_the_seed():
 
 
 def test_nothing_falls_back_to_eager_mode():
-    with pytest.raises(Exception, match=r"aten\.histc is not supported"):
-        compiled(lambda x: x.histc(2))(random(3))
+    with pytest.raises(Exception, match=r"aten\.igamma is not supported"):
+        compiled(lambda x: x.igamma(x))(random(3))
     with pytest.raises(Exception, match="did you mean 'target'"):
         compiled(lambda x: x + 1, targte="cpu")(random(3))

@@ -144,12 +144,12 @@ def test_control_flow_on_a_value_is_refused_at_its_line(capfd):
 
 def test_all_unsupported_ops_are_listed(capfd):
     def model(x):
-        return torch.linalg.eigvalsh(x) + torch.linalg.eigvalsh(x + 1) + x.histc(2) + x.unique().sum()
+        return torch.linalg.eigvalsh(x) + torch.linalg.eigvalsh(x + 1) + x.igamma(x) + x.unique().sum()
 
     message = refusal(capfd, model, random(2, 2))
     assert "3 kinds of op are not supported" in message
     assert "(2 uses, first at" in message
-    assert "aten.histc" in message
+    assert "aten.igamma" in message
 
 
 def test_other_refusals(capfd):

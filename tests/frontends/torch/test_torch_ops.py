@@ -95,6 +95,7 @@ def test_shapes_and_indices():
                 functional.embedding_bag(rows, x[0], rows.sort()[0], mode=mode) for mode in ("mean", "max")
             ],
             "made": [torch.arange(1, 2, 0.25), torch.full_like(rows, 2.7), functional.one_hot(rows, 3)],
+            "counted": x.histc(4, -1, 1),
             "written": written,
         }
 
@@ -103,11 +104,13 @@ def test_shapes_and_indices():
 
 def test_reductions_and_products():
     def model(x, w):
+        whole = w.repeat(2, 2).round().bfloat16()
         return {
             "sums": [x.sum((0, -1), keepdim=True), x.prod(1), x.amax(()), x.var(1), x.std(), x.norm(dim=1)],
             "places": [x.argmin(), tuple(x.max(1)), tuple(x.cummax(2)), tuple(x.median(2))],
             "orders": [tuple(x.sort(1, descending=True)), tuple(x.topk(2, largest=False))],
             "products": [x @ w, functional.linear(x, w, w[0]), torch.einsum("bij,bkj->ik", x, x)],
+            "grouped": torch._grouped_mm(whole, torch.stack([whole, -whole]), torch.tensor([3, 8]).int()),
             "ignores": torch.addmm(w * math.nan, w, w, beta=0, alpha=2),
             "distances": [torch.cdist(x, x, 1), functional.pdist(w)],
             "spectra": [torch.fft.rfft2(x), torch.fft.irfft(torch.fft.fft(x, dim=1), norm="ortho")],
