@@ -2,7 +2,7 @@
 // so it is kept tiny: the explorer proper is fetched once a page and shared.
 
 import type { AnyModel, RenderProps } from "@anywidget/types";
-import { answerOf, exchange, fetchScript, trySend, whenClosed } from "./channel";
+import { answerOf, exchange, fetchScript, trySend } from "./channel";
 import type { Outline } from "./protocol";
 
 type Bundle = typeof import("./explorer");
@@ -39,7 +39,7 @@ async function fetchOutline(model: AnyModel): Promise<Outline> {
   return answerOf(reply, 0) as Outline;
 }
 
-function show({ model, el, signal }: RenderProps): void {
+function show({ model, el }: RenderProps, signal: AbortSignal): void {
   el.textContent = "The explorer is waiting for the kernel. If that has restarted, run this cell again.";
   // Not awaited: Jupyter would hold back the widgets that follow. Without a kernel no outline comes,
   // so the still picture stays.
@@ -56,11 +56,14 @@ export default function widget() {
   let views = 0;
   const render = (props: RenderProps) => {
     views++;
-    whenClosed(props.signal, () => {
+    // anywidget has a signal of its own to offer only since 0.11.
+    const view = new AbortController();
+    show(props, view.signal);
+    return () => {
+      view.abort();
       views--;
       setTimeout(() => views === 0 && trySend(props.model, { name: "unshown" }), GRACE_MS);
-    });
-    show(props);
+    };
   };
   return { render };
 }

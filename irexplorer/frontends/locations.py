@@ -111,5 +111,12 @@ class PythonFile:
 def display_name(filename: str) -> str:
     """`In[3]` for a cell, whose file name is a temporary one."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    label = shell.compile.format_code_name(filename) if shell else None
-    return str(label[1]) if label else filename
+    if shell is None:
+        return filename
+    if hasattr(shell.compile, "format_code_name"):
+        label = shell.compile.format_code_name(filename)
+        return str(label[1]) if label else filename
+    # IPython 7 does not remember which cell a file was, but it has the text of each.
+    numbers = {cell.strip(): number for number, cell in enumerate(shell.history_manager.input_hist_parsed)}
+    number = numbers.get("".join(linecache.getlines(filename)).strip())
+    return f"In[{number}]" if number else filename

@@ -13,8 +13,10 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import ExecutionInfo
 from ipywidgets import Widget
-from ipywidgets.widgets.widget import _instances
+from ipywidgets.widgets import widget as widget_module
 
+# Every open widget, by id. ipywidgets 8 moved the table out of the class.
+_instances = widget_module._instances if hasattr(widget_module, "_instances") else Widget.widgets
 # Each cell that has made or shown an explorer, with those that it shows. `None` stands for a callback.
 _shown_by_cell: dict[str | None, list[Widget]] = {}
 # Those let go of since the last collection.

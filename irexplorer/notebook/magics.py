@@ -11,14 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from IPython.core.completer import CompletionContext, SimpleCompletion, SimpleMatcherResult, context_matcher
 from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, magics_class, no_var_expand
 
 from irexplorer import api
 from irexplorer.api.benchmarking import benchmark
 from irexplorer.api.displays import register_displays
-from irexplorer.api.own_steps import known_passes
 from irexplorer.api.program import Program
 from irexplorer.api.sources import IR
 from irexplorer.api.timing import USUAL_SECONDS, read_budget
@@ -26,11 +24,11 @@ from irexplorer.api.tracing import ProgramTrace
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.frontends.importing.recognition import is_model
 from irexplorer.ir import Source
+from irexplorer.notebook.completion import complete_pass_names
 from irexplorer.notebook.explorer import Explorer
 from irexplorer.trace import Diff, Step
 from irexplorer.views.benchmark import Benchmark
 
-_PASS_BEING_TYPED = re.compile(r"\s*%%?opt\s(?:.*[\s,(])?(-{0,2})([\w-]*)")
 _KEYWORD = re.compile(r"(?P<name>\w+)=(?P<value>[^=].*)")
 _MODEL_FILE = re.compile(r"[^\s'\"(]+\.(onnx|pt2)(?!\S)")
 _FLAG = re.compile(
@@ -43,8 +41,7 @@ def install(shell: InteractiveShell) -> None:
     magics = IrMagics(shell)
     shell.register_magics(magics)
     shell.events.register("pre_run_cell", magics.note_cell)
-    if complete_pass_names not in shell.Completer.custom_matchers:
-        shell.Completer.custom_matchers.append(complete_pass_names)
+    complete_pass_names(shell)
     register_displays()
 
 
@@ -235,16 +232,6 @@ def _split_flags(line: str, magic: str, known: Sequence[str]) -> tuple[dict[str,
             raise Error(f"{magic} does not take --{name}", remedy=did_you_mean(name, known) or usual)
         flags[name], line = (found["value"] or ""), found["rest"]
     return flags, line
-
-
-@context_matcher()  # type: ignore[untyped-decorator]
-def complete_pass_names(context: CompletionContext) -> SimpleMatcherResult:
-    """On the line of an `opt` magic, offer the passes whose names begin with what has been typed."""
-    typed = _PASS_BEING_TYPED.fullmatch(context.text_until_cursor)
-    names = [typed[1] + name for name in sorted(known_passes()) if name.startswith(typed[2])] if typed else []
-    # A one-line `%opt` ends in a variable, so Python's own completions stay on offer there.
-    alone = bool(names) and context.text_until_cursor.lstrip().startswith("%%")
-    return {"completions": [SimpleCompletion(name, type="pass") for name in names], "suppress": alone}
 
 
 def _is_expression(line: str) -> bool:

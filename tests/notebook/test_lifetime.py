@@ -30,7 +30,7 @@ class Notebook:
         return [index for index, made in enumerate(self._made) if made() and made().comm]
 
     def send(self, index, content):
-        self._made[index]().comm.handle_msg({"content": {"data": content}, "buffers": []})
+        self._made[index]().comm._msg_callback({"content": {"data": content}, "buffers": []})
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The magics, in a real IPython shell."""
 
+import IPython
 import pytest
 from IPython.core.completer import provisionalcompleter
 from IPython.core.interactiveshell import InteractiveShell
@@ -144,8 +145,9 @@ def test_pass_names_complete(shell, typed):
 
 def test_a_name_with_dashes_completes_whole(shell):
     with provisionalcompleter():
-        (only,) = shell.Completer.completions("%%opt --symbol-d", 16)
-    assert (only.start, only.text) == (6, "--symbol-dce")
+        offered = [(each.start, each.text) for each in shell.Completer.completions("%%opt --symbol-d", 16)]
+    assert (6, "--symbol-dce") in offered
+    assert len(offered) == 1 or IPython.version_info < (8, 6)  # Those cannot hold back Python's own names.
 
 
 @pytest.mark.parametrize("magic", ["%%mlir", "%%opt", "%explore", "%irun", "%ibench"])

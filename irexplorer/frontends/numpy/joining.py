@@ -155,10 +155,13 @@ for _axis, _function in enumerate((np.vsplit, np.hsplit, np.dsplit)):
     translates(_function)(_splitting_along(_function, _axis))
 
 
-@translates(np.unstack)
 def _unstack(tracer: Tracer, x: Any, *, axis: int = 0) -> Any:
     before = [slice(None)] * normalize_axis_index(axis, x.ndim)
     return tuple(x[*before, place] for place in range(x.shape[axis]))
+
+
+if hasattr(np, "unstack"):  # Since NumPy 2.1.
+    translates(np.unstack)(_unstack)
 
 
 @translates(np.tile)

@@ -44,8 +44,9 @@ def _running_from_the_start(ufunc: np.ufunc) -> Translation:
 
 translates(np.cumsum)(_running(np.add))
 translates(np.cumprod)(_running(np.multiply))
-translates(np.cumulative_sum)(_running_from_the_start(np.add))
-translates(np.cumulative_prod)(_running_from_the_start(np.multiply))
+if hasattr(np, "cumulative_sum"):  # Since NumPy 2.1.
+    translates(np.cumulative_sum)(_running_from_the_start(np.add))
+    translates(np.cumulative_prod)(_running_from_the_start(np.multiply))
 
 
 @translates(np.diff)
