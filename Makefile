@@ -11,10 +11,10 @@ INSTALLED := .venv/installed-dev
 SET_UP := --no-print-directory --jobs=2
 
 # Only a small part of what the tests install is ever imported, so Python compiles that part as it goes.
-INSTALL_FOR_TESTS := SKIP_JUPYTER_BUILDER=1 $(BIN)/pip install --disable-pip-version-check --quiet --no-compile
+INSTALL_FOR_TESTS := IRX_SKIP_FRONT_END=1 $(BIN)/pip install --disable-pip-version-check --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
-# For the files edited since the install. tools/byte_compile.py says why.
+# For the files edited since the install. tools/build_hook.py says why.
 BYTE_COMPILE := $(BIN)/python -m compileall -q irexplorer
 
 NEED_NPM := command -v npm >/dev/null || { \
@@ -22,7 +22,7 @@ NEED_NPM := command -v npm >/dev/null || { \
   echo '`brew install node` or `conda install -c conda-forge nodejs`, then run make again.'; \
   exit 1; }
 
-.PHONY: lab test lint format reference clean packages frameworks front-end lint-python lint-typescript
+.PHONY: lab test test-oldest dist check-install lint format reference clean packages frameworks front-end lint-python lint-typescript
 
 lab:
 	@$(MAKE) $(SET_UP) front-end INSTALLED=.venv/installed
@@ -32,6 +32,22 @@ test:
 	@$(MAKE) $(SET_UP) front-end frameworks
 	@bash tools/get_vulkan_driver.sh .venv
 	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
+
+# The tests again, on the oldest release of each dependency. It needs Python 3.11, which they all have wheels for.
+test-oldest:
+	@$(MAKE) $(SET_UP) front-end
+	$(PYTHON) -m venv --clear .venv/oldest
+	IRX_SKIP_FRONT_END=1 .venv/oldest/bin/pip install --quiet --constraint tools/oldest.txt --editable '.[dev]'
+	.venv/oldest/bin/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
+
+# The sdist, and the wheel from it.
+dist:
+	@$(MAKE) $(SET_UP) packages
+	$(BIN)/python -m build
+
+check-install:
+	@$(MAKE) $(SET_UP) packages
+	$(BIN)/python tools/check_install.py $(ARGS)
 
 lint:
 	@$(MAKE) $(SET_UP) --output-sync lint-python lint-typescript
@@ -56,7 +72,7 @@ reference:
 	$(BIN)/python tools/reference.py > docs/reference.md
 
 clean:
-	rm -rf .venv extension/node_modules extension/lab/dist extension/lab/lib $(dir $(BUNDLE))
+	rm -rf .venv dist extension/node_modules extension/lab/dist extension/lab/lib $(dir $(BUNDLE))
 
 packages: $(INSTALLED) $(NODE_MODULES)
 	@$(BYTE_COMPILE)
@@ -75,7 +91,7 @@ $(BIN)/pip:
 
 # pip would build the front end too, but only make knows when it is out of date.
 .venv/installed: pyproject.toml | $(BIN)/pip
-	SKIP_JUPYTER_BUILDER=1 $(BIN)/pip install --disable-pip-version-check --editable .
+	IRX_SKIP_FRONT_END=1 $(BIN)/pip install --disable-pip-version-check --editable .
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
@@ -91,7 +107,7 @@ $(NODE_MODULES): extension/package-lock.json | $(BIN)/pip
 	@$(NEED_NPM)
 	npm --prefix extension ci
 
-$(BUNDLE): $(NODE_MODULES) extension/build.mjs irexplorer/views/tokens.css $(wildcard extension/src/*.* extension/src/*/*.*)
+$(BUNDLE): $(NODE_MODULES) $(wildcard extension/*.mjs) irexplorer/views/tokens.css $(wildcard extension/src/*.* extension/src/*/*.*)
 	npm --prefix extension run build
 
 # After pip, which installs whichever build it finds, however old.

@@ -1,5 +1,6 @@
 """The `irx` command. Each subcommand is a file with `add_arguments(parser)` and `main(arguments)`."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from irexplorer.cli.arguments import Parser
 from irexplorer.errors import Error, did_you_mean, own_faults_reported
 
 _COMMANDS = {
-    "lab": "open the tour in JupyterLab",
+    "lab": "copy the lessons out, and open the first in JupyterLab",
     "opt": "run passes on MLIR, and print the result",
     "compile": "run the pipeline, or part of it, and print the result",
     "run": "compile a program and call one of its functions",
@@ -24,6 +25,7 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and give its exit status."""
+    _write_any_text()
     try:
         with own_faults_reported("running irx"):
             return _dispatch(list(sys.argv[1:] if argv is None else argv))
@@ -32,6 +34,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
+
+
+def _write_any_text() -> None:
+    """Windows pipes text in a code page that lacks signs such as →, and irx reads its own output as UTF-8."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            is_settled = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=stream.encoding if is_settled else "utf-8", errors="backslashreplace")
 
 
 def _dispatch(words: list[str]) -> int:

@@ -10,7 +10,7 @@ from importlib.resources import files
 from irexplorer import api
 from irexplorer.errors import Error
 
-_LIBRARIES = ("numpy", "ml_dtypes", "llvmlite", "ipython", "anywidget", "jupyterlab")
+_LIBRARIES = ("numpy", "ml_dtypes", "llvmlite", "ipython", "ipywidgets", "anywidget", "jupyterlab")
 _SQUARE = """
 func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
   %y = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0]
@@ -32,6 +32,7 @@ def main(arguments: Namespace) -> int:
         "threads": _threads,
         "cache": _cache,
         "explorer": _explorer,
+        "lessons": _lessons,
         "interpreter": partial(_try_target, "interpreter"),
         "cpu target": partial(_try_target, "cpu"),
     }
@@ -93,6 +94,12 @@ def _explorer() -> str:
     if not files("irexplorer.notebook").joinpath("static", "explorer.js").is_file():
         raise Error("its front end has not been built", remedy="run make lab in the repository")
     return "its front end is built"
+
+
+def _lessons() -> str:
+    from irexplorer.course.handout import lesson_files
+
+    return f"{len(lesson_files())}, which irx lab copies out"
 
 
 def _try_target(target: str) -> str:

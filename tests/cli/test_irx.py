@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 from irexplorer import cli
-from irexplorer.cli import lab
 from irexplorer.cli.values import format_value, npy_bytes, parse_value
 from irexplorer.errors import Error
 from irexplorer.runtime import ValueType
@@ -159,19 +158,6 @@ def test_doctor_says_what_is_wrong(irx, monkeypatch):
     monkeypatch.setenv("IRX_NUM_THREADS", "many")
     status, out, _ = irx("doctor")
     assert (status, "FAILED  threads      IRX_NUM_THREADS is 'many'" in out) == (1, True)
-
-
-def test_lab_opens_the_tour_unless_given_a_file(tmp_path):
-    assert "--LabApp.default_url=/lab/tree/notebooks/tour.ipynb" in lab.jupyter_arguments(
-        [], lab.TOUR.parents[1]
-    )
-    assert lab.jupyter_arguments(["--no-browser"], tmp_path) == [
-        f"--ServerApp.root_dir={lab.TOUR.parent}",
-        "--LabApp.default_url=/lab/tree/tour.ipynb",
-        "--no-browser",
-    ]
-    (tmp_path / "mine.ipynb").touch()
-    assert lab.jupyter_arguments(["mine.ipynb"], tmp_path) == ["mine.ipynb"]
 
 
 def test_bench_makes_up_inputs_and_draws_a_roofline(irx):

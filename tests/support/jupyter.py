@@ -139,23 +139,29 @@ def settled(explorer: Locator) -> Locator:
 
 
 @contextmanager
-def running_lab(folder: Path):
-    """A JupyterLab that serves `folder` and reads none of the user's own settings."""
+def running_lab(folder: Path, launcher=None, environment=None):
+    """A JupyterLab that serves `folder` and reads none of the user's own settings.
+
+    It runs this checkout, unless `launcher` and `environment` start another installation.
+    """
     home = folder / ".jupyter"
     for plugin, settings in SETTINGS.items():
         path = home / "lab/user-settings" / f"{plugin.replace(':', '/')}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(settings))
     places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
-    environment = {**os.environ, **dict.fromkeys(places, str(home))}
-    environment["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(ROOT / "tests")])
-    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
-    command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly", str(folder)]
+    checkout = {**os.environ, "PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])}
+    environment = {**(environment or checkout), **dict.fromkeys(places, str(home))}
+    command = list(launcher or [sys.executable, "-m", "jupyterlab", str(folder)])
+    command += ["--no-browser", "--allow-root", "--ip=127.0.0.1"]
+    command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
     # Test files run side by side, and two servers that start together would both pick the default port.
     with socket.create_server(("127.0.0.1", 0)) as probe:
         command.append(f"--port={probe.getsockname()[1]}")
     with (home / "log").open("w") as log:
-        server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+        server = subprocess.Popen(
+            command, cwd=folder if launcher else None, env=environment, stdout=log, stderr=log
+        )
     try:
         yield Lab(*_address(server, home), folder)
     finally:
