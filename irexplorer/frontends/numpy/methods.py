@@ -16,7 +16,7 @@ from irexplorer.frontends.numpy.operators import Operators
 
 _NO_ELEMENTS = "the function runs once, while it is compiled, and its arrays have no elements yet"
 # The methods that take the same arguments as the function of the same name.
-_METHODS = """all any argmax argmin argpartition argsort choose clip cumprod cumsum diagonal dot max mean min
+_METHODS = """all any argmax argmin argpartition argsort choose cumprod cumsum diagonal dot max mean min
     prod put ravel repeat round searchsorted squeeze std sum swapaxes take trace var"""
 
 
@@ -39,6 +39,9 @@ class Methods(Operators):
 
     def astype(self: Any, dtype: DTypeLike, *, copy: bool = True) -> Any:
         return self._call(np.astype, "ndarray.astype", (self, dtype), {"copy": copy})
+
+    def clip(self: Any, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Any:
+        return np.clip(self, min, max, **options, **({} if out is None else {"out": out}))
 
     def compress(self: Any, condition: Any, axis: int | None = None) -> Any:
         return np.compress(condition, self, axis)
