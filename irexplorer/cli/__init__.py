@@ -18,6 +18,7 @@ _COMMANDS = {
     "bisect": "find the pass that changes a program's results, and write a reproducer",
     "bench": "time a function, and hold its kernels against a roofline",
     "explore": "write the explorer of a compilation as one HTML file",
+    "grade": "grade a folder of handed-in lessons into a CSV file",
     "doctor": "check this installation, and describe this machine",
 }
 _INTERRUPTED = 130

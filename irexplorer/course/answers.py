@@ -12,7 +12,8 @@ from irexplorer.course.verdict import Blank, Wrong
 
 if TYPE_CHECKING:
     from irexplorer.api.tracing import ProgramTrace
-    from irexplorer.ir import Module, Op
+    from irexplorer.dialects.interfaces import FunctionLike
+    from irexplorer.ir import Module
 
 T = TypeVar("T")
 
@@ -37,32 +38,28 @@ def function_in(answer: object, wanted: str = "a Python function") -> Callable[.
 def module_in(answer: object, signature: str | None = None) -> Module:
     """The answer as MLIR. Its function must have the `signature`, as in "(tensor<4xf32>) -> tensor<4xf32>".
 
-    A function that does nothing but return is taken to be blank.
+    Such a function is taken to be blank if it computes nothing: it only returns an argument or a constant.
     """
     from irexplorer.api import sources
 
     module = sources.load(of_kind(answer, (str, sources.IR), "MLIR, from a `%%mlir` cell or as a string"))
     if signature is not None:
-        if (found := _signature(_main_of(module))) != signature:
+        if (found := str(main_of(module).function_type)) != signature:
             evidence = {"yours": found, "should be": signature}
             raise Wrong(
                 "Your function takes or gives other types than the exercise asks for.", None, evidence
             )
-        if not ops_in(module):
+        if not any(op.operands and op.results for op in module.walk()):
             raise Blank
     return module
 
 
-def _main_of(module: Module) -> Op:
+def main_of(module: Module) -> FunctionLike:
     from irexplorer.dialects.interfaces import FunctionLike
     from irexplorer.runtime.signature import choose_function
 
     functions = [op for op in module.children() if isinstance(op, FunctionLike)]
     return choose_function({op.sym_name: op for op in functions if op.is_public and op.body.blocks}, None)
-
-
-def _signature(function: Any) -> str:
-    return str(function.function_type)
 
 
 def ops_in(module: Module) -> Counter[str]:

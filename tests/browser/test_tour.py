@@ -6,7 +6,7 @@ from support.jupyter import ROOT, settled
 
 
 def test_the_tour_runs_and_its_explorer_steps_to_the_end(lab, browser):
-    notebook = lab.open(browser, ROOT / "notebooks" / "tour.ipynb")
+    notebook = lab.open(browser, ROOT / "notebooks" / "01_tour.ipynb")
     notebook.run_all()
     page = notebook.page
     cells = page.locator(".jp-CodeCell").count()
@@ -14,7 +14,7 @@ def test_the_tour_runs_and_its_explorer_steps_to_the_end(lab, browser):
     expect(
         page.locator("[data-mime-type$='jupyter.stderr'], [data-mime-type$='jupyter.error']")
     ).to_have_count(0)
-    expect(page.locator(".irx-added").first).to_be_attached()
+    expect(page.locator(".irx-verdict")).to_contain_text(["Not answered", "Not answered"])
 
     explorer = notebook.explorer()
     forward = explorer.get_by_label("Next milestone")
@@ -24,6 +24,5 @@ def test_the_tour_runs_and_its_explorer_steps_to_the_end(lab, browser):
         expect(explorer.locator(".notice", has_text="error")).to_have_count(0)
     expect(explorer.locator(".phase[aria-current=true]")).to_have_text("Ready to run")
 
-    expect(notebook.explorer(1).get_by_role("button", name="Run again")).to_be_visible()
     assert notebook.errors == []
     notebook.close()

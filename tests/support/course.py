@@ -90,4 +90,5 @@ def _add_answer(notebook, answer):
 
 def _text_of(cell):
     outputs = cell.get("outputs", ())
-    return "\n".join(each.get("text") or each.get("data", {}).get("text/plain", "") for each in outputs)
+    # A printed line may arrive in pieces.
+    return "".join(each.get("text") or each.get("data", {}).get("text/plain", "") + "\n" for each in outputs)

@@ -24,3 +24,11 @@ def scale_rows(answer: object) -> str:
     hint = "`dims` names the axis of the result along which `%s` runs. Which axis counts the rows?"
     compare(interpreted(module), lambda x, s: x * s[:, None], inputs, hint)
     return "With a square matrix both broadcasts have the right type, so only running them tells them apart."
+
+
+@exercise
+def mean_of_rows(answer: object) -> str:
+    module = module_in(answer, "(tensor<2x4xf32>) -> tensor<2xf32>")
+    hint = "Add up along axis 1, starting from 0. Then divide by the length of a row, which is not 3 here."
+    compare(interpreted(module), lambda x: x.mean(axis=1), trials(x=np.empty((2, 4), np.float32)), hint)
+    return "StableHLO has no op for a mean, and needs none."
