@@ -32,7 +32,9 @@ def best_scores(answer: object) -> str:
     if not copies:
         raise Blank
     placed = trace["irexplorer-stream-place-on-devices"]
-    compare(placed.run, _scorer(trace), [{"table": table, "ids": ids}], "Add transfers, and change nothing else.")
+    compare(
+        placed.run, _scorer(trace), [{"table": table, "ids": ids}], "Add transfers, and change nothing else."
+    )
     if on_cpu := [name for name in _kernels_on_cpu(trace) if "matmul" in name]:
         hint = "Work follows a transferred input, so transfer something that the first matmul depends on."
         raise Wrong("A matmul runs on the CPU.", hint, {"kernel": on_cpu[0]})
@@ -50,7 +52,9 @@ def _scorer(trace: Any) -> Any:
     by_shape = {each.shape: each for each in constants if each is not None}
     first, second = by_shape.get((_WIDTH, 64)), by_shape.get((64, 100))
     if first is None or second is None:
-        raise Wrong("Your function does not use both `first` and `second`.", "Add transfers, and nothing else.")
+        raise Wrong(
+            "Your function does not use both `first` and `second`.", "Add transfers, and nothing else."
+        )
     return lambda table, ids: (np.tanh(table[ids].mean(axis=1) @ first) @ second).max(axis=1)
 
 

@@ -4,7 +4,6 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -43,7 +42,9 @@ def barriers(answer: object) -> str:
             ran = {"threads ran as": ", ".join(map(str, order[:3])) + ", ..."}
             raise Wrong(wrong.message, hint, ran | dict(wrong.evidence)) from None
     if workgroup.loads > a.size + b.size:
-        message = f"Your threads load {workgroup.loads} numbers from `a` and `b`, which hold {a.size + b.size}."
+        message = (
+            f"Your threads load {workgroup.loads} numbers from `a` and `b`, which hold {a.size + b.size}."
+        )
         raise Wrong(message, "Keep the copies into shared memory, so that each number is loaded once.")
     if workgroup.waits > 2 * _BLOCKS:
         message = f"The result is right, but each thread waits {workgroup.waits} times in {_BLOCKS} blocks."
@@ -115,7 +116,9 @@ def gpu_tiles(answer: object) -> str:
         raise Wrong(message, "Each block costs two barriers, so longer blocks need fewer.")
     square = np.empty((64, 64), np.float32)
     compare(_compiled(tiles, square).run, np.matmul, list(trials(a=square, b=square))[1:2])
-    return "Registers bound the tile, and shared memory the block. The compiler searches within the same limits."
+    return (
+        "Registers bound the tile, and shared memory the block. The compiler searches within the same limits."
+    )
 
 
 def _tiles_in(answer: object) -> _Tiles:
@@ -154,4 +157,6 @@ def _compiled(tiles: _Tiles, square: NDArray[Any]) -> Any:
         f"lowering_config<workgroup = {[*tiles.workgroup, 0]}, thread = {[*tiles.thread, 0]}, "
         f"reduction = [0, 0, {tiles.block}], promote_operands = [0, 1], serial = [0, 0, 1]>"
     )
-    return step.edit(re.sub("lowering_config<.*?>", schedule, step.text))["iree-codegen-gpu-distribute-forall"]
+    return step.edit(re.sub("lowering_config<.*?>", schedule, step.text))[
+        "iree-codegen-gpu-distribute-forall"
+    ]

@@ -35,13 +35,15 @@ def merge_slices(answer: object) -> str:
 
 @exercise
 def slice_of_transpose(answer: object) -> str:
-    hint = "Range `i` belongs to axis `permutation[i]` of the source. Two axes cannot tell that from its inverse."
+    hint = "Range `i` belongs to axis `permutation[i]` of the source. Mind which way round that is."
     # Windows of one size, so that a wrong order has the right shape and shows as wrong numbers.
     windows = (slice(0, 2), slice(1, 3), slice(0, 3, 2))
     for order in [(1, 0), *list(permutations(range(3)))[1:]]:
         x, window = _counting(*[3] * len(order)), windows[: len(order)]
         text = f"x.transpose{order}[{_written(window)}]"
-        module = _applied(answer, text, lambda x, order=order, window=window: x.transpose(order)[window], x, hint)
+        module = _applied(
+            answer, text, lambda x, order=order, window=window: x.transpose(order)[window], x, hint
+        )
         if any(op.operand.type.shape == x.shape for op in module.walk() if op.name == "stablehlo.transpose"):
             raise Wrong(f"`{text}` still transposes all of `x`.", "Slice the transpose's operand first.")
     hint = "Decline unless the operand is made by a transpose."
