@@ -1,4 +1,4 @@
-"""How long `import irexplorer` takes in a fresh process, and how much of that is NumPy's.
+"""How long `import irexplorer` takes in a fresh process, beside `import numpy` for scale.
 
 python benchmarks/import_time.py
 """

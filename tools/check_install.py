@@ -118,6 +118,7 @@ def check_lesson(notebook: Notebook, installation: Installation, picture: Path |
     faults = page.locator("[data-mime-type='application/vnd.jupyter.stderr']").all_inner_texts()
     require(not faults, "the lesson runs", faults)
     explorer = notebook.explorer()
+    explorer.get_by_role("tab", name="Graph").click()
     expect(explorer.locator(".graph .node").first).to_be_visible(timeout=TIMEOUT_MS)
     report("the explorer draws")
     if picture:

@@ -36,10 +36,13 @@ def test_each_ufunc(name):
 )
 @pytest.mark.parametrize("family", FAMILIES)
 def test_random_programs(family, target, count):
+    if family == "choice_of_elements" and np.lib.NumpyVersion(np.__version__) < "2.1.0":
+        pytest.skip("np.clip refuses a bound beyond the dtype's range, where we follow later releases")
     generate = getattr(Programs(f"{family} {target}"), family)
     check_all([generate() for _ in range(count)], target)
 
 
+@pytest.mark.skipif(not hasattr(np, "matvec"), reason="the page has functions that came with NumPy 2.2")
 def test_the_page_lists_what_can_be_traced():
     rows = PAGE.partition("## What can be traced")[2].partition("\n\nUfuncs")[0]
     listed = {attrgetter(name)(np) for name in re.findall(r"`([\w.]+)`", rows)}

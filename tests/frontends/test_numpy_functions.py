@@ -54,6 +54,8 @@ def arguments(rows):
 
 
 def check(line, dynamic, target):
+    if "np.cumulative_" in line and not hasattr(np, "cumulative_sum"):
+        pytest.skip("it came with NumPy 2.1")
     function, given = function_of(line), arguments(7 if dynamic else 5)
     axes = {name: {0: "rows"} for name in "xni" if dynamic}
     found = ix.compile(function, *arguments(5), dynamic=axes, target=target)(*given)

@@ -54,5 +54,5 @@ def require_extra(package: str, purpose: str) -> None:
             f"{purpose} needs the package {package}, which "
             + ("is not installed" if is_absent else "cannot be imported"),
             cause=None if is_absent else str(error),
-            remedy=f'in irexplorer\'s folder, run pip install ".[{package}]"',
+            remedy=f'run pip install {package}, or in a clone of irexplorer, pip install ".[{package}]"',
         ) from None
