@@ -12,8 +12,8 @@ import time
 import numpy as np
 
 import irexplorer as ix
-from irexplorer.api.machine_load import LoadWatch
-from irexplorer.api.roofs import Exercise, multiply_adds
+from irexplorer.api.measuring.machine_load import LoadWatch
+from irexplorer.api.measuring.roofs import Exercise, multiply_adds
 
 PROBE_TRIPS = 40_000  # about as long as the product
 

@@ -14,9 +14,17 @@ These are the means that the built-in passes use. The names here are stable, wit
 `docs/own-passes.md` lists. The modules that they come from are not.
 """
 
-from irexplorer.api.changes import after, before, instead_of, without
-from irexplorer.api.declaring import constant, constant_of, dialect, meaning, module_pass, op_class, rule
-from irexplorer.api.supervision import rewriting
+from irexplorer.api.extending.changes import after, before, instead_of, without
+from irexplorer.api.extending.declaring import (
+    constant,
+    constant_of,
+    dialect,
+    meaning,
+    module_pass,
+    op_class,
+    rule,
+)
+from irexplorer.api.extending.supervision import rewriting
 from irexplorer.ir import Attr, Builder, Op, Operand, Pure, Result, Value
 from irexplorer.rewrite import Declined, apply_rules
 

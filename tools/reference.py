@@ -12,8 +12,8 @@ import sys
 
 import irexplorer as ix
 from irexplorer import dialects
+from irexplorer.api.inputs.sources import load
 from irexplorer.api.options import Options
-from irexplorer.api.sources import load
 from irexplorer.dialects import stablehlo
 from irexplorer.dialects.interfaces import SyntaxOnly
 from irexplorer.interpreter.meanings import meaning_of

@@ -17,7 +17,7 @@ export interface Lineage {
   lines: Succession;
 }
 
-/** The rank of ops that count only by themselves, as `irexplorer.views.source` has it. */
+/** The rank of ops that count only by themselves, as `irexplorer.views.text.source` has it. */
 const NO_WORK = 100;
 
 /** What stands at a step for all that a line made. */

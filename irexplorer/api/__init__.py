@@ -1,4 +1,9 @@
-"""What `import irexplorer as ix` offers. Each function imports the compiler when it is first called."""
+"""What `import irexplorer as ix` offers. Each function imports the compiler when it is first called.
+
+Start with `compiling`: it takes a module from `inputs`, asks the cache in `storage`, has `building` run the
+pipeline, and returns a `program`. Traces are in `exploring`, timing in `measuring`, and a user's own passes
+in `extending`.
+"""
 
 from __future__ import annotations
 
@@ -6,20 +11,21 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from irexplorer.api import origins, own_code
-from irexplorer.api.changes import Change, changes_in
+from irexplorer.api.extending.changes import Change, changes_in
+from irexplorer.api.measuring import origins
 from irexplorer.api.options import Options, check_example_args
+from irexplorer.api.storage import own_code
 from irexplorer.collector import collector_paused
 
 if TYPE_CHECKING:
-    from irexplorer.api.changes import PassSource
-    from irexplorer.api.comparing import Comparison
-    from irexplorer.api.dumps import OpenedDump
-    from irexplorer.api.parameters import ParameterSource
+    from irexplorer.api.exploring.comparing import Comparison
+    from irexplorer.api.exploring.dumps import OpenedDump
+    from irexplorer.api.exploring.tracing import ProgramTrace
+    from irexplorer.api.extending.changes import PassSource
+    from irexplorer.api.inputs.parameters import ParameterSource
+    from irexplorer.api.inputs.schedules import ScheduleSource
+    from irexplorer.api.inputs.sources import ProgramSource
     from irexplorer.api.program import Program
-    from irexplorer.api.schedules import ScheduleSource
-    from irexplorer.api.sources import ProgramSource
-    from irexplorer.api.tracing import ProgramTrace
     from irexplorer.frontends.importing import Request
     from irexplorer.frontends.importing.request import DynamicAxes
     from irexplorer.ir import Module
@@ -139,8 +145,8 @@ def trace(
     from irexplorer import forks
 
     with forks.postponed():
-        from irexplorer.api.sources import flat_examples
-        from irexplorer.api.tracing import record
+        from irexplorer.api.exploring.tracing import record
+        from irexplorer.api.inputs.sources import flat_examples
 
         check_example_args(source, example_args)
         options = Options(target, devices, cpu, changes_in(pipeline))
@@ -163,8 +169,8 @@ def _read(
     schedule: ScheduleSource | None,
     parameters: ParameterSource | None,
 ) -> Module:
-    from irexplorer.api import schedules, sources
-    from irexplorer.api.parameters import with_parameters
+    from irexplorer.api.inputs import schedules, sources
+    from irexplorer.api.inputs.parameters import with_parameters
 
     return schedules.with_schedule(with_parameters(sources.load(source, request), parameters), schedule)
 
@@ -178,7 +184,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     from irexplorer import forks
 
     with forks.postponed():
-        from irexplorer.api.loading import load_file
+        from irexplorer.api.storage.loading import load_file
 
         return load_file(path)
 
@@ -189,7 +195,7 @@ def open_dump(path: str | os.PathLike[str]) -> OpenedDump:
     `path` is a file, gzipped or not, or the folder of `--mlir-print-ir-tree-dir`. Steps are read when they
     are asked for. `skipped` says what was left out, such as log lines or a last step that is cut off.
     """
-    from irexplorer.api import dumps
+    from irexplorer.api.exploring import dumps
 
     return dumps.open_dump(path)
 
@@ -200,7 +206,7 @@ def compare(first: Trace | str | os.PathLike[str], second: Trace | str | os.Path
     Each may also be the path of a saved trace or of a dump. The result has `parting`, the two steps at which
     they first differ; `diff(step)`; and `time(*arguments)`, which measures both programs.
     """
-    from irexplorer.api.comparing import Comparison, as_trace
+    from irexplorer.api.exploring.comparing import Comparison, as_trace
 
     return Comparison(as_trace(first), as_trace(second))
 
@@ -218,10 +224,10 @@ def explore(
     before it. It opens on `step`, a number or a pass's name, and on `tab`: "graph", "text", "source", "llvm",
     "assembly", "spirv", "schedule", "memory" or "timeline".
     """
-    from irexplorer.api import dumps
-    from irexplorer.api.comparing import Comparison
-    from irexplorer.api.loading import load_trace, names_saved_file
-    from irexplorer.api.tracing import PassFailed
+    from irexplorer.api.exploring import dumps
+    from irexplorer.api.exploring.comparing import Comparison
+    from irexplorer.api.exploring.tracing import PassFailed
+    from irexplorer.api.storage.loading import load_trace, names_saved_file
     from irexplorer.errors import Error
     from irexplorer.notebook.explorer import Explorer
     from irexplorer.trace import Step, Trace

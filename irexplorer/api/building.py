@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from irexplorer.api.options import Options
 from irexplorer.api.program import Program, load_program
-from irexplorer.api.saved_programs import Compiled
+from irexplorer.api.storage.saved_programs import Compiled
 from irexplorer.backends.llvm.host import compile_host, host_cpu
 from irexplorer.collector import count_imports_as_old
 from irexplorer.dialects import hal, vm

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from irexplorer import weights
-from irexplorer.api import files, own_code
-from irexplorer.api.cache import Cache, key_of
 from irexplorer.api.options import Options
 from irexplorer.api.program import Program, load_program
-from irexplorer.api.saved_programs import Compiled
+from irexplorer.api.storage import files, own_code
+from irexplorer.api.storage.cache import Cache, key_of
+from irexplorer.api.storage.saved_programs import Compiled
 from irexplorer.errors import own_faults_reported
 from irexplorer.runtime.native import jit
 from irexplorer.weights import Weight
@@ -42,7 +42,7 @@ def compile_bytes(data: bytes, name: str, options: Options, use_cache: bool) -> 
     """Compile the contents of a file. Its name counts too, since errors at run time give their place."""
 
     def read() -> Module:
-        from irexplorer.api import source_text, sources
+        from irexplorer.api.inputs import source_text, sources
 
         return sources.read(source_text.decode(data, name))
 
@@ -51,7 +51,7 @@ def compile_bytes(data: bytes, name: str, options: Options, use_cache: bool) -> 
 
 def compile_module(module: Module, options: Options, use_cache: bool) -> Program:
     """Compile a module that is the caller's to give away."""
-    from irexplorer.api.module_identity import identity_of
+    from irexplorer.api.storage.module_identity import identity_of
     from irexplorer.ir.parameter import weights_in
 
     identity = chain(["module"], identity_of(module))
@@ -74,7 +74,7 @@ def _compile(
 
     if options.adds_passes:
         # No key could stand for a user's code. And if it fails, the error should have the steps before it.
-        from irexplorer.api.tracing import record
+        from irexplorer.api.exploring.tracing import record
 
         return record(read(), options, passes=None).program
     cache = Cache.usable() if use_cache and options.target != "interpreter" else None

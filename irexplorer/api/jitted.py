@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from irexplorer import forks
-from irexplorer.api import sources
 from irexplorer.api.compiling import compile_module
+from irexplorer.api.inputs import sources
+from irexplorer.api.inputs.schedules import with_schedule
 from irexplorer.api.options import Options
-from irexplorer.api.schedules import with_schedule
 from irexplorer.errors import Error
 from irexplorer.frontends.importing.recognition import is_model
 from irexplorer.frontends.importing.request import DynamicAxes, Request, layout_of
 from irexplorer.frontends.numpy import TracedArray
 from irexplorer.runtime import DeviceArray
-from irexplorer.runtime.nested_calls import NestedFunction
-from irexplorer.runtime.nesting import Slot, is_array, is_stackable, tree_of
+from irexplorer.runtime.calling.nested_calls import NestedFunction
+from irexplorer.runtime.calling.nesting import Slot, is_array, is_stackable, tree_of
 
 _ARRAYS = frozenset([np.ndarray, DeviceArray])
 _NUMBERS = frozenset([int, float, complex])

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Final
 
-from irexplorer.api.changes import Change
+from irexplorer.api.extending.changes import Change
 from irexplorer.errors import Error, did_you_mean
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Options:
             after = "input"
         pipeline = default_pipeline(self.target, self.devices, self.cpu)
         if self.pipeline:
-            from irexplorer.api.own_steps import apply_changes
+            from irexplorer.api.extending.own_steps import apply_changes
 
             apply_changes(pipeline, self.pipeline)
         return pipeline.remaining(module, after, through)

@@ -9,13 +9,13 @@ from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from irexplorer.api import saved_programs
-from irexplorer.api.saved_programs import Compiled
+from irexplorer.api.storage import saved_programs
+from irexplorer.api.storage.saved_programs import Compiled
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.runtime import LoadedModule, ProgramImage
-from irexplorer.runtime.nested_calls import as_written
-from irexplorer.runtime.nesting import map_arrays
-from irexplorer.runtime.signature import choose_function
+from irexplorer.runtime.calling.nested_calls import as_written
+from irexplorer.runtime.calling.nesting import map_arrays
+from irexplorer.runtime.calling.signature import choose_function
 
 if TYPE_CHECKING:
     from irexplorer.interpreter import InterpretedModule

@@ -10,7 +10,7 @@ from irexplorer.dialects import arith, cf, hal, memref, vector
 from irexplorer.ir import DYNAMIC, MemRefType, Op, Span, Value
 from irexplorer.ir.diagnostic import innermost
 from irexplorer.runtime import Status
-from irexplorer.runtime.commands import MAXIMUM_WORKGROUPS
+from irexplorer.runtime.host.commands import MAXIMUM_WORKGROUPS
 from irexplorer.runtime.manifest import NO_CONSTANT, Extent, Needs, message_entry, needs_entry, status_with
 
 GUARDED: Final = "irexplorer.guarded"

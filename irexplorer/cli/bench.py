@@ -11,13 +11,13 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from irexplorer.api.benchmarking import benchmark
-from irexplorer.api.loading import load_file, names_saved_file
+from irexplorer.api.exploring.tracing import ProgramTrace, record
+from irexplorer.api.measuring.benchmarking import benchmark
+from irexplorer.api.measuring.profiling import made_up_arguments
+from irexplorer.api.measuring.timing import USUAL_SECONDS, read_budget
 from irexplorer.api.options import Options
-from irexplorer.api.profiling import made_up_arguments
 from irexplorer.api.program import Program
-from irexplorer.api.timing import USUAL_SECONDS, read_budget
-from irexplorer.api.tracing import ProgramTrace, record
+from irexplorer.api.storage.loading import load_file, names_saved_file
 from irexplorer.cli import common, progress
 from irexplorer.cli.values import parse_value
 from irexplorer.errors import Error

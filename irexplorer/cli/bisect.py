@@ -9,11 +9,11 @@ Inputs are spelled as for `irx run`; without any, they are made up. It exits wit
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from irexplorer.api.bisecting import Bisection, tolerance_of
-from irexplorer.api.dumps import names_dump, open_dump
-from irexplorer.api.loading import load_trace, names_saved_file
+from irexplorer.api.exploring.bisecting import Bisection, tolerance_of
+from irexplorer.api.exploring.dumps import names_dump, open_dump
+from irexplorer.api.exploring.tracing import PassFailed, record
 from irexplorer.api.options import Options
-from irexplorer.api.tracing import PassFailed, record
+from irexplorer.api.storage.loading import load_trace, names_saved_file
 from irexplorer.cli import common, progress
 from irexplorer.cli.values import parse_value
 from irexplorer.errors import Error

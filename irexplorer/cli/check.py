@@ -10,10 +10,10 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from irexplorer.api.checking import run_tests
+from irexplorer.api.inputs.source_text import split
+from irexplorer.api.inputs.sources import read
+from irexplorer.api.inputs.split_files import SeveralPrograms
 from irexplorer.api.options import Options
-from irexplorer.api.source_text import split
-from irexplorer.api.sources import read
-from irexplorer.api.split_files import SeveralPrograms
 from irexplorer.cli import common
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Module, Source

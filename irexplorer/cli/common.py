@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from irexplorer.api.files import names_model, read_bytes, read_stream
 from irexplorer.api.options import Options
+from irexplorer.api.storage.files import names_model, read_bytes, read_stream
 from irexplorer.cli import own_passes, progress
 from irexplorer.errors import Error
 from irexplorer.ir import Module, Source, format_ir
@@ -17,7 +17,7 @@ FILE_HELP = "MLIR text, or a .onnx or .pt2 model; without a file, or with -, sta
 
 
 def read_input(file: str) -> Source:
-    from irexplorer.api.source_text import decode  # Running a saved program does without the compiler.
+    from irexplorer.api.inputs.source_text import decode  # Running a saved program does without the compiler.
 
     return decode(*input_bytes(file))
 
@@ -65,7 +65,7 @@ def add_parameters_argument(parser: ArgumentParser) -> None:
 
 def with_named_parameters(module: Module, arguments: Namespace) -> Module:
     """The module, with the weights that the flags name."""
-    from irexplorer.api.parameters import with_parameters
+    from irexplorer.api.inputs.parameters import with_parameters
 
     def source(flag: str) -> str | dict[str, str]:
         scope, _, file = flag.partition("=")
@@ -76,14 +76,14 @@ def with_named_parameters(module: Module, arguments: Namespace) -> Module:
 
 def read_module(file: str) -> Module:
     """The input, whether it is MLIR or a model."""
-    from irexplorer.api.sources import load, read
+    from irexplorer.api.inputs.sources import load, read
 
     return load(Path(file)) if names_model(Path(file)) else read(read_input(file))
 
 
 def read_scheduled(arguments: Namespace) -> Module:
     """The input, with the schedule and the weights that the flags name."""
-    from irexplorer.api.schedules import with_schedule
+    from irexplorer.api.inputs.schedules import with_schedule
 
     return with_schedule(with_named_parameters(read_module(arguments.file), arguments), arguments.schedule)
 

@@ -7,10 +7,10 @@ irx compile model.mlir -o model.irx    # the program itself, for irx run and ix.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from irexplorer.api import saved_programs
 from irexplorer.api.building import finish
-from irexplorer.api.files import PROGRAM_SUFFIX
 from irexplorer.api.options import Options
+from irexplorer.api.storage import saved_programs
+from irexplorer.api.storage.files import PROGRAM_SUFFIX
 from irexplorer.cli import common
 from irexplorer.errors import Error
 from irexplorer.ir import Module
@@ -58,7 +58,7 @@ def main(arguments: Namespace) -> int:
 
 
 def _schedule_of(module: Module, options: Options) -> str:
-    from irexplorer.api.tracing import ProgramTrace
+    from irexplorer.api.exploring.tracing import ProgramTrace
 
     trace = ProgramTrace(module, options.steps(module, through="executable-configurations"), options)
     if trace.error:

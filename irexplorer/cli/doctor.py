@@ -85,7 +85,7 @@ def _threads() -> str:
 
 
 def _cache() -> str:
-    from irexplorer.api.cache import Cache
+    from irexplorer.api.storage.cache import Cache
 
     return Cache.configured().describe()
 

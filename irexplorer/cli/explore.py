@@ -10,10 +10,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from irexplorer.api.dumps import names_dump, open_dump
-from irexplorer.api.loading import load_trace, names_saved_file
+from irexplorer.api.exploring.dumps import names_dump, open_dump
+from irexplorer.api.exploring.tracing import PassFailed, record, trace_path
 from irexplorer.api.options import Options
-from irexplorer.api.tracing import PassFailed, record, trace_path
+from irexplorer.api.storage.loading import load_trace, names_saved_file
 from irexplorer.cli import common, progress
 from irexplorer.errors import Error
 

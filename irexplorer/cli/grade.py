@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
 
-from irexplorer.api import files
+from irexplorer.api.storage import files
 from irexplorer.course.grading.hand_ins import HandIn, find_hand_ins
 from irexplorer.course.grading.running import Grade, Limits, grade
 from irexplorer.course.grading.sheet import as_csv, printable

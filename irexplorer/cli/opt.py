@@ -9,9 +9,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from irexplorer.api.own_steps import known_passes
-from irexplorer.api.source_text import split
-from irexplorer.api.tracing import named_steps
+from irexplorer.api.exploring.tracing import named_steps
+from irexplorer.api.extending.own_steps import known_passes
+from irexplorer.api.inputs.source_text import split
 from irexplorer.cli import common, own_passes
 from irexplorer.cli.expectations import check_expectations
 from irexplorer.errors import Error, did_you_mean, own_faults_reported

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from irexplorer.api import changes
-from irexplorer.api.files import read_bytes
+from irexplorer.api.extending import changes
+from irexplorer.api.storage.files import read_bytes
 from irexplorer.errors import Error
 
 _INSERTING = {"before": changes.before, "after": changes.after, "instead-of": changes.instead_of}
@@ -58,7 +58,7 @@ def load_plugins(arguments: Namespace) -> None:
 
 def _name_rules(declared: Iterable[object]) -> None:
     """A flag can give only names, so each of a plugin's rules becomes a pass of its name."""
-    from irexplorer.api.own_steps import steps_of
+    from irexplorer.api.extending.own_steps import steps_of
     from irexplorer.rewrite import Rule, registered_passes
 
     for rule in declared:

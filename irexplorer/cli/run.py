@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 
 from irexplorer.api.compiling import compile_bytes, compile_module
-from irexplorer.api.files import names_model
-from irexplorer.api.loading import load_saved_program, names_saved_file
 from irexplorer.api.options import Options
 from irexplorer.api.program import Program
+from irexplorer.api.storage.files import names_model
+from irexplorer.api.storage.loading import load_saved_program, names_saved_file
 from irexplorer.cli import common, progress
 from irexplorer.cli.values import format_value, npy_bytes, parse_value
 from irexplorer.errors import Error
 from irexplorer.ir.strings import plural
-from irexplorer.runtime.nested_calls import flat
+from irexplorer.runtime.calling.nested_calls import flat
 
 
 def add_arguments(parser: ArgumentParser) -> None:

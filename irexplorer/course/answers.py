@@ -11,7 +11,7 @@ from irexplorer import api
 from irexplorer.course.verdict import Blank, Wrong
 
 if TYPE_CHECKING:
-    from irexplorer.api.tracing import ProgramTrace
+    from irexplorer.api.exploring.tracing import ProgramTrace
     from irexplorer.dialects.interfaces import FunctionLike
     from irexplorer.ir import Module
 
@@ -40,7 +40,7 @@ def module_in(answer: object, signature: str | None = None) -> Module:
 
     Such a function is taken to be blank if it computes nothing: it only returns an argument or a constant.
     """
-    from irexplorer.api import sources
+    from irexplorer.api.inputs import sources
 
     module = sources.load(of_kind(answer, (str, sources.IR), "MLIR, from a `%%mlir` cell or as a string"))
     if signature is not None:
@@ -56,7 +56,7 @@ def module_in(answer: object, signature: str | None = None) -> Module:
 
 def main_of(module: Module) -> FunctionLike:
     from irexplorer.dialects.interfaces import FunctionLike
-    from irexplorer.runtime.signature import choose_function
+    from irexplorer.runtime.calling.signature import choose_function
 
     functions = [op for op in module.children() if isinstance(op, FunctionLike)]
     return choose_function({op.sym_name: op for op in functions if op.is_public and op.body.blocks}, None)

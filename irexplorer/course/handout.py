@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
-from irexplorer.api.files import replacing
+from irexplorer.api.storage.files import replacing
 from irexplorer.errors import Error
 
 RECORD: Final = ".irexplorer-lessons.json"

@@ -9,7 +9,7 @@ from irexplorer.interpreter.frame import Frame, Jump
 from irexplorer.interpreter.machine import WORKGROUP_COUNT, WORKGROUP_ID, Interpreter
 from irexplorer.interpreter.meanings import batched_meaning, meaning
 from irexplorer.interpreter.strided import MemRef
-from irexplorer.runtime.signature import choose_function
+from irexplorer.runtime.calling.signature import choose_function
 
 __all__ = [
     "WORKGROUP_COUNT",

@@ -19,9 +19,9 @@ from irexplorer.ir import (
     element_type,
 )
 from irexplorer.ir.types import leaves
-from irexplorer.runtime.nested_calls import as_written
-from irexplorer.runtime.reflection import signature_of
-from irexplorer.runtime.signature import ValueType, as_array, choose_function
+from irexplorer.runtime.calling.nested_calls import as_written
+from irexplorer.runtime.calling.reflection import signature_of
+from irexplorer.runtime.calling.signature import ValueType, as_array, choose_function
 
 
 class InterpretedModule:

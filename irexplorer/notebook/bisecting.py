@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
-from irexplorer.api.bisecting import Bisection
+from irexplorer.api.exploring.bisecting import Bisection
 from irexplorer.errors import Error
 from irexplorer.rewrite import Progress, reporting_progress
 from irexplorer.trace import Trace

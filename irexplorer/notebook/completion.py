@@ -8,7 +8,7 @@ from typing import Any
 from IPython.core import completer
 from IPython.core.interactiveshell import InteractiveShell
 
-from irexplorer.api.own_steps import known_passes
+from irexplorer.api.extending.own_steps import known_passes
 
 _PASS_BEING_TYPED = re.compile(r"\s*%%?opt\s(?:.*[\s,(])?(-{0,2})([\w-]*)")
 

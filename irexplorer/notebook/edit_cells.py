@@ -7,9 +7,9 @@ from typing import Final
 
 from IPython.core.getipython import get_ipython
 
-from irexplorer.api.branches import Fork
+from irexplorer.api.exploring.branches import Fork
+from irexplorer.api.exploring.tracing import ProgramTrace
 from irexplorer.api.options import Options
-from irexplorer.api.tracing import ProgramTrace
 from irexplorer.trace import Step, Trace
 
 _CONTEXTS: Final = (0, 1, 2, 4, 8, 16)

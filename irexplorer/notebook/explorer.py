@@ -16,7 +16,7 @@ import traitlets
 from IPython.display import publish_display_data
 
 from irexplorer import views
-from irexplorer.api.comparing import Comparison
+from irexplorer.api.exploring.comparing import Comparison
 from irexplorer.errors import Error
 from irexplorer.notebook import bisecting, lifetime
 from irexplorer.notebook.session import Session
@@ -25,11 +25,11 @@ from irexplorer.trace import Step, Trace
 from irexplorer.trace.bisection.finding import Finding
 from irexplorer.trace.inputs import Inputs, inputs_for
 from irexplorer.trace.moment import moment_of
-from irexplorer.trace.runs import runs_of
+from irexplorer.trace.performance.runs import runs_of
 from irexplorer.views.answers import Answers, plain
 from irexplorer.views.bundle import built
-from irexplorer.views.html import saved_words_html
 from irexplorer.views.milestones import Milestone, milestones
+from irexplorer.views.reports.html import saved_words_html
 
 TABS: Final = ("graph", "text", "source", "schedule", "llvm", "assembly", "spirv", "memory", "timeline")
 DEPTHS: Final = ("milestones", "passes", "rewrites")

@@ -15,19 +15,19 @@ from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_cell_magic, line_magic, magics_class, no_var_expand
 
 from irexplorer import api
-from irexplorer.api.benchmarking import benchmark
-from irexplorer.api.displays import register_displays
+from irexplorer.api.exploring.displays import register_displays
+from irexplorer.api.exploring.tracing import ProgramTrace
+from irexplorer.api.inputs.sources import IR
+from irexplorer.api.measuring.benchmarking import benchmark
+from irexplorer.api.measuring.timing import USUAL_SECONDS, read_budget
 from irexplorer.api.program import Program
-from irexplorer.api.sources import IR
-from irexplorer.api.timing import USUAL_SECONDS, read_budget
-from irexplorer.api.tracing import ProgramTrace
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.frontends.importing.recognition import is_model
 from irexplorer.ir import Source
 from irexplorer.notebook.completion import complete_pass_names
 from irexplorer.notebook.explorer import Explorer
 from irexplorer.trace import Diff, Step
-from irexplorer.views.benchmark import Benchmark
+from irexplorer.views.reports.benchmark import Benchmark
 
 _KEYWORD = re.compile(r"(?P<name>\w+)=(?P<value>[^=].*)")
 _MODEL_FILE = re.compile(r"[^\s'\"(]+\.(onnx|pt2)(?!\S)")

@@ -10,17 +10,17 @@ from dataclasses import dataclass
 from typing import Any, Final, Literal
 from weakref import WeakKeyDictionary
 
-from irexplorer.api.branches import Fork, branch_of
-from irexplorer.api.comparing import Comparison
-from irexplorer.api.drafts import Draft
-from irexplorer.api.tracing import ProgramTrace
+from irexplorer.api.exploring.branches import Fork, branch_of
+from irexplorer.api.exploring.comparing import Comparison
+from irexplorer.api.exploring.drafts import Draft
+from irexplorer.api.exploring.tracing import ProgramTrace
 from irexplorer.errors import Error
 from irexplorer.ir import Diagnostic, Span
 from irexplorer.notebook.edit_cells import cell_of
 from irexplorer.trace import Trace
 from irexplorer.views.answers.comparisons import ComparisonAnswers, stop_outline
-from irexplorer.views.comparison import parting_sentence
 from irexplorer.views.details import opening
+from irexplorer.views.reports.comparison import parting_sentence
 
 _LONGEST_DRAFT: Final = 400_000
 """In characters. A browser's text box is slow to type in beyond this."""

@@ -20,7 +20,7 @@ from irexplorer.passes import (
     vm,
 )
 from irexplorer.passes import input as input_phase
-from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
+from irexplorer.passes.codegen.memory.hoist_allocations import hoist_allocations
 from irexplorer.passes.hal.serialize_executables import serialize_executables
 from irexplorer.rewrite import POSITION, Pipeline, Step
 from irexplorer.rewrite.passes import DeferredPass

@@ -13,10 +13,12 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
-from irexplorer.runtime import buffers, contexts, dlpack, objects, vm
-from irexplorer.runtime.buffers import Buffer
-from irexplorer.runtime.context import Context, take_error
+from irexplorer.runtime import contexts
+from irexplorer.runtime.calling import dlpack
 from irexplorer.runtime.device import HOST_MEMORY, Device, Storage
+from irexplorer.runtime.host import buffers, objects, vm
+from irexplorer.runtime.host.buffers import Buffer
+from irexplorer.runtime.host.context import Context, take_error
 from irexplorer.runtime.native import entry_of
 
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 from irexplorer import forks
 from irexplorer.errors import Error
-from irexplorer.runtime import blocks
-from irexplorer.runtime.context import MOST_QUOTED, Context, clear_failure
 from irexplorer.runtime.cpu import pool, services, thread_count
+from irexplorer.runtime.host import blocks
+from irexplorer.runtime.host.context import MOST_QUOTED, Context, clear_failure
 from irexplorer.runtime.native import size_of
 from irexplorer.runtime.native.system import calloc
 

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from enum import IntEnum
 from fnmatch import fnmatchcase
 
-from irexplorer.runtime.context import Context
+from irexplorer.runtime.host.context import Context
+from irexplorer.runtime.host.objects import Bytes, Object
 from irexplorer.runtime.native import Array, Struct
-from irexplorer.runtime.objects import Bytes, Object
 
 UNKNOWN_KEY = -1 << 63
 FINISHED = 0

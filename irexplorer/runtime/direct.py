@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from irexplorer.runtime import buffers, commands, contexts, vm
-from irexplorer.runtime.context import Context, take_error
+from irexplorer.runtime import contexts
 from irexplorer.runtime.cpu.driver import create_device
 from irexplorer.runtime.device import Device, Storage
+from irexplorer.runtime.host import buffers, commands, vm
+from irexplorer.runtime.host.context import Context, take_error
+from irexplorer.runtime.host.objects import Bytes, Object, release
 from irexplorer.runtime.native import Array, entry_of
-from irexplorer.runtime.objects import Bytes, Object, release
 
 
 class Kernels:

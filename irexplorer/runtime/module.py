@@ -15,18 +15,20 @@ from numpy.typing import NDArray
 
 from irexplorer import forks, weights
 from irexplorer.errors import Error
-from irexplorer.runtime import contexts, drivers, quick_calls, recording, vm, vulkan
+from irexplorer.runtime import contexts, drivers, vulkan
 from irexplorer.runtime.array import DeviceArray, borrow, element_type_code
-from irexplorer.runtime.buffers import Buffer
-from irexplorer.runtime.context import Context, take_error
+from irexplorer.runtime.calling import quick_calls
+from irexplorer.runtime.calling.lists import ListSignature
+from irexplorer.runtime.calling.quick_calls import ANY_SIZE, DECLINED
+from irexplorer.runtime.calling.signature import Signature, ValueType, as_array
 from irexplorer.runtime.device import Device
-from irexplorer.runtime.imports import IMPORTS, SUPPORT
-from irexplorer.runtime.linker import Library
-from irexplorer.runtime.lists import ListSignature
+from irexplorer.runtime.host import recording, vm
+from irexplorer.runtime.host.buffers import Buffer
+from irexplorer.runtime.host.context import Context, take_error
+from irexplorer.runtime.host.imports import IMPORTS, SUPPORT
+from irexplorer.runtime.host.objects import Bytes, Object, release
+from irexplorer.runtime.linking.linker import Library
 from irexplorer.runtime.native import WORD, Array, Struct, address_of, entry_of
-from irexplorer.runtime.objects import Bytes, Object, release
-from irexplorer.runtime.quick_calls import ANY_SIZE, DECLINED
-from irexplorer.runtime.signature import Signature, ValueType, as_array
 
 S = TypeVar("S", bound=Struct)
 

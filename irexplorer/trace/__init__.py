@@ -1,4 +1,9 @@
-"""A compilation as a sequence of steps, each rebuilt on request from the journal."""
+"""A compilation as a sequence of steps, each rebuilt on request from the journal.
+
+Start with `steps`, then `snapshot`, `diff` and `lineage`. Each folder answers one kind of question about a
+trace: `why`, `values`, `dataflow`, `performance`, `bisection` and `comparison`. `editing` changes a step,
+`stored` saves a trace, and `dumps` makes one from another compiler's output.
+"""
 
 from irexplorer.trace.diff import Diff
 from irexplorer.trace.machine_code import CodeUnit, code_units

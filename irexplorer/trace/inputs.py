@@ -11,8 +11,8 @@ import numpy as np
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Module
-from irexplorer.runtime.reflection import signature_of
-from irexplorer.runtime.signature import Signature, ValueType, choose_function
+from irexplorer.runtime.calling.reflection import signature_of
+from irexplorer.runtime.calling.signature import Signature, ValueType, choose_function
 from irexplorer.trace.steps import Trace
 
 GENERATED_SIZE: Final = 64

@@ -1,9 +1,13 @@
-"""Ways to show a trace: graphs, listings and prose as plain data, and DOT and HTML made from them."""
+"""Ways to show a trace, as plain data: `graph`, `text`, `formulas` for ops, and `details` in words.
+
+Start with `answers`, which has a function for each question that the explorer asks. `reports` draws the same
+data where there is no explorer, and `page` saves the explorer with its answers.
+"""
 
 from irexplorer.views.details import op_details, outline, step_details
-from irexplorer.views.dot import to_graphviz
 from irexplorer.views.graph import graph_of
-from irexplorer.views.html import (
+from irexplorer.views.reports.dot import to_graphviz
+from irexplorer.views.reports.html import (
     diff_html,
     ir_html,
     ir_summary,
@@ -11,7 +15,7 @@ from irexplorer.views.html import (
     snapshot_html,
     trace_html,
 )
-from irexplorer.views.listing import diff_rows, text_rows
+from irexplorer.views.text.listing import diff_rows, text_rows
 
 __all__ = [
     "diff_html",

@@ -21,9 +21,9 @@ from irexplorer.trace.rule_text import RuleText
 from irexplorer.trace.why import declined_in
 from irexplorer.views import labels
 from irexplorer.views.glossary import Term, glossary
-from irexplorer.views.highlight import Token, highlight, highlight_python, shorten
 from irexplorer.views.milestones import Milestone, milestones
 from irexplorer.views.parts import Part, parts
+from irexplorer.views.text.highlight import Token, highlight, highlight_python, shorten
 
 _LONGEST_SNIPPET: Final = 16
 _LONGEST_RULE: Final = 80

@@ -12,14 +12,14 @@ from irexplorer.dialects.iree_tensor_ext import DispatchTensorType
 from irexplorer.ir import Op, Parameter, ShapedType, SymbolRef, Terminator, Type, Value
 from irexplorer.ir.dense import DenseElements
 from irexplorer.ir.types import DYNAMIC, TensorType
-from irexplorer.trace.commands import meaning_of
-from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.dataflow.commands import meaning_of
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.views.formulas import formula, has_scalar_body, name_of
 from irexplorer.views.formulas.commands import footnotes
 from irexplorer.views.formulas.kernels import costly_verbs, letters, purpose, summary_of
 from irexplorer.views.formulas.spelling import sayer, verb_of
-from irexplorer.views.highlight import Token, merge, shorten
 from irexplorer.views.notation import ELLIPSIS, symbol
+from irexplorer.views.text.highlight import Token, merge, shorten
 
 _LONGEST_TITLE: Final = 96
 _LONGEST_CAPTION: Final = 60

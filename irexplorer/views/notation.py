@@ -9,7 +9,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from irexplorer.ir import DenseElements, SymbolRef, TypedAttr
-from irexplorer.views.highlight import Token, shorten
+from irexplorer.views.text.highlight import Token, shorten
 
 WIDTH: Final = 44
 """How many characters a formula should keep within."""

@@ -28,7 +28,7 @@ from irexplorer.views.dumps import DumpFollower
 from irexplorer.views.graph import unfold
 from irexplorer.views.milestones import subject_of
 from irexplorer.views.provenance import Follower
-from irexplorer.views.source import SourceText
+from irexplorer.views.text.source import SourceText
 
 _NODES_PER_STEP: Final = 500
 _LINES_PER_LISTING: Final = 900

@@ -11,7 +11,7 @@ from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Op
 from irexplorer.ir.symbols import Symbol
 from irexplorer.trace import Diff
-from irexplorer.views.highlight import shorten
+from irexplorer.views.text.highlight import shorten
 
 _MOST_PARTS: Final = 1000
 _LONGEST_NAME: Final = 80

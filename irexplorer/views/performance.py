@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Final
 
-from irexplorer.trace import memory
-from irexplorer.trace.profile import Profile, Rated, lanes_of
-from irexplorer.trace.sites import Site
-from irexplorer.trace.units import size
+from irexplorer.trace.performance import memory
+from irexplorer.trace.performance.profile import Profile, Rated, lanes_of
+from irexplorer.trace.performance.sites import Site
+from irexplorer.trace.performance.units import size
 from irexplorer.views.labels import shape
 
 MOST_BUFFERS: Final = 3000

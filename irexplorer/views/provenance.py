@@ -12,7 +12,7 @@ from irexplorer.ir import Constant, Terminator
 from irexplorer.trace import Diff, Trace
 from irexplorer.trace.lineage import Lineage
 from irexplorer.views import labels
-from irexplorer.views.source import Origin, SourceText
+from irexplorer.views.text.source import Origin, SourceText
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.api import roofs
-from irexplorer.api.benchmarking import benchmark
-from irexplorer.api.machine_load import count_ticks
+from irexplorer.api.measuring import roofs
+from irexplorer.api.measuring.benchmarking import benchmark
+from irexplorer.api.measuring.machine_load import count_ticks
 from irexplorer.backends.llvm import probes, toolchain
 from irexplorer.runtime.cpu import describe_cpu
 from irexplorer.runtime.direct import Kernels
-from irexplorer.trace.benchmark import Roof, Timing
-from irexplorer.trace.profile import Total
-from irexplorer.views.benchmark import Benchmark
-from irexplorer.views.roofline import Roofline
+from irexplorer.trace.performance.benchmark import Roof, Timing
+from irexplorer.trace.performance.profile import Total
+from irexplorer.views.reports.benchmark import Benchmark
+from irexplorer.views.reports.roofline import Roofline
 
 ROOF = Roof("a test", 100, 10)
 KERNELS = [Total(0.004, 2e8, 2e6, "<b>product", 2), Total(0.001, 1e6, 8e6, "add", 1)]

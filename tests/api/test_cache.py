@@ -14,13 +14,14 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.api import building, cache, own_code, saved_programs
-from irexplorer.api.cache import Cache
-from irexplorer.api.module_identity import identity_of
+from irexplorer.api import building
+from irexplorer.api.inputs.sources import load
 from irexplorer.api.options import Options
-from irexplorer.api.sources import load
-from irexplorer.runtime import vm
+from irexplorer.api.storage import cache, own_code, saved_programs
+from irexplorer.api.storage.cache import Cache
+from irexplorer.api.storage.module_identity import identity_of
 from irexplorer.runtime.cpu import describe_cpu
+from irexplorer.runtime.host import vm
 from irexplorer.runtime.native import address_of
 from irexplorer.runtime.vulkan import Gpu
 
@@ -32,8 +33,8 @@ assert ix.compile({DOUBLE!r})(4) == 8
 print(*sorted({{name.split(".")[1] for name in sys.modules if name.startswith("irexplorer.")}}))
 """
 EXTENSIONS = f"""
-from irexplorer.api.own_code import digest
-from irexplorer.api.own_steps import known_passes
+from irexplorer.api.storage.own_code import digest
+from irexplorer.api.extending.own_steps import known_passes
 from irexplorer.dialects import arith
 from irexplorer.interpreter import meanings
 from irexplorer.ir import dialect, Op

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.api.timing import measure_in_turn
+from irexplorer.api.measuring.timing import measure_in_turn
 from irexplorer.notebook.explorer import Explorer
-from irexplorer.trace.matching import aligned, side_by_side
+from irexplorer.trace.editing.matching import aligned, side_by_side
 
 TEXT = """func.func @main(%x: f32) -> f32 {
   %a = arith.addf %x, %x : f32
@@ -96,7 +96,7 @@ def test_the_text_opens_past_the_aliases_of_the_targets(processors):
 
 
 def test_calls_are_timed_turn_about(monkeypatch):
-    monkeypatch.setattr("irexplorer.api.timing.USUAL_SECONDS", 0)
+    monkeypatch.setattr("irexplorer.api.measuring.timing.USUAL_SECONDS", 0)
     order = []
     timings = measure_in_turn([lambda: order.append("a"), lambda: order.append("b")])
     assert "".join(order) == "ababab"

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
+from irexplorer.api.inputs.sources import load
 from irexplorer.api.options import Options
-from irexplorer.api.sources import load
 from irexplorer.runtime.cpu import describe_cpu
 from support.targets import TARGETS
 

@@ -5,12 +5,12 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import ir
-from irexplorer.api.branches import Fork
-from irexplorer.api.drafts import Draft
+from irexplorer.api.exploring.branches import Fork
+from irexplorer.api.exploring.drafts import Draft
 from irexplorer.ir.observer import observed_by
 from irexplorer.notebook.edit_cells import cell_of
 from irexplorer.rewrite import Journal
-from irexplorer.trace.patching import make_like
+from irexplorer.trace.editing.patching import make_like
 
 X = np.arange(32, dtype=np.float32)
 WEIGHTS = X * 3 + 1

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from irexplorer.api.own_steps import known_passes
+from irexplorer.api.extending.own_steps import known_passes
 from irexplorer.passes.pipeline import default_pipeline
 from irexplorer.runtime.background import Job
 

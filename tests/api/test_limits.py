@@ -7,8 +7,8 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import ir, limits
-from irexplorer.api.files import read_stream
-from irexplorer.api.sources import load
+from irexplorer.api.inputs.sources import load
+from irexplorer.api.storage.files import read_stream
 from irexplorer.ir.diagnostic import innermost
 from irexplorer.ir.location import FileLocation
 from irexplorer.ir.observer import Observer, observed_by

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.runtime.signature import as_array
+from irexplorer.runtime.calling.signature import as_array
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
 PARAMS = {"w": X.T.copy(), "layers": [X[0, :2], None]}

@@ -13,13 +13,13 @@ import numpy as np
 from irexplorer.dialects import vm
 from irexplorer.runtime import Status
 from irexplorer.runtime.array import element_type_code
-from irexplorer.runtime.context import Context
 from irexplorer.runtime.cpu import SCRATCH_BYTES
 from irexplorer.runtime.cpu.executable import TABLE_SYMBOL, Table
 from irexplorer.runtime.cpu.services import KERNEL_IMPORTS
 from irexplorer.runtime.device import UNKNOWN_KEY
-from irexplorer.runtime.imports import IMPORTS, SUPPORT
-from irexplorer.runtime.vm import ModuleState
+from irexplorer.runtime.host.context import Context
+from irexplorer.runtime.host.imports import IMPORTS, SUPPORT
+from irexplorer.runtime.host.vm import ModuleState
 from irexplorer.runtime.vulkan.state import HEADER_WORDS
 
 FROZEN = Path(__file__).with_name("runtime_abi_1.json")

@@ -141,7 +141,7 @@ def test_a_large_constant_is_stored_once_and_read_without_a_second_copy(tmp_path
 
 
 def test_no_cut_or_changed_byte_alters_what_runs(original, saved, monkeypatch):
-    monkeypatch.setattr("irexplorer.api.loading.load_program", lambda compiled: plain(compiled.image))
+    monkeypatch.setattr("irexplorer.api.storage.loading.load_program", lambda compiled: plain(compiled.image))
     whole, refused, generator = saved.read_bytes(), 0, random.Random(0)
     # The archive's directory, at its end, has no checksum of its own.
     for place in [*generator.sample(range(len(whole)), 40), *range(len(whole) - 250, len(whole), 3)]:

@@ -8,7 +8,7 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import cli, ir
-from irexplorer.api.sources import IR, load
+from irexplorer.api.inputs.sources import IR, load
 
 CLEAN = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
   %c = stablehlo.constant dense<[1.0, -2.0]> : tensor<2xf32>

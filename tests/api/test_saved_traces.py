@@ -9,8 +9,8 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import ir, rewrite
+from irexplorer.api.exploring.tracing import ProgramTrace
 from irexplorer.api.options import Options
-from irexplorer.api.tracing import ProgramTrace
 from irexplorer.trace import stored
 from irexplorer.trace.moment import moment_of
 from irexplorer.views.answers import Answers

@@ -117,7 +117,9 @@ def test_text_cannot_retype_a_weight_or_make_it_a_constant(trace):
 def test_the_cache_keeps_code_for_any_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("IRX_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("IRX_CACHE_MEGABYTES", "100")
-    monkeypatch.setattr("irexplorer.api.own_code.digest", lambda: "whatever other tests have declared")
+    monkeypatch.setattr(
+        "irexplorer.api.storage.own_code.digest", lambda: "whatever other tests have declared"
+    )
     first, second = linear(arrays(5)), linear(arrays(6))
     text = format_ir(first)
     check(ix.compile(first), 5)

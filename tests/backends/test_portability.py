@@ -12,7 +12,7 @@ from irexplorer.dialects import scalars
 from irexplorer.dialects.scalar_ops import Binary, Unary
 from irexplorer.ir import bf16, f16, f32, f64
 from irexplorer.ir.dialect import dialect_of
-from irexplorer.runtime.object_files import undefined_symbols
+from irexplorer.runtime.linking.object_files import undefined_symbols
 from support.files import Case, as_tuple, assert_matches
 from support.targets import can_run
 from tools.portability import emulator, symbols

@@ -6,7 +6,7 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import cli
-from irexplorer.api.sources import load
+from irexplorer.api.inputs.sources import load
 from irexplorer.dialects import flow, util
 from irexplorer.ir import format_ir, parse
 

@@ -1,6 +1,6 @@
 import pytest
 
-from irexplorer.api.own_steps import known_passes
+from irexplorer.api.extending.own_steps import known_passes
 from irexplorer.interpreter import meanings
 from irexplorer.ir import dialect
 from irexplorer.rewrite import registered_passes

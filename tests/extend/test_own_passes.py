@@ -8,9 +8,9 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import cli, extend
-from irexplorer.api import cache, own_code
+from irexplorer.api.inputs.sources import IR
 from irexplorer.api.options import Options
-from irexplorer.api.sources import IR
+from irexplorer.api.storage import cache, own_code
 from irexplorer.extend import (
     Builder,
     Declined,

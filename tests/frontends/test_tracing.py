@@ -13,7 +13,7 @@ from traitlets.config import Config
 
 import irexplorer as ix
 from irexplorer import ir
-from irexplorer.api.sources import load
+from irexplorer.api.inputs.sources import load
 from support.numpy_programs import assert_same
 
 X = np.arange(-2, 4, dtype=np.float32).reshape(2, 3)

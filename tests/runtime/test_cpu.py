@@ -15,11 +15,11 @@ import pytest
 
 from irexplorer.backends.llvm import toolchain
 from irexplorer.errors import Error
-from irexplorer.runtime import linker
 from irexplorer.runtime.cpu import Cpu, describe_cpu, seats, thread_count
 from irexplorer.runtime.cpu.executable import table_source
 from irexplorer.runtime.cpu.threads import cgroup_quotas
 from irexplorer.runtime.direct import Kernels
+from irexplorer.runtime.linking import linker
 
 HEADER = "define i32 @kernel(ptr %constants, ptr %bindings, ptr %scratch, i32 %x, i32 %y, i32 %z) {"
 

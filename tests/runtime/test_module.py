@@ -20,11 +20,11 @@ from irexplorer.ir import format_ir, parse
 from irexplorer.passes.pipeline import default_pipeline
 from irexplorer.rewrite import run_pipeline
 from irexplorer.runtime import DeviceArray, LoadedModule
-from irexplorer.runtime.blocks import SPARE_BUDGET, CachingDevice
-from irexplorer.runtime.buffers import Buffer
 from irexplorer.runtime.cpu import executable
 from irexplorer.runtime.device import Storage
-from irexplorer.runtime.imports import IMPORTS
+from irexplorer.runtime.host.blocks import SPARE_BUDGET, CachingDevice
+from irexplorer.runtime.host.buffers import Buffer
+from irexplorer.runtime.host.imports import IMPORTS
 
 PROGRAM = """
 util.global private mutable @total = dense<0.0> : tensor<4xf32>

@@ -3,9 +3,9 @@ import time
 import numpy as np
 
 import irexplorer as ix
-from irexplorer.api import profiling
-from irexplorer.runtime.context import Context
+from irexplorer.api.measuring import profiling
 from irexplorer.runtime.device import Command, CommandBuffer, Device, Interval
+from irexplorer.runtime.host.context import Context
 from irexplorer.runtime.native import address_of
 from irexplorer.runtime.native.jit import callback
 

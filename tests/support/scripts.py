@@ -6,8 +6,8 @@ import numpy as np
 
 import irexplorer as ix
 from irexplorer import ir
+from irexplorer.api.inputs.sources import load
 from irexplorer.api.options import Options
-from irexplorer.api.sources import load
 from irexplorer.dialects import linalg, scf
 from irexplorer.passes.transform.interpreter import Interpreter
 from irexplorer.passes.transform.running import alone, kernels_in, sequences_in

@@ -7,10 +7,10 @@ import pytest
 
 import irexplorer as ix
 from irexplorer.dialects import stablehlo, stream
-from irexplorer.runtime.recording import EVENT_LIMIT, Recording, TimedCommand
-from irexplorer.trace.profile import Profile, lanes_of
-from irexplorer.trace.runs import runs_of
-from irexplorer.trace.sites import Site
+from irexplorer.runtime.host.recording import EVENT_LIMIT, Recording, TimedCommand
+from irexplorer.trace.performance.profile import Profile, lanes_of
+from irexplorer.trace.performance.runs import runs_of
+from irexplorer.trace.performance.sites import Site
 
 X, W = np.ones((24, 8), np.float32), np.ones((8, 8), np.float32)
 

@@ -9,10 +9,10 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import ir
-from irexplorer.trace.cone import cone
-from irexplorer.trace.dependencies import dependencies
-from irexplorer.trace.kernels import Kernels
-from irexplorer.trace.runs import runs_of
+from irexplorer.trace.dataflow.cone import cone
+from irexplorer.trace.dataflow.dependencies import dependencies
+from irexplorer.trace.dataflow.kernels import Kernels
+from irexplorer.trace.performance.runs import runs_of
 from irexplorer.views import graph_of
 from irexplorer.views.answers import Answers
 from irexplorer.views.graph import search

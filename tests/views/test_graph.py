@@ -12,7 +12,7 @@ from irexplorer.trace import Trace
 from irexplorer.views import graph_of, to_graphviz
 from irexplorer.views.formulas.phrases import _PHRASES
 from irexplorer.views.graph import NODE_BUDGET
-from irexplorer.views.picture import to_svg
+from irexplorer.views.reports.picture import to_svg
 from support.traces import DENSE_LAYER, REDUNDANT, chain, irregular_chain, lower, trace_of
 
 LOOP = """

@@ -17,7 +17,7 @@ from irexplorer.trace import Trace
 from irexplorer.views import graph_of, to_graphviz
 from irexplorer.views.answers import Answers
 from irexplorer.views.graph.gathering import gather
-from irexplorer.views.picture import to_svg
+from irexplorer.views.reports.picture import to_svg
 from support.layered import block, module_of, tower
 
 X = np.ones((8, 16), "f4")

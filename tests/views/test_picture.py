@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from irexplorer import views
-from irexplorer.views.layers import lay_out
+from irexplorer.views.reports.layout import lay_out
 from support.traces import DENSE_LAYER, REDUNDANT, chain, fail, lower, trace_of
 
 
@@ -40,7 +40,7 @@ def test_every_picture_is_small():
 
 
 def test_a_picture_that_would_be_too_large_is_folded(monkeypatch):
-    monkeypatch.setattr("irexplorer.views.html._LARGEST_PICTURE", 8000)
+    monkeypatch.setattr("irexplorer.views.reports.html._LARGEST_PICTURE", 8000)
     assert "func.func · 23 ops folded" in texts(views.saved_picture_html(trace_of(chain(20), "cse")[0]))
 
 

@@ -1,4 +1,4 @@
-from irexplorer.trace.cone import cone
+from irexplorer.trace.dataflow.cone import cone
 from irexplorer.views.graph import graph_of, search
 from support.traces import chain, trace_of
 

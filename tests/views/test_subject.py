@@ -9,9 +9,9 @@ import irexplorer as ix
 from irexplorer.backends.code import CodeLine
 from irexplorer.views.answers import Answers
 from irexplorer.views.answers.graphs import GraphAnswers
-from irexplorer.views.listing import Line, text_rows
 from irexplorer.views.milestones import milestones
 from irexplorer.views.provenance import Follower
+from irexplorer.views.text.listing import Line, text_rows
 
 
 @pytest.fixture(scope="module")

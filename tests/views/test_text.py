@@ -9,8 +9,8 @@ from irexplorer import ir, views
 from irexplorer.errors import Error
 from irexplorer.trace.moment import moment_of
 from irexplorer.views.answers import Answers
-from irexplorer.views.highlight import highlight
-from irexplorer.views.listing import PAGE, Gap
+from irexplorer.views.text.highlight import highlight
+from irexplorer.views.text.listing import PAGE, Gap
 from support.traces import REDUNDANT, chain, fail, lower, trace_of
 
 

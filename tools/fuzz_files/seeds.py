@@ -10,8 +10,8 @@ import numpy as np
 
 import irexplorer as ix
 from irexplorer import ir, rewrite
+from irexplorer.api.inputs.sources import load
 from irexplorer.api.options import Options
-from irexplorer.api.sources import load
 
 _CASES = Path(__file__).parents[2] / "tests" / "files"
 _LONGEST_CASE = 1500

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import irexplorer as ix
 from irexplorer import ir
 from irexplorer.api import building
+from irexplorer.api.inputs.sources import load
 from irexplorer.api.options import Options
-from irexplorer.api.sources import load
 from irexplorer.cli.values import parse_value
 from tools.fuzz_files import mutations, seeds
 

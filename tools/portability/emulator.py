@@ -15,8 +15,8 @@ from unittest import mock
 
 import numpy as np
 
+from irexplorer.api.inputs.sources import load
 from irexplorer.api.options import Options
-from irexplorer.api.sources import load
 from irexplorer.backends.llvm import toolchain
 from irexplorer.errors import Error
 from irexplorer.interpreter import InterpretedModule
@@ -24,7 +24,7 @@ from irexplorer.interpreter.devices import Device
 from irexplorer.rewrite import run_pipeline
 from irexplorer.runtime import Status
 from irexplorer.runtime.cpu import SCRATCH_BYTES, driver
-from irexplorer.runtime.linker import float_conversions_source
+from irexplorer.runtime.linking.linker import float_conversions_source
 from tools.portability.systems import AARCH64
 
 QEMU, LINKER, SYSTEM_ROOT = "qemu-aarch64", "aarch64-linux-gnu-ld", Path("/usr/aarch64-linux-gnu")

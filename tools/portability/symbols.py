@@ -6,8 +6,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from irexplorer.api.inputs.sources import load
 from irexplorer.api.options import Options
-from irexplorer.api.sources import load
 from irexplorer.backends.llvm import toolchain
 from irexplorer.backends.llvm.host import translate_host
 from irexplorer.dialects import hal
@@ -15,9 +15,9 @@ from irexplorer.ir import Dictionary
 from irexplorer.passes.hal.serialize_executables import serialize_executables
 from irexplorer.rewrite import run_pipeline
 from irexplorer.runtime.cpu.services import KERNEL_IMPORTS
-from irexplorer.runtime.imports import IMPORTS, SUPPORT
-from irexplorer.runtime.linker import float_conversion_names, float_conversions_source
-from irexplorer.runtime.object_files import undefined_symbols
+from irexplorer.runtime.host.imports import IMPORTS, SUPPORT
+from irexplorer.runtime.linking.linker import float_conversion_names, float_conversions_source
+from irexplorer.runtime.linking.object_files import undefined_symbols
 
 
 def object_files(source, system):

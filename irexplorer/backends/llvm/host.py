@@ -18,9 +18,9 @@ from irexplorer.backends.llvm.host_functions import Layout, translate_function
 from irexplorer.dialects import hal, vm
 from irexplorer.ir import Module, Parameter, ScalarType
 from irexplorer.runtime import ProgramImage, Signature, drivers
+from irexplorer.runtime.calling.reflection import signature_of
 from irexplorer.runtime.cpu import Cpu, describe_cpu
 from irexplorer.runtime.module import WeightUse
-from irexplorer.runtime.reflection import signature_of
 
 
 def compile_host(module: Module, cpu: Cpu | None = None) -> ProgramImage:

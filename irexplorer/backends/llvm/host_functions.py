@@ -16,9 +16,9 @@ from irexplorer.backends.llvm.emitter import Emitter, Label, emits, llvm_type
 from irexplorer.dialects import cf, vm
 from irexplorer.ir import Block, Module, Op, Region, Value, i32
 from irexplorer.ir.dominance import reverse_postorder
-from irexplorer.runtime.context import Context
+from irexplorer.runtime.host.context import Context
+from irexplorer.runtime.host.vm import ModuleState
 from irexplorer.runtime.native import WORD, Struct
-from irexplorer.runtime.vm import ModuleState
 
 CONTEXT = ("ptr", "%context")
 

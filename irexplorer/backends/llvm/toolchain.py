@@ -16,7 +16,7 @@ from irexplorer import forks
 from irexplorer.backends.llvm.emitter import FAILED_CHECK
 from irexplorer.errors import Error
 from irexplorer.runtime.cpu import Cpu
-from irexplorer.runtime.emission import emit_object
+from irexplorer.runtime.linking.emission import emit_object
 
 _idle_machines: dict[tuple[Cpu, bool], list[Any]] = {}
 

@@ -6,7 +6,7 @@ from typing import Any, Final
 import numpy as np
 
 from irexplorer import api
-from irexplorer.api.declaring import constant_of
+from irexplorer.api.extending.declaring import constant_of
 from irexplorer.course.answers import function_in, module_in
 from irexplorer.course.catalogue import exercises_of
 from irexplorer.course.comparing import compare

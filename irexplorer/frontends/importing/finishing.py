@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from irexplorer import ir
 from irexplorer.dialects.interfaces import FunctionLike
-from irexplorer.runtime.convention import CONVENTION, Convention
-from irexplorer.runtime.nesting import Slot, Tree, tree_of
+from irexplorer.runtime.calling.convention import CONVENTION, Convention
+from irexplorer.runtime.calling.nesting import Slot, Tree, tree_of
 
 if TYPE_CHECKING:
     from irexplorer.frontends.builder import FunctionBuilder

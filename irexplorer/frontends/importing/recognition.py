@@ -20,8 +20,8 @@ from irexplorer import ir
 from irexplorer.errors import Error, own_faults_reported
 from irexplorer.frontends.importing.refusals import require_extra
 from irexplorer.frontends.importing.request import Request
-from irexplorer.runtime.containers import contents_of
-from irexplorer.runtime.nesting import is_array
+from irexplorer.runtime.calling.containers import contents_of
+from irexplorer.runtime.calling.nesting import is_array
 
 _PURPOSES: Final = {"jax": "a JAX function", "torch": "a PyTorch model", "onnx": "an ONNX model"}
 _SUFFIXES: Final = {".onnx": "onnx", ".pt2": "torch"}

@@ -12,9 +12,9 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 
 from irexplorer.errors import Error, did_you_mean
-from irexplorer.runtime.convention import Convention
-from irexplorer.runtime.nesting import Slot, Tree, build, is_array, slots, tree_of
-from irexplorer.runtime.signature import as_array
+from irexplorer.runtime.calling.convention import Convention
+from irexplorer.runtime.calling.nesting import Slot, Tree, build, is_array, slots, tree_of
+from irexplorer.runtime.calling.signature import as_array
 
 DynamicAxes: TypeAlias = Mapping[Any, Mapping[int, str]]
 """For an argument's name, position or path: the name of the size of each axis that may change."""

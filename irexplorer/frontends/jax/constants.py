@@ -19,7 +19,7 @@ from jax.interpreters import mlir
 from numpy.typing import NDArray
 
 from irexplorer.frontends.importing.recognition import library_of, names_in
-from irexplorer.runtime.containers import contents_of
+from irexplorer.runtime.calling.containers import contents_of
 
 WEIGHT_CALL: Final = "irexplorer.weight"
 SMALLEST_WEIGHT: Final = 64

@@ -28,7 +28,7 @@ from irexplorer.frontends.weights import Weights
 from irexplorer.ir.location import UNKNOWN, Span
 from irexplorer.ir.origin import stack_of
 from irexplorer.passes.common.symbol_dce import symbol_dce
-from irexplorer.runtime.convention import Convention
+from irexplorer.runtime.calling.convention import Convention
 
 _OUR_FOLDER: Final = f"{Path(__file__).parents[2]}{os.sep}"
 _ROUTINES: Final = {

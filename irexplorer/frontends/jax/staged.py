@@ -13,8 +13,8 @@ from irexplorer import ir
 from irexplorer.errors import Error
 from irexplorer.frontends.importing import Request
 from irexplorer.frontends.jax.reading import Lowering, read
-from irexplorer.runtime.convention import Convention
-from irexplorer.runtime.nesting import Slot, Tree, slots, tree_of
+from irexplorer.runtime.calling.convention import Convention
+from irexplorer.runtime.calling.nesting import Slot, Tree, slots, tree_of
 
 _ENTRY = re.compile(r"func\.func \w+ @(?:main|_wrapped_jax_export_main)\(.*")
 _ARGUMENT_NAME = re.compile(r' loc\("(\w+)(?:[^"\\]|\\.)*"\)')

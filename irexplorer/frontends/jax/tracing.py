@@ -17,7 +17,7 @@ from irexplorer.frontends.jax.constants import WEIGHT_CALL, Constants
 from irexplorer.frontends.jax.errors import explained
 from irexplorer.frontends.jax.reading import Lowering, read
 from irexplorer.frontends.locations import Locator
-from irexplorer.runtime.nesting import Branch, Slot, Tree, is_array, tree_of
+from irexplorer.runtime.calling.nesting import Branch, Slot, Tree, is_array, tree_of
 
 
 def import_function(function: Callable[..., Any], request: Request) -> ir.Module:

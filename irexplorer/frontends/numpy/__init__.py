@@ -40,8 +40,8 @@ from irexplorer.frontends.numpy import (  # noqa: F401
 from irexplorer.frontends.numpy.array import ACTIVE_TRACER, TracedArray, Tracer
 from irexplorer.frontends.numpy.operators import is_python_number
 from irexplorer.frontends.sizes import symbol
-from irexplorer.runtime.containers import contents_of
-from irexplorer.runtime.nesting import Branch, Slot, Tree, is_array, is_stackable, tree_of
+from irexplorer.runtime.calling.containers import contents_of
+from irexplorer.runtime.calling.nesting import Branch, Slot, Tree, is_array, is_stackable, tree_of
 
 __all__ = ["TracedArray", "import_model"]
 

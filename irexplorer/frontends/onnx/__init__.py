@@ -39,7 +39,7 @@ from irexplorer.frontends.onnx.node import Function
 from irexplorer.frontends.onnx.places import Places, domain_of, kind_of
 from irexplorer.frontends.onnx.schemas import opset_of
 from irexplorer.frontends.onnx.walker import Walker
-from irexplorer.runtime.nesting import Record
+from irexplorer.runtime.calling.nesting import Record
 
 
 def import_model(source: Path | onnx.ModelProto, request: Request) -> ir.Module:

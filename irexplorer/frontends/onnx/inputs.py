@@ -23,8 +23,8 @@ from irexplorer.frontends.onnx.node import Function, Item
 from irexplorer.frontends.onnx.walker import initializers
 from irexplorer.frontends.sizes import Size, symbol
 from irexplorer.ir import Value
-from irexplorer.runtime.nesting import is_array, slots
-from irexplorer.runtime.signature import as_array
+from irexplorer.runtime.calling.nesting import is_array, slots
+from irexplorer.runtime.calling.signature import as_array
 
 _GIVE_EXAMPLES = "give an example of each input, as in ix.compile(model, x, y)"
 

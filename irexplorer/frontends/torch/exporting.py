@@ -20,7 +20,7 @@ from irexplorer.frontends.torch import caches, failures, stacks
 from irexplorer.frontends.torch.building import torch_dtype
 from irexplorer.frontends.torch.symbols import SYMBOLIC
 from irexplorer.frontends.torch.walking import HOLDER
-from irexplorer.runtime.nesting import Slot, Tree, tree_of
+from irexplorer.runtime.calling.nesting import Slot, Tree, tree_of
 
 SMALLEST_EXAMPLE = 2
 """PyTorch takes a size of 0 or 1 to be fixed."""

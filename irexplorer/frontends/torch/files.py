@@ -16,7 +16,7 @@ from irexplorer.frontends.importing import Request, Spec
 from irexplorer.frontends.torch import failures
 from irexplorer.frontends.torch.building import numpy_dtype
 from irexplorer.frontends.torch.exporting import Exported
-from irexplorer.runtime.nesting import Slot, tree_of
+from irexplorer.runtime.calling.nesting import Slot, tree_of
 
 
 def load(path: Path) -> Any:

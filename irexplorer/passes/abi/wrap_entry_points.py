@@ -30,7 +30,7 @@ from irexplorer.ir import (
     unique_name,
 )
 from irexplorer.rewrite import module_pass, rewriting
-from irexplorer.runtime.reflection import written_type
+from irexplorer.runtime.calling.reflection import written_type
 
 _SIGNATURE = "irexplorer.signature"
 _ELEMENT_TYPE = "irexplorer.element_type"

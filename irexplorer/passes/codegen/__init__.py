@@ -1,19 +1,23 @@
-"""Code generation: turn each kernel's loop nests into loops over vectors in memory."""
+"""Code generation: turn each kernel's loop nests into loops over vectors in memory.
+
+`cpu` and `gpu` each choose a schedule and carry it out with `tiles`. Both then share `vectorize`, `memory`
+and the math `functions`. `TARGET_STEPS`, at the end of this file, gives the order.
+"""
 
 from irexplorer.dialects import hal
 from irexplorer.ir import Op
-from irexplorer.passes.codegen import apply_schedule
-from irexplorer.passes.codegen.approximate_math import approximate_math
-from irexplorer.passes.codegen.bufferize import bufferize
-from irexplorer.passes.codegen.cpu_math import expand_cpu_math
-from irexplorer.passes.codegen.cpu_schedule import select_schedules
+from irexplorer.passes.codegen.cpu import apply_schedule
+from irexplorer.passes.codegen.cpu.arithmetic import expand_cpu_math
+from irexplorer.passes.codegen.cpu.prefetch import insert_prefetches
+from irexplorer.passes.codegen.cpu.reuse_row_buffers import reuse_row_buffers
+from irexplorer.passes.codegen.cpu.schedule import select_schedules
+from irexplorer.passes.codegen.functions.approximate_math import approximate_math
 from irexplorer.passes.codegen.fuse_multiply_add import fuse_multiply_adds
-from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
-from irexplorer.passes.codegen.insert_copies import insert_copies
 from irexplorer.passes.codegen.keep_in_registers import keep_in_registers
+from irexplorer.passes.codegen.memory.bufferize import bufferize
+from irexplorer.passes.codegen.memory.hoist_allocations import hoist_allocations
+from irexplorer.passes.codegen.memory.insert_copies import insert_copies
 from irexplorer.passes.codegen.narrow_floats import emulate_narrow_floats
-from irexplorer.passes.codegen.prefetch import insert_prefetches
-from irexplorer.passes.codegen.reuse_row_buffers import reuse_row_buffers
 from irexplorer.passes.codegen.simplify_indices import simplify_indices
 from irexplorer.passes.codegen.vectorize import vectorize
 from irexplorer.passes.codegen.workgroups import distribute_workgroups

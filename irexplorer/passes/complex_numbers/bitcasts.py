@@ -4,7 +4,7 @@ from irexplorer.dialects import arith, linalg
 from irexplorer.dialects import complex as complex_ops
 from irexplorer.ir import AffineMap, Builder, ComplexType, Value, f32, f64, i32, i64
 from irexplorer.ir.affine import dim
-from irexplorer.passes.codegen.terms import Term, where
+from irexplorer.passes.codegen.functions.terms import Term, where
 from irexplorer.passes.complex_numbers.pairs import Pair
 from irexplorer.passes.complex_numbers.parts import evaluate
 from irexplorer.passes.input.lowering.indices import IndexMath

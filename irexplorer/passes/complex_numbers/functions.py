@@ -11,7 +11,7 @@ from math import log as real_log
 import numpy as np
 
 from irexplorer.dialects import math
-from irexplorer.passes.codegen.terms import Term, where
+from irexplorer.passes.codegen.functions.terms import Term, where
 from irexplorer.passes.complex_numbers import pairs
 from irexplorer.passes.complex_numbers.pairs import Pair, Scale, choose, is_finite, is_infinite
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irexplorer.dialects import arith, math
-from irexplorer.passes.codegen.terms import Term, where
+from irexplorer.passes.codegen.functions.terms import Term, where
 
 
 class Pair(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from irexplorer.dialects import complex as complex_ops
 from irexplorer.ir import Builder, Value
-from irexplorer.passes.codegen.terms import Term
+from irexplorer.passes.codegen.functions.terms import Term
 from irexplorer.passes.complex_numbers.pairs import Pair
 
 Formula = Callable[..., Pair | Term]

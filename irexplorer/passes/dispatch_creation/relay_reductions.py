@@ -14,7 +14,7 @@ from irexplorer.analysis.junctions import host_code
 from irexplorer.analysis.loop_nests import combiner, is_laid_out_by_hand
 from irexplorer.dialects import linalg
 from irexplorer.ir import Module
-from irexplorer.passes.codegen.reduction_tiling import tile_reduction
+from irexplorer.passes.codegen.tiles.reduction_tiling import tile_reduction
 from irexplorer.passes.common.carried_attributes import carrying_attributes
 from irexplorer.rewrite import module_pass, rewriting
 

@@ -3,7 +3,7 @@
     for t: %h = matmul(%h, %w)    ==>    %panels = pack(%w)
                                          for t: %h = matmul(%h, %panels)
 
-A CPU kernel copies an input that it reads many times into panels (`codegen/packing.py`). Where that input
+A CPU kernel copies an input that it reads many times into panels (`tiles/packing.py`). Where that input
 is the same on every trip of a loop, the copy is made here instead, ahead of the loop. Where it is a constant,
 the copy is a constant expression, which hoisting moves to load time. If a large constant is otherwise only
 looked up, as an embedding that is tied to the last layer is, the lookups read the panels too.
@@ -18,8 +18,8 @@ from irexplorer.analysis.devices import Devices
 from irexplorer.analysis.loop_nests import is_laid_out_by_hand, reuses_inputs
 from irexplorer.dialects import affine, arith, linalg, scf, tensor
 from irexplorer.ir import Builder, Module, Op, Value
-from irexplorer.passes.codegen.packing import pack_input
-from irexplorer.passes.codegen.register_tiles import RegisterTile, choose_register_tile
+from irexplorer.passes.codegen.cpu.register_tiles import RegisterTile, choose_register_tile
+from irexplorer.passes.codegen.tiles.packing import pack_input
 from irexplorer.passes.global_optimization.hoisting_policy import bytes_of
 from irexplorer.passes.global_optimization.initializers import Initializers
 from irexplorer.passes.transform import has_one_script_for_all

@@ -1,6 +1,6 @@
 """The `hal` phase: speak of devices, buffers and command buffers, and compile the kernels."""
 
-from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
+from irexplorer.passes.codegen.memory.hoist_allocations import hoist_allocations
 from irexplorer.passes.common import canonicalize, cse, symbol_dce
 from irexplorer.passes.hal import outline_device_switches  # noqa: F401  It can stand in for the inliner.
 from irexplorer.passes.hal.conversion import convert_to_hal

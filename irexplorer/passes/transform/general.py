@@ -9,10 +9,10 @@ from irexplorer.dialects import func, gpu, hal, memref, scf, transform
 from irexplorer.dialects.iree_codegen import WorkgroupMapping
 from irexplorer.errors import Error
 from irexplorer.ir import IndexType, Op
-from irexplorer.passes.codegen.bufferize import bufferize
-from irexplorer.passes.codegen.hoist_allocations import hoist_static_allocations
-from irexplorer.passes.codegen.insert_copies import insert_copies
 from irexplorer.passes.codegen.keep_in_registers import keep_in_registers
+from irexplorer.passes.codegen.memory.bufferize import bufferize
+from irexplorer.passes.codegen.memory.hoist_allocations import hoist_static_allocations
+from irexplorer.passes.codegen.memory.insert_copies import insert_copies
 from irexplorer.passes.codegen.simplify_indices import simplify_indices
 from irexplorer.passes.common import canonicalize, cse, licm
 from irexplorer.passes.transform import legality, loops

@@ -11,7 +11,7 @@ from irexplorer.errors import Error
 from irexplorer.ir import AffineExpr, Op, Value
 from irexplorer.ir.affine import Compound
 from irexplorer.ir.strings import plural
-from irexplorer.passes.codegen.tiling import ShouldFuse
+from irexplorer.passes.codegen.tiles.tiling import ShouldFuse
 from irexplorer.passes.transform.effects import require
 from irexplorer.passes.transform.handles import describe
 

@@ -13,7 +13,7 @@ from irexplorer.dialects.slices import Slice, Sliced, known
 from irexplorer.errors import Error
 from irexplorer.ir import Builder, Op, Value, is_dead
 from irexplorer.ir.affine import dim
-from irexplorer.passes.codegen.tiling import TileMaker, erase_unused
+from irexplorer.passes.codegen.tiles.tiling import TileMaker, erase_unused
 from irexplorer.passes.transform.legality import panels
 
 _MOST_UNROLLED_OPS: Final = 10_000

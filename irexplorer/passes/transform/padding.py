@@ -20,7 +20,7 @@ from irexplorer.errors import Error
 from irexplorer.ir import Builder, MayTrap, Op, TensorType, TypedAttr, Value, element_type, is_pure
 from irexplorer.ir.affine import dim
 from irexplorer.ir.attributes import scalar_attr
-from irexplorer.passes.codegen.tiling import rebuild
+from irexplorer.passes.codegen.tiles.tiling import rebuild
 
 _DIVISIONS = (arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI)
 

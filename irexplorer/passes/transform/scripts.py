@@ -18,7 +18,7 @@ from irexplorer.ir import Module, SymbolRef, format_ir, parse, unique_name, veri
 from irexplorer.ir.attributes import format_attribute
 from irexplorer.ir.observer import observed_by
 from irexplorer.passes import codegen
-from irexplorer.passes.codegen.primitives import listening
+from irexplorer.passes.codegen.tiles.primitives import listening
 from irexplorer.passes.transform.recording import Action, Recorder
 from irexplorer.passes.transform.running import alone, generate_code, kernels_in
 

@@ -11,9 +11,9 @@ from irexplorer.errors import Error
 from irexplorer.ir import AffineMap, Builder, Op, TensorType
 from irexplorer.passes.codegen.gpu.promotion import promote_input
 from irexplorer.passes.codegen.keep_in_registers import keep_in_registers
-from irexplorer.passes.codegen.packing import pack_input
-from irexplorer.passes.codegen.reduction_tiling import tile_reduction
-from irexplorer.passes.codegen.tiling import ShouldFuse, tile_parallel
+from irexplorer.passes.codegen.tiles.packing import pack_input
+from irexplorer.passes.codegen.tiles.reduction_tiling import tile_reduction
+from irexplorer.passes.codegen.tiles.tiling import ShouldFuse, tile_parallel
 from irexplorer.passes.transform import legality, loops, padding
 from irexplorer.passes.transform.effects import Found, effect, for_each_op, require, take, working_on
 from irexplorer.passes.transform.handles import Handles, name_of

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from irexplorer.dialects import linalg, scf
 from irexplorer.ir import Builder, Op
 from irexplorer.ir.observer import Observer, observed_by
-from irexplorer.passes.codegen.reduction_tiling import tile_reduction
-from irexplorer.passes.codegen.tiling import ShouldFuse, tile_parallel
+from irexplorer.passes.codegen.tiles.reduction_tiling import tile_reduction
+from irexplorer.passes.codegen.tiles.tiling import ShouldFuse, tile_parallel
 from irexplorer.passes.codegen.vectorize import vectorize_tile
 from irexplorer.passes.transform.legality import tileable
 from irexplorer.passes.transform.loops import run_in_order

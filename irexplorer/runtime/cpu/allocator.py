@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from irexplorer.runtime.blocks import ALIGNMENT, Block, CachingDevice, evict, give_back
-from irexplorer.runtime.context import Context
 from irexplorer.runtime.cpu import heap
 from irexplorer.runtime.cpu.heap import HUGE_PAGE
 from irexplorer.runtime.device import Device, Storage
+from irexplorer.runtime.host.blocks import ALIGNMENT, Block, CachingDevice, evict, give_back
+from irexplorer.runtime.host.context import Context
+from irexplorer.runtime.host.objects import create, release, retain
 from irexplorer.runtime.native import native, size_of
 from irexplorer.runtime.native.system import free, memmove
-from irexplorer.runtime.objects import create, release, retain
 
 
 class HostBlock(Block):

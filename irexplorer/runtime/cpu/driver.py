@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 
-from irexplorer.runtime import blocks
-from irexplorer.runtime.blocks import CachingDevice
-from irexplorer.runtime.context import Context, guarded
 from irexplorer.runtime.cpu import allocator, executable, pool
 from irexplorer.runtime.cpu.executable import CpuExecutable
 from irexplorer.runtime.cpu.services import Job
@@ -21,11 +18,14 @@ from irexplorer.runtime.device import (
     Device,
     matches,
 )
+from irexplorer.runtime.host import blocks
+from irexplorer.runtime.host.blocks import CachingDevice
+from irexplorer.runtime.host.context import Context, guarded
+from irexplorer.runtime.host.objects import Bytes, create, read_text
 from irexplorer.runtime.native import WORD, Array, native, size_of
 from irexplorer.runtime.native.jit import callback
 from irexplorer.runtime.native.language import stack
 from irexplorer.runtime.native.system import free, memmove, memset, nanoseconds
-from irexplorer.runtime.objects import Bytes, create, read_text
 
 DEVICE_ID = "local"
 TRANSFER_CHUNK = 128 << 10  # the bytes that one workgroup of a copy or a fill writes

@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from irexplorer.errors import Error
-from irexplorer.runtime.context import Context, Status, guarded
 from irexplorer.runtime.cpu.services import KERNEL_IMPORTS
 from irexplorer.runtime.cpu.target import describe_cpu, enabled_features
 from irexplorer.runtime.device import Device, Executable
-from irexplorer.runtime.linker import Library
+from irexplorer.runtime.host.context import Context, Status, guarded
+from irexplorer.runtime.host.objects import Bytes, create, read_bytes
+from irexplorer.runtime.linking.linker import Library
 from irexplorer.runtime.manifest import Manifest
 from irexplorer.runtime.native import Array, Struct, address_of, size_of
 from irexplorer.runtime.native.jit import callback
 from irexplorer.runtime.native.system import free
-from irexplorer.runtime.objects import Bytes, create, read_bytes
 
 TABLE_SYMBOL = "irx_executable"
 COUNTS = Counter[str]()

@@ -7,7 +7,7 @@ counts only pages that have been touched. So once we hold enough for that to mat
 from __future__ import annotations
 
 from irexplorer.runtime import memory_limits
-from irexplorer.runtime.context import Context, guarded, poll_now
+from irexplorer.runtime.host.context import Context, guarded, poll_now
 from irexplorer.runtime.memory_limits import WORTH_ASKING
 from irexplorer.runtime.native import Array, Struct, native, size_of
 from irexplorer.runtime.native.jit import callback

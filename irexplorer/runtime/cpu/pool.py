@@ -10,10 +10,10 @@ One dispatch has the pool at a time. A second calling thread runs its workgroups
 
 from __future__ import annotations
 
-from irexplorer.runtime.context import Context, fail
 from irexplorer.runtime.cpu import seats
 from irexplorer.runtime.cpu.seats import Seat
 from irexplorer.runtime.cpu.services import Job, check_for_interrupt, create_scratch, end_loans, thread_of
+from irexplorer.runtime.host.context import Context, fail
 from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
 from irexplorer.runtime.native.language import (
     atomic_add,

@@ -7,13 +7,14 @@ reaches the call that caused it, and no thread has to be stopped when a program 
 
 from __future__ import annotations
 
-from irexplorer.runtime.commands import create_commands
-from irexplorer.runtime.context import POLL_MICROSECONDS, Context, Status, clear_failure, fail, poll
 from irexplorer.runtime.cpu import driver
 from irexplorer.runtime.cpu.driver import CpuDevice
 from irexplorer.runtime.cpu.pool import Workspace
 from irexplorer.runtime.cpu.services import create_scratch
 from irexplorer.runtime.device import FINISHED, Command, CommandBuffer
+from irexplorer.runtime.host.commands import create_commands
+from irexplorer.runtime.host.context import POLL_MICROSECONDS, Context, Status, clear_failure, fail, poll
+from irexplorer.runtime.host.objects import release
 from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
 from irexplorer.runtime.native.language import atomic_add, atomic_exchange, atomic_load, atomic_store
 from irexplorer.runtime.native.system import (
@@ -25,7 +26,6 @@ from irexplorer.runtime.native.system import (
     release_lock,
     start_thread,
 )
-from irexplorer.runtime.objects import release
 
 MOST_IN_FLIGHT = 16
 FOREVER = -1

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Final
 
-from irexplorer.runtime.blocks import ALIGNMENT, LARGEST_BLOCK
-from irexplorer.runtime.context import Context, poll
 from irexplorer.runtime.cpu import heap
 from irexplorer.runtime.device import Command
+from irexplorer.runtime.host.blocks import ALIGNMENT, LARGEST_BLOCK
+from irexplorer.runtime.host.context import Context, poll
 from irexplorer.runtime.native import Array, Struct, native
 from irexplorer.runtime.native.language import atomic_load, compare_exchange
 from irexplorer.runtime.native.system import malloc, prefer_huge_pages

@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 
 from irexplorer import forks
 from irexplorer.runtime.background import Job
-from irexplorer.runtime.linker import Library, compile_for_this_process
+from irexplorer.runtime.linking.linker import Library, compile_for_this_process
 from irexplorer.runtime.native.language import Array, Struct
 from irexplorer.runtime.native.translate import Callee, Translator, hints
 

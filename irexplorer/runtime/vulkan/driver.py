@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from irexplorer.runtime import blocks, commands
-from irexplorer.runtime.blocks import Block, CachingDevice
-from irexplorer.runtime.context import Context, Status, fail, poll_now
 from irexplorer.runtime.device import CommandKind, Device, Executable, Storage
+from irexplorer.runtime.host import blocks, commands
+from irexplorer.runtime.host.blocks import Block, CachingDevice
+from irexplorer.runtime.host.context import Context, Status, fail, poll_now
+from irexplorer.runtime.host.objects import Bytes, create, release, retain
 from irexplorer.runtime.native import native, size_of
 from irexplorer.runtime.native.system import acquire_lock, free, memmove, release_lock
-from irexplorer.runtime.objects import Bytes, create, release, retain
 from irexplorer.runtime.vulkan import recordings, services, submission
 from irexplorer.runtime.vulkan.adapter import Adapter
 from irexplorer.runtime.vulkan.binding import vk

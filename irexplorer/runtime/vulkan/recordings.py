@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from irexplorer.runtime.commands import clear
-from irexplorer.runtime.context import Context, Status, fail, poll_now
 from irexplorer.runtime.device import Command, CommandBuffer
+from irexplorer.runtime.host.commands import clear
+from irexplorer.runtime.host.context import Context, Status, fail, poll_now
+from irexplorer.runtime.host.objects import release, retain
 from irexplorer.runtime.native import Array, native, size_of
 from irexplorer.runtime.native.system import (
     acquire_lock,
@@ -12,7 +13,6 @@ from irexplorer.runtime.native.system import (
     free,
     release_lock,
 )
-from irexplorer.runtime.objects import release, retain
 from irexplorer.runtime.vulkan import services, tables
 from irexplorer.runtime.vulkan.state import Queue, Recording, VulkanDevice, discard
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from irexplorer.errors import Error
-from irexplorer.runtime import blocks, vulkan
-from irexplorer.runtime.context import Context, guarded
+from irexplorer.runtime import vulkan
 from irexplorer.runtime.device import UNKNOWN_KEY
+from irexplorer.runtime.host import blocks
+from irexplorer.runtime.host.context import Context, guarded
+from irexplorer.runtime.host.objects import Bytes, read_bytes, read_text
 from irexplorer.runtime.native import Array
 from irexplorer.runtime.native.jit import callback
-from irexplorer.runtime.objects import Bytes, read_bytes, read_text
 from irexplorer.runtime.vulkan.binding import OutOfMemory, failure
 from irexplorer.runtime.vulkan.connection import Connection, connections
 from irexplorer.runtime.vulkan.instance import forked

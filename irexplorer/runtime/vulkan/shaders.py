@@ -11,7 +11,7 @@ from typing import Any, Final
 import numpy as np
 
 from irexplorer.errors import Error
-from irexplorer.runtime.context import Status
+from irexplorer.runtime.host.context import Status
 from irexplorer.runtime.manifest import Manifest
 from irexplorer.runtime.vulkan.adapter import Adapter
 from irexplorer.runtime.vulkan.binding import NULL, check, create, ffi, lib, vk

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from irexplorer.runtime.blocks import Block, CachingDevice
-from irexplorer.runtime.context import Context
 from irexplorer.runtime.device import CommandBuffer, Executable
+from irexplorer.runtime.host.blocks import Block, CachingDevice
+from irexplorer.runtime.host.context import Context
 from irexplorer.runtime.native import Array, Struct, native, size_of
 from irexplorer.runtime.native.language import atomic_exchange, atomic_load, compare_exchange
 from irexplorer.runtime.native.system import calloc

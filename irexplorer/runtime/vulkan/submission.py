@@ -7,8 +7,8 @@ A call retires only its own recordings and those that were abandoned, so each fa
 
 from __future__ import annotations
 
-from irexplorer.runtime.context import POLL_MICROSECONDS, Context, Status, fail, poll
 from irexplorer.runtime.device import FINISHED, CommandBuffer
+from irexplorer.runtime.host.context import POLL_MICROSECONDS, Context, Status, fail, poll
 from irexplorer.runtime.native import Struct, native, size_of
 from irexplorer.runtime.native.language import stack
 from irexplorer.runtime.native.system import (

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from irexplorer.runtime.context import Context
 from irexplorer.runtime.device import Binding, Command, CommandBuffer, CommandKind
+from irexplorer.runtime.host.context import Context
 from irexplorer.runtime.native import WORD, Array, Struct, native, size_of
 from irexplorer.runtime.native.language import store32
 from irexplorer.runtime.native.system import calloc, memmove

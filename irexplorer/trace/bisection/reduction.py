@@ -34,7 +34,7 @@ from irexplorer.ir.diagnostic import innermost
 from irexplorer.ir.frozen import freeze, thaw
 from irexplorer.passes.common.inline import inline
 from irexplorer.passes.common.symbol_dce import symbol_dce
-from irexplorer.runtime.convention import CONVENTION
+from irexplorer.runtime.calling.convention import CONVENTION
 from irexplorer.trace.recording import Array, record
 
 _NEIGHBOURHOODS: Final = (1, 2, 4, 8, 16)

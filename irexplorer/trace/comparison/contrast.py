@@ -16,7 +16,7 @@ from irexplorer.rewrite.edits import Derived, Edit, Replaced
 from irexplorer.trace.diff import Diff
 from irexplorer.trace.dumps.diff import diff_of_texts
 from irexplorer.trace.dumps.steps import DumpStep
-from irexplorer.trace.matching import Matching
+from irexplorer.trace.editing.matching import Matching
 from irexplorer.trace.snapshot import Snapshot, listing_of
 from irexplorer.trace.steps import Step, Trace
 

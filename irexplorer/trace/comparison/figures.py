@@ -7,10 +7,10 @@ from collections import Counter
 from typing import Final, NamedTuple
 
 from irexplorer.trace.dumps.steps import Dump
-from irexplorer.trace.memory import memory_plan
-from irexplorer.trace.sites import sites_of
+from irexplorer.trace.performance.memory import memory_plan
+from irexplorer.trace.performance.sites import sites_of
+from irexplorer.trace.performance.units import duration, size
 from irexplorer.trace.steps import Step, Trace
-from irexplorer.trace.units import duration, size
 
 UNKNOWN: Final = "–"
 

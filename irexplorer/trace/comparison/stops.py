@@ -9,7 +9,7 @@ from irexplorer.trace.comparison.contrast import text_of
 from irexplorer.trace.comparison.essence import Difference, Essence, ModuleEssence, TextEssence
 from irexplorer.trace.dumps.nesting import program_of
 from irexplorer.trace.dumps.steps import Dump, DumpStep
-from irexplorer.trace.matching import side_by_side
+from irexplorer.trace.editing.matching import side_by_side
 from irexplorer.trace.moment import moment_of
 from irexplorer.trace.steps import Step, Trace
 

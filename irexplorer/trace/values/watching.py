@@ -21,9 +21,9 @@ from irexplorer.interpreter.machine import Action
 from irexplorer.interpreter.strided import Array, Strided
 from irexplorer.ir import Module, Op, Value, index
 from irexplorer.trace import recording
-from irexplorer.trace.commands import Window, fields_of, windows_of
+from irexplorer.trace.dataflow.commands import Window, fields_of, windows_of
+from irexplorer.trace.dataflow.kernels import Kernel, Kernels
 from irexplorer.trace.inputs import Inputs
-from irexplorer.trace.kernels import Kernel, Kernels
 from irexplorer.trace.steps import Trace
 from irexplorer.trace.values.typed_memory import TypedMemory
 

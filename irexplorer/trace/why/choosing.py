@@ -7,7 +7,7 @@ from typing import Final
 
 from irexplorer.errors import Error, did_you_mean
 from irexplorer.ir.origin import layers_of
-from irexplorer.trace.layers import main_op
+from irexplorer.trace.performance.layers import main_op
 from irexplorer.trace.steps import Step
 
 _HOW: Final = (

@@ -9,11 +9,11 @@ from functools import lru_cache
 from typing import Any, Final
 
 from irexplorer.trace.comparison import Alignment, Contrast, Stop, contrast_of
-from irexplorer.views.comparison import Columns, Labels, columns
 from irexplorer.views.graph import Graph, graph_of
 from irexplorer.views.graph.model import Edge
-from irexplorer.views.listing import Gap
 from irexplorer.views.milestones import milestone_title
+from irexplorer.views.reports.comparison import Columns, Labels, columns
+from irexplorer.views.text.listing import Gap
 
 _NODE_ID: Final = re.compile(r"\b(op|blocks?|value)(\d+)")
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from irexplorer.trace import Trace
-from irexplorer.trace.cone import cone
-from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.dataflow.cone import cone
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.trace.moment import Moment, moment_of
-from irexplorer.trace.runs import runs_of
+from irexplorer.trace.performance.runs import runs_of
 from irexplorer.views.graph import Graph, Side, graph_of, search
 from irexplorer.views.milestones import subject_of
 from irexplorer.views.provenance import Follower

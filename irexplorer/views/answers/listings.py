@@ -11,9 +11,9 @@ from irexplorer.trace import CodeUnit, Trace, code_units
 from irexplorer.trace.machine_code import CodeLanguage
 from irexplorer.trace.moment import moment_of
 from irexplorer.trace.schedules import kernel_names, schedule_of
-from irexplorer.views.listing import Gap, Row, diff_rows, text_rows
 from irexplorer.views.provenance import Follower
-from irexplorer.views.source import SourceFile
+from irexplorer.views.text.listing import Gap, Row, diff_rows, text_rows
+from irexplorer.views.text.source import SourceFile
 
 
 @dataclass(frozen=True)

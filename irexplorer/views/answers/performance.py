@@ -6,10 +6,10 @@ from functools import cached_property
 
 from irexplorer.errors import Error
 from irexplorer.trace import Trace
-from irexplorer.trace.memory import memory_plan
-from irexplorer.trace.profile import chrome_trace
-from irexplorer.trace.runs import runs_of
-from irexplorer.trace.sites import sites_of
+from irexplorer.trace.performance.memory import memory_plan
+from irexplorer.trace.performance.profile import chrome_trace
+from irexplorer.trace.performance.runs import runs_of
+from irexplorer.trace.performance.sites import sites_of
 from irexplorer.views.performance import Memory, Timeline, memory_view, timeline_view
 from irexplorer.views.provenance import Follower
 

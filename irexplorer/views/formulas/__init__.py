@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from irexplorer.ir import Op, Value
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.trace.dumps.ops import TextOp
-from irexplorer.trace.kernels import Kernels
 from irexplorer.views.formulas import arrays, control, loop_nests, scalars, texts  # noqa: F401  (registering)
 from irexplorer.views.formulas.commands import command
 from irexplorer.views.formulas.phrases import phrase

@@ -11,8 +11,8 @@ from weakref import WeakKeyDictionary
 from irexplorer.dialects import flow, hal, stream
 from irexplorer.dialects.slices import known
 from irexplorer.ir import DenseElements, IsolatedFromAbove, Op, SymbolRef, TensorType, Value
-from irexplorer.trace.commands import Window, fields_of, meaning_of, windows_of
-from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.dataflow.commands import Window, fields_of, meaning_of, windows_of
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.views.formulas.kernels import Summary, letters, summary_of
 from irexplorer.views.formulas.spelling import Say, is_inlined
 from irexplorer.views.notation import Formula, byte_count, call, joined, listed, symbol, word

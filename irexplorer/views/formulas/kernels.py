@@ -14,12 +14,12 @@ from weakref import WeakKeyDictionary
 from irexplorer.analysis.loop_nests import slides_window
 from irexplorer.dialects import flow, iree_tensor_ext, linalg, math, scf, stablehlo, tensor
 from irexplorer.ir import Op, Value
-from irexplorer.trace.kernels import Kernel
+from irexplorer.trace.dataflow.kernels import Kernel
 from irexplorer.views.formulas.arrays import is_whole
 from irexplorer.views.formulas.loop_nests import product_of
 from irexplorer.views.formulas.spelling import is_inlined, reduction_verb, spell, verb_of
-from irexplorer.views.highlight import Token
 from irexplorer.views.notation import ELLIPSIS, Formula, call, joined, listed, word
+from irexplorer.views.text.highlight import Token
 
 _SLOT: Final = "slot"
 _WIDEST: Final = 48

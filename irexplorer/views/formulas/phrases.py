@@ -13,10 +13,10 @@ from irexplorer.dialects import hal, util, vm
 from irexplorer.dialects.slices import known
 from irexplorer.ir import Op, SymbolRef, Value
 from irexplorer.ir.strings import quote
-from irexplorer.trace.commands import fields_of, meaning_of
+from irexplorer.trace.dataflow.commands import fields_of, meaning_of
 from irexplorer.views.formulas.spelling import Say, spell
-from irexplorer.views.highlight import shorten
 from irexplorer.views.notation import LONGEST_NAME, Formula, byte_count, joined, listed, symbol, word
+from irexplorer.views.text.highlight import shorten
 
 _PHRASES: Final = {
     "bufferization.alloc_tensor": "copy({source})",

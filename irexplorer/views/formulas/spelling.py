@@ -18,7 +18,6 @@ from irexplorer.dialects.interfaces import Index
 from irexplorer.ir import Constant, Op, SymbolRef, TypedAttr, Value
 from irexplorer.ir.dense import DenseElements
 from irexplorer.views.formulas.weights import is_weight
-from irexplorer.views.highlight import shorten
 from irexplorer.views.notation import (
     LONGEST_NAME,
     Formula,
@@ -31,6 +30,7 @@ from irexplorer.views.notation import (
     symbol,
     word,
 )
+from irexplorer.views.text.highlight import shorten
 
 
 def by_name(table: Mapping[Any, str]) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from irexplorer.ir import Constant, SymbolRef, Terminator
 from irexplorer.trace.dumps.ops import TextOp
 from irexplorer.views.formulas.control import label_of
 from irexplorer.views.formulas.spelling import OPERATORS, Say, mnemonic_of, plainly, spell, verb_of
-from irexplorer.views.highlight import shorten
 from irexplorer.views.notation import LONGEST_NAME, Formula, call, joined, listed, number, symbol, word
+from irexplorer.views.text.highlight import shorten
 
 # A symbol inside an attribute, as a device is in `#hal.device.affinity<@device>`, is not the op's subject.
 _SYMBOL: Final = re.compile(r'"[^"]*"|#[\w.]+<[^<>]*>|(?:@[\w$.-]+::)*@([\w$.-]+)')

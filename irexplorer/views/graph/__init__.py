@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from irexplorer.ir import Op
 from irexplorer.trace import Diff, Trace
-from irexplorer.trace.kernels import Kernels
-from irexplorer.trace.layers import main_op
+from irexplorer.trace.dataflow.kernels import Kernels
+from irexplorer.trace.performance.layers import main_op
 from irexplorer.views import labels
 from irexplorer.views.formulas import has_scalar_body
 from irexplorer.views.formulas.names import ReadableNames

@@ -13,8 +13,8 @@ from irexplorer.ir.dense import DenseElements
 from irexplorer.trace.diff import Change, Diff
 from irexplorer.views.formulas import formula, has_scalar_body
 from irexplorer.views.formulas.spelling import sayer
-from irexplorer.views.highlight import shorten
 from irexplorer.views.labels import DIALECT_PREFIX, shape, text_of, title
+from irexplorer.views.text.highlight import shorten
 
 _LONGEST_VALUE: Final = 28
 _MOST_DIFFERENCES: Final = 3

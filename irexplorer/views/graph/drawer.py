@@ -15,7 +15,7 @@ from typing import Final
 from irexplorer.dialects import hal
 from irexplorer.dialects.executables import ExportLike
 from irexplorer.ir import Op, SymbolTable
-from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.views.graph.edges import edges_among
 from irexplorer.views.graph.marks import Marks
 from irexplorer.views.graph.model import Graph, Node

@@ -9,9 +9,9 @@ from typing import Final
 from irexplorer.dialects import hal, stream
 from irexplorer.ir import IsolatedFromAbove, Op, SymbolTable, Terminator, Value, is_pure
 from irexplorer.ir.traits import is_removable
-from irexplorer.trace.commands import meaning_of
-from irexplorer.trace.dependencies import SCHEDULED, dependencies
-from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.dataflow.commands import meaning_of
+from irexplorer.trace.dataflow.dependencies import SCHEDULED, dependencies
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.views.graph.marks import Marks
 from irexplorer.views.graph.model import Edge, EdgeKind
 from irexplorer.views.graph.part import Part

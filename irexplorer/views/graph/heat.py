@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from irexplorer.ir import Symbol
-from irexplorer.trace.units import duration
+from irexplorer.trace.performance.units import duration
 from irexplorer.views.graph.model import Graph
 from irexplorer.views.graph.part import Part
 

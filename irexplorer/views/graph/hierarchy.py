@@ -15,9 +15,9 @@ from irexplorer.dialects import flow, hal, stream, util
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Block, Op, SymbolTable, Terminator
 from irexplorer.ir.origin import Layer, Path, layers_of
-from irexplorer.trace.commands import meaning_of
-from irexplorer.trace.dependencies import SCHEDULED, dependencies
-from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.dataflow.commands import meaning_of
+from irexplorer.trace.dataflow.dependencies import SCHEDULED, dependencies
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.views.graph.edges import is_ordered, is_writer
 from irexplorer.views.graph.gathering import gather
 from irexplorer.views.graph.marks import Marks

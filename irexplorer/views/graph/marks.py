@@ -13,7 +13,7 @@ from typing import Final, Literal
 from irexplorer.dialects import hal, stream
 from irexplorer.ir import Block, Constant, Op, ScalarType, Symbol, SymbolTable, Terminator, index
 from irexplorer.trace import Diff, Trace
-from irexplorer.trace.commands import meaning_of
+from irexplorer.trace.dataflow.commands import meaning_of
 from irexplorer.views.formulas import has_scalar_body, is_inlined
 from irexplorer.views.formulas.names import ReadableNames
 from irexplorer.views.graph.model import Mark

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from irexplorer.views.graph.differences import Difference
-from irexplorer.views.highlight import Token
+from irexplorer.views.text.highlight import Token
 
 Mark = Literal["added", "removed", "changed", "replaced"]
 EdgeKind = Literal["data", "memory", "transfer", "order", "control", "removed"]

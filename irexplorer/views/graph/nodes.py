@@ -9,8 +9,8 @@ from irexplorer.dialects import hal, linalg
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Block, Op, Value
 from irexplorer.ir.origin import Layer
-from irexplorer.trace.kernels import Kernels
-from irexplorer.trace.layers import main_op
+from irexplorer.trace.dataflow.kernels import Kernels
+from irexplorer.trace.performance.layers import main_op
 from irexplorer.views import labels
 from irexplorer.views.formulas import name_of
 from irexplorer.views.formulas.control import label_of
@@ -19,7 +19,7 @@ from irexplorer.views.graph.differences import differences, formula_differences
 from irexplorer.views.graph.marks import Marks, drawn_as
 from irexplorer.views.graph.model import Contents, NamedLayer, Node
 from irexplorer.views.graph.part import Part
-from irexplorer.views.highlight import Token, shorten
+from irexplorer.views.text.highlight import Token, shorten
 
 _MOST_FORERUNNERS: Final = 8
 _MOST_NAMED: Final = 60

@@ -20,8 +20,8 @@ from irexplorer.dialects import stream
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Block, Constant, Op, ShapedType, SymbolTable, Terminator, Type
 from irexplorer.ir.origin import Layer
-from irexplorer.trace.dependencies import dependencies
-from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.dataflow.dependencies import dependencies
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.views.formulas import has_scalar_body
 from irexplorer.views.formulas.weights import holds_weight
 from irexplorer.views.graph.hierarchy import Group, Hierarchy

@@ -16,10 +16,10 @@ from irexplorer.dialects import flow, stream, util
 from irexplorer.ir import IntegerAttr, Op
 from irexplorer.ir.strings import plural
 from irexplorer.trace import Trace
-from irexplorer.trace.sites import Site, sites_of
+from irexplorer.trace.performance.sites import Site, sites_of
 from irexplorer.views.graph.model import Graph, Node
 from irexplorer.views.graph.part import Part
-from irexplorer.views.highlight import shorten
+from irexplorer.views.text.highlight import shorten
 
 _LONGEST_NAME: Final = 24
 _MOST_NAMED: Final = 4

@@ -10,7 +10,7 @@ from irexplorer.dialects import linalg
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.ir import Op, VectorType
 from irexplorer.ir.origin import layers_of
-from irexplorer.trace.kernels import Kernels
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.views.milestones import Subject
 
 _ARITHMETIC: Final = ("arith.", "math.")

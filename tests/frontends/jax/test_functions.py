@@ -90,7 +90,7 @@ def test_a_gradient_is_compiled_saved_and_shared_with_jax(tmp_path):
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16", "bool"])
 def test_jax_arrays_go_in_without_a_copy(dtype):
-    from irexplorer.runtime.signature import as_array
+    from irexplorer.runtime.calling.signature import as_array
 
     x = jnp.asarray(X, dtype)
     array = as_array(x, "x")

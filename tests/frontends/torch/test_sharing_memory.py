@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.runtime.signature import as_array
+from irexplorer.runtime.calling.signature import as_array
 
 torch = pytest.importorskip("torch")
 

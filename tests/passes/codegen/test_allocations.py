@@ -11,7 +11,7 @@ from irexplorer import ir
 from irexplorer.analysis.bounds import upper_bound
 from irexplorer.dialects import func, memref, scf
 from irexplorer.interpreter import run
-from irexplorer.passes.codegen.hoist_allocations import hoist_allocations
+from irexplorer.passes.codegen.memory.hoist_allocations import hoist_allocations
 from irexplorer.runtime.cpu import describe_cpu
 from support.shaders import shader
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
-from irexplorer.passes.codegen import cache_blocks, cpu_schedule
+from irexplorer.passes.codegen.cpu import cache_blocks
+from irexplorer.passes.codegen.cpu import schedule as cpu_schedule
 from irexplorer.runtime.cpu import Cpu, describe_cpu
 from irexplorer.runtime.vulkan import Gpu
 

@@ -9,7 +9,7 @@ import pytest
 import irexplorer as ix
 from irexplorer import interpreter, ir
 from irexplorer.dialects import scalars
-from irexplorer.passes.codegen.approximate_math import approximate_math
+from irexplorer.passes.codegen.functions.approximate_math import approximate_math
 
 EXACT = {"exp": np.exp, "log": np.log, "tanh": np.tanh, "erf": np.vectorize(math.erf)}
 BOUNDS = {"exp": 1.5, "log": 1.5, "tanh": 8, "erf": 8}

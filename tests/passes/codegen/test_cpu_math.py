@@ -5,7 +5,7 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import interpreter, ir
-from irexplorer.passes.codegen.cpu_math import expand_cpu_math
+from irexplorer.passes.codegen.cpu.arithmetic import expand_cpu_math
 from support.accuracy import BOUNDS, arguments, errors, source
 
 FAMILIES = ["expm1", "log1p", "log2", "powf", "sin", "atan2", "erfc", "cbrt"]

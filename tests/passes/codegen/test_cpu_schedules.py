@@ -7,7 +7,7 @@ import pytest
 
 import irexplorer as ix
 from irexplorer.errors import Error
-from irexplorer.passes.codegen import prefetch
+from irexplorer.passes.codegen.cpu import prefetch
 from irexplorer.runtime.cpu import Cpu, describe_cpu
 
 GENERATOR = np.random.default_rng(0)

@@ -7,7 +7,7 @@ import irexplorer as ix
 from irexplorer import interpreter, ir
 from irexplorer.dialects import math, scalars
 from irexplorer.dialects.scalar_ops import ScalarOp
-from irexplorer.passes.codegen.approximate_math import approximate_math
+from irexplorer.passes.codegen.functions.approximate_math import approximate_math
 from irexplorer.passes.codegen.gpu.arithmetic import expand_math
 from irexplorer.runtime.vulkan import describe_gpu
 from support.accuracy import BOUNDS, arguments, errors, source

@@ -5,7 +5,7 @@ import pytest
 
 import irexplorer as ix
 from irexplorer import interpreter, ir
-from irexplorer.api.sources import load
+from irexplorer.api.inputs.sources import load
 from irexplorer.passes.transform import drop_schedule, interpret_schedule
 from support.scripts import script
 

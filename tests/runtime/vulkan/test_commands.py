@@ -5,9 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from irexplorer.runtime import commands, contexts, vm
+from irexplorer.runtime import contexts
 from irexplorer.runtime.device import Device
-from irexplorer.runtime.objects import release
+from irexplorer.runtime.host import commands, vm
+from irexplorer.runtime.host.objects import release
 from support.vulkan_programs import load
 
 

@@ -1,4 +1,4 @@
-// Ticks and the spelling of numbers, to three figures as in `irexplorer.trace.units`.
+// Ticks and the spelling of numbers, to three figures as in `irexplorer.trace.performance.units`.
 
 /** A stretch of the horizontal axis. */
 export interface Span {

@@ -12,7 +12,7 @@ from irexplorer.passes.codegen.functions.floats import (
     power_of_two,
     scaled,
 )
-from irexplorer.passes.codegen.terms import Term, repeat, where
+from irexplorer.passes.codegen.functions.terms import Term, repeat, where
 
 
 def rsqrt(x: Term) -> Term:

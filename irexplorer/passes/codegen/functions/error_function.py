@@ -4,7 +4,7 @@ from math import factorial, pi, sqrt
 
 from irexplorer.passes.codegen.functions.exponentials import gaussian
 from irexplorer.passes.codegen.functions.floats import by_width, series
-from irexplorer.passes.codegen.terms import Term, where
+from irexplorer.passes.codegen.functions.terms import Term, where
 
 # `(x + 1/2) * e^(x^2) * erfc(x)` in `(x - 3) / (x + 3)`, lowest power first. `tools/fit_approximations.py`
 # makes them.

@@ -15,7 +15,7 @@ from irexplorer.passes.codegen.functions.floats import (
     series,
     upper_half,
 )
-from irexplorer.passes.codegen.terms import Term, where
+from irexplorer.passes.codegen.functions.terms import Term, where
 
 # Beyond this, `e^-x` is lost beside 1 even in f64.
 _LARGE = 40.0

@@ -8,7 +8,7 @@ from math import frexp, ldexp
 from typing import NamedTuple, TypeVar
 
 from irexplorer.dialects import arith
-from irexplorer.passes.codegen.terms import Term, where
+from irexplorer.passes.codegen.functions.terms import Term, where
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from irexplorer.dialects import math
 from irexplorer.passes.codegen.functions.constants import LN2, LN10
 from irexplorer.passes.codegen.functions.exponentials import precise_exp
 from irexplorer.passes.codegen.functions.floats import Precise, decompose, fraction_bits, series
-from irexplorer.passes.codegen.terms import Term, where
+from irexplorer.passes.codegen.functions.terms import Term, where
 
 
 def _precise_log(size: Term) -> Precise:

@@ -13,7 +13,7 @@ from irexplorer.passes.codegen.functions import (
     logarithms,
     trigonometry,
 )
-from irexplorer.passes.codegen.terms import Term, terms
+from irexplorer.passes.codegen.functions.terms import Term, terms
 from irexplorer.rewrite import Declined, Outcome, rule
 
 _FORMULAS: Final[Mapping[type[Op], Callable[..., Term]]] = {

@@ -12,7 +12,7 @@ from irexplorer.passes.codegen.functions.floats import (
     leading_digits,
     series,
 )
-from irexplorer.passes.codegen.terms import Term, carry_of, high_product, where
+from irexplorer.passes.codegen.functions.terms import Term, carry_of, high_product, where
 
 # `(atan(t) - t) / t^3` in `t^2`, lowest power first. `tools/fit_approximations.py` makes them.
 _ATAN_F32 = (-0.3333333, 0.1999954, -0.14263956, 0.10743731, -0.06451928)

@@ -12,9 +12,9 @@ from irexplorer.dialects.iree_codegen import WorkgroupMapping
 from irexplorer.dialects.iree_gpu import LoweringConfig
 from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH
 from irexplorer.passes.codegen.gpu.promotion import promote_input
-from irexplorer.passes.codegen.levels import Sizes, apply_level
-from irexplorer.passes.codegen.reduction_tiling import tile_reduction
-from irexplorer.passes.codegen.tiling import tile_parallel
+from irexplorer.passes.codegen.tiles.levels import Sizes, apply_level
+from irexplorer.passes.codegen.tiles.reduction_tiling import tile_reduction
+from irexplorer.passes.codegen.tiles.tiling import tile_parallel
 from irexplorer.rewrite import op_pass
 
 

@@ -12,10 +12,10 @@ Runs after: 16-bit floats are widened, since the formulas are for f32 and f64.
 
 from irexplorer.dialects import arith, func, math
 from irexplorer.ir import Builder, element_type, f64
-from irexplorer.passes.codegen.approximate_math import expand_log
 from irexplorer.passes.codegen.functions import algebraic
+from irexplorer.passes.codegen.functions.approximate_math import expand_log
 from irexplorer.passes.codegen.functions.rules import TRANSCENDENTAL, expand, multiply_out_power
-from irexplorer.passes.codegen.terms import terms
+from irexplorer.passes.codegen.functions.terms import terms
 from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rule
 
 

@@ -15,7 +15,7 @@ from irexplorer.analysis.loop_nests import can_vectorize, estimated_extents, reu
 from irexplorer.dialects import linalg
 from irexplorer.ir import DYNAMIC, TensorType
 from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH, shared_bytes, usual_threads
-from irexplorer.passes.codegen.tiling import can_overlap
+from irexplorer.passes.codegen.tiles.tiling import can_overlap
 from irexplorer.rewrite import Declined
 from irexplorer.runtime.vulkan import Gpu
 

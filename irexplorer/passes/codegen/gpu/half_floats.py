@@ -9,7 +9,7 @@ Runs after: `arith-emulate-unsupported-floats`, which leaves no other arithmetic
 
 from irexplorer.dialects import arith, func, math
 from irexplorer.ir import Builder, element_type, f16, f32, i16, i32
-from irexplorer.passes.codegen.terms import Term, where
+from irexplorer.passes.codegen.functions.terms import Term, where
 from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rule
 
 _EXTRA_BITS = 23 - 10

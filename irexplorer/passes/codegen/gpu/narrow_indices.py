@@ -15,7 +15,7 @@ from irexplorer.analysis.index_ranges import bounds
 from irexplorer.dialects import arith, func, memref, vector
 from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.ir import Builder, MemRefType, Op, Value, clone, element_type, i32, i64, index, like
-from irexplorer.passes.codegen.terms import Term, where
+from irexplorer.passes.codegen.functions.terms import Term, where
 from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rewriting, rule
 
 _LOWEST, _HIGHEST = -(2**31), 2**31 - 1

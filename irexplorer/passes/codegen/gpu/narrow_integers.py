@@ -10,8 +10,8 @@ Leaves alone: ops that only move or resize a value. The back end holds it in the
 from irexplorer.dialects import arith, func, math, vector
 from irexplorer.dialects.scalar_ops import ScalarOp
 from irexplorer.ir import Builder, Op, Value, clone, element_type, i8, i16, i32, like
+from irexplorer.passes.codegen.functions.terms import Term
 from irexplorer.passes.codegen.gpu.shared_memory import target_of
-from irexplorer.passes.codegen.terms import Term
 from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rule
 
 _MOVES = (arith.Select, arith.Bitcast, arith.ExtSI, arith.ExtUI, arith.TruncI)

@@ -15,7 +15,7 @@ from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Slice
 from irexplorer.ir import AffineMap, Builder, TensorType, Value
 from irexplorer.passes.codegen.gpu.limits import LOAD_WIDTH
-from irexplorer.passes.codegen.primitives import primitive
+from irexplorer.passes.codegen.tiles.primitives import primitive
 from irexplorer.rewrite import Declined
 
 

@@ -32,10 +32,10 @@ from irexplorer.ir import (
     like,
 )
 from irexplorer.ir.types import static_product
+from irexplorer.passes.codegen.functions.terms import Term
 from irexplorer.passes.codegen.gpu import word_pairs
 from irexplorer.passes.codegen.gpu.shared_memory import target_of
 from irexplorer.passes.codegen.gpu.word_pairs import Pair
-from irexplorer.passes.codegen.terms import Term
 from irexplorer.rewrite import Declined, Outcome, apply_rules, op_pass, rewriting, rule
 
 _Words = dict[Value, tuple[Value, ...]]

@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 from irexplorer.dialects import arith, math
 from irexplorer.ir import Op, ScalarType, f64, i32
 from irexplorer.passes.codegen.functions.floats import power_of_two
-from irexplorer.passes.codegen.terms import Term, carry_of, high_product, repeat, where
+from irexplorer.passes.codegen.functions.terms import Term, carry_of, high_product, repeat, where
 
 _WORD = 2.0**32
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from irexplorer.dialects import arith, math
 from irexplorer.dialects.interfaces import Index
 from irexplorer.ir import AffineMap, Builder, Value, i32, index
-from irexplorer.passes.codegen.terms import Term, repeat, where
+from irexplorer.passes.codegen.functions.terms import Term, repeat, where
 from irexplorer.passes.input.lowering.indices import IndexMath, read
 from irexplorer.passes.input.lowering.nests import accumulate, loop_indices, tabulate
 

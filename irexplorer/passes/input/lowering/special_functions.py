@@ -16,7 +16,7 @@ import numpy as np
 from irexplorer.dialects import arith, chlo, math
 from irexplorer.dialects.stablehlo import Kind
 from irexplorer.ir import Builder, Op, Value, f32
-from irexplorer.passes.codegen.terms import Term, high_product, where
+from irexplorer.passes.codegen.functions.terms import Term, high_product, where
 from irexplorer.passes.input.lowering.elements import convert, formula
 
 _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510, 43867 / 798)
