@@ -22,7 +22,7 @@ NEED_NPM := command -v npm >/dev/null || { \
   echo '`brew install node` or `conda install -c conda-forge nodejs`, then run make again.'; \
   exit 1; }
 
-.PHONY: lab test test-oldest dist check-install lint format reference clean packages frameworks front-end lint-python lint-typescript
+.PHONY: lab test test-oldest dist check-install lint format docs clean packages frameworks front-end lint-python lint-typescript
 
 lab:
 	@$(MAKE) $(SET_UP) front-end INSTALLED=.venv/installed
@@ -67,12 +67,11 @@ format:
 	$(BIN)/ruff format
 	npm --prefix extension run format
 
-reference:
-	@$(MAKE) $(SET_UP) .venv/installed
-	$(BIN)/python tools/reference.py > docs/reference.md
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build $(ARGS)
 
 clean:
-	rm -rf .venv dist extension/node_modules extension/lab/dist extension/lab/lib $(dir $(BUNDLE))
+	rm -rf .venv dist site extension/node_modules extension/lab/dist extension/lab/lib $(dir $(BUNDLE))
 
 packages: $(INSTALLED) $(NODE_MODULES)
 	@$(BYTE_COMPILE)
@@ -97,6 +96,10 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(INSTALL_FOR_TESTS) --editable '.[dev]'
 	touch .venv/installed $@
+
+.venv/installed-docs: pyproject.toml | $(BIN)/pip
+	$(INSTALL_FOR_TESTS) --editable '.[docs]'
+	touch $@
 
 # What the importers' tests need. It is most of the download, and the linters do without it.
 .venv/installed-frameworks: tests/frontends/requirements.txt | .venv/installed-dev

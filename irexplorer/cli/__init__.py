@@ -9,7 +9,7 @@ from importlib import import_module
 from irexplorer.cli.arguments import Parser
 from irexplorer.errors import Error, did_you_mean, own_faults_reported
 
-_COMMANDS = {
+COMMANDS = {
     "lab": "copy the lessons out, and open the first in JupyterLab",
     "opt": "run passes on MLIR, and print the result",
     "compile": "run the pipeline, or part of it, and print the result",
@@ -48,11 +48,11 @@ def _write_any_text() -> None:
 def _dispatch(words: list[str]) -> int:
     if not words or words[0] in ("-h", "--help"):
         print("usage: irx COMMAND [--help] ...\n")
-        print("\n".join(f"  {name:9}{summary}" for name, summary in _COMMANDS.items()))
+        print("\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items()))
         return 0
     name, *rest = words
-    if name not in _COMMANDS:
-        remedy = did_you_mean(name, _COMMANDS) or f"the commands are {', '.join(_COMMANDS)}"
+    if name not in COMMANDS:
+        remedy = did_you_mean(name, COMMANDS) or f"the commands are {', '.join(COMMANDS)}"
         raise Error(f"irx has no command '{name}'", remedy=remedy)
     # Only the chosen command is imported, so `irx doctor` starts even if the compiler cannot.
     command = import_module(f"{__name__}.{name}")

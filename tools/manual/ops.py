@@ -1,4 +1,4 @@
-"""Print the reference page of ops, types and targets. `make reference` saves it as docs/reference.md.
+"""The reference of ops, types and targets.
 
 Nothing here lists an op: the page comes from the op classes, the interpreter's meanings and the passes'
 rules. The table of types comes from compiling an addition of each type for each target.
@@ -6,7 +6,6 @@ rules. The table of types comes from compiling an addition of each type for each
 
 import dataclasses
 import importlib
-import inspect
 import pkgutil
 import sys
 
@@ -24,6 +23,7 @@ from irexplorer.passes import input as input_phase
 from irexplorer.passes.input.verify_legality import INPUT_DIALECTS
 from irexplorer.rewrite import Rule, run_pipeline
 from irexplorer.runtime.vulkan import Gpu
+from tools.manual.writing import summary, table
 
 ELEMENTS = [
     "i1",
@@ -32,24 +32,6 @@ ELEMENTS = [
     *FLOAT_WIDTHS,
     *("complex<f32>", "complex<f64>"),
 ]
-
-PREFACE = """# Reference
-
-`tools/reference.py` generates this page from the definitions.
-
-## Element types by target
-
-Whether a program that adds two tensors of the type compiles. "Bare Vulkan" is a device with no optional
-feature, where [most types are emulated](gpu-types.md).
-"""
-
-LEGEND = """## Ops
-
-Every op can also be written in MLIR's generic syntax. In a template, `$x` is a field, `type($x)` its type and
-`{? ... ?}` an optional part; `irexplorer/ir/syntax.py` has the rest. An op whose syntax is MLIR's own, but
-needs more than a template, lists its fields. **Runs** says whether the interpreter has a meaning for the op,
-and **Compiles** whether the pipeline takes it, at [its dialect's level](architecture.md#the-pipeline).
-"""
 
 
 def modules_in(package):
@@ -62,19 +44,10 @@ def all_dialects():
     return [dialect for name in sorted(names) if (dialect := dialect_of(name))]
 
 
-def summary(documented):
-    text = " ".join((inspect.getdoc(documented) or "").partition("\n\n")[0].split())
-    return text.replace("|", "\\|")
-
-
-def table(header, rows):
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
-
-
 def syntax(kind):
     if kind.syntax is None:
         return f"fields: {', '.join(f'`{name}`' for name in kind.schema.fields) or 'none'}"
-    return f"`{kind.syntax.strip()}`".replace("|", "\\|") if kind.syntax.strip() else ""
+    return f"`{kind.syntax.strip()}`" if kind.syntax.strip() else ""
 
 
 def runs(kind):
@@ -109,7 +82,7 @@ def dialect_section(dialect, input_rules):
     others = [[f"`{name}`", summary(kind)] for name, kind in (dialect.types | dialect.attributes).items()]
     module = sys.modules.get(f"{dialects.__name__}.{dialect.name}")
     parts = [
-        f"### {dialect.name}\n",
+        f"## {dialect.name}\n",
         module and f"{summary(module)}\n",
         rows and table(["Op", "Summary", "Syntax", "Runs", "Compiles"], rows),
         others and table(["Type or attribute", "Summary"], sorted(others)),
@@ -119,8 +92,7 @@ def dialect_section(dialect, input_rules):
 
 def ops_section():
     every, input_rules = all_dialects(), rules_of_input_phase()
-    contents = ", ".join(f"[{dialect.name}](#{dialect.name})" for dialect in every)
-    return "\n".join([LEGEND, f"{contents}\n", *(dialect_section(each, input_rules) for each in every)])
+    return "\n".join(dialect_section(each, input_rules) for each in every)
 
 
 def on_vulkan(function, has_features):
@@ -154,8 +126,4 @@ def type_row(element):
 
 def page():
     types = table(["Type", "Interpreter", "CPU", "Vulkan", "Bare Vulkan"], map(type_row, ELEMENTS))
-    return "\n".join([PREFACE, types, ops_section()])
-
-
-if __name__ == "__main__":
-    sys.stdout.buffer.write(page().encode())
+    return "\n".join(["## Element types by target\n", types, ops_section()])

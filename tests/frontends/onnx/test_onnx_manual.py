@@ -1,0 +1,12 @@
+"""The examples of the manual's pages that import ONNX."""
+
+import pytest
+
+from support.manual import check_examples, each_page
+
+pytest.importorskip("onnx")
+
+
+@each_page("onnx")
+def test_the_examples_of(page, tmp_path):
+    check_examples(page, tmp_path)

@@ -1,0 +1,1 @@
+"""What MkDocs needs beyond `docs/`: the references, which are generated from the definitions, and hooks."""
