@@ -116,7 +116,8 @@ def test_no_reason_is_invented(traces):
     assert (unrelated.happened, unrelated.reasons) == (False, [])
     assert "No pass recorded a reason" in unrelated.summary
     assert traces["program"].why("%table")["vectorised"].happened is None
-    assert traces["network"].why("%peak", "%shifted")["fused"].happened is None  # The reshape folds away.
+    column = ix.trace(lambda x, y: x.reshape(64, 1) + y, WEIGHTS[0], WEIGHTS)
+    assert column.why("reshape", "add")["fused"].happened is None  # An argument's reshape folds away.
     assert ix.trace(PROGRAM, passes="cse").why("%spare", "%kept")["fused"].happened is None
 
 
@@ -167,3 +168,15 @@ def test_the_manual_shows_what_is_printed(tmp_path, capsys):
     printed, page = capsys.readouterr().out, (DOCS / "why.md").read_text()
     shown = page.partition("```text\n")[2].partition("```")[0].splitlines()
     assert [line for line in shown if line.partition(" step ")[0] not in printed] == []
+
+
+@pytest.mark.parametrize(("axis", "is_fused"), [(0, False), (1, True)])
+def test_a_sum_that_keeps_its_axis_answers_for_the_sum(axis, is_fused):
+    def shares(x):
+        total = x.sum(axis, keepdims=True)
+        share = x / total
+        return share
+
+    answer = ix.trace(shares, np.ones((256, 256), np.float32)).why("%total", "%share")["fused"]
+    assert answer.happened is is_fused
+    assert answer.reasons

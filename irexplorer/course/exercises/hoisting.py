@@ -83,7 +83,8 @@ def standardised(answer: object) -> str:
     compare(function, lambda x, mean, scale, w: ((x - mean) * scale) @ w, inputs, hint)
 
     random = np.random.default_rng(0)
-    x, *constants = (random.standard_normal(shape, np.float32) for shape in [(16, 64), 64, 64, (64, 32)])
+    shapes = (16, 64), (64,), (64,), (64, 32)
+    x, *constants = (random.standard_normal(shape, np.float32) for shape in shapes)
     plan = api.trace(lambda x: function(x, *(np.asarray(each, like=x) for each in constants)), x).plan
     if len(plan.commands) > 1:
         raise Wrong(

@@ -40,7 +40,8 @@ def few_loads(answer: object) -> str:
     if accesses > 96**3 / 4:
         raise Wrong(
             f"Your kernel makes {accesses / 96**3:.3f} accesses for each multiply-add. The limit is 0.25.",
-            "With `k` innermost, a vectorised tile of m × n loads m + n elements for m · n multiply-adds.",
+            "With `k` innermost, a vectorised tile of m × n loads m + n elements for m · n multiply-adds."
+            " A fill that is not fused adds a store and a load for each sum.",
         )
     return (
         f"That is {accesses / 96**3:.3f} accesses for each multiply-add. The larger and squarer, the fewer."

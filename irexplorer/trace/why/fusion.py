@@ -21,8 +21,17 @@ History = Sequence[set[int]]
 def about_pair(evidence: Evidence, first: int, second: int) -> Answers:
     if first == second:
         raise Error("the two ops are one and the same", remedy="name one op, or two different ones")
-    one, other = ([*map(evidence.work_among, evidence.stand_ins(op))] for op in (first, second))
-    return Answers(fused=_answer(evidence, one, other))
+    return Answers(fused=_answer(evidence, _history(evidence, first), _history(evidence, second)))
+
+
+def _history(evidence: Evidence, op: int) -> History:
+    """A reshape that cancels out, as after a sum with `keepdims`, stands for the op whose result it took."""
+    history = [*map(evidence.work_among, evidence.stand_ins(op))]
+    if evidence.grouping and not history[evidence.grouping.index]:
+        written = evidence.trace._diff_of_steps(0, 0).after.ops.get(op)
+        if written and written.name == "stablehlo.reshape" and (producer := written.operands[0].producer):
+            return _history(evidence, producer.id)
+    return history
 
 
 def _answer(evidence: Evidence, one: History, other: History) -> Answer:
