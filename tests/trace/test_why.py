@@ -175,7 +175,7 @@ def test_a_sum_that_keeps_its_axis_answers_for_the_sum(axis, is_fused):
     def shares(x):
         total = x.sum(axis, keepdims=True)
         share = x / total
-        return share
+        return share  # noqa: RET504  (the name is the op's)
 
     answer = ix.trace(shares, np.ones((256, 256), np.float32)).why("%total", "%share")["fused"]
     assert answer.happened is is_fused
