@@ -103,5 +103,7 @@ def _row(row: Row, signs: bool) -> str:
 
 @cache
 def style_html() -> str:
-    sheets = (files(__package__).joinpath(name).read_text("utf-8") for name in ("tokens.css", "html.css"))
+    sheets = (
+        files("irexplorer.views").joinpath(name).read_text("utf-8") for name in ("tokens.css", "html.css")
+    )
     return f"<style>{''.join(sheets)}</style>"

@@ -32,7 +32,9 @@ class _Drawing(NamedTuple):
 def to_svg(graph: Graph) -> str:
     """It is light or dark as the page that shows it is."""
     width, height, markup = _graph(graph)
-    sheets = (files(__package__).joinpath(name).read_text("utf-8") for name in ("tokens.css", "picture.css"))
+    sheets = (
+        files("irexplorer.views").joinpath(name).read_text("utf-8") for name in ("tokens.css", "picture.css")
+    )
     style = escape("".join(sheets), quote=False)
     size = f'width="{width + 2 * _PADDING:.0f}" height="{height + 2 * _PADDING:.0f}"'
     return (
