@@ -70,9 +70,11 @@ with (
     explorer = notebook.explorer()
     film = Film(explorer)
     film.follow(motion=[])
-    explorer.focus()
-    for _ in range(5):
+    explorer.locator(".sentence").click()
+    notebook.page.mouse.move(0, 0)
+    for title in "Loop nests", "Fused", "Kernels", "Scheduled", "Vector code":
         notebook.page.keyboard.press("ArrowRight")
+        explorer.locator("h1", has_text=title).wait_for()
         film.follow()
     notebook.python("explorer.tab = 'assembly'")
     film.follow(motion=[])
