@@ -39,7 +39,9 @@ class DeviceArray(NDArrayOperatorsMixin):
         """Take over a reference to the buffer view at `handle`."""
         self.handle = handle
         self.shape = shape
+        """The length of each axis."""
         self.dtype = dtype
+        """The NumPy type of its elements."""
 
     def __del__(self, release: Any = objects.release) -> None:  # bound early, to work while Python exits
         release.entry(self.handle)

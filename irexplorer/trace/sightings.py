@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 class Sighting(NamedTuple):
+    """Where some text comes and goes."""
+
     appears: Step | None
     """The first step that has it."""
     vanishes: Step | None

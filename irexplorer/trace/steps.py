@@ -62,6 +62,7 @@ class Trace(Sequence["Step"]):
     def _open(self, journal: rewrite.Journal, error: Error | None) -> None:
         self.journal = journal
         self.error = error
+        """What stopped the compilation, or None."""
         finished = [record for record in journal.passes if record.error is None]
         self._steps = [Step(self, index, record) for index, record in enumerate([None, *finished])]
         # Made now, when it adds a fiftieth to the wait, so that the first selection is quick.
@@ -171,11 +172,13 @@ class Step:
 
     trace: Trace
     index: int
+    """Its place in the trace. Step 0 is the input."""
     record: rewrite.PassRecord | None
     """The journal's entry for the pass. The input has none."""
 
     @property
     def name(self) -> str:
+        """The pass's name."""
         return self.record.step.name if self.record else "input"
 
     @property
@@ -185,6 +188,7 @@ class Step:
 
     @property
     def changed(self) -> bool:
+        """Whether the pass changed the IR."""
         return self.record is not None and self.record.changed
 
     @property
@@ -199,6 +203,7 @@ class Step:
 
     @property
     def seconds(self) -> float:
+        """The time that the pass took."""
         return self.record.seconds if self.record else 0.0
 
     @property

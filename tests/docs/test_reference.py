@@ -30,11 +30,12 @@ def test_each_type_is_tried_on_each_target():
     assert ops.type_row("f8E4M3FN")[1:] == ["no"] * 4
 
 
-def test_every_public_name_has_a_section():
+def test_every_public_name_has_a_section_and_every_member_a_meaning():
     page = api.page()
     names = {*(f"ix.{name}" for name in ix.__all__), *extend.__all__}
     assert names <= set(re.findall(r"^### `(.*)`$", page, re.MULTILINE))
     assert {"`target`", "`text_of(name)`", "`appears`"} <= {row[0] for row in rows_of(page)}
+    assert [row[0] for row in rows_of(page) if not row[-1]] == []
 
 
 def test_every_command_has_a_section_and_every_flag_a_meaning():

@@ -7,8 +7,11 @@ import itertools
 import pkgutil
 import textwrap
 
+from traitlets import TraitType
+
 import irexplorer as ix
 from irexplorer import course, extend
+from irexplorer.ir.traits import Trait
 from tools.manual.writing import docstring, fenced, prose, table
 
 # To name a member here is to promise it. The classes' other members, and their modules, may change.
@@ -18,7 +21,7 @@ RESULTS = [
     (
         "Trace",
         "`ix.trace` and `ix.load`",
-        "api.tracing:ProgramTrace",
+        "api.exploring.tracing:ProgramTrace",
         "program error diff search plan profile schedule why first_nan bisect save",
     ),
     (
@@ -33,25 +36,26 @@ RESULTS = [
         "notebook.explorer:Explorer",
         "step depth rewrite since within tab selection partner show_values bisect to_graphviz close",
     ),
-    ("Comparison", "`ix.compare`", "api.comparing:Comparison", "parting diff time"),
-    ("Dump", "`ix.open_dump`", "api.dumps:OpenedDump", "diff search bisect save"),
+    ("Comparison", "`ix.compare`", "api.exploring.comparing:Comparison", "parting diff time"),
+    ("Dump", "`ix.open_dump`", "api.exploring.dumps:OpenedDump", "diff search bisect save"),
     (
         "Plan",
         "`trace.plan`",
-        "trace.plan:Plan",
+        "trace.performance.plan:Plan",
         "commands at_load dispatches executables flops bytes temporaries temporaries_without_reuse",
     ),
     (
         "Profile",
         "`trace.profile`",
-        "trace.profile:Profile",
+        "trace.performance.profile:Profile",
         "seconds busy_seconds kernels layers events save",
     ),
     (
         "Benchmark",
         "`%ibench`",
-        "views.benchmark:Benchmark",
-        "seconds median middle_half gigaflops_per_second gigabytes_per_second share_of_peak warning",
+        "views.reports.benchmark:Benchmark",
+        "seconds median middle_half gigaflops_per_second gigabytes_per_second share_of_peak "
+        "roof profile warning",
     ),
     ("Sighting", "`trace.search`", "trace.sightings:Sighting", "appears vanishes"),
     ("Answer", "`trace.why(op)[question]`", "trace.why.answers:Answer", "happened summary step reasons"),
@@ -99,10 +103,7 @@ def _module_section(module, prefix):
             parts.append(
                 fenced(textwrap.fill(prefix + _call(name, member), 90, subsequent_indent="    "), "py")
             )
-        if inspect.isfunction(member) or inspect.isclass(member):
-            parts.append(docstring(inspect.getdoc(member) or ""))
-        else:
-            parts.append("See [your own passes](../own-passes.md#what-is-stable).\n")
+        parts.append(docstring(member.meaning if isinstance(member, Trait) else inspect.getdoc(member)))
     return "\n".join(parts)
 
 
@@ -123,6 +124,8 @@ def _member_row(kind, name):
         type_, text = function.__annotations__.get("return", ""), inspect.getdoc(function) or ""
     else:
         label, (type_, text) = name, _attributes(kind)[name]
+        if isinstance(member, TraitType):
+            type_, text = "", member.help
     type_ = type_ if isinstance(type_, str) else inspect.formatannotation(type_)
     return [f"`{label}`", type_ and f"`{type_}`", prose(text)]
 
@@ -138,20 +141,26 @@ def _call(name, function):
 def _attributes(kind):
     """Each attribute's annotation, and the string below it. Only the source has both."""
     found = {}
-    for base in reversed([each for each in kind.__mro__ if each.__module__.startswith("irexplorer")]):
-        (declaration,) = ast.parse(inspect.getsource(base)).body
-        methods = [each for each in declaration.body if isinstance(each, ast.FunctionDef)]
-        for body in [each.body for each in [*methods, declaration]]:
-            for statement, following in itertools.pairwise([*body, None]):
-                type_ = ast.unparse(statement.annotation) if isinstance(statement, ast.AnnAssign) else ""
-                text = getattr(following.value, "value", "") if isinstance(following, ast.Expr) else ""
-                for name in _assigned(statement):
-                    found[name] = max(
-                        found.get(name, ("", "")),
-                        (type_, text if isinstance(text, str) else ""),
-                        key=lambda pair: len("".join(pair)),
-                    )
+    for body in _bodies(kind):
+        for statement, following in itertools.pairwise([*body, None]):
+            type_ = ast.unparse(statement.annotation) if isinstance(statement, ast.AnnAssign) else ""
+            text = _string_in(following)
+            found |= {name: (type_, text) for name in _assigned(statement) if text or name not in found}
     return found
+
+
+def _bodies(kind):
+    """The statements of the class and of each method, and so for its bases in this package."""
+    for base in kind.__mro__:
+        if base.__module__.startswith("irexplorer"):
+            (declaration,) = ast.parse(inspect.getsource(base)).body
+            yield declaration.body
+            yield from (each.body for each in declaration.body if isinstance(each, ast.FunctionDef))
+
+
+def _string_in(statement):
+    is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return statement.value.value if is_constant else ""
 
 
 def _assigned(statement):

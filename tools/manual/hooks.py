@@ -28,7 +28,7 @@ def on_config(config):
 
 def _mlir_block(source, *_, **__):
     """Pygments does not know MLIR, so the explorer's own tokens get the classes that Pygments would give."""
-    from irexplorer.views.highlight import highlight
+    from irexplorer.views.text.highlight import highlight
 
     lines = [
         "".join(

@@ -2,7 +2,7 @@
 
 import itertools
 
-from irexplorer.api.own_steps import known_passes
+from irexplorer.api.extending.own_steps import known_passes
 from irexplorer.passes.optional import OPTIONAL
 from irexplorer.passes.pipeline import default_pipeline
 from tools.manual.writing import docstring, prose, table

@@ -35,6 +35,7 @@ class Finding(Step):
     """The first step that is wrong. It equals that step of the trace, and serves wherever a step does."""
 
     kind: Kind
+    """One of "differs", "fails", "invalid", "raises" and "device"."""
     rewrite: int | None
     """The index, in `rewrites`, of the one at fault."""
     op: int | None
@@ -47,6 +48,7 @@ class Finding(Step):
     dispatch: str | None
     """The name of the kernel that was found wrong by itself."""
     error: Error | None
+    """What the run, the verifier or the pass raised."""
     skipped: Sequence[tuple[Step, str]]
     """The steps that were tried and could not run, with the reason."""
     _step: Step

@@ -20,15 +20,18 @@ class Timing:
     """How long each of many calls took."""
 
     seconds: tuple[float, ...]
+    """Of each call."""
     share_of_others: float | None = None
     """How much of the processors went to other programs meanwhile, if the system says."""
 
     @property
     def median(self) -> float:
+        """In seconds."""
         return statistics.median(self.seconds)
 
     @property
     def middle_half(self) -> tuple[float, float]:
+        """The quartiles, in seconds."""
         low, _, high = statistics.quantiles(self.seconds, method="inclusive")
         return low, high
 

@@ -43,18 +43,22 @@ class Plan:
     at_load: list[Command]
     """Those of its initializers."""
     dispatches: int
+    """How many of the commands launch a kernel."""
     executables: int
     """How many different ones those dispatches launch."""
     temporaries: int | None
     """The bytes of the largest arena that a call needs."""
     temporaries_without_reuse: int | None
+    """The same if no two temporaries shared a byte."""
 
     @property
     def flops(self) -> int | None:
+        """Of all the commands, or None if a count is unknown."""
         return _combined(sum, [command.flops for command in self.commands])
 
     @property
     def bytes(self) -> int | None:
+        """What all the commands read and write, or None if a count is unknown."""
         return _combined(sum, [command.bytes for command in self.commands])
 
     def __repr__(self) -> str:

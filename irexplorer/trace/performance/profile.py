@@ -79,6 +79,7 @@ class Profile:
         """Of the whole call, the host's work between commands included."""
         work = cache(_work)
         self.events = [_event(each, sites[each.site], work) for each in recording.commands]
+        """The `start`, `seconds`, `flops` and `bytes` of each run of a command."""
         self._runs = dict(zip(sites, recording.counts, strict=True))
         self.remarks = [remark] if remark else []
         if (total := sum(recording.counts)) > len(self.events):

@@ -46,6 +46,7 @@ class FirstNaN:
     operands: tuple[str, ...]
     """What each operand held there, in words."""
     notes: tuple[str, ...]
+    """What else there is to say, such as where an infinity came from."""
     _headline: str
     _excerpt: tuple[str, ...]
     layer: str | None = None

@@ -20,12 +20,19 @@ class Summary:
     """
 
     shape: tuple[int | None, ...]
+    """As at run time. A size that differs between trips is None."""
     dtype: np.dtype[Any]
+    """The NumPy type of its elements."""
     low: float | None = None
+    """The least finite element. Complex numbers count by their magnitude, and booleans as 0 and 1."""
     high: float | None = None
+    """The greatest finite element."""
     mean: float | None = None
+    """The mean of the finite elements."""
     nans: int = 0
+    """How many elements are NaN."""
     infinities: int = 0
+    """How many elements are infinite."""
     unwritten: int = 0
     """How many floats nothing had been stored in, as in the result of `tensor.empty`."""
     trips: int = 0

@@ -24,11 +24,17 @@ class Grounds:
     """One thing that one rule said. In `text`, "it" is `op`."""
 
     text: str
+    """The reason, in the deciding code's own words."""
     is_granted: bool
+    """Whether they are for, and not against."""
     step: int
+    """The index of the step that said so."""
     pass_name: str
+    """That step's pass."""
     rule: str
+    """The rule or function that said so."""
     op: Mention | None
+    """The op that it was said of, with its `id`, its `name` and a `step` that holds it."""
     obstacle: Mention | None
     """The op that stood in the way, or that settled the matter."""
 
@@ -45,10 +51,13 @@ class Answer:
 
     question: str
     happened: bool | None
+    """False also if only part of the op got it. None if no pass recorded a decision."""
     summary: str
+    """One sentence."""
     step: int | None
     """Where it happened, if it did."""
     reasons: list[Grounds]
+    """Up to eight different ones, in the order of the passes."""
 
     def __repr__(self) -> str:
         return "\n".join([self.summary, *map(str, self.reasons)])

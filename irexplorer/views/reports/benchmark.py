@@ -26,7 +26,9 @@ class Benchmark(Timing):
     """The times of a function's calls; and, where they can be had, its kernels and its device's limits."""
 
     profile: Profile | None = None
+    """The timed call behind the table of kernels."""
     roof: Roof | None = None
+    """The device's limits: `gigaflops_per_second` and `gigabytes_per_second`."""
     remarks: tuple[str, ...] = ()
     is_brief: bool = False
 
@@ -37,10 +39,12 @@ class Benchmark(Timing):
 
     @property
     def gigabytes_per_second(self) -> float | None:
+        """Of the median call."""
         return self._work.gigabytes_per_second
 
     @property
     def share_of_peak(self) -> float | None:
+        """The median call's rate of arithmetic, as a share of the device's peak."""
         rate = self.gigaflops_per_second
         return None if rate is None or not self.roof else rate / self.roof.gigaflops_per_second
 
