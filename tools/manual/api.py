@@ -54,8 +54,8 @@ RESULTS = [
         "Benchmark",
         "`%ibench`",
         "views.reports.benchmark:Benchmark",
-        "seconds median middle_half gigaflops_per_second gigabytes_per_second share_of_peak "
-        "roof profile warning",
+        """seconds median middle_half gigaflops_per_second gigabytes_per_second share_of_peak
+        roof profile warning""",
     ),
     ("Sighting", "`trace.search`", "trace.sightings:Sighting", "appears vanishes"),
     ("Answer", "`trace.why(op)[question]`", "trace.why.answers:Answer", "happened summary step reasons"),
