@@ -110,7 +110,7 @@ $(NODE_MODULES): extension/package-lock.json | $(BIN)/pip
 	@$(NEED_NPM)
 	npm --prefix extension ci
 
-$(BUNDLE): $(NODE_MODULES) $(wildcard extension/*.mjs) irexplorer/views/tokens.css $(wildcard extension/src/*.* extension/src/*/*.*)
+$(BUNDLE): $(NODE_MODULES) $(wildcard extension/*.mjs) irexplorer/views/tokens.css $(shell find extension/src -type f)
 	npm --prefix extension run build
 
 # After pip, which installs whichever build it finds, however old.
