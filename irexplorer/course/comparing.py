@@ -95,4 +95,5 @@ def _difference(yours: NDArray[Any], right: NDArray[Any], tolerance: float) -> s
 
 
 def shown(array: NDArray[Any]) -> str:
-    return np.array2string(array, 90, precision=4, threshold=_MOST_ELEMENTS_SHOWN, edgeitems=2)
+    text = np.array2string(array, 90, precision=4, threshold=_MOST_ELEMENTS_SHOWN, edgeitems=2)
+    return "\n".join(line for line in text.splitlines() if line)

@@ -75,7 +75,7 @@ def subtract_self(answer: object) -> str:
 @exercise
 def merge_transposes(answer: object) -> str:
     cube, box = np.empty((2, 2, 2), np.int32), np.empty((2, 3, 4), np.int32)
-    follow = "Axis `i` of the result is axis `outer[i]` of the middle tensor. Which axis of `x` is that?"
+    follow = "Axis `i` of the result is axis `op.permutation[i]` of the middle tensor. Which of `x` is that?"
 
     def twice(inner: tuple[int, ...], outer: tuple[int, ...], x: NDArray[Any]) -> _Case:
         formula = f"x.transpose{inner}.transpose{outer}"

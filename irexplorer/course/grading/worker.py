@@ -7,6 +7,8 @@ is bound to an exercise's name, so it does not matter what has become of the les
 import json
 import os
 import sys
+import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
@@ -62,11 +64,23 @@ class _Worker:
 
 def main(task_file: str, log_file: str) -> None:
     task = json.loads(Path(task_file).read_text("utf-8"))
+    threading.Thread(target=_leave_with, args=(psutil.Process().parent(),), daemon=True).start()
     with Path(log_file).open("w", encoding="utf-8") as log:
         _Worker(task["exercises"], log).run(task["cells"])
-        for child in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error):
-                child.kill()
+    _leave()
+
+
+def _leave_with(grader: psutil.Process | None) -> None:
+    """A grader that is killed can no longer end a cell that hangs."""
+    while grader is not None and grader.is_running():
+        time.sleep(1)
+    _leave()
+
+
+def _leave() -> None:
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
     os._exit(0)  # A plain exit would wait for the threads that the cells have started.
 
 

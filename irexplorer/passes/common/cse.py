@@ -58,7 +58,7 @@ def _visit(op: Op, known: dict[Hashable, Op]) -> None:
 
 
 def _merge_or_remember(op: Op, known: dict[Hashable, Op]) -> Hashable | None:
-    """Reuse the result of an identical op."""
+    """Gives the key under which the op is now known, if it is the first of its kind."""
     if op.regions:
         _visit(op, known)
     if not op.results or not (op.regions or is_pure(op)):
@@ -74,10 +74,15 @@ def _merge_or_remember(op: Op, known: dict[Hashable, Op]) -> Hashable | None:
             earlier = known.setdefault(key, op)
     if earlier is op:
         return key
-    with rewriting(_merge_or_remember, op):
-        earlier.derives_from(op)
-        op.replace_with(earlier.results)
+    with rewriting(reuse_identical, op):
+        reuse_identical(op, earlier)
     return None
+
+
+def reuse_identical(op: Op, earlier: Op) -> None:
+    """Reuse the result of an identical op."""
+    earlier.derives_from(op)
+    op.replace_with(earlier.results)
 
 
 def _gather_constants(region: Region) -> None:
