@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from irexplorer.dialects.scf.ops import Yield, scf
+from irexplorer.dialects.scf.base import Yield, scf
 from irexplorer.ir import Body, Builder, Op, Parser, Printer, RegionEffects, Results, check_types
 from irexplorer.ir.types import format_result_types
 from irexplorer.rewrite import Declined, Outcome, canonical

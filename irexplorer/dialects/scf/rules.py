@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from irexplorer.dialects import arith, tensor
 from irexplorer.dialects.interfaces import Index
-from irexplorer.dialects.scf.ops import Choice, For, Forall, If, IndexSwitch, While
+from irexplorer.dialects.scf.branches import Choice, If, IndexSwitch
+from irexplorer.dialects.scf.loops import For, Forall, While
 from irexplorer.ir import Block, Builder, Op, Value
 from irexplorer.rewrite import Declined, Outcome, canonical
 

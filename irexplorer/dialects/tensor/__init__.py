@@ -1,6 +1,7 @@
 """`tensor`: making, slicing and reshaping immutable arrays. Computing on them is the job of `linalg`."""
 
 from irexplorer.dialects.tensor import rules
+from irexplorer.dialects.tensor.base import Cast, Dim, inherited_size, root_destination, size_of
 from irexplorer.dialects.tensor.builders import (
     cast,
     collapse,
@@ -15,30 +16,16 @@ from irexplorer.dialects.tensor.builders import (
     sizes_of,
 )
 from irexplorer.dialects.tensor.conversions import Bitcast, Gather
-from irexplorer.dialects.tensor.ops import (
-    Cast,
-    CollapseShape,
-    Concat,
-    Dim,
-    Empty,
-    ExpandShape,
+from irexplorer.dialects.tensor.making import Concat, Empty, FromElements, Generate, Pad, Splat, Yield
+from irexplorer.dialects.tensor.parts import (
     Extract,
     ExtractSlice,
-    FromElements,
-    Generate,
     Insert,
     InsertSlice,
-    Pad,
     ParallelInsertSlice,
-    Reshape,
-    ReshapeTo,
-    Splat,
-    Yield,
     check_indices,
-    inherited_size,
-    root_destination,
-    size_of,
 )
+from irexplorer.dialects.tensor.reshapes import CollapseShape, ExpandShape, Reshape, ReshapeTo
 
 __all__ = [
     "Bitcast",

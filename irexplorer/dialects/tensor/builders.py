@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from irexplorer.dialects.arith import as_value
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import Groups, Slice, dynamic_part, static_part
-from irexplorer.dialects.tensor import ops
+from irexplorer.dialects.tensor.base import Cast, size_of
+from irexplorer.dialects.tensor.making import Empty, Pad, Yield
+from irexplorer.dialects.tensor.parts import ExtractSlice, InsertSlice
+from irexplorer.dialects.tensor.reshapes import CollapseShape, ExpandShape
 from irexplorer.ir import DYNAMIC, Block, Builder, ScalarType, TensorType, Value, index
 from irexplorer.ir.types import static_product
 
@@ -13,45 +16,41 @@ from irexplorer.ir.types import static_product
 def sizes_of(build: Builder, value: Value) -> list[Index]:
     """A value for each `?`, even if its size is known, so that a tensor of these sizes has the same type."""
     return [
-        as_value(build, ops.size_of(build, value, axis)) if size == DYNAMIC else size
+        as_value(build, size_of(build, value, axis)) if size == DYNAMIC else size
         for axis, size in enumerate(value.type.shape)
     ]
 
 
 def empty(build: Builder, sizes: Sequence[Index], element: ScalarType) -> Value:
-    return build(ops.Empty(dynamic_part(sizes), TensorType(static_part(sizes), element)))
+    return build(Empty(dynamic_part(sizes), TensorType(static_part(sizes), element)))
 
 
 def cast(build: Builder, value: Value, type_: TensorType) -> Value:
-    return value if value.type is type_ else build(ops.Cast(value, type_))
+    return value if value.type is type_ else build(Cast(value, type_))
 
 
 def extract_slice(build: Builder, source: Value, slice_: Slice, kept: Sequence[int] | None = None) -> Value:
     """`kept` lists the axes that the result has; the others must have size 1."""
     sizes = slice_.sizes if kept is None else [slice_.sizes[axis] for axis in kept]
-    return build(
-        ops.ExtractSlice(source, result=source.type.with_shape(static_part(sizes)), **slice_.fields())
-    )
+    return build(ExtractSlice(source, result=source.type.with_shape(static_part(sizes)), **slice_.fields()))
 
 
 def insert_slice(build: Builder, source: Value, dest: Value, slice_: Slice) -> Value:
     """An inserted tensor must know the same sizes as its slice, so it may be cast."""
     if source.type.rank == len(slice_.sizes):
         source = cast(build, source, source.type.with_shape(static_part(slice_.sizes)))
-    return build(ops.InsertSlice(source, dest, **slice_.fields()))
+    return build(InsertSlice(source, dest, **slice_.fields()))
 
 
 def collapse(build: Builder, source: Value, groups: Groups) -> Value:
-    return source if len(groups) == source.type.rank else build(ops.CollapseShape(source, groups))
+    return source if len(groups) == source.type.rank else build(CollapseShape(source, groups))
 
 
 def expand(build: Builder, source: Value, groups: Groups, sizes: Sequence[Index]) -> Value:
     if len(sizes) == source.type.rank:
         return source
     return build(
-        ops.ExpandShape(
-            source, groups, output_shape=dynamic_part(sizes), static_output_shape=static_part(sizes)
-        )
+        ExpandShape(source, groups, output_shape=dynamic_part(sizes), static_output_shape=static_part(sizes))
     )
 
 
@@ -65,9 +64,9 @@ def reshape(build: Builder, source: Value, sizes: Sequence[Index]) -> Value:
 
 def pad(build: Builder, source: Value, low: Sequence[Index], high: Sequence[Index], scalar: Value) -> Value:
     body = Block([index] * source.type.rank)
-    build.inside(body).add(ops.Yield([scalar]))
+    build.inside(body).add(Yield([scalar]))
     return build(
-        ops.Pad(source, dynamic_part(low), dynamic_part(high), static_part(low), static_part(high), body)
+        Pad(source, dynamic_part(low), dynamic_part(high), static_part(low), static_part(high), body)
     )
 
 

@@ -1,7 +1,7 @@
 """Ops of `tensor` that stand for a loop nest, although they compute nothing."""
 
 from irexplorer.dialects.scalar_ops import INTEGERS
-from irexplorer.dialects.tensor.ops import tensor
+from irexplorer.dialects.tensor.base import tensor
 from irexplorer.ir import Attr, Flag, FloatType, IntegerType, MayTrap, Op, Operand, Pure, Result, TensorType
 from irexplorer.ir.types import shapes_may_agree
 

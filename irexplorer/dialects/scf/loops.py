@@ -1,4 +1,4 @@
-"""The ops of `scf`. A loop passes values from trip to trip through its block's arguments."""
+"""The loops of `scf`. A loop passes values from trip to trip through its block's arguments."""
 
 from __future__ import annotations
 
@@ -6,17 +6,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from irexplorer.dialects import arith, tensor
-from irexplorer.dialects.interfaces import DestinationStyle, Index, NeverStored, Shaped, Yielding
+from irexplorer.dialects.interfaces import DestinationStyle, Index, NeverStored, Shaped
+from irexplorer.dialects.scf.base import Yield, check_yield, format_arrow, scf
 from irexplorer.dialects.slices import check_mixed, dynamic_part, format_mixed, mix, parse_index, static_part
 from irexplorer.ir import (
     DYNAMIC,
     Argument,
     Attr,
     Block,
-    Bodies,
     Body,
     Builder,
-    Dialect,
     IndexType,
     IntegerType,
     NoTerminator,
@@ -26,7 +25,6 @@ from irexplorer.ir import (
     Parser,
     Printer,
     Pure,
-    Region,
     RegionEffects,
     Results,
     TensorType,
@@ -40,30 +38,6 @@ from irexplorer.ir import (
     single_block,
 )
 from irexplorer.ir.types import format_types
-
-scf = Dialect("scf")
-
-
-@scf.op("yield")
-class Yield(Yielding):
-    """Hand values to the next trip of a loop, or out as the results of the op around it."""
-
-
-@scf.op("condition", traits=[Terminator, Pure])
-class Condition(Op):
-    """Run the loop's body with these values if the condition holds; otherwise end the loop with them."""
-
-    condition: Operand
-    values: Operands
-    syntax = "($condition) attr-dict{? $values : type($values)?}"
-
-    def verify(self) -> None:
-        check_types(self, [self.condition], [i1], "the condition")
-
-
-def _check_yield(op: Op, region: Region, expected: Sequence[Value]) -> None:
-    terminator = single_block(op, region, Yield).terminator
-    check_types(terminator, terminator.operands, expected, "the yielded values")
 
 
 def _parse_bindings(parser: Parser) -> tuple[list[Argument], list[Value]]:
@@ -95,10 +69,6 @@ def _parse_carried(parser: Parser, keyword: str) -> tuple[list[Argument], list[V
 
 def _format_bindings(out: Printer, arguments: Sequence[Value], inits: Sequence[Value]) -> str:
     return f"({', '.join(f'{out.value(a)} = {out.value(b)}' for a, b in zip(arguments, inits, strict=True))})"
-
-
-def _format_arrow(op: Op) -> str:
-    return f" -> ({format_types(op.result_types)})" if op.results else ""
 
 
 class Loop(DestinationStyle, Shaped):
@@ -150,7 +120,7 @@ class For(Loop):
         return "k" if argument.index == 0 else None
 
     def verify(self) -> None:
-        _check_yield(self, self.body, self.inits)
+        check_yield(self, self.body, self.inits)
         check_types(self, self.results, self.inits, "the results")
         check_types(self, [self.upper, self.step], [self.lower] * 2, "the upper bound and the step")
         check_types(self, self.body.arguments, [self.lower, *self.inits], "the body's arguments")
@@ -173,7 +143,7 @@ class For(Loop):
         induction, lower, upper, step = map(out.value, (self.induction, *self.operands[:3]))
         out.write(f" {induction} = {lower} to {upper} step {step}")
         if self.inits:
-            out.write(" iter_args", _format_bindings(out, self.carried, self.inits), _format_arrow(self))
+            out.write(" iter_args", _format_bindings(out, self.carried, self.inits), format_arrow(self))
         out.write(" " if self.lower.type is index else f" : {self.lower.type} ")
         out.region(self.body, arguments=False, empty_terminator=False)
         out.attr_dict(self)
@@ -289,10 +259,22 @@ class Forall(Loop):
         out.write(f" ({out.values(self.inductions)}) ")
         out.write(f"in ({uppers})" if counts_from_zero else f"= ({lowers}) to ({uppers}) step ({steps})")
         if self.inits:
-            out.write(" shared_outs", _format_bindings(out, self.carried, self.inits), _format_arrow(self))
+            out.write(" shared_outs", _format_bindings(out, self.carried, self.inits), format_arrow(self))
         out.write(" ")
         out.region(self.body, arguments=False, empty_terminator=bool(self.inserts))
         out.attr_dict(self, ["staticLowerBound", "staticUpperBound", "staticStep"])
+
+
+@scf.op("condition", traits=[Terminator, Pure])
+class Condition(Op):
+    """Run the loop's body with these values if the condition holds; otherwise end the loop with them."""
+
+    condition: Operand
+    values: Operands
+    syntax = "($condition) attr-dict{? $values : type($values)?}"
+
+    def verify(self) -> None:
+        check_types(self, [self.condition], [i1], "the condition")
 
 
 @scf.op("while", traits=[RegionEffects, NeverStored])
@@ -330,7 +312,7 @@ class While(DestinationStyle, Shaped):
 
     def verify(self) -> None:
         single_block(self, self.before, Condition)
-        _check_yield(self, self.after, self.inits)
+        check_yield(self, self.after, self.inits)
         check_types(self, self.before.arguments, self.inits, "the first region's arguments")
         check_types(self.condition, self.condition.values, self.results, "the values passed on")
         check_types(self, self.after.arguments, self.results, "the second region's arguments")
@@ -355,95 +337,3 @@ class While(DestinationStyle, Shaped):
         out.write(" do ")
         out.region(self.after)
         out.attr_dict(self, keyword=True)
-
-
-class Choice(DestinationStyle):
-    """Runs one of its regions, and gives what that yields."""
-
-    traits = frozenset({RegionEffects, NeverStored})
-
-    def yielded(self, result: Value) -> list[Value]:
-        """What each region gives for a result."""
-        return [region.entry.terminator.operands[result.index] for region in self.regions]
-
-    def destination(self, result: Value) -> Value:
-        return tensor.root_destination(self.yielded(result)[0], self.regions[0].entry)
-
-    def updates_destination(self, result: Value) -> bool:
-        pairs = zip(self.yielded(result), self.regions, strict=True)
-        roots = {tensor.root_destination(value, region.entry) for value, region in pairs}
-        return len(roots) == 1 and not self.contains(roots.pop())
-
-    def verify(self) -> None:
-        for region in self.regions:
-            if region.blocks or self.results or region is self.regions[0]:
-                _check_yield(self, region, self.results)
-                check_types(self, region.arguments, [], "a branch's arguments")
-
-
-@scf.op("if")
-class If(Choice):
-    """Run the first region if the condition holds, and the second, if there is one, otherwise."""
-
-    condition: Operand
-    then: Body
-    otherwise: Body
-    outputs: Results
-
-    def verify(self) -> None:
-        check_types(self, [self.condition], [i1], "the condition")
-        super().verify()
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Op:
-        condition = parser.check_type(parser.operand(), i1)
-        types = parser.result_types() if parser.accept("->") else []
-        then = parser.region(terminator=Yield)
-        otherwise = parser.region(terminator=Yield) if parser.accept("else") else []
-        return cls(condition, then, otherwise, types, attributes=parser.attr_dict())
-
-    def print(self, out: Printer) -> None:
-        out.write(" ", out.value(self.condition), _format_arrow(self), " ")
-        out.region(self.then, empty_terminator=False)
-        if self.otherwise.blocks:
-            out.write(" else ")
-            out.region(self.otherwise, empty_terminator=False)
-        out.attr_dict(self)
-
-
-@scf.op("index_switch")
-class IndexSwitch(Choice):
-    """Run the region whose case equals the index, or else the default one."""
-
-    selector: Operand[IndexType]
-    cases: Attr[tuple[int, ...]]
-    default: Body
-    branches: Bodies
-    outputs: Results
-
-    def verify(self) -> None:
-        if len(set(self.cases)) != len(self.branches) or not all(region.blocks for region in self.regions):
-            raise self.error("each case needs a number of its own and a region")
-        super().verify()
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Op:
-        selector, attributes = parser.operand(), parser.attr_dict()
-        types = parser.types() if parser.accept("->") else []
-        cases, branches = [], []
-        while parser.accept("case"):
-            cases.append(parser.integer())
-            branches.append(parser.region(terminator=Yield))
-        parser.expect("default")
-        return cls(selector, cases, parser.region(terminator=Yield), branches, types, attributes=attributes)
-
-    def print(self, out: Printer) -> None:
-        out.write(" ", out.value(self.selector))
-        out.attr_dict(self, ["cases"])
-        out.write(f" -> {format_types(self.result_types)}" if self.results else "")
-        for label, region in zip(
-            [*map("case {}".format, self.cases), "default"], [*self.branches, self.default], strict=True
-        ):
-            out.newline()
-            out.write(label, " ")
-            out.region(region, empty_terminator=False)
