@@ -10,7 +10,8 @@ from functools import partial, reduce
 from irexplorer.backends.llvm.arithmetic import add, multiply
 from irexplorer.backends.llvm.control import loop_nest
 from irexplorer.backends.llvm.emitter import Emitter, emits, llvm_type
-from irexplorer.dialects import arith, memref
+from irexplorer.backends.strides import asked_axis, back_to_back, collapsed, expanded
+from irexplorer.dialects import memref
 from irexplorer.dialects.slices import mix
 from irexplorer.ir import DYNAMIC, MemRefType, ScalarType, Type, Value, element_type, i1, i8, like
 from irexplorer.runtime import Status
@@ -31,7 +32,7 @@ class View:
     @staticmethod
     def dense(out: Emitter, pointer: str, type_: MemRefType, dynamic_sizes: Sequence[Value]) -> View:
         sizes = out.all(mix(type_.shape, dynamic_sizes))
-        return View(pointer, type_.element, sizes, _running_products(out, sizes, "1"))
+        return View(pointer, type_.element, sizes, back_to_back(partial(multiply, out), sizes, "1"))
 
     def address(self, out: Emitter, indices: Sequence[str]) -> str:
         offset = reduce(partial(add, out), map(partial(multiply, out), indices, self.strides), "0")
@@ -49,14 +50,6 @@ def checked_address(out: Emitter, base: Value, indices: Sequence[Value], extents
             for end in dict.fromkeys([index, add(out, index, str(extent - 1))]):
                 out.fail_unless(out.let(f"icmp ult i64 {end}, {size}"), Status.OUT_OF_RANGE)
     return str(view.address(out, out.all(indices)))
-
-
-def _running_products(out: Emitter, sizes: Sequence[str], innermost: str) -> list[str]:
-    """The strides of axes that lie back to back."""
-    strides = [innermost] if sizes else []
-    for size in reversed(sizes[1:]):
-        strides.insert(0, multiply(out, size, strides[0]))
-    return strides
 
 
 def _stored_type(type_: Type) -> str:
@@ -142,12 +135,7 @@ def deallocate(op: memref.Dealloc, out: Emitter) -> None:
 
 @emits
 def size(op: memref.Dim, out: Emitter) -> str:
-    axis = arith.constant_int(op.axis)
-    if axis is None:
-        raise op.error("inside a kernel, the axis whose size is asked for must be a constant")
-    if not 0 <= axis < op.source.type.rank:
-        raise op.error(f"{op.source.type} has no axis {axis}")
-    return str(out[op.source].sizes[axis])
+    return str(out[op.source].sizes[asked_axis(op)])
 
 
 @emits
@@ -166,15 +154,12 @@ def subview(op: memref.SubView, out: Emitter) -> View:
 @emits
 def expand(op: memref.ExpandShape, out: Emitter) -> View:
     whole, sizes = out[op.source], out.all(op.shape)
-    strides = []
-    for group, stride in zip(op.reassociation, whole.strides, strict=True):
-        strides += _running_products(out, [sizes[axis] for axis in group], stride)
+    strides = expanded(op, partial(multiply, out), sizes, whole.strides)
     return View(whole.pointer, whole.element, sizes, strides or ["1"] * len(sizes))
 
 
 @emits
 def collapse(op: memref.CollapseShape, out: Emitter) -> View:
-    whole, groups = out[op.source], op.reassociation
-    sizes = [reduce(partial(multiply, out), (whole.sizes[axis] for axis in group)) for group in groups]
-    strides = [whole.strides[memref.innermost_axis(op.source.type.shape, group)] for group in groups]
+    whole = out[op.source]
+    sizes, strides = collapsed(op, partial(multiply, out), whole.sizes, whole.strides)
     return View(whole.pointer, whole.element, sizes, strides)

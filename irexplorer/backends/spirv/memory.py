@@ -16,7 +16,8 @@ from irexplorer.backends.spirv.indices import add, displace, multiply
 from irexplorer.backends.spirv.module import Id
 from irexplorer.backends.spirv.shader import Shader
 from irexplorer.backends.spirv.storage import Array, Storage
-from irexplorer.dialects import arith, gpu, memref, vector
+from irexplorer.backends.strides import asked_axis, back_to_back, collapsed, expanded
+from irexplorer.dialects import gpu, memref, vector
 from irexplorer.ir import Value
 from irexplorer.runtime import Status
 
@@ -32,18 +33,10 @@ class View:
 
     @staticmethod
     def dense(out: Shader, storage: Storage, offset: Id, sizes: Sequence[Id]) -> View:
-        return View(storage, offset, sizes, _running_products(out, sizes, out[1]))
+        return View(storage, offset, sizes, back_to_back(partial(multiply, out), sizes, out[1]))
 
     def offset_of(self, out: Shader, indices: Sequence[Id]) -> Id:
         return reduce(partial(add, out), map(partial(multiply, out), indices, self.strides), self.offset)
-
-
-def _running_products(out: Shader, sizes: Sequence[Id], innermost: Id) -> list[Id]:
-    """The strides of axes that lie back to back."""
-    strides = [innermost] if sizes else []
-    for size in reversed(sizes[1:]):
-        strides.insert(0, multiply(out, size, strides[0]))
-    return strides
 
 
 def checked(
@@ -139,12 +132,7 @@ def deallocate(op: memref.Dealloc, out: Shader) -> None:
 
 @emit.register
 def size(op: memref.Dim, out: Shader) -> Any:
-    axis = arith.constant_int(op.axis)
-    if axis is None:
-        raise op.error("inside a kernel, the axis whose size is asked for must be a constant")
-    if not 0 <= axis < op.source.type.rank:
-        raise op.error(f"{op.source.type} has no axis {axis}")
-    return out[op.source].sizes[axis]
+    return out[op.source].sizes[asked_axis(op)]
 
 
 @emit.register
@@ -163,15 +151,12 @@ def subview(op: memref.SubView, out: Shader) -> View:
 @emit.register
 def expand(op: memref.ExpandShape, out: Shader) -> View:
     whole, sizes = out[op.source], out.all(op.shape)
-    strides = []
-    for group, stride in zip(op.reassociation, whole.strides, strict=True):
-        strides += _running_products(out, [sizes[axis] for axis in group], stride)
+    strides = expanded(op, partial(multiply, out), sizes, whole.strides)
     return View(whole.storage, whole.offset, sizes, strides or [out[1]] * len(sizes))
 
 
 @emit.register
 def collapse(op: memref.CollapseShape, out: Shader) -> View:
-    whole, groups = out[op.source], op.reassociation
-    sizes = [reduce(partial(multiply, out), (whole.sizes[axis] for axis in group)) for group in groups]
-    strides = [whole.strides[memref.innermost_axis(op.source.type.shape, group)] for group in groups]
+    whole = out[op.source]
+    sizes, strides = collapsed(op, partial(multiply, out), whole.sizes, whole.strides)
     return View(whole.storage, whole.offset, sizes, strides)
