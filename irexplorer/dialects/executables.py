@@ -28,21 +28,25 @@ from irexplorer.ir import (
 )
 
 
-def _parse_workgroups(parser: Parser) -> Sequence[Any]:
-    if not parser.accept("workgroups"):
-        return [[]]
-    arguments = parser.enclosed("()", parser.argument)
-    parser.expect("->", "(", "index", ",", "index", ",", "index", ")")
-    return [parser.region(arguments)]
+def count_directive(keyword: str) -> None:
+    """Declare `custom<keyword>`: an optional region that gives the number of workgroups along three axes."""
+
+    def parse(parser: Parser) -> Sequence[Any]:
+        if not parser.accept(keyword):
+            return [[]]
+        arguments = parser.enclosed("()", parser.argument)
+        parser.expect("->", "(", "index", ",", "index", ",", "index", ")")
+        return [parser.region(arguments)]
+
+    def write(out: Printer, region: Region) -> None:
+        if region.blocks:
+            out.write(f" {keyword}({out.arguments(region.arguments)}) -> (index, index, index) ")
+            out.region(region, arguments=False)
+
+    directive(keyword, parse, write)
 
 
-def _print_workgroups(out: Printer, region: Region) -> None:
-    if region.blocks:
-        out.write(f" workgroups({out.arguments(region.arguments)}) -> (index, index, index) ")
-        out.region(region, arguments=False)
-
-
-directive("workgroups", _parse_workgroups, _print_workgroups)
+count_directive("workgroups")
 
 
 class ExportLike(VisibleSymbol):

@@ -8,6 +8,7 @@ from irexplorer.dialects import arith
 from irexplorer.dialects.interfaces import Index
 from irexplorer.dialects.slices import (
     SLICE_SYNTAX,
+    Expanding,
     Groups,
     Slice,
     Sliced,
@@ -15,7 +16,6 @@ from irexplorer.dialects.slices import (
     check_mixed,
     dynamic_part,
     kept_axes,
-    mix,
     static_part,
 )
 from irexplorer.dialects.tensor import check_indices
@@ -194,24 +194,8 @@ class CollapseShape(View):
 
 
 @memref.op("expand_shape")
-class ExpandShape(View):
+class ExpandShape(Expanding, View):
     """Split each axis into a group of axes."""
-
-    reassociation: Attr[Groups]
-    output_shape: Operands[IndexType]
-    static_output_shape: Attr[tuple[int, ...]]
-    syntax = (
-        "$source $reassociation output_shape [custom<mixed>($output_shape, $static_output_shape)]"
-        " : type($source) into type($result)"
-    )
-
-    @property
-    def shape(self) -> tuple[Index, ...]:
-        return mix(self.static_output_shape, self.output_shape)
-
-    def verify(self) -> None:
-        check_mixed(self, self.static_output_shape, self.output_shape, "size")
-        check_groups(self, self.result.type, self.source.type, self.reassociation)
 
 
 def subview(build: Builder, source: Value, slice_: Slice, kept: Sequence[int] | None = None) -> Value:

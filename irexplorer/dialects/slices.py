@@ -161,3 +161,23 @@ def check_groups(op: Op, expanded: ShapedType, collapsed: ShapedType, groups: Gr
         or expanded.element is not collapsed.element
     ):
         raise op.error(f"{expanded} and {collapsed} do not hold the same elements in these groups")
+
+
+class Expanding(Op):
+    """An op that splits the axes of its first operand. List it first among the bases, like `Sliced`."""
+
+    reassociation: Attr[Groups]
+    output_shape: Operands[IndexType]
+    static_output_shape: Attr[tuple[int, ...]]
+    syntax = (
+        "$source $reassociation output_shape [custom<mixed>($output_shape, $static_output_shape)]"
+        " : type($source) into type($result)"
+    )
+
+    @property
+    def shape(self) -> tuple[Index, ...]:
+        return mix(self.static_output_shape, self.output_shape)
+
+    def verify(self) -> None:
+        check_mixed(self, self.static_output_shape, self.output_shape, "size")
+        check_groups(self, self.result.type, self.operands[0].type, self.reassociation)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
+from irexplorer.dialects.executables import count_directive
 from irexplorer.dialects.hal.attributes import ExecutableTarget, PipelineLayout
 from irexplorer.dialects.hal.types import DEVICE, hal
 from irexplorer.dialects.interfaces import FunctionLike
@@ -19,9 +19,7 @@ from irexplorer.ir import (
     Op,
     Operands,
     Parser,
-    Printer,
     Pure,
-    Region,
     SymbolTable,
     Terminator,
     VisibleSymbol,
@@ -44,27 +42,13 @@ class Return(Op):
     syntax = " attr-dict{? $values : type($values)?}"
 
 
-def _parse_count(parser: Parser) -> Sequence[Any]:
-    if not parser.accept("count"):
-        return [[]]
-    arguments = parser.enclosed("()", parser.argument)
-    parser.expect("->", "(", "index", ",", "index", ",", "index", ")")
-    return [parser.region(arguments)]
-
-
-def _print_count(out: Printer, count: Region) -> None:
-    if count.blocks:
-        out.write(f" count({out.arguments(count.arguments)}) -> (index, index, index) ")
-        out.region(count, arguments=False)
-
-
 def _parse_target(parser: Parser) -> Sequence[ExecutableTarget]:
     if parser.peek("<"):
         return [ExecutableTarget.parse(parser)]
     return [parser.checked(parser.attribute, ExecutableTarget, "a #hal.executable.target")]
 
 
-directive("count", _parse_count, _print_count)
+count_directive("count")
 directive("executable_target", _parse_target, lambda out, target: out.write(out.attribute(target)))
 
 

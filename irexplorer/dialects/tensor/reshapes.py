@@ -7,17 +7,15 @@ import math
 from irexplorer.dialects import affine
 from irexplorer.dialects.interfaces import Index, NeverStored, Shaped
 from irexplorer.dialects.scalar_ops import INTEGERS
-from irexplorer.dialects.slices import Groups, check_groups, check_mixed, collapsed_shape, mix
+from irexplorer.dialects.slices import Expanding, Groups, check_groups, collapsed_shape
 from irexplorer.dialects.tensor.base import size_of, tensor
 from irexplorer.ir import (
     Attr,
     Builder,
     DenseElements,
-    IndexType,
     MayTrap,
     Op,
     Operand,
-    Operands,
     Pure,
     Result,
     TensorType,
@@ -69,26 +67,11 @@ class CollapseShape(Reshape):
 
 
 @tensor.op("expand_shape")
-class ExpandShape(Reshape):
+class ExpandShape(Expanding, Reshape):
     """Split each axis into a group of axes. No data moves."""
-
-    output_shape: Operands[IndexType]
-    static_output_shape: Attr[tuple[int, ...]]
-    syntax = (
-        "$source $reassociation output_shape [custom<mixed>($output_shape, $static_output_shape)]"
-        " : type($source) into type($result)"
-    )
-
-    @property
-    def shape(self) -> tuple[Index, ...]:
-        return mix(self.static_output_shape, self.output_shape)
 
     def infer_type(self) -> Type:
         return self.source.type.with_shape(self.static_output_shape)
-
-    def verify(self) -> None:
-        check_mixed(self, self.static_output_shape, self.output_shape, "size")
-        check_groups(self, self.result.type, self.source.type, self.reassociation)
 
     def result_size(self, build: Builder, result: Value, axis: int) -> Index:
         return self.shape[axis]
