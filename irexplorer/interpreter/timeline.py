@@ -14,8 +14,7 @@ from dataclasses import dataclass
 from irexplorer.interpreter.memory import Access, Allocation, allocation_of
 from irexplorer.interpreter.strided import Array
 from irexplorer.ir import Diagnostic, Op
-from irexplorer.ir.diagnostic import innermost
-from irexplorer.ir.location import FileLocation, Span
+from irexplorer.ir.diagnostic import written_at
 
 
 @dataclass(eq=False)
@@ -165,9 +164,5 @@ def _name(op: Op) -> str:
 
 
 def _describe(op: Op) -> str:
-    match innermost(op.location):
-        case Span() as span:
-            return f"{_name(op)} at {span.source.name}:{span.line}:{span.column}"
-        case FileLocation(file, line, column):
-            return f"{_name(op)} at {file}:{line}:{column}"
-    return _name(op)
+    place = written_at(op.location)
+    return f"{_name(op)} at {place}" if place else _name(op)

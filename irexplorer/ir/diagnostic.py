@@ -61,6 +61,16 @@ def innermost(location: Location) -> Location:
     return location
 
 
+def written_at(location: Location) -> str | None:
+    """The innermost place as `file:line:column`, if there is one."""
+    match innermost(location):
+        case Span() as span:
+            return f"{span.source.name}:{span.line}:{span.column}"
+        case FileLocation(file, line, column):
+            return f"{file}:{line}:{column}"
+    return None
+
+
 def _excerpt(span: Span) -> list[str]:
     text = span.source.text
     line_start = text.rfind("\n", 0, span.start) + 1

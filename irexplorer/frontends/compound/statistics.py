@@ -13,6 +13,7 @@ from irexplorer.dialects import stablehlo
 from irexplorer.dialects.stablehlo import Direction
 from irexplorer.frontends.builder import FunctionBuilder
 from irexplorer.frontends.compound.axes import chosen_axes
+from irexplorer.frontends.compound.formulas import widened
 from irexplorer.frontends.sizes import Size
 from irexplorer.ir import Op, Value
 
@@ -27,7 +28,7 @@ def reduce(build: FunctionBuilder, kind: type[Op], x: Value, axes: Axes, *, keep
 
 
 def mean(build: FunctionBuilder, x: Value, axes: Axes, *, keepdims: bool = False) -> Value:
-    total = reduce(build, stablehlo.Add, _widened(build, x), axes, keepdims=keepdims)
+    total = reduce(build, stablehlo.Add, widened(build, x), axes, keepdims=keepdims)
     return build.cast(build.divide(total, _count(build, x, axes)), x.type.element)
 
 
@@ -35,7 +36,7 @@ def variance(
     build: FunctionBuilder, x: Value, axes: Axes, *, correction: float = 0, keepdims: bool = False
 ) -> Value:
     """The mean comes first, since the mean of the squares less the square of the mean would lose digits."""
-    wide = _widened(build, x)
+    wide = widened(build, x)
     deviations = build.subtract(wide, mean(build, wide, axes, keepdims=True))
     total = reduce(build, stablehlo.Add, _squared_size(build, deviations), axes, keepdims=keepdims)
     count = _count(build, x, axes)
@@ -53,7 +54,7 @@ def norm(build: FunctionBuilder, x: Value, order: float, axes: Axes, *, keepdims
     def combined(kind: type[Op], terms: Value) -> Value:
         return reduce(build, kind, terms, axes, keepdims=keepdims)
 
-    wide = _widened(build, x)
+    wide = widened(build, x)
     sizes = build.elementwise(stablehlo.Abs, wide)
     if order == 2:
         length = build.elementwise(stablehlo.Sqrt, combined(stablehlo.Add, _squared_size(build, wide)))
@@ -74,7 +75,7 @@ def norm(build: FunctionBuilder, x: Value, order: float, axes: Axes, *, keepdims
 
 def log_sum_exp(build: FunctionBuilder, x: Value, axes: Axes, *, keepdims: bool = False) -> Value:
     """The largest element is taken out first, so that no exponential overflows."""
-    wide, axes = _widened(build, x), chosen_axes(x, axes)
+    wide, axes = widened(build, x), chosen_axes(x, axes)
     largest = build.reduce(stablehlo.Maximum, wide, axes)
     is_finite = build.elementwise(stablehlo.IsFinite, largest)
     shift = build.select(is_finite, largest, 0)
@@ -86,10 +87,6 @@ def log_sum_exp(build: FunctionBuilder, x: Value, axes: Axes, *, keepdims: bool 
 
 def _count(build: FunctionBuilder, x: Value, axes: Axes) -> Size:
     return math.prod(build.shape(x)[axis] for axis in chosen_axes(x, axes))
-
-
-def _widened(build: FunctionBuilder, x: Value) -> Value:
-    return build.cast(x, ir.f32) if x.type.element in (ir.f16, ir.bf16) else x
 
 
 def _real_element(x: Value) -> ir.ScalarType:

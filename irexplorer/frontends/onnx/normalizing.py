@@ -7,7 +7,7 @@ from typing import Any
 
 from irexplorer.dialects import stablehlo
 from irexplorer.frontends.compound import (
-    activations,
+    formulas,
     indexing,
     normalizing,
     padding,
@@ -43,7 +43,7 @@ def softmax(node: Node, x: Value, *, axis: int | None = None) -> Value:
 @translates("LogSoftmax")
 def log_softmax(node: Node, x: Value, *, axis: int | None = None) -> Term:
     """The greatest element adds exactly 1 to the sum. Keeping that apart saves the digits near 0."""
-    axes, wide = _row_axes(node, axis, x), node.term(activations.widened(node.build, x))
+    axes, wide = _row_axes(node, axis, x), node.term(formulas.widened(node.build, x))
 
     def over_rows(kind: type[Op], terms: Term) -> Term:
         return node.term(statistics.reduce(node.build, kind, terms.value, axes, keepdims=True))
@@ -150,7 +150,7 @@ def local_response_norm(
     node: Node, x: Value, *, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0
 ) -> Term:
     """An even window has its extra channel after the centre."""
-    build, shape, wide = node.build, node.shape(x), node.term(activations.widened(node.build, x))
+    build, shape, wide = node.build, node.shape(x), node.term(formulas.widened(node.build, x))
     node.axis(1, len(shape))
     squares = build.expand_dims((wide * wide).value, [1])
     others = len(shape) - 2

@@ -20,7 +20,7 @@ from irexplorer.rewrite import Declined, op_pass, rewriting
 @op_pass("iree-codegen-reconcile-translation-info", hal.ExecutableExport)
 def distribute_workgroups(export: hal.ExecutableExport) -> None:
     function = export.require_function()
-    loop = next((op for op in function.children() if _is_over_workgroups(op)), None)
+    loop = next((op for op in function.children() if is_over_workgroups(op)), None)
     assert isinstance(loop, scf.Forall | None)
     if loop and (
         other := next((op for op in function.children() if op is not loop and not is_pure(op)), None)
@@ -36,7 +36,7 @@ def distribute_workgroups(export: hal.ExecutableExport) -> None:
             marker.replace_with([marker.operand])
 
 
-def _is_over_workgroups(op: Op) -> bool:
+def is_over_workgroups(op: Op) -> bool:
     return isinstance(op, scf.Forall) and any(isinstance(each, WorkgroupMapping) for each in op.mapping or ())
 
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from irexplorer.analysis.loop_nests import combiner
 from irexplorer.dialects import gpu, linalg, scf
-from irexplorer.dialects.iree_codegen import WorkgroupMapping
 from irexplorer.errors import Error
 from irexplorer.ir import AffineExpr, Op, Value
 from irexplorer.ir.affine import Compound
 from irexplorer.ir.strings import plural
 from irexplorer.passes.codegen.tiles.tiling import ShouldFuse
+from irexplorer.passes.codegen.workgroups import is_over_workgroups
 from irexplorer.passes.transform.effects import require
 from irexplorer.passes.transform.handles import describe
 
@@ -109,10 +109,6 @@ def check_reduction_order(op: linalg.Structured, order: Sequence[int], sizes: Se
             cause="its body is not one sum, product, minimum or maximum, so the order may change the result",
             remedy="keep its reduction loops in their order, and tile all but the last of them by 1",
         )
-
-
-def is_over_workgroups(op: Op) -> bool:
-    return isinstance(op, scf.Forall) and any(isinstance(each, WorkgroupMapping) for each in op.mapping or ())
 
 
 def check_workgroups(function: Op) -> None:

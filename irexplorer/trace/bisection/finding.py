@@ -9,8 +9,7 @@ from typing import Any, Final
 
 from irexplorer.errors import Error
 from irexplorer.ir import Location, Module, Span
-from irexplorer.ir.diagnostic import innermost
-from irexplorer.ir.location import FileLocation
+from irexplorer.ir.diagnostic import innermost, written_at
 from irexplorer.ir.origin import layer_name
 from irexplorer.ir.strings import plural
 from irexplorer.trace.bisection.experiments import Kind
@@ -64,12 +63,7 @@ class Finding(Step):
     @property
     def source(self) -> str | None:
         """Where the op was written, as `file:line:column`."""
-        match innermost(self.location):
-            case Span() as span:
-                return f"{span.source.name}:{span.line}:{span.column}"
-            case FileLocation(file, line, column):
-                return f"{file}:{line}:{column}"
-        return None
+        return written_at(self.location)
 
     @property
     def layer(self) -> str | None:

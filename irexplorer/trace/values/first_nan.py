@@ -17,9 +17,8 @@ from irexplorer.dialects import linalg
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import Error
 from irexplorer.interpreter.strided import Array
-from irexplorer.ir import Module, Op, Span, Value
-from irexplorer.ir.diagnostic import Diagnostic, innermost
-from irexplorer.ir.location import FileLocation
+from irexplorer.ir import Module, Op, Value
+from irexplorer.ir.diagnostic import Diagnostic, written_at
 from irexplorer.ir.origin import layer_name
 from irexplorer.trace.inputs import Inputs
 from irexplorer.trace.snapshot import Snapshot
@@ -171,7 +170,7 @@ class _Search:
         return FirstNaN(
             op.id,
             name,
-            _source(op),
+            written_at(op.location),
             culprit.element,
             operands,
             (*story, *notes),
@@ -227,15 +226,6 @@ def _name(op: Op) -> str:
 
 
 def _described(op: Op) -> str:
-    source, layer = _source(op), layer_name(op.location)
+    source, layer = written_at(op.location), layer_name(op.location)
     name = f"{_name(op)} in {layer}" if layer else _name(op)
     return f"{name} on line {source.split(':')[-2]}" if source else name
-
-
-def _source(op: Op) -> str | None:
-    match innermost(op.location):
-        case Span() as span:
-            return f"{span.source.name}:{span.line}:{span.column}"
-        case FileLocation(file, line, column):
-            return f"{file}:{line}:{column}"
-    return None
