@@ -190,14 +190,6 @@ class Sizing(Body):
                 self._contents[scalar] = (size,)
         return size
 
-    def sizes_from(self, vector: Value) -> list[Size]:
-        if isinstance(vector.constant, ir.DenseElements):
-            return [int(each) for each in vector.constant.array]
-        if vector in self._contents:
-            return list(self.simplified(self._contents[vector]))
-        places = range(self.shape(vector)[0])
-        return [self.size_from(self(stablehlo.Slice(vector, (i,), (i + 1,), (1,)))) for i in places]
-
     # What must hold.
 
     def same_size(self, a: Size, b: Size, what: str) -> Size:

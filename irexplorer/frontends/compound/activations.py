@@ -48,10 +48,6 @@ def elu(x: Formula, alpha: float = 1, scale: float = 1, input_scale: float = 1) 
     return np.where(x > 0, x * scale, np.expm1(x * input_scale) * (alpha * scale))
 
 
-def selu(build: FunctionBuilder, x: Value) -> Value:
-    return elu(build, x, alpha=1.6732632423543772, scale=1.0507009873554805)
-
-
 def celu(build: FunctionBuilder, x: Value, alpha: float = 1) -> Value:
     return elu(build, x, alpha=alpha, input_scale=1 / alpha)
 

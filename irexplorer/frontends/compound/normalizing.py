@@ -16,7 +16,6 @@ from irexplorer.dialects import stablehlo
 from irexplorer.dialects.stablehlo import Direction, other_axes
 from irexplorer.frontends.builder import FunctionBuilder
 from irexplorer.frontends.compound.formulas import along, widened
-from irexplorer.frontends.compound.windows import sum_pool
 from irexplorer.frontends.sizes import Size
 from irexplorer.ir import Value
 
@@ -188,18 +187,6 @@ def batch_norm(
         0 if bias is None else build.cast(bias, wide.type.element), build.multiply(mean, factor)
     )
     return build.cast(_affine(build, wide, factor, shift, [1]), x.type.element)
-
-
-def local_response_norm(
-    build: FunctionBuilder, x: Value, size: int, alpha: float, beta: float, bias: float
-) -> Value:
-    """By the squares in `size` neighbouring channels, of which an even window has more after than before."""
-    wide, others = widened(build, x), x.type.rank - 2
-    squares = build.expand_dims(build.multiply(wide, wide), [1])
-    padding = [((size - 1) // 2, size // 2)] + [(0, 0)] * others
-    sums = build.squeeze(sum_pool(build, squares, [size] + [1] * others, padding=padding), [1])
-    divisor = build.elementwise(stablehlo.Power, build.add_up(build.multiply(sums, alpha / size), bias), beta)
-    return build.cast(build.divide(wide, divisor), x.type.element)
 
 
 def _channel_norm(
