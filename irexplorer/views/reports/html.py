@@ -104,6 +104,7 @@ def _row(row: Row, signs: bool) -> str:
 @cache
 def style_html() -> str:
     sheets = (
-        files("irexplorer.views").joinpath(name).read_text("utf-8") for name in ("tokens.css", "html.css")
+        files("irexplorer.views").joinpath(name).read_text("utf-8")
+        for name in ("tokens.css", "reports/html.css")
     )
     return f"<style>{''.join(sheets)}</style>"

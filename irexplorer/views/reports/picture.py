@@ -33,7 +33,8 @@ def to_svg(graph: Graph) -> str:
     """It is light or dark as the page that shows it is."""
     width, height, markup = _graph(graph)
     sheets = (
-        files("irexplorer.views").joinpath(name).read_text("utf-8") for name in ("tokens.css", "picture.css")
+        files("irexplorer.views").joinpath(name).read_text("utf-8")
+        for name in ("tokens.css", "reports/picture.css")
     )
     style = escape("".join(sheets), quote=False)
     size = f'width="{width + 2 * _PADDING:.0f}" height="{height + 2 * _PADDING:.0f}"'
