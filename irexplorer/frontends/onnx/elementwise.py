@@ -12,7 +12,7 @@ from irexplorer.dialects import chlo, stablehlo
 from irexplorer.dialects.stablehlo import Direction, Kind
 from irexplorer.errors import Error
 from irexplorer.frontends.builder import element_of, splat_of
-from irexplorer.frontends.compound import activations, indexing
+from irexplorer.frontends.compound import activations, formulas, indexing
 from irexplorer.frontends.onnx.files import dtype_of
 from irexplorer.frontends.onnx.node import Node, one_of
 from irexplorer.frontends.onnx.table import translates
@@ -241,7 +241,7 @@ def gelu(node: Node, x: Value, *, approximate: str = "none") -> Value | Term:
     """For a negative `x`, `1 + erf` would lose more digits than ONNX's tests allow."""
     if one_of("approximate", approximate, {"none": False, "tanh": True}):
         return activations.gelu(node.build, x, approximate=True)
-    wide = node.term(activations.widened(node.build, x))
+    wide = node.term(formulas.widened(node.build, x))
     return (wide * 0.5 * (wide * -math.sqrt(0.5)).apply(chlo.Erfc)).cast(x.type.element)
 
 

@@ -13,7 +13,7 @@ from irexplorer.dialects import stablehlo
 from irexplorer.dialects.stablehlo import Kind
 from irexplorer.errors import Error
 from irexplorer.frontends.builder import element_of
-from irexplorer.frontends.compound import activations, padding, scans
+from irexplorer.frontends.compound import formulas, padding, scans
 from irexplorer.frontends.onnx.files import Array, dtype_of
 from irexplorer.frontends.onnx.node import Integers, Item, Node, one_of
 from irexplorer.frontends.onnx.table import translates
@@ -54,7 +54,7 @@ def lengths(node: Node, given: Integers) -> list[Size]:
 @translates("Range")
 def range_(node: Node, start: Value, limit: Value, delta: Value, *, stash_type: int = 1) -> Term:
     build, element = node.build, start.type.element
-    first, last, step = (node.term(activations.widened(build, node.scalar(x))) for x in (start, limit, delta))
+    first, last, step = (node.term(formulas.widened(build, node.scalar(x))) for x in (start, limit, delta))
     build.require(step.differs(0).value, "Range cannot take steps of 0")
     if Kind.of(element) is not Kind.FLOAT and node.is_known(delta) and (stride := node.number(delta, "step")):
         distance = node.size(limit) - node.size(start)

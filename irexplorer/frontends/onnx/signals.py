@@ -5,7 +5,7 @@ from __future__ import annotations
 from irexplorer.dialects import stablehlo
 from irexplorer.dialects.stablehlo import FftKind
 from irexplorer.errors import Error
-from irexplorer.frontends.compound import activations, indexing, padding
+from irexplorer.frontends.compound import formulas, indexing, padding
 from irexplorer.frontends.onnx.node import Node
 from irexplorer.frontends.onnx.slices import cut
 from irexplorer.frontends.onnx.table import translates
@@ -76,7 +76,7 @@ def _fixed(length: Size) -> int:
 
 def _transformed(node: Node, x: Value, length: int, inverse: int, onesided: int) -> Value:
     """Along the axis before the last."""
-    build, wide = node.build, activations.widened(node.build, x)
+    build, wide = node.build, formulas.widened(node.build, x)
     *shape, count = node.shape(x)
     if count not in (1, 2):
         raise Error(f"the last axis must have 1 or 2 elements, and has {count}")

@@ -11,7 +11,7 @@ import numpy as np
 
 from irexplorer.dialects import stablehlo
 from irexplorer.errors import Error
-from irexplorer.frontends.compound import activations, indexing, statistics, windows
+from irexplorer.frontends.compound import formulas, indexing, statistics, windows
 from irexplorer.frontends.onnx.node import Node, one_of
 from irexplorer.frontends.onnx.shapes import lengths
 from irexplorer.frontends.onnx.table import translates
@@ -166,7 +166,7 @@ def average_pool(node: Node, x: Value, *, count_include_pad: int = 0, **attribut
 def lp_pool(node: Node, x: Value, *, p: int = 2, **attributes: Any) -> Term:
     if p < 1:
         raise Error(f"p must be positive, and is {p}")
-    powers = node.term(activations.widened(node.build, x)).apply(stablehlo.Abs).apply(stablehlo.Power, p)
+    powers = node.term(formulas.widened(node.build, x)).apply(stablehlo.Abs).apply(stablehlo.Power, p)
     sums = windows.sum_pool(node.build, powers.value, **_pool_options(node, x, **attributes))
     return node.term(sums).apply(stablehlo.Power, 1 / p).cast(x.type.element)
 
