@@ -1,1 +1,5 @@
-"""From Python functions and models to StableHLO. Each front end is a table over the one `FunctionBuilder`."""
+"""From Python functions and models to StableHLO.
+
+Start with `builder`. `numpy`, `torch` and `onnx` are each a table over it and over `compound`, while `jax`
+has JAX write the text. `importing` chooses the front end, and is how arguments get in and results out.
+"""

@@ -1,4 +1,7 @@
-"""The IR: values, ops, blocks and regions; types and attributes; their text; and the verifier."""
+"""The IR: values, ops, blocks and regions; types and attributes; their text; and the verifier.
+
+Start with `core`. `fields` and `syntax` are how an op is declared; `parser` and `printer` are its text.
+"""
 
 from irexplorer.ir.affine import AffineExpr, AffineMap
 from irexplorer.ir.attribute_parser import AttributeParser

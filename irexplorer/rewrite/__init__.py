@@ -1,4 +1,7 @@
-"""Changing the IR: rules and their driver, passes and their manager, and the journal of all that they do."""
+"""Changing the IR: rules and their driver, passes and their manager, and the journal of all that they do.
+
+Read `rules`, `driver`, `passes` and `pipeline` in that order, and then `journal`.
+"""
 
 from irexplorer.collector import collector_paused
 from irexplorer.rewrite.driver import apply_rules, require_none

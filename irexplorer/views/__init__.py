@@ -1,6 +1,6 @@
 """Ways to show a trace, as plain data: `graph`, `text`, `formulas` for ops, and `details` in words.
 
-Start with `answers`, which has a function for each question that the explorer asks. `reports` draws the same
+Start with `answers`, which has a method for each question that the explorer asks. `reports` draws the same
 data where there is no explorer, and `page` saves the explorer with its answers.
 """
 
