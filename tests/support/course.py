@@ -31,6 +31,10 @@ def read(lesson):
     return nbformat.read(lesson, as_version=4)
 
 
+def downloads(lesson):
+    return read(lesson).metadata.get("irexplorer", {}).get("downloads", False)
+
+
 def code_of(notebook):
     return "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
 
@@ -50,7 +54,7 @@ def runs_of(lessons):
     """Each lesson without Vulkan, and also with it if the lesson asks for it."""
     for lesson in lessons:
         notebook = read(lesson)
-        marks = [pytest.mark.downloads] if notebook.metadata.get("irexplorer", {}).get("downloads") else []
+        marks = [pytest.mark.downloads] if downloads(lesson) else []
         yield pytest.param(lesson, False, id=lesson.stem, marks=marks)
         if "has_vulkan(" in code_of(notebook):
             yield pytest.param(lesson, True, id=f"{lesson.stem}-vulkan", marks=[*marks, pytest.mark.vulkan])
@@ -58,27 +62,35 @@ def runs_of(lessons):
 
 def check_lesson(lesson, with_vulkan, folder):
     notebook = read(lesson)
-    handed_out = list(notebook.cells)
     answers = [] if with_vulkan else answers_to(lesson)
+    handed_out = run_with_answers(notebook, answers, {} if with_vulkan else NO_VULKAN, folder)
+    outputs = [output for cell in handed_out for output in cell.get("outputs", ())]
+    assert any("application/vnd.jupyter.widget-view+json" in output.get("data", ()) for output in outputs)
+    shown = "\n".join(map(text_of, handed_out))
+    assert ("Skipped: " in shown) == ("has_vulkan(" in code_of(notebook) and not with_vulkan)
+    for cell in handed_out:
+        for words in cell.metadata.get("irexplorer", {}).get("shows", ()):
+            assert words in text_of(cell)
+
+
+def run_with_answers(notebook, answers, variables, folder):
+    """Require the right verdict for each blank and each answer, and give the lesson's own cells."""
+    handed_out = list(notebook.cells)
     checks = [_add_answer(notebook, answer) for answer in answers]
-    environment = {**os.environ, "PYTHONPATH": str(ROOT), **({} if with_vulkan else NO_VULKAN)}
+    environment = {**os.environ, "PYTHONPATH": str(ROOT), **variables}
     NotebookClient(notebook, timeout=900).execute(env=environment, cwd=str(folder))
 
     outputs = [output for cell in handed_out for output in cell.get("outputs", ())]
     assert not [output.text for output in outputs if output.get("name") == "stderr"]
-    assert any("application/vnd.jupyter.widget-view+json" in output.get("data", ()) for output in outputs)
-    shown = "\n".join(map(_text_of, handed_out))
-    assert ("Skipped: " in shown) == ("has_vulkan(" in code_of(notebook) and not with_vulkan)
-    for cell in handed_out:
-        for words in cell.metadata.get("irexplorer", {}).get("shows", ()):
-            assert words in _text_of(cell)
+    shown = "\n".join(map(text_of, handed_out))
     for exercise in {answer.exercise for answer in answers}:
         assert re.search(rf"^Not (answered|yet) \({exercise}\)", shown, re.MULTILINE)
     assert "Correct (" not in shown
     for answer, cell in zip(answers, checks, strict=True):
-        verdict = _text_of(cell)
+        verdict = text_of(cell)
         assert f"{'Correct' if answer.is_right else 'Not yet'} ({answer.exercise})" in verdict, verdict
         assert answer.quotation in verdict, verdict
+    return handed_out
 
 
 def _add_answer(notebook, answer):
@@ -88,7 +100,7 @@ def _add_answer(notebook, answer):
     return notebook.cells[-1]
 
 
-def _text_of(cell):
+def text_of(cell):
     outputs = cell.get("outputs", ())
     # A printed line may arrive in pieces.
     return "".join(each.get("text") or each.get("data", {}).get("text/plain", "") + "\n" for each in outputs)

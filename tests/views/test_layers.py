@@ -207,3 +207,13 @@ def test_reports_name_the_layer(trace):
     found = trace.first_nan(np.full_like(X, np.inf))
     assert found.layer == "stem"
     assert "layer:  stem (Linear)" in repr(found)
+
+
+def test_a_layer_stands_for_its_work_on_the_input_and_not_on_its_weights():
+    def normalised(net, x):
+        y = net.linear("fc", x)
+        with net.layer("norm", "BatchNorm"):
+            factors = net.apply(stablehlo.Rsqrt, net.here().parameter("variance", np.ones(16, "f4")))
+            return net.apply(stablehlo.Multiply, y, net.here().broadcast(factors, X.shape))
+
+    assert ix.trace(module_of(normalised)).why("fc", "norm")["fused"].happened

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from math import inf
 from typing import Final
 
 from irexplorer.errors import Error, did_you_mean
+from irexplorer.ir import Op, ShapedType
 from irexplorer.ir.origin import layers_of
 from irexplorer.trace.performance.layers import main_op
 from irexplorer.trace.steps import Step
@@ -38,7 +40,8 @@ def chosen_op(step: Step, given: object) -> int:
             for layer in layers_of(op.location):
                 layers[layer.name].append(op)
         if given in layers:
-            return main_op(layers[given]).id
+            # Among equals, the work on a layer's input counts for more than that on its few weights.
+            return main_op(sorted(layers[given], key=_elements_made, reverse=True)).id
         remedy = did_you_mean(name, set(layers).union(*spellings.values()))
         raise Error(f"step {step.index} has no op '{name}'", remedy=remedy or _HOW)
     choices = [str(each + 1) for each in range(len(found))]
@@ -48,3 +51,8 @@ def chosen_op(step: Step, given: object) -> int:
             remedy=f"choose one, from '{name}#1' to '{name}#{len(found)}', in the order of the text",
         )
     return found[int(number or 1) - 1]
+
+
+def _elements_made(op: Op) -> float:
+    shaped = (result.type for result in op.results if isinstance(result.type, ShapedType))
+    return sum(each.size if each.is_static else inf for each in shaped)
