@@ -82,6 +82,8 @@ def run_with_answers(notebook, answers, variables, folder):
 
     outputs = [output for cell in handed_out for output in cell.get("outputs", ())]
     assert not [output.text for output in outputs if output.get("name") == "stderr"]
+    # An error in displaying something does not stop the run.
+    assert not [output.evalue for output in outputs if output.output_type == "error"]
     shown = "\n".join(map(text_of, handed_out))
     for exercise in {answer.exercise for answer in answers}:
         assert re.search(rf"^Not (answered|yet) \({exercise}\)", shown, re.MULTILINE)

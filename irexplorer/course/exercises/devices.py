@@ -28,7 +28,8 @@ def best_scores(answer: object) -> str:
     table = random.standard_normal((1000, _WIDTH), np.float32) / 8
     ids = random.integers(len(table), size=(_USERS, 8))
     trace = api.trace(function_in(answer), table, ids, devices={"cpu": "cpu", "gpu": "vulkan"})
-    copies = [command.bytes // 2 for command in trace.plan.commands if command.name == "copy"]
+    # A plan counts the bytes of a copy twice: as read, and as written.
+    copies = [(command.bytes or 0) // 2 for command in trace.plan.commands if command.name == "copy"]
     if not copies:
         raise Blank
     placed = trace["irexplorer-stream-place-on-devices"]

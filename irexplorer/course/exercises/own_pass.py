@@ -22,9 +22,8 @@ _SECOND_SLICES: Final = (slice(None, 2), slice(2, None), slice(1, None, 2))
 def merge_slices(answer: object) -> str:
     hint = "Element `i` of the second slice is element `outer[i]` of the first. Which is that in the source?"
     row, matrix = _counting(12), _counting(12, 12)
-    cases = [(row, (first,), (second,)) for first, second in product(_FIRST_SLICES, _SECOND_SLICES)]
-    cases.append((matrix, _FIRST_SLICES[1:], _SECOND_SLICES[1:]))
-    for x, first, second in cases:
+    in_rows = [(row, (first,), (second,)) for first, second in product(_FIRST_SLICES, _SECOND_SLICES)]
+    for x, first, second in [*in_rows, (matrix, _FIRST_SLICES[1:], _SECOND_SLICES[1:])]:
         text = f"x[{_written(first)}][{_written(second)}]"
         module = _applied(answer, text, lambda x, first=first, second=second: x[first][second], x, hint)
         if ops_in(module)["stablehlo.slice"] > 1:

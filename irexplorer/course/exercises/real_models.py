@@ -53,29 +53,29 @@ def _attention_of_last_tokens(
 def fold_batch_norm(answer: object) -> str:
     fold = function_in(answer)
     channels = np.empty(2, np.float32)
-    # All axes of the kernel have one length, so that scaling the wrong one shows as wrong numbers.
-    examples = {"picture": np.empty((2, 2, 3), np.float32), "kernel": np.empty((2, 2, 2, 2), np.float32)}
+    # All axes of the filters have one length, so that scaling the wrong one shows as wrong numbers.
+    examples = {"picture": np.empty((2, 2, 3), np.float32), "filters": np.empty((2, 2, 2, 2), np.float32)}
     examples |= dict.fromkeys(["mean", "variance", "scale", "shift"], channels)
     inputs = [{**each, "variance": np.abs(each["variance"])} for each in trials(**examples)]
-    hint = "Write it as `y * a + b`. Then `a` scales axis 0 of the kernel, and `b` has the mean in it."
+    hint = "Write it as `y * a + b`. Then `a` scales axis 0 of the filters, and `b` has the mean in it."
     compare(lambda *arrays: _folded(fold, *arrays), _normalised, inputs, hint, tolerance=1e-3)
     return "That saves little where a batch norm is an epilogue, and much where it has its own kernel."
 
 
-def _convolved(picture: Array, kernel: Array) -> Array:
+def _convolved(picture: Array, filters: Array) -> Array:
     """With the channels last."""
-    windows = sliding_window_view(picture, kernel.shape[2:], axis=(1, 2))
-    result: Array = np.einsum("iyxhw,oihw->yxo", windows, kernel)
+    windows = sliding_window_view(picture, filters.shape[2:], axis=(1, 2))
+    result: Array = np.einsum("iyxhw,oihw->yxo", windows, filters)
     return result
 
 
-def _normalised(picture: Array, kernel: Array, *statistics: Array) -> Any:
+def _normalised(picture: Array, filters: Array, *statistics: Array) -> Any:
     mean, variance, scale, shift = statistics
-    return (_convolved(picture, kernel) - mean) / np.sqrt(variance + _EPSILON) * scale + shift
+    return (_convolved(picture, filters) - mean) / np.sqrt(variance + _EPSILON) * scale + shift
 
 
-def _folded(fold: Callable[..., Any], picture: Array, kernel: Array, *statistics: Array) -> Any:
-    match fold(kernel, *statistics):
-        case [folded, bias] if np.shape(folded) == kernel.shape and np.shape(bias) == kernel.shape[:1]:
+def _folded(fold: Callable[..., Any], picture: Array, filters: Array, *statistics: Array) -> Any:
+    match fold(filters, *statistics):
+        case [folded, bias] if np.shape(folded) == filters.shape and np.shape(bias) == filters.shape[:1]:
             return _convolved(picture, folded) + bias
-    raise Wrong("Return two arrays: a kernel of the same shape, and a bias with a number for each output.")
+    raise Wrong("Return two arrays: filters of the same shape, and a bias with a number for each output.")
