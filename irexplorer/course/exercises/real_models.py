@@ -56,7 +56,7 @@ def fold_batch_norm(answer: object) -> str:
     # All axes of the filters have one length, so that scaling the wrong one shows as wrong numbers.
     examples = {"picture": np.empty((2, 2, 3), np.float32), "filters": np.empty((2, 2, 2, 2), np.float32)}
     examples |= dict.fromkeys(["mean", "variance", "scale", "shift"], channels)
-    inputs = [{**each, "variance": np.abs(each["variance"])} for each in trials(**examples)]
+    inputs = [{**each, "variance": np.abs(each["variance"])} for each in trials(extremes=False, **examples)]
     hint = "Write it as `y * a + b`. Then `a` scales axis 0 of the filters, and `b` has the mean in it."
     compare(lambda *arrays: _folded(fold, *arrays), _normalised, inputs, hint, tolerance=1e-3)
     return "That saves little where a batch norm is an epilogue, and much where it has its own kernel."

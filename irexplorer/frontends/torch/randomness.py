@@ -25,7 +25,7 @@ from irexplorer.ir import Value
 _WORD = ir.IntegerType(64, "u")
 _INCREMENT = 0x9E3779B97F4A7C15
 _ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
-_PRECISIONS = {ir.bf16: 8, ir.f16: 11, ir.f64: 53}
+_PRECISIONS: dict[ir.Type, int] = {ir.bf16: 8, ir.f16: 11, ir.f64: 53}
 
 
 def draw_seed(build: AtenBuilder) -> Value:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from irexplorer.frontends.compound import resizing, sampling, windows
-from irexplorer.frontends.sizes import Size, is_static
+from irexplorer.frontends.sizes import Size
 from irexplorer.frontends.torch.building import AtenBuilder
 from irexplorer.frontends.torch.table import Translation, Unsupported, translates
 from irexplorer.ir import Value
@@ -19,7 +19,7 @@ def for_each_axis(numbers: Numbers, rank: int) -> list[int]:
     return list(numbers) * (rank // len(numbers))
 
 
-def both_sides(amounts: Numbers, rank: int) -> list[tuple[int, int]]:
+def both_sides(amounts: Numbers, rank: int) -> list[tuple[Size, Size]]:
     return [(amount, amount) for amount in for_each_axis(amounts, rank)]
 
 
@@ -94,9 +94,8 @@ def _register_pools(rank: int) -> None:
         dilations: Numbers,
         ceil: bool,
     ) -> list[Value]:
-        options = pool_options(rank, window, strides, padding, ceil) | {
-            "dilations": for_each_axis(dilations, rank)
-        }
+        options = pool_options(rank, window, strides, padding, ceil)
+        options["dilations"] = for_each_axis(dilations, rank)
         pools = (windows.max_pool, windows.max_pool_indices)[: build.result_count]
         return [batched_like(build, pool(build, batched(build, x, rank), **options), x) for pool in pools]
 
@@ -132,19 +131,23 @@ for _rank in (1, 2, 3):
     _register_pools(_rank)
 
 
+def _aligned_scale(old: Size, new: Size) -> float:
+    if not (isinstance(old, int) and isinstance(new, int)) or new == 1:
+        raise Unsupported("with align_corners, to this size")
+    return (new - 1) / max(old - 1, 1)
+
+
 def _resizing(mode: str, coordinates: str = "half_pixel", **options: Any) -> Translation:
     def resize(build: AtenBuilder, x: Value, lengths: Sequence[Size] | None, *rest: Any) -> Value:
         """Then come `align_corners`, unless the mode is nearest, and the scales, in a list or not."""
-        aligned, *scales = (False, *rest) if mode == "nearest" else rest
-        scales = scales[0] if isinstance(scales[0], Sequence) else scales
+        aligned, *others = (False, *rest) if mode == "nearest" else rest
+        scales = others[0] if isinstance(others[0], Sequence) else others
         wanted = dict(enumerate(lengths or build.result_shape[2:], 2))
         # PyTorch copies an axis whose length stays, whatever its scale.
         changed = {axis: size for axis, size in wanted.items() if size != build.shape(x)[axis]}
         given = {axis: scale for axis, scale in enumerate(scales, 2) if scale and axis in changed}
         if aligned and options.get("antialias"):  # PyTorch aligns the scales of these, but not their centres.
-            if not is_static([*changed.values(), *build.shape(x)[2:]]) or 1 in changed.values():
-                raise Unsupported("with align_corners, to this size")
-            given = {axis: (size - 1) / max(build.shape(x)[axis] - 1, 1) for axis, size in changed.items()}
+            given = {axis: _aligned_scale(build.shape(x)[axis], size) for axis, size in changed.items()}
             aligned = False
         return resizing.resize(
             build,
