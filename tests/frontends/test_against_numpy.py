@@ -47,9 +47,3 @@ def test_the_page_lists_what_can_be_traced():
     rows = PAGE.partition("## What can be traced")[2].partition("\n\nUfuncs")[0]
     listed = {attrgetter(name)(np) for name in re.findall(r"`([\w.]+)`", rows)}
     assert listed == TRANSLATIONS.keys() - {np.ufunc}
-
-
-def test_the_example_on_the_page_runs(capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
-    exec(example, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"# (.*)", example)

@@ -58,9 +58,9 @@ def test_training_gives_eager_gradients_and_statistics():
             return functional.scaled_dot_product_attention(x, x.sin(), x, is_causal=True).cos().sum()
 
     torch.manual_seed(0)
-    ours = Model()
+    ours = Model().double()  # The norms cancel the biases, whose gradients are thus all rounding error.
     theirs = copy.deepcopy(ours)
-    inputs = [random(2, 2, 8, 7).requires_grad_() for _ in range(2)]
+    inputs = [random(2, 2, 8, 7).double().requires_grad_() for _ in range(2)]
     compiled(ours, target="interpreter")(inputs[0]).backward()
     theirs(inputs[1]).backward()
     assert_same(inputs[0].grad, inputs[1].grad)
