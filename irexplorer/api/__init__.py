@@ -81,7 +81,7 @@ def compile(
         options = Options(target, devices, cpu, changes_in(pipeline))
         is_as_given = schedule is None and dynamic is None and parameters is None
         program = compile_source(source if is_as_given else None, read, options, cache)
-        origins.remember(program, source if parameters is None else None, schedule)
+        origins.remember(program, source if parameters is None else None, schedule, dynamic)
         return program
 
 

@@ -25,7 +25,7 @@ KERNELS = [Total(0.004, 2e8, 2e6, "<b>product", 2), Total(0.001, 1e6, 8e6, "add"
 
 
 def report(kernels):
-    profile = SimpleNamespace(kernels=kernels, remarks=[], busy_seconds=0.005)
+    profile = SimpleNamespace(kernels=kernels, layers=[], remarks=[], busy_seconds=0.005)
     return Benchmark((0.005,) * 3, 0.0, profile, ROOF)
 
 
@@ -97,7 +97,7 @@ def test_a_program_has_a_table_only_while_its_source_gives_the_same_code(monkeyp
     def function(x):
         return steps[0](x)
 
-    program = ix.compile(function, x)
+    program = ix.compile(function, x, dynamic={"x": {0: "n"}})
     result = benchmark(program, None, [x], budget=0)
     assert [(each.flops, each.bytes) for each in result.profile.kernels] == [(8, 64)]
     assert result.roof == ROOF

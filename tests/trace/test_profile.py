@@ -75,6 +75,7 @@ def test_every_step_has_all_of_the_time_once(trace):
 def test_work_is_counted_from_the_kernel(trace):
     event = trace.profile(X, W).events[0]
     assert (event.flops, event.bytes) == (2 * 24 * 8 * 8 + 24 * 8, 2 * X.nbytes + W.nbytes)
+    assert (trace.profile().events[0].flops, trace.profile().remarks) == (event.flops, [])
     assert (event.site.kind, event.site.computes) == ("product", "dot_general, tanh")
 
 
@@ -85,6 +86,7 @@ def test_dynamic_sizes_come_from_the_run():
         (event,) = trace.profile(X[:rows], W).events
         assert (event.flops, event.bytes) == (2 * rows * 8 * 8, 2 * X[:rows].nbytes + W.nbytes)
     assert trace.profile_examples().events[0].flops == event.flops
+    assert "made up" in repr(trace.profile())
 
 
 def test_a_gather_counts_only_what_it_reads():

@@ -17,6 +17,7 @@ from irexplorer.trace import Trace
 from irexplorer.views import graph_of, to_graphviz
 from irexplorer.views.answers import Answers
 from irexplorer.views.graph.gathering import gather
+from irexplorer.views.reports.benchmark import Benchmark
 from irexplorer.views.reports.picture import to_svg
 from support.layered import block, module_of, tower
 
@@ -203,6 +204,9 @@ def test_reports_name_the_layer(trace):
         ("head", 1),
     ]
     assert "body.blocks.*.up" in repr(profile)
+    report = Benchmark((1.0,) * 3, 0.0, profile)
+    assert "body.blocks.*.up" in repr(report)
+    assert "body.blocks.*.up" in report._repr_html_()
     assert "dot_general in body.blocks.0.up" in repr(trace.why("body.blocks.0.up", "body.blocks.0.down"))
     found = trace.first_nan(np.full_like(X, np.inf))
     assert found.layer == "stem"

@@ -65,12 +65,17 @@ class ProgramTrace(Trace):
             return plan_of(self)
 
     def profile(self, /, *arguments: object, function: str | None = None, **keywords: object) -> Profile:
-        """Warm up, then time a call command by command. An open explorer shows it in its Timeline tab."""
+        """Warm up, then time a call command by command. An open explorer shows it in its Timeline tab.
+
+        Without arguments, it uses the examples or makes some up.
+        """
+        if not (arguments or keywords):
+            return profiling.profile_unasked(self, self._options, self.example_arguments, function)
         arrays = profiling.signature_in(self, self._options, function).flatten(arguments, keywords)
         return profiling.profile(self, self._options, arrays, function)
 
     def profile_examples(self) -> Profile:
-        """The same on the arguments that the program was traced with, or else on made-up ones."""
+        """The same on the last arguments given, or else as `profile()` does."""
         return profiling.profile_examples(self, self._options, self.example_arguments)
 
     def bisect(

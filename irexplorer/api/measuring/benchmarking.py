@@ -57,13 +57,14 @@ def benchmark(
 
 def _traced_again(program: Program, signature: Signature, arguments: Sequence[object]) -> ProgramTrace | None:
     """A trace of the program's source, unless that has gone, or now compiles to other code."""
-    source, schedule = origin_of(program)
+    source, schedule, dynamic = origin_of(program)
     if isinstance(source, ProgramTrace):
         return source
     if source is None or program._compiled is None:
         return None
     try:
-        module = with_schedule(sources.load(source, _request_for(source, signature, arguments)), schedule)
+        request = replace(_request_for(source, signature, arguments), dynamic=dynamic or {})
+        module = with_schedule(sources.load(source, request), schedule)
         trace = record(module, program._compiled.options, passes=None)
         return trace if _machine_code(trace.program) == _machine_code(program) else None
     except Error:

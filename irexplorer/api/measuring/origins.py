@@ -8,20 +8,19 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable
-from typing import Final
+from typing import Any, Final
 
 _LONGEST_TEXT: Final = 1 << 20
 _origins: weakref.WeakKeyDictionary[object, list[Callable[[], object]]] = weakref.WeakKeyDictionary()
 
 
-def remember(program: object, source: object, schedule: object = None) -> None:
-    _origins[program] = [_reference_to(source), _reference_to(schedule)]
+def remember(program: object, source: object, schedule: object = None, dynamic: object = None) -> None:
+    _origins[program] = [_reference_to(source), _reference_to(schedule), lambda: dynamic]
 
 
-def origin_of(program: object) -> tuple[object, object]:
-    """The source and the schedule, which may have changed since. What has gone is None."""
-    source, schedule = (each() for each in _origins[program]) if program in _origins else (None, None)
-    return source, schedule
+def origin_of(program: object) -> list[Any]:
+    """The source, the schedule and the dynamic axes, which may have changed since. What has gone is None."""
+    return [each() for each in _origins[program]] if program in _origins else [None] * 3
 
 
 def _reference_to(value: object) -> Callable[[], object]:

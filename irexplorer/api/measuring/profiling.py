@@ -71,11 +71,20 @@ def profile_examples(trace: Trace, options: Options, examples: Sequence[object])
     if timed.last_call:
         return _measure(trace, *timed.last_call)
     functions = timed.loaded.functions
-    function = choose_function(functions, None if "main" in functions else next(iter(functions), None))
+    return profile_unasked(
+        trace, options, examples, None if "main" in functions else next(iter(functions), None)
+    )
+
+
+def profile_unasked(trace: Trace, options: Options, examples: Sequence[object], name: str | None) -> Profile:
+    """The same on the arguments that the program was traced with, or else on made-up ones."""
+    timed = _program(trace, options)
+    function, timed.last_call = choose_function(timed.loaded.functions, name), None
+    if not function.signature.parameters:
+        return profile(trace, options, (), name)
     if fit(examples, function.signature):
         return _measure(trace, function, examples)
-    remedy = "give your own: explorer.trace.profile(x, ...)"
-    with made_up_arguments(function.signature, remedy) as (arguments, remark):
+    with made_up_arguments(function.signature, "give your own: trace.profile(x, ...)") as (arguments, remark):
         return _measure(trace, function, arguments, remark)
 
 

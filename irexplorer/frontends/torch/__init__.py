@@ -2,6 +2,7 @@
 
 `exporting.py` has `torch.export` trace the model to a graph of ATen ops, `walking.py` goes through it,
 and `programs.py` makes a module of it. `graphs.py` does the same for the graphs of `torch.compile`.
+`questions.py` and `small_sizes.py` keep a program from taking sizes for which the model does something else.
 The translations of the ops are registered in `table.py` by the files that are imported for it below.
 """
 
@@ -18,7 +19,6 @@ from irexplorer.frontends.torch import (  # noqa: F401
     control,
     creation,
     elementwise,
-    exporting,
     files,
     fourier,
     gradients,
@@ -29,6 +29,7 @@ from irexplorer.frontends.torch import (  # noqa: F401
     randomness,
     reductions,
     shapes,
+    small_sizes,
     strides,
     windows,
 )
@@ -42,4 +43,4 @@ def import_model(model: Any, request: Request) -> ir.Module:
         model = files.load(model)
     if isinstance(model, torch.export.ExportedProgram):
         return programs.import_program(files.described(model, request))
-    return programs.import_program(exporting.export(model, request))
+    return programs.import_program(small_sizes.export(model, request))

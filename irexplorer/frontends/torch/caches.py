@@ -7,11 +7,25 @@ A cache is a tuple with an entry for each layer: `(keys, values)`, or for a deco
 from __future__ import annotations
 
 import sys
+from types import FrameType
 from typing import Any, Final
 
 from irexplorer.errors import Error
 
 PARAMETER: Final = "past_key_values"
+
+
+def may_be_empty(path: str) -> bool:
+    """Whether an argument holds a decoder's own keys or values. An encoder's are there from the start."""
+    return path.startswith(PARAMETER) and not path.endswith(("][2]", "][3]"))
+
+
+def is_measuring(frame: FrameType) -> bool:
+    """Whether this is a cache telling its length, which it gives as a plain 0 if it is empty."""
+    return (frame.f_globals.get("__name__"), frame.f_code.co_name) == (
+        "transformers.cache_utils",
+        "get_seq_length",
+    )
 
 
 def is_cache(value: object) -> bool:

@@ -18,6 +18,7 @@ from irexplorer.errors import Error
 from irexplorer.frontends.importing import Call, Input, Request, parameter_names
 from irexplorer.frontends.torch import caches, failures, stacks
 from irexplorer.frontends.torch.building import torch_dtype
+from irexplorer.frontends.torch.questions import Questions
 from irexplorer.frontends.torch.symbols import SYMBOLIC
 from irexplorer.frontends.torch.walking import HOLDER
 from irexplorer.runtime.calling.nesting import Slot, Tree, tree_of
@@ -31,9 +32,11 @@ class Exported(NamedTuple):
     call: Call
     results: Tree
     is_training: bool = False
+    questions: Sequence[Questions] = ()
+    """The program is right for sizes that give the answers of any of these."""
 
 
-def _flat_module(model: Any, call: Call, results: list[Tree]) -> Any:
+def _flat_module(model: Any, call: Call, results: list[Tree], questions: Questions) -> Any:
     """When it is run, it appends the nesting of the model's results to `results`."""
     owner = getattr(model, "__self__", model)
 
@@ -44,7 +47,7 @@ def _flat_module(model: Any, call: Call, results: list[Tree]) -> Any:
             named = zip((name for name, _ in call.arguments), arguments, strict=True)
             positional = [caches.as_argument(owner, name, value) for name, value in named]
             keywords = {name: caches.as_argument(owner, name, value) for name, value in keywords.items()}
-            with stacks.recorded(inspect.currentframe()):
+            with stacks.recorded(inspect.currentframe()), questions.noted(call.inputs, tensors):
                 tree, leaves = _flattened(model(*positional, **keywords))
             results.append(tree)
             return leaves
@@ -54,7 +57,7 @@ def _flat_module(model: Any, call: Call, results: list[Tree]) -> Any:
     return flat
 
 
-def export(model: Any, request: Request) -> Exported:
+def export(model: Any, request: Request, questions: Questions) -> Exported:
     model = getattr(model, "_orig_mod", model)  # What `torch.compile` has wrapped.
     request = replace(
         request,
@@ -66,7 +69,7 @@ def export(model: Any, request: Request) -> Exported:
     if not (request.examples or request.keywords) and inspect.signature(function).parameters:
         raise Error("a PyTorch model needs examples of its arguments", remedy="write ix.compile(model, x)")
     results: list[Tree] = []
-    flat = _flat_module(model, call, results)
+    flat = _flat_module(model, call, results, questions)
     examples = tuple(map(_example, call.inputs))
     dynamic = tuple(dict.fromkeys(each.dynamic, torch.export.Dim.AUTO) for each in call.inputs)
     shapes = (dynamic,) if any(dynamic) else None

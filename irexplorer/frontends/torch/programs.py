@@ -15,7 +15,7 @@ from irexplorer.errors import Error
 from irexplorer.frontends import sizes
 from irexplorer.frontends.importing import Input, set_convention
 from irexplorer.frontends.sizes import LONGEST_AXIS, Size
-from irexplorer.frontends.torch import caches, failures, randomness, writes
+from irexplorer.frontends.torch import caches, failures, randomness, small_sizes, writes
 from irexplorer.frontends.torch.buffers import Buffer
 from irexplorer.frontends.torch.building import AtenBuilder, as_numpy
 from irexplorer.frontends.torch.exporting import SMALLEST_EXAMPLE, Exported
@@ -56,6 +56,8 @@ def import_program(exported: Exported) -> ir.Module:
             return partial(buffers[spec.target].read)
         return partial(lambda: build.parameter(shown_path(spec.target), _weight(program, spec.target)))
 
+    if exported.questions:
+        small_sizes.check_answers(build, exported.questions)
     _check_assumptions(build, traced, checked := set[Any]())
     outputs = walker.walk(program.graph_module, [input_for(node, spec) for node, spec in nodes.items()])
     # Decomposing an op may have asked more about the sizes.
@@ -89,7 +91,7 @@ def _arguments(build: AtenBuilder, program: Any, inputs: dict[Any, Input]) -> di
             symbol = expression_of(size)
             if build.symbols.is_new(size):
                 name = input_.dynamic.get(axis, str(symbol))
-                may_be_empty = input_.path.startswith(caches.PARAMETER)
+                may_be_empty = caches.may_be_empty(input_.path)
                 build.symbols.bound[symbol] = _symbol(build, name, program, symbol, may_be_empty)
     for symbol in {each for expression in program.range_constraints for each in expression.free_symbols}:
         if symbol not in build.symbols.bound and _is_part_of_a_size(symbol, inputs):
@@ -119,14 +121,17 @@ def _check_assumptions(build: AtenBuilder, inputs: Sequence[Any], checked: set[A
         checked.add(guard.expr)
         condition = guard.expr if build.symbols.knows(guard.expr) else mode.shape_env.simplify(guard.expr)
         if condition.free_symbols and build.symbols.knows(condition) and not _is_about_one(condition):
-            names = {each: type(each)(str(build.symbols.bound[each])) for each in condition.free_symbols}
-            message = f"the model was traced for sizes where {condition.xreplace(names)}, which these are not"
+            wanted = build.symbols.spelled(condition)
+            message = f"the model was traced for sizes where {wanted}, which these are not"
             with contextlib.suppress(Unsupported):
                 build.require(build.symbols.scalar(condition), message)
 
 
 def _is_about_one(condition: Any) -> bool:
-    """PyTorch's own ops ask whether sizes differ, mostly from 1, only to choose strides."""
+    """PyTorch's own ops ask whether sizes differ, mostly from 1, only to choose strides.
+
+    If the model itself has asked, `small_sizes.py` sees to that.
+    """
     return getattr(condition, "rel_op", None) == "!=" and any(side in (0, 1) for side in condition.args)
 
 

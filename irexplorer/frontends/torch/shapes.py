@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
+from irexplorer.dialects.stablehlo import Direction
 from irexplorer.frontends.builder import Span
 from irexplorer.frontends.compound import indexing, padding
-from irexplorer.frontends.sizes import Size, ceil_divide
-from irexplorer.frontends.torch.building import AtenBuilder, Operand, axis_of
+from irexplorer.frontends.sizes import Size, Symbolic, ceil_divide, maximum
+from irexplorer.frontends.torch.building import AtenBuilder, Operand, axes_of, axis_of
 from irexplorer.frontends.torch.table import Translation, Unsupported, translates
 from irexplorer.ir import Value
 
@@ -16,8 +17,21 @@ _TO_THE_END = 2**63 - 1
 
 
 @translates("view.default _unsafe_view reshape _reshape_alias view_as reshape_as flatten.using_ints")
-@translates("unflatten.int squeeze unsqueeze prims.squeeze prims.collapse_view prims.split_dim prims.reshape")
+@translates("unflatten.int unsqueeze prims.squeeze prims.collapse_view prims.split_dim prims.reshape")
 def _reshape(build: AtenBuilder, x: Value, *_: object) -> Value:
+    return build.reshape(x, build.result_shape)
+
+
+@translates("squeeze")
+def _squeeze(build: AtenBuilder, x: Value, dims: int | Sequence[int] | None = None) -> Value:
+    """PyTorch keeps a dynamic axis, though it would drop that too when its size is 1."""
+    for axis in [] if dims == [] else axes_of(x, dims):
+        if isinstance(size := build.shape(x)[axis], Symbolic):
+            build.require(
+                build.test(build.size_value(size), Direction.NE, 1),
+                f"squeeze would drop axis {axis}, since {size} is 1, but a program's ranks are fixed. "
+                "Name the axes to drop, as in x.squeeze(-1), or leave this one out of dynamic=",
+            )
     return build.reshape(x, build.result_shape)
 
 
@@ -172,6 +186,10 @@ def _padding(mode: str) -> Translation:
             *zip(amounts[::2], amounts[1::2], strict=True),
             *[(0, 0)] * (x.type.rank - len(amounts) // 2),
         ]
+        for size, sides in zip(build.shape(x)[::-1], widths, strict=True):
+            if mode in ("reflect", "wrap") and any(side != 0 for side in sides):
+                least = maximum(*sides) + (mode == "reflect")
+                build.require_at_most(least, size, "this padding needs an axis of at least {0}, not {1}")
         return padding.pad(build, x, widths[::-1], mode, None if value is None else build.as_result(value))
 
     return pad

@@ -79,6 +79,7 @@ def _resize(build: AtenBuilder, x: Value, shape: Sequence[Size], **_: object) ->
 @translates("unfold")
 def _sliding_windows(build: AtenBuilder, x: Value, dim: int, length: Size, step: Size) -> Value:
     x, axis = build.with_axis(x), axis_of(x, dim)
+    build.require_at_most(length, build.shape(x)[axis], "a window of {0} does not fit in an axis of {1}")
     count = (build.shape(x)[axis] - length) // step + 1
     windows = indexing.take(
         build, x, _strided_places(build, (count, length), (step, 1), 0), axis, check=False

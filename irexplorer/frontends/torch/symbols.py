@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import sympy
 import torch
 
 from irexplorer import ir
@@ -90,6 +91,14 @@ class Symbols:
 
     def knows(self, expression: Any) -> bool:
         return expression is None or bool(expression.free_symbols <= self.bound.keys())
+
+    def spelled(self, condition: Any, holds: bool = True) -> str:
+        """A condition, or its opposite, with the user's names for the sizes."""
+        named = condition.xreplace(
+            {each: sympy.Symbol(str(self.bound[each])) for each in condition.free_symbols}
+        )
+        named = named if holds else ~named
+        return f"{named.lhs} {named.rel_op} {named.rhs}" if named.is_Relational else str(named)
 
     def shape(self, tensor: Any) -> Shape:
         return tuple(map(self.number, tensor.shape))

@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import zip_longest
 from typing import Final
 
 from irexplorer.trace.performance.benchmark import Roof, Timing
@@ -15,7 +16,7 @@ from irexplorer.views.reports.roofline import Roofline
 from irexplorer.views.text.highlight import shorten
 
 _COLUMNS: Final = ("#", "Kernel", "Runs", "Time", "Share", "GFLOP/s", "GB/s", "Of the roof")
-_NAME_COLUMN: Final = 1
+_NAME_COLUMNS: Final = ("Kernel", "Layer")
 _MOST_ROWS: Final = 12
 _LONGEST_NAME: Final = 56
 _CACHED: Final = "Over 100% of the bandwidth means that the data came from a cache."
@@ -50,8 +51,8 @@ class Benchmark(Timing):
 
     def __repr__(self) -> str:
         parts = ["\n".join(filter(None, [super().__repr__(), self._rates(), self.warning]))]
-        if rows := self._rows():
-            parts.append(_text_table([_COLUMNS, *rows]))
+        if table := self._table():
+            parts.append(_text_table(table))
         if chart := self._chart():
             parts.append(chart.text())
         return "\n\n".join(filter(None, [*parts, "\n".join(self._notes())]))
@@ -64,8 +65,9 @@ class Benchmark(Timing):
             self.warning and f"⚠ <b>{self.warning}</b>",
         ]
         parts = [f"<p>{'<br>'.join(filter(None, lines))}</p>"]
-        if rows := self._rows():
-            head, body = _html_row(_COLUMNS, "th"), "".join(_html_row(row, "td") for row in rows)
+        if table := self._table():
+            head = _html_row(table[0], table[0], "th")
+            body = "".join(_html_row(table[0], row, "td") for row in table[1:])
             parts.append(f'<table style="margin-left: 0"><thead>{head}</thead><tbody>{body}</tbody></table>')
         if chart := self._chart():
             # An `img`, since Jupyter strips `svg` from a notebook that it does not trust.
@@ -98,13 +100,18 @@ class Benchmark(Timing):
             if rate
         )
 
-    def _rows(self) -> list[tuple[str, ...]]:
+    def _table(self) -> list[tuple[str, ...]]:
+        """Its heading and its rows; or nothing."""
         shown, rest = self._kernels[:_MOST_ROWS], self._kernels[_MOST_ROWS:]
         rows = [self._row(str(number), each.name, each.runs, each) for number, each in enumerate(shown, 1)]
         if rest:
             work = _together(rest, sum(each.seconds for each in rest))
             rows.append(self._row("", f"{len(rest)} more", sum(each.runs for each in rest), work))
-        return rows
+        if not (rows and self.profile and self.profile.layers):
+            return [_COLUMNS, *rows] if rows else []
+        layers = [shorten(self.profile.layers_using(each.name), _LONGEST_NAME) for each in shown]
+        named = zip_longest([_COLUMNS, *rows], ["Layer", *layers], fillvalue="")
+        return [(*row[:2], layer, *row[2:]) for row, layer in named]
 
     def _row(self, number: str, name: str, runs: int, work: Rated) -> tuple[str, ...]:
         limit = self.roof.limit_of(work) if self.roof else None
@@ -152,13 +159,16 @@ def _percent(share: float) -> str:
 
 def _text_table(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    formats = [f"{{:{'<' if at == _NAME_COLUMN else '>'}{width}}}" for at, width in enumerate(widths)]
+    formats = [
+        f"{{:{'<' if name in _NAME_COLUMNS else '>'}{width}}}"
+        for name, width in zip(rows[0], widths, strict=True)
+    ]
     return "\n".join("  ".join(formats).format(*row) for row in rows)
 
 
-def _html_row(cells: Sequence[str], tag: str) -> str:
+def _html_row(heading: Sequence[str], cells: Sequence[str], tag: str) -> str:
     def cell(position: int, text: str) -> str:
-        side = "left" if position == _NAME_COLUMN else "right"
+        side = "left" if heading[position] in _NAME_COLUMNS else "right"
         return f'<{tag} style="text-align: {side}; white-space: nowrap">{escape(text)}</{tag}>'
 
     return f"<tr>{''.join(cell(*each) for each in enumerate(cells))}</tr>"

@@ -126,6 +126,35 @@ def test_a_question_about_a_dynamic_size_must_keep_its_answer():
         program(random(5))
 
 
+def test_the_size_1_is_refused_only_where_the_model_would_do_something_else():
+    def model(x, y, z):
+        is_causal = x.shape[0] > 1 and x.ndim > 2
+        x = nn.functional.scaled_dot_product_attention(x, x, x, is_causal=is_causal)
+        return x, y + torch.tensor(2.0 if y.shape[0] == 1 else 3.0), z.squeeze()
+
+    dynamic = {name: {0: f"{name}_rows"} for name in "xyz"}
+    one, many = random(1, 2), random(3, 2)
+    program = check(model, many, many, many, others=[(one, many, many)], dynamic=dynamic)
+    with pytest.raises(ix.Error, match=r"where y_rows != 1, .* at test_torch_models.py:\d+"):
+        program(one, one, many)
+    with pytest.raises(ix.Error, match="squeeze would drop axis 0"):
+        program(many, many, one)
+
+
+def test_an_empty_cache_and_a_size_that_follows_from_others_keep_their_answers():
+    def model(past_key_values, x, mask):
+        scale = 2 if mask.shape[0] > 2 else 3
+        return torch.cat([past_key_values, x]) * mask * (scale if past_key_values.shape[0] > 0 else 4)
+
+    dynamic = {0: {0: "past"}, 1: {0: "new"}, 2: {0: "total"}}
+    program = check(
+        model, random(2), random(3), random(5), others=[(random(1), random(2), random(3))], dynamic=dynamic
+    )
+    for past, new, words in [(0, 3, "past > 0"), (1, 1, "> 2")]:
+        with pytest.raises(ix.Error, match=words):
+            program(random(past), random(new), random(past + new))
+
+
 def refusal(capfd, model, *examples, **options):
     with pytest.raises(ix.Error) as caught:
         ix.compile(model, *examples, **options)
