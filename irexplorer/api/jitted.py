@@ -106,11 +106,13 @@ class _Arguments:
         self._leaves: list[tuple[Any, str]] = []
         self.has_numbers = False
         named: list[tuple[object, object]] = [*enumerate(arguments), *keywords.items()]
+        # A list of numbers is one array only as a whole argument. Deeper in, each number has its own type.
+        self._rows = {id(each) for _, each in named if is_stackable(each) and _holds_only_numbers(each)}
         self._trees = tuple((name, tree_of(each, f"argument {name!r}", self._slot)) for name, each in named)
 
     def _slot(self, value: Any, path: str) -> Slot | None:
-        is_plain = type(value) in _NUMBERS or (is_stackable(value) and _holds_only_numbers(value))
-        if not (is_plain or is_array(value) or hasattr(value, "__array__")) or isinstance(value, type):
+        is_plain = type(value) in _NUMBERS or id(value) in self._rows
+        if not (is_plain or is_array(value) or hasattr(value, "__array__")) or isinstance(value, type | str):
             return None
         self.has_numbers |= is_plain
         self._leaves.append((value, path))
@@ -121,11 +123,15 @@ class _Arguments:
         return any(isinstance(leaf, traced) for leaf, _ in self._leaves)
 
     def identity(self) -> tuple[Hashable, Hashable]:
-        """All but the shapes, and the shapes. A number differs from an array, whose dtype is not weak."""
+        """What a program is compiled for; and what one may or may not admit: shapes, and lists for arrays.
+
+        A number differs from an array, whose dtype is not weak.
+        """
         layouts = [layout_of(leaf, path) for leaf, path in self._leaves]
         are_weak = tuple(type(leaf) in _NUMBERS for leaf, _ in self._leaves)
+        are_rows = tuple(id(leaf) in self._rows for leaf, _ in self._leaves)
         shapes, dtypes = (tuple(layout[part] for layout in layouts) for part in (0, 1))
-        return (self._trees, dtypes, are_weak), shapes
+        return (self._trees, dtypes, are_weak), (shapes, are_rows)
 
 
 def _holds_only_numbers(value: object) -> bool:

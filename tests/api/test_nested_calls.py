@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import irexplorer as ix
+from irexplorer.runtime.calling.fixed_values import fixed
 from irexplorer.runtime.calling.signature import as_array
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
@@ -130,3 +131,13 @@ def test_memory_crosses_dlpack_both_ways(trace, dtype):
     Foreign.__dlpack_device__ = lambda self: (2, 0)
     with pytest.raises(ix.Error, match="x is on"):
         as_array(Foreign(), "x")
+
+
+def test_a_named_tuple_of_numbers_goes_to_the_device_as_one_array():
+    pair = NamedTuple("Pair", [("first", float), ("second", float)])(1.0, 2.0)
+    program = ix.compile(np.negative, np.zeros(2), target="interpreter")
+    assert program(program.to_device(pair)).tolist() == [-1, -2]
+
+
+def test_a_fixed_zero_keeps_its_sign():
+    assert [fixed(0.0).matches(each) for each in (0.0, -0.0, 0, False)] == [True, False, False, False]

@@ -50,6 +50,41 @@ def test_keywords_and_choices():
         assert_same(layer(X, **keywords), layer.__wrapped__(X, **keywords))
 
 
+def test_any_kind_of_string_is_a_choice():
+    apply = ix.jit(lambda x, name: getattr(np, name)(x), target="interpreter")
+    for name in np.array(["sin", "square", "sin"]):
+        assert_same(apply(X, name), getattr(np, name)(X))
+
+
+class Row(list):
+    pass
+
+
+class Wrapped:
+    def __array__(self, dtype=None, copy=None):
+        return X[0]
+
+
+@pytest.mark.parametrize("rows", [[1.0, 2.0], Row([1, 2]), [range(2), range(2)], (Wrapped(), X[1])])
+def test_a_list_that_numpy_stacks_is_one_array(rows):
+    expected = np.asarray(rows) * 2
+    program = ix.compile(lambda x: x * 2, rows, target="interpreter")
+    assert_same(program(rows), expected)
+    assert_same(program(program.to_device(rows)), expected)
+    assert_same(ix.jit(lambda x: x * 2, target="interpreter")(rows), expected)
+
+
+def test_numbers_within_a_nest_are_told_from_an_array():
+    scaled = ix.jit(lambda x, table: x * table["by"][0], target="interpreter")
+    for by in [2, 0.5], [2.5, 0.5], np.array([2.5, 0.5]), (3.5, 0.5), [2, 0.5]:
+        assert_same(scaled(X, {"by": by}), X * by[0])
+
+
+def test_collected_arguments_take_no_name_that_is_in_use():
+    total = ix.jit(lambda x0, *x, x1: x0 + 2 * x[0] + 4 * x[1] + 8 * x1, target="interpreter")
+    assert total(1, 10, 100, x1=1000) == 8421
+
+
 class Range(NamedTuple):
     low: object
     high: object

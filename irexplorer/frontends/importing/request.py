@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -156,7 +157,7 @@ def parameter_names(function: Callable[..., object], request: Request) -> list[s
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):  # Some functions that are written in C do not say.
-        return [f"arg{position}" for position in range(count)]
+        return _numbered("arg", count, request.keywords)
     declared = signature.parameters.values()
     try:
         if not hasattr(function, "__wrapped__"):  # A decorator may supply arguments of its own.
@@ -171,7 +172,13 @@ def parameter_names(function: Callable[..., object], request: Request) -> list[s
         each.name for each in declared if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
     ]
     rest = next((each.name for each in declared if each.kind is each.VAR_POSITIONAL), "arg")
-    return [*names[:count], *(f"{rest}{position}" for position in range(count - len(names)))]
+    return [*names[:count], *_numbered(rest, count - len(names), {*names, *request.keywords})]
+
+
+def _numbered(stem: str, count: int, taken: Container[str]) -> list[str]:
+    """Names for the arguments that `*stem` collects. A call tells its arguments apart by their names."""
+    names = (f"{stem}{number}" for number in itertools.count())
+    return list(itertools.islice((name for name in names if name not in taken), max(count, 0)))
 
 
 def _is_declaration(item: tuple[object, object]) -> bool:

@@ -24,7 +24,9 @@ class Fixed:
         return repr(self.value)
 
     def matches(self, given: object) -> bool:
-        return type(given) is type(self.value) and bool(given == self.value)
+        if type(given) is not type(self.value) or given != self.value:
+            return False
+        return not isinstance(given, float) or math.copysign(1, given) == math.copysign(1, self.value)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from functools import cached_property
 from types import ModuleType
 from typing import Any, Final, NamedTuple, TypeAlias
 
+import numpy as np
+
 from irexplorer.errors import Error
 from irexplorer.runtime.calling.containers import Maker, contents_of, maker_of, short_name
 from irexplorer.runtime.calling.containers import Record as Record
@@ -20,6 +22,8 @@ from irexplorer.runtime.calling.fixed_values import Fixed, FixedObject, fixed, i
 
 _DEEPEST: Final = 40
 _SEQUENCES: Final = ("tuple", "list")
+_NO_ARRAYS: Final = (type, ModuleType, str)
+"""These may have a `shape` and a `dtype` all the same, as `np.float32`, `np` and `np.str_("a")` do."""
 
 _makers: dict[Hashable, Maker] = {}
 """How to make each class that this process has traced with."""
@@ -60,7 +64,7 @@ Tree: TypeAlias = Slot | Fixed | FixedObject | Branch
 
 def is_array(value: object) -> bool:
     """Whether a value has a shape and a dtype, as any framework's arrays do, and their descriptions."""
-    return hasattr(value, "shape") and hasattr(value, "dtype") and not isinstance(value, type | ModuleType)
+    return hasattr(value, "shape") and hasattr(value, "dtype") and not isinstance(value, _NO_ARRAYS)
 
 
 def tree_of(value: object, path: str, slot_for: Callable[[Any, str], Slot | None], depth: int = 0) -> Tree:
@@ -127,23 +131,27 @@ def map_arrays(change: Callable[[Any], Any], value: object) -> Any:
         changed.append(change(part))
         return Slot(len(changed) - 1)
 
-    return build(tree_of(value, "the argument", slot_for), changed)
+    tree = tree_of(value, "the argument", slot_for)
+    return change(value) if isinstance(value, tuple) and not changed else build(tree, changed)
 
 
 def is_stackable(value: object) -> bool:
-    """Whether it is a plain list or tuple of numbers, or of arrays of one shape."""
-    return type(value) in (list, tuple) and _stacked_shape(value, 0) is not None
+    """Whether it is a list, or a tuple without names, of numbers or of arrays of one shape."""
+    return _is_row(value) and _stacked_shape(value, 0) is not None
+
+
+def _is_row(value: object) -> bool:
+    return isinstance(value, list) or type(value) is tuple
 
 
 def _stacked_shape(value: Any, depth: int) -> tuple[int, ...] | None:
-    if type(value) not in (list, tuple):
-        return (
-            tuple(value.shape)
-            if is_array(value)
-            else ()
-            if isinstance(value, int | float | complex)
-            else None
-        )
+    if isinstance(value, int | float | complex):
+        return ()
+    if is_array(value):
+        return tuple(value.shape)
+    if not _is_row(value):
+        is_like_array = isinstance(value, range) or hasattr(type(value), "__array__")
+        return np.shape(value) if is_like_array and not isinstance(value, str) else None
     shapes = {_stacked_shape(each, depth + 1) for each in value} if depth < _DEEPEST else {None}
     inner = next(iter(shapes), ())
     return None if inner is None or len(shapes) > 1 else (len(value), *inner)
