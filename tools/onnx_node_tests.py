@@ -34,9 +34,8 @@ STATED_REFUSALS = {
 # Cases whose expected values docs/onnx.md disputes. They must still agree to within the given difference.
 DISPUTED = {
     r"averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": 0.07,
+    r"attention_4d_causal_fp16(_expanded)?": 5e-4,
     r"dft_inverse(_opset19)?": 1e-6,
-    r"(logsoftmax_small_log_probability|sce_small_loss)_float(32|64)_.*_expanded.*": 1e-6,
-    r"(logsoftmax_small_log_probability|sce_small_loss)_b?float16_.*_expanded.*": 1e-2,
 }
 FAILURES = ("WRONG", "CRASHED", "REFUSED")
 
@@ -78,8 +77,6 @@ def compare(found: Any, expected: Any, rtol: float, atol: float) -> None:
         return
     if expected.dtype.name == "bfloat16":  # As ONNX's own runner has it.
         found, expected, rtol = found.astype(np.float32), expected.astype(np.float32), max(rtol, 2**-6)
-    if expected.dtype == np.float16:  # Two last places, since the cases round every step.
-        rtol = max(rtol, 2**-9)
     np.testing.assert_allclose(found, expected, rtol, atol)
 
 

@@ -40,7 +40,6 @@ _ONE_OP: dict[str, type[Op]] = {
     "Exp": stablehlo.Exponential,
     "Expm1": stablehlo.ExponentialMinusOne,
     "Floor": stablehlo.Floor,
-    "Log": stablehlo.Log,
     "Log1p": stablehlo.LogPlusOne,
     "Mul": stablehlo.Multiply,
     "Neg": stablehlo.Negate,

@@ -41,6 +41,8 @@ class Function:
     examples: dict[Value, Array] = field(default_factory=dict)
     from_data: set[Size] = field(default_factory=set)
     """The sizes that were read from the elements of tensors."""
+    exponential_sums: dict[Value, tuple[Value, list[int]]] = field(default_factory=dict)
+    """For each `ReduceSum(Exp(x))`, its `x` and its axes."""
 
 
 class Node:
@@ -49,6 +51,7 @@ class Node:
     def __init__(self, function: Function, kind: str, version: int, outputs: Sequence[str]) -> None:
         self._function = function
         self.build, self.known = function.build, function.known
+        self.exponential_sums = function.exponential_sums
         self.kind, self.version, self.outputs = kind, version, outputs
 
     def standing_for(self, kind: str, version: int) -> Node:

@@ -42,17 +42,34 @@ def softmax(node: Node, x: Value, *, axis: int | None = None) -> Value:
 
 @translates("LogSoftmax")
 def log_softmax(node: Node, x: Value, *, axis: int | None = None) -> Term:
-    """The greatest element adds exactly 1 to the sum. Keeping that apart saves the digits near 0."""
-    axes, wide = _row_axes(node, axis, x), node.term(formulas.widened(node.build, x))
+    wide = node.term(formulas.widened(node.build, x))
+    greatest, rest = _log_sum_exp(wide, _row_axes(node, axis, x))
+    return (wide - greatest - rest).cast(x.type.element)
+
+
+@translates("Log")
+def logarithm(node: Node, x: Value) -> Value | Term:
+    """`Log(ReduceSum(Exp(x)))`, taken literally, overflows for a large `x` and loses the digits near 0."""
+    if x not in node.exponential_sums:
+        return node.term(x).apply(stablehlo.Log)
+    exponents, axes = node.exponential_sums[x]
+    greatest, rest = _log_sum_exp(node.term(formulas.widened(node.build, exponents)), axes)
+    total = (greatest + rest).where(greatest.apply(stablehlo.IsFinite), greatest)
+    return node.build.reshape(total.cast(x.type.element).value, node.shape(x))
+
+
+def _log_sum_exp(x: Term, axes: list[int]) -> tuple[Term, Term]:
+    """In two parts. The greatest element adds exactly 1 to the sum, and keeping that apart saves digits."""
 
     def over_rows(kind: type[Op], terms: Term) -> Term:
-        return node.term(statistics.reduce(node.build, kind, terms.value, axes, keepdims=True))
+        return x.like(statistics.reduce(x.build, kind, terms.value, axes, keepdims=True))
 
-    shifted = wide - over_rows(stablehlo.Maximum, wide)
+    greatest = over_rows(stablehlo.Maximum, x)
+    shifted = x - greatest
     is_greatest = shifted.equals(0)
-    ties = over_rows(stablehlo.Add, is_greatest.cast(wide.value.type.element)) - 1
+    ties = over_rows(stablehlo.Add, is_greatest.cast(x.value.type.element)) - 1
     others = over_rows(stablehlo.Add, shifted.apply(stablehlo.Exponential).replaced(is_greatest, 0))
-    return (shifted - (others + ties).apply(stablehlo.LogPlusOne)).cast(x.type.element)
+    return greatest, (others + ties).apply(stablehlo.LogPlusOne)
 
 
 @translates("Hardmax")

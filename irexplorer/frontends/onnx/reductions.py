@@ -58,7 +58,10 @@ def reduce(
     if not named and not noop_with_empty_axes:
         named = list(range(x.type.rank))
     result = _REDUCTIONS[node.kind](node.term(x), named).value
-    return node.build.expand_dims(result, named) if keepdims else result
+    result = node.build.expand_dims(result, named) if keepdims else result
+    if node.kind == "ReduceSum" and named and isinstance(x.producer, stablehlo.Exponential):
+        node.exponential_sums[result] = x.producer.operands[0], named
+    return result
 
 
 def _reduce_open_axes(node: Node, x: Value, axes: Value, keepdims: int) -> Value:

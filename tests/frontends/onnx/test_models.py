@@ -111,6 +111,17 @@ def test_softmax_flattened_its_axes_before_opset_13():
     np.testing.assert_allclose(found, np.exp(x) / np.exp(x).sum((1, 2), keepdims=True), 1e-5)
 
 
+@pytest.mark.parametrize("keepdims", [0, 1])
+def test_the_logarithm_of_a_sum_of_exponentials_keeps_its_digits(keepdims):
+    text = f"""g (float[n, 2] x) => (float[?] y) <int64[1] axes = {{-1}}> {{
+        e = Exp(x) s = ReduceSum <keepdims = {keepdims}> (e, axes) y = Log(s)
+    }}"""
+    x = np.float32([[0, -30], [200, 200], [1, 2], [np.inf, 0], [-np.inf, -np.inf], [np.nan, 0]])
+    with np.errstate(invalid="ignore"):
+        expected = np.logaddexp.reduce(x, -1, keepdims=bool(keepdims))
+    np.testing.assert_allclose(np.asarray(interpreted(model(text))(x)), expected, 1e-6, strict=True)
+
+
 def test_attributes_that_became_inputs():
     text = """g (float[4, 6] x) => (float[?] y) {
         a = Slice <starts = [1], ends = [9], axes = [1]> (x)
