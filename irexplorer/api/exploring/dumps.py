@@ -7,9 +7,10 @@ import zlib
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Final, NoReturn
+from typing import Final, NoReturn
 
 from irexplorer.api import progress
+from irexplorer.api.exploring.bisectable import Bisectable
 from irexplorer.api.exploring.displays import register_displays
 from irexplorer.api.storage import files
 from irexplorer.errors import Error, own_faults_reported
@@ -17,28 +18,13 @@ from irexplorer.trace.dumps.chunks import HEADER
 from irexplorer.trace.dumps.files import tree_files, unpacked
 from irexplorer.trace.dumps.steps import Dump
 
-if TYPE_CHECKING:
-    from irexplorer.trace.bisection.finding import Finding
-
 _LONGEST_LINE: Final = 4096
 _BLOCKS_SEARCHED: Final = 1024
 """Megabytes of a build's log may come before the first header."""
 
 
-class OpenedDump(Dump):
+class OpenedDump(Dump, Bisectable):
     """Every step that a compiler printed, by index or by pass name. `skipped` says what was left out."""
-
-    def bisect(
-        self,
-        *arguments: object,
-        function: str | None = None,
-        rtol: float | None = None,
-        atol: float | None = None,
-    ) -> Finding | None:
-        """The first step that changes the results, of those that can run. The rest are listed as skipped."""
-        from irexplorer.api.exploring.bisecting import bisect
-
-        return bisect(self, arguments, function, rtol, atol)
 
     def why(self, *ops: object, step: int | str = 0) -> NoReturn:
         """A dump shows what each pass did, and never what it declined to do."""

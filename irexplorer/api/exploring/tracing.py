@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Final, Self
 
 from irexplorer.api import progress
 from irexplorer.api.building import build
+from irexplorer.api.exploring.bisectable import Bisectable
 from irexplorer.api.exploring.displays import register_displays
 from irexplorer.api.extending.own_steps import check_runnable, steps_of
 from irexplorer.api.measuring import origins, profiling
@@ -21,7 +22,6 @@ from irexplorer.errors import Error, own_faults_reported
 from irexplorer.ir import Module
 from irexplorer.ir.parameter import weights_in
 from irexplorer.rewrite import Step, collector_paused
-from irexplorer.trace import Trace
 from irexplorer.trace.performance.plan import Plan, plan_of
 from irexplorer.trace.performance.profile import Profile
 from irexplorer.trace.schedules import schedule_of
@@ -30,7 +30,6 @@ from irexplorer.weights import safetensors
 if TYPE_CHECKING:
     from irexplorer.api.exploring.branches import Fork
     from irexplorer.trace import Step as TraceStep
-    from irexplorer.trace.bisection.finding import Finding
     from irexplorer.trace.why import Answers
 
 TRACE_VERSION: Final = 2
@@ -40,7 +39,7 @@ Version 2 adds weights. A trace that has none is written as version 1.
 """
 
 
-class ProgramTrace(Trace):
+class ProgramTrace(Bisectable):
     """Every step of one compilation, by index or by pass name, and the program that it leads to."""
 
     example_arguments: Sequence[object] = ()
@@ -77,25 +76,6 @@ class ProgramTrace(Trace):
     def profile_examples(self) -> Profile:
         """The same on the last arguments given, or else as `profile()` does."""
         return profiling.profile_examples(self, self._options, self.example_arguments)
-
-    def bisect(
-        self,
-        /,
-        *arguments: object,
-        function: str | None = None,
-        rtol: float | None = None,
-        atol: float | None = None,
-        **keywords: object,
-    ) -> Finding | None:
-        """The first step that changes the results, makes the program fail or fails itself; or None.
-
-        It names the rewrite, the first wrong value and its source line, and its `reduce()` makes a small
-        reproducer. Without arguments, it uses the examples or makes some up. What rounding can account for
-        is measured, unless `rtol` or `atol` sets a tolerance.
-        """
-        from irexplorer.api.exploring.bisecting import bisect
-
-        return bisect(self, arguments, function, rtol, atol, keywords)
 
     def schedule(self, kernel: str | None = None) -> str:
         """The schedule of each kernel, or of the one named, as a script to edit and pass as `schedule=`."""
