@@ -87,10 +87,10 @@ class Value(Generic[TypeT_co]):
         return f"<%{self.name or self.id}: {self.type}>"
 
 
-def _new_values(types: Iterable[Type], owner: Op | Block) -> tuple[Value, ...]:
+def _new_values(types: Iterable[Type], owner: Op | Block, first: int = 0) -> tuple[Value, ...]:
     values: list[Value] = []
     for type_ in types:
-        values.append(Value(type_, owner, len(values)))
+        values.append(Value(type_, owner, first + len(values)))
     return tuple(values)
 
 
@@ -472,12 +472,12 @@ class Block:
 
     def add_arguments(self, types: Iterable[Type]) -> list[Value]:
         """Append many arguments. One by one, that would take quadratic time."""
-        added: list[Value] = [Value(type_, self, at) for at, type_ in enumerate(types, len(self.arguments))]
-        self.arguments += tuple(added)
+        added = _new_values(types, self, len(self.arguments))
+        self.arguments += added
         for observer in observers.get():
             for argument in added:
                 observer.argument_added(argument)
-        return added
+        return list(added)
 
     def erase_argument(self, argument: Value) -> None:
         for observer in observers.get():
