@@ -78,6 +78,14 @@ def slides_window(op: linalg.Structured) -> bool:
     return any(each.as_dim is None and each.strides is not None for each in indices)
 
 
+def is_product(op: linalg.Structured) -> bool:
+    """Whether it is a matmul, batched or not: it reuses its inputs, and no index mixes two loops.
+
+    A convolution of width 1 with a stride is one too, although it `slides_window`.
+    """
+    return reuses_inputs(op) and all(len(each.dims) <= 1 for map_ in op.maps for each in map_.results)
+
+
 def is_elementwise(op: linalg.Structured) -> bool:
     """Whether each run of the body writes an element of its own."""
     return not op.reduction_loops and all(map_.is_permutation for map_ in op.output_maps)

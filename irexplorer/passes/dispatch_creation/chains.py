@@ -10,16 +10,12 @@ That is the saving of attention "in one pass". Rows stay whole, so the arithmeti
 import math
 from collections.abc import Sequence
 
-from irexplorer.analysis.loop_nests import estimated_extents, is_laid_out_by_hand, reuses_inputs
+from irexplorer.analysis.loop_nests import estimated_extents, is_laid_out_by_hand, is_product, reuses_inputs
 from irexplorer.analysis.shared_loops import shared_loops
 from irexplorer.dialects import linalg
 from irexplorer.ir import Op
 from irexplorer.passes.dispatch_creation.arrivals import Arrivals
-from irexplorer.passes.dispatch_creation.obstacles import (
-    exclusive_producers,
-    rows_obstacle,
-    tie,
-)
+from irexplorer.passes.dispatch_creation.obstacles import exclusive_producers, rows_obstacle, tie
 from irexplorer.rewrite import Declined
 
 # Each block of rows reads all of the other two operands, which therefore must be small.
@@ -66,11 +62,6 @@ def _link_obstacle(
     if len(shared_loops(chain)[producer]) < len(last.parallel_loops) - 1:
         return Declined("its rows are not those of the matmul at the end of the chain", obstacle=last)
     return rows_obstacle(chain, on_cpu=True)
-
-
-def is_product(op: linalg.Structured) -> bool:
-    """Whether it is a matmul, batched or not, and no convolution."""
-    return reuses_inputs(op) and all(len(each.dims) <= 1 for map_ in op.maps for each in map_.results)
 
 
 def why_not_chained(group: Sequence[linalg.Structured]) -> Declined | None:
