@@ -16,6 +16,7 @@ from irexplorer.dialects import stablehlo
 from irexplorer.dialects.stablehlo import Direction, other_axes
 from irexplorer.frontends.builder import FunctionBuilder
 from irexplorer.frontends.compound.formulas import along, widened
+from irexplorer.frontends.compound.statistics import mean as mean_of
 from irexplorer.frontends.sizes import Size
 from irexplorer.ir import Value
 
@@ -139,7 +140,7 @@ def rms_norm(
     build: FunctionBuilder, x: Value, axes: Sequence[int], scale: Value | None, epsilon: float
 ) -> Value:
     wide = widened(build, x)
-    factor = _inverse_root(build, _mean(build, build.multiply(wide, wide), axes), epsilon)
+    factor = _inverse_root(build, mean_of(build, build.multiply(wide, wide), axes), epsilon)
     result = build.multiply(wide, _across(build, factor, wide, axes))
     return build.cast(_affine(build, result, scale, None), x.type.element)
 
@@ -202,17 +203,11 @@ def _channel_norm(
 
 
 def _standardized(build: FunctionBuilder, x: Value, axes: Sequence[int], epsilon: float) -> Normalized:
-    mean = _mean(build, x, axes)
+    mean = mean_of(build, x, axes)
     centred = build.subtract(x, _across(build, mean, x, axes))
-    variance = _mean(build, build.multiply(centred, centred), axes)
+    variance = mean_of(build, build.multiply(centred, centred), axes)
     factor = _inverse_root(build, variance, epsilon)
     return Normalized(build.multiply(centred, _across(build, factor, x, axes)), mean, factor, variance)
-
-
-def _mean(build: FunctionBuilder, x: Value, axes: Sequence[int]) -> Value:
-    return build.divide(
-        build.reduce(stablehlo.Add, x, axes), math.prod(build.shape(x)[axis] for axis in axes)
-    )
 
 
 def _inverse_root(build: FunctionBuilder, variance: Value, epsilon: float) -> Value:

@@ -14,11 +14,12 @@ import numpy as np
 
 from irexplorer import ir
 from irexplorer.dialects import stablehlo
-from irexplorer.dialects.stablehlo import Kind, other_axes
+from irexplorer.dialects.stablehlo import Kind
 from irexplorer.errors import Error
 from irexplorer.frontends.builder import FunctionBuilder
 from irexplorer.frontends.compound.activations import clip
 from irexplorer.frontends.compound.formulas import Table, Tables, along, clamped, value_of, widened
+from irexplorer.frontends.compound.padding import repeat
 from irexplorer.frontends.sizes import Size, Symbolic
 from irexplorer.ir import Value
 
@@ -115,7 +116,7 @@ def resize(
                 weights = weights / np.sum(weights, axis=-1, keepdims=True)
             x = _weighted_sums(build, as_floats(build, x), position, clamped(places, 0, last), weights)
         elif _only_repeats(axis, coordinates, rounding):
-            x = _repeated(build, x, position, length // axis.before)
+            x = repeat(build, x, length // axis.before, position)
         else:
             nearest = clamped(_ROUNDINGS[rounding](coordinate), 0, last)
             x = build.gather(x, {position: value_of(build, nearest, ir.i32)}, position)
@@ -162,9 +163,3 @@ def _only_repeats(axis: _Axis, coordinates: str, rounding: str) -> bool:
     is_whole = isinstance(times, int) and axis.after == times * axis.before and axis.scale in (None, times)
     is_centred = coordinates in _CENTRED and rounding.startswith("round")
     return is_whole and (is_centred or (coordinates, rounding) == ("asymmetric", "floor"))
-
-
-def _repeated(build: FunctionBuilder, x: Value, axis: int, times: Size) -> Value:
-    before, (length, *after) = build.shape(x)[:axis], build.shape(x)[axis:]
-    copies = build.broadcast(x, (*before, length, times, *after), other_axes(x.type.rank + 1, [axis + 1]))
-    return build.reshape(copies, (*before, length * times, *after))
