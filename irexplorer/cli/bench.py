@@ -24,9 +24,7 @@ from irexplorer.errors import Error
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "file", nargs="?", default="-", help=f"a saved program or trace, or {common.FILE_HELP}"
-    )
+    parser.add_argument("file", nargs="?", default="-", help=f"a saved program or trace, {common.FILE_HELP}")
     parser.add_argument("--function", help="by default, the only public function, or else main")
     parser.add_argument("--input", action="append", default=[], help="one for each argument, or none at all")
     parser.add_argument("--seconds", default=str(USUAL_SECONDS), help="how long to go on calling")

@@ -23,7 +23,7 @@ from irexplorer.trace.inputs import flat_inputs, signature_in
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="-", help=f"a saved trace, a dump, or {common.FILE_HELP}")
+    parser.add_argument("file", nargs="?", default="-", help=f"a saved trace, a dump, {common.FILE_HELP}")
     parser.add_argument("--function", help="by default, the only public function, or else main")
     parser.add_argument("--input", action="append", default=[], help="one for each argument")
     parser.add_argument("--passes", help="run these in place of the whole pipeline, as in inline,cse")

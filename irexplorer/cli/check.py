@@ -21,7 +21,7 @@ from irexplorer.ir.strings import plural
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", default=["-"], metavar="file", help=common.FILE_HELP)
+    parser.add_argument("files", nargs="*", default=["-"], metavar="file", help=common.TEXT_HELP)
     common.add_target_arguments(parser)
 
 

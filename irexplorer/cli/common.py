@@ -13,12 +13,18 @@ from irexplorer.errors import Error
 from irexplorer.ir import Module, Source, format_ir
 from irexplorer.rewrite import Step, run_pipeline
 
-FILE_HELP = "MLIR text, or a .onnx or .pt2 model; without a file, or with -, standard input"
+TEXT_HELP = "MLIR text; without a file, or with -, standard input"
+FILE_HELP = f"a .onnx or .pt2 model, or {TEXT_HELP}"
 
 
 def read_input(file: str) -> Source:
     from irexplorer.api.inputs.source_text import decode  # Running a saved program does without the compiler.
 
+    if names_model(Path(file)):
+        raise Error(
+            f"{file} is a model, but this command reads only MLIR text",
+            remedy=f"write it as text first: irx compile {file} --compile-to=input -o model.mlir",
+        )
     return decode(*input_bytes(file))
 
 

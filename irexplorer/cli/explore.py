@@ -19,7 +19,7 @@ from irexplorer.errors import Error
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="-", help=f"a saved trace, a dump, or {common.FILE_HELP}")
+    parser.add_argument("file", nargs="?", default="-", help=f"a saved trace, a dump, {common.FILE_HELP}")
     parser.add_argument("-o", dest="output", required=True, metavar="FILE", help="a .html or .irxtrace file")
     common.add_target_arguments(parser)
     common.add_parameters_argument(parser)

@@ -22,7 +22,7 @@ from irexplorer.rewrite import Step
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "irx opt [--PASS[=OPTIONS] ...] [options] [file]"
-    parser.epilog = f"The file is {common.FILE_HELP}."
+    parser.epilog = f"The file is {common.TEXT_HELP}."
     parser.set_defaults(others=[])
     parser.add_argument("--pass-pipeline", metavar="TEXT", help="the passes, in MLIR's pipeline syntax")
     for flag, summary in {

@@ -25,7 +25,7 @@ from irexplorer.runtime.calling.nested_calls import flat
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="-", help=f"a saved program, or {common.FILE_HELP}")
+    parser.add_argument("file", nargs="?", default="-", help=f"a saved program, {common.FILE_HELP}")
     parser.add_argument("--function", help="by default, the only public function, or else main")
     parser.add_argument("--input", action="append", default=[], help="one for each argument")
     parser.add_argument(

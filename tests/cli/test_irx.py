@@ -175,3 +175,10 @@ def test_bench_refuses(irx, flags, words):
     status, _, errors = irx(f"bench add.mlir {flags}")
     assert status == 1
     assert words in errors
+
+
+@pytest.mark.parametrize("line", ["opt --cse net.onnx", "check net.pt2"])
+def test_a_command_that_reads_only_text_says_how_to_get_a_model_s(irx, line):
+    status, _, errors = irx(line)
+    assert status == 1
+    assert f"irx compile {line.split()[-1]} --compile-to=input" in errors
