@@ -24,6 +24,7 @@ from irexplorer.runtime.calling.nesting import Slot, is_array, is_stackable, tre
 
 _ARRAYS = frozenset([np.ndarray, DeviceArray])
 _NUMBERS = frozenset([int, float, complex])
+_CHOICES = frozenset([type(None), bool, str])
 
 
 class Jitted:
@@ -53,11 +54,9 @@ class Jitted:
         self._compiling = forks.Lock()
 
     def __call__(self, /, *arguments: Any, **keywords: object) -> Any:
-        # Most calls pass arrays alone, and their shapes and dtypes are much quicker to get than a signature.
-        layouts = tuple([(each.shape, each.dtype) for each in arguments if type(each) in _ARRAYS])
-        are_arrays = len(layouts) == len(arguments) and not keywords
-        if are_arrays and (known := self._by_layouts.get(layouts)):
-            return known(*arguments)
+        layouts = _quick_layouts(arguments, keywords)
+        if known := self._by_layouts.get(layouts):
+            return known(*arguments, **keywords)
         given = _Arguments(arguments, keywords)
         if given.are_traced():  # Another function is being traced, and this one becomes part of it.
             return self._function(*arguments, **keywords)
@@ -66,8 +65,10 @@ class Jitted:
         if program is None or (given.has_numbers and not _holds_for(program, arguments, keywords)):
             with self._compiling:
                 program = self._by_identity[identity] = self._program_for(identity[0], arguments, keywords)
-        if are_arrays:
-            self._by_layouts[layouts] = program.flat if program.is_flat else program
+        # A number that the front end took as fixed is no parameter, and then its type does not say enough.
+        if layouts is not None and len(program.signature.parameters) == len(given.leaves):
+            is_flat = program.is_flat and not keywords and len(arguments) == len(given.leaves)
+            self._by_layouts[layouts] = program.flat if is_flat else program
         return program(*arguments, **keywords)
 
     def _program_for(
@@ -99,11 +100,26 @@ class Jitted:
         return self
 
 
+def _quick_layouts(arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Hashable:
+    """What sets a call apart, if it nests nothing; or None. It is much quicker to get than an identity."""
+    layouts: list[Hashable] = [*keywords]
+    for each in (*arguments, *keywords.values()) if keywords else arguments:
+        if (kind := type(each)) in _ARRAYS:
+            layouts.append((each.shape, each.dtype))
+        elif kind in _NUMBERS:
+            layouts.append(kind)
+        elif kind in _CHOICES:
+            layouts.append((each,))
+        else:
+            return None
+    return tuple(layouts)
+
+
 class _Arguments:
     """The arrays and numbers of a call, and how they nest."""
 
     def __init__(self, arguments: Sequence[object], keywords: Mapping[str, object]) -> None:
-        self._leaves: list[tuple[Any, str]] = []
+        self.leaves: list[tuple[Any, str]] = []
         self.has_numbers = False
         named: list[tuple[object, object]] = [*enumerate(arguments), *keywords.items()]
         # A list of numbers is one array only as a whole argument. Deeper in, each number has its own type.
@@ -115,21 +131,21 @@ class _Arguments:
         if not (is_plain or is_array(value) or hasattr(value, "__array__")) or isinstance(value, type | str):
             return None
         self.has_numbers |= is_plain
-        self._leaves.append((value, path))
-        return Slot(len(self._leaves) - 1)
+        self.leaves.append((value, path))
+        return Slot(len(self.leaves) - 1)
 
     def are_traced(self) -> bool:
         traced = TracedArray, getattr(sys.modules.get("jax.core"), "Tracer", TracedArray)
-        return any(isinstance(leaf, traced) for leaf, _ in self._leaves)
+        return any(isinstance(leaf, traced) for leaf, _ in self.leaves)
 
     def identity(self) -> tuple[Hashable, Hashable]:
         """What a program is compiled for; and what one may or may not admit: shapes, and lists for arrays.
 
         A number differs from an array, whose dtype is not weak.
         """
-        layouts = [layout_of(leaf, path) for leaf, path in self._leaves]
-        are_weak = tuple(type(leaf) in _NUMBERS for leaf, _ in self._leaves)
-        are_rows = tuple(id(leaf) in self._rows for leaf, _ in self._leaves)
+        layouts = [layout_of(leaf, path) for leaf, path in self.leaves]
+        are_weak = tuple(type(leaf) in _NUMBERS for leaf, _ in self.leaves)
+        are_rows = tuple(id(leaf) in self._rows for leaf, _ in self.leaves)
         shapes, dtypes = (tuple(layout[part] for layout in layouts) for part in (0, 1))
         return (self._trees, dtypes, are_weak), (shapes, are_rows)
 

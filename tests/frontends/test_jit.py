@@ -50,6 +50,19 @@ def test_keywords_and_choices():
         assert_same(layer(X, **keywords), layer.__wrapped__(X, **keywords))
 
 
+def test_a_repeated_call_that_nests_nothing_is_not_taken_apart(monkeypatch):
+    def shifted(x, by=1, other=0, negate=False):
+        return (-x if negate else x) * by + other
+
+    jitted = ix.jit(shifted, target="interpreter")
+    calls = [((X, 2), {}), ((X, X), {}), ((X,), {"by": 3}), ((X,), {"other": 3}), ((X, 2, 0, True), {})]
+    for _ in range(2):
+        for arguments, keywords in calls:
+            assert_same(jitted(*arguments, **keywords), shifted(*arguments, **keywords))
+        monkeypatch.setattr("irexplorer.api.jitted._Arguments", None)
+    assert_same(jitted(X, 5), X * 5)
+
+
 def test_any_kind_of_string_is_a_choice():
     apply = ix.jit(lambda x, name: getattr(np, name)(x), target="interpreter")
     for name in np.array(["sin", "square", "sin"]):
