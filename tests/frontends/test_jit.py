@@ -63,6 +63,22 @@ def test_a_repeated_call_that_nests_nothing_is_not_taken_apart(monkeypatch):
     assert_same(jitted(X, 5), X * 5)
 
 
+def test_a_change_to_a_fixed_object_is_seen():
+    class Settings:
+        factor = 2
+
+    def scaled(x, settings):
+        return x * settings.factor
+
+    settings, jitted = Settings(), ix.jit(scaled, target="interpreter")
+    program = ix.compile(scaled, X, settings, target="interpreter")
+    assert_same(jitted(X, settings), X * 2)
+    for settings.factor in 3, 4, 3:
+        assert_same(jitted(X, settings), X * settings.factor)
+    with pytest.raises(ix.Error, match="only arrays may change"):
+        program(X, settings)
+
+
 def test_any_kind_of_string_is_a_choice():
     apply = ix.jit(lambda x, name: getattr(np, name)(x), target="interpreter")
     for name in np.array(["sin", "square", "sin"]):

@@ -69,7 +69,15 @@ def is_literal(value: Any) -> bool:
 
 def _text(value: object) -> str:
     """Addresses differ from run to run, and would make every compilation miss the cache."""
-    return _ADDRESS.sub("", repr(value))
+    return _ADDRESS.sub("", repr(value)) + _settings(value)
+
+
+def _settings(value: object) -> str:
+    """Python's own `repr` hides an object's attributes, so a change to one would go unseen."""
+    if type(value).__repr__ is not object.__repr__:
+        return ""
+    attributes = getattr(value, "__dict__", {}).items()
+    return "".join(f" {name}={each!r}" for name, each in attributes if name[:1] != "_" and is_literal(each))
 
 
 def _are_equal(first: object, second: object) -> bool:
