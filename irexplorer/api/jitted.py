@@ -102,7 +102,7 @@ class Jitted:
 
 def _quick_layouts(arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Hashable:
     """What sets a call apart, if it nests nothing; or None. It is much quicker to get than an identity."""
-    layouts: list[Hashable] = [*keywords]
+    layouts: list[object] = [*keywords]
     for each in (*arguments, *keywords.values()) if keywords else arguments:
         if (kind := type(each)) in _ARRAYS:
             layouts.append((each.shape, each.dtype))

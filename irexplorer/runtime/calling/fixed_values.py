@@ -24,9 +24,8 @@ class Fixed:
         return repr(self.value)
 
     def matches(self, given: object) -> bool:
-        if type(given) is not type(self.value) or given != self.value:
-            return False
-        return not isinstance(given, float) or math.copysign(1, given) == math.copysign(1, self.value)
+        """By their text, in which -0.0 is not 0.0."""
+        return type(given) is type(self.value) and repr(given) == repr(self.value)
 
 
 @dataclass(frozen=True)
