@@ -37,6 +37,12 @@ np.linalg.solve(a, x.T), np.linalg.det(x[:4]), np.linalg.cholesky(a), np.linalg.
 np.isclose(n, x), np.array_equal(x, x), np.sinc(x), np.polyval(x[0], x), np.linspace(x[0], 1, 3)
 x.sum(0) / x.shape[0], x.reshape(x.shape[0] * 2, -1), x.var(0, ddof=1), x * x.shape[0] ** -0.5, x.argmax()
 np.arange(1, x.size, 3, like=x), np.eye(x.shape[0], like=x), np.fft.rfft(x, 6).real, np.einsum("ij,ik", x, x)
+x[x > 0], x[x > 9], x[i[:, 0] > 1, 1], x[:, x[0] > 0], x[x > 0].mean(), *np.where(i), np.argwhere(i > 1)
+y = x.copy(); y[x > 0] *= 2; y[x[:, 0] < 0, 1] = 7; y[i == 1] = x[i == 1]; y, np.compress(x[0] > 0, x, 1)
+*np.unique(i, True, True, True), np.unique(n), np.setxor1d(i[0], i[1] + 1), np.bincount(i[:, 0])
+np.linalg.norm(x * 1e30, 2), np.linalg.norm(i.T, "nuc"), np.linalg.svdvals((x + 1j * i)[None, :, :3])
+y = x.copy(); np.clip(y, 0, 1, out=y); np.std(x, 0, None, y[0]); y, np.sum(x, 0, None, None, True)
+np.pad(x, [(0, x.shape[0] % 2), (1, 0)]), *np.split(x, [x.shape[0] // 2]), np.roll(x, [x.shape[0] // 2], 0)
 """.strip().splitlines()
 
 
@@ -73,14 +79,24 @@ def test_calls(line, dynamic):
     check(line, dynamic, "interpreter")
 
 
+@pytest.mark.parametrize("target", ["interpreter", "cpu"])
+def test_a_dynamic_axis_may_be_empty(target):
+    function = function_of("x.cumsum(0), np.roll(x, 1, 0), np.take_along_axis(x, i, 0)")
+    program = ix.compile(
+        function, *arguments(5), dynamic={name: {0: "rows"} for name in "xni"}, target=target
+    )
+    assert [each.shape for each in program(*arguments(0))] == [(0, 4)] * 3
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("np.zeros(x.shape[0])", "the size rows is known only at run time"),
         ("x[len(x) - 1]", r"write x.shape\[0\] for len"),
         ("x if x.shape[0] == 5 else -x", "cannot decide an `if`"),
-        ("np.unique(x)", "would depend on the data"),
-        ("np.bincount(i[0])", "give the number of bins"),
+        ("np.unique(x, axis=0)", "np.lexsort"),
+        ("y = x.copy(); y[x > 0] = x[x > 9]; y", "must be equal|differ"),
+        ("np.linalg.norm(n, 2)", "no singular values"),
         ("np.bincount(i[0] + 2, minlength=2)", "from 0 to minlength - 1"),
         ("x[5]", "index 5 is out of bounds"),
         ("np.linalg.inv(a * 0)", "singular"),

@@ -147,7 +147,11 @@ class Gather(Gathering):
 
     def infer_type(self) -> TensorType:
         self.check_indexing()
-        check_slice_sizes(self, "slice_sizes", self.operand.type)
+        whole = self.operand.type
+        if 0 in self.indices.type.shape:  # Nothing is read, so an axis that is dropped may be empty.
+            sizes = enumerate(whole.shape)
+            whole = whole.with_shape(size if axis in self.window_axes else size or 1 for axis, size in sizes)
+        check_slice_sizes(self, "slice_sizes", whole)
         if any(self.slice_sizes[axis] > 1 for axis in other_axes(self.operand.type.rank, self.window_axes)):
             raise self.error("a slice must have size 1 along an axis that is collapsed or batched")
         window = [self.slice_sizes[axis] for axis in self.window_axes]

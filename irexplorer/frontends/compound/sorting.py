@@ -14,7 +14,7 @@ from irexplorer.dialects import chlo, stablehlo
 from irexplorer.dialects.stablehlo import Direction, Kind
 from irexplorer.errors import Error
 from irexplorer.frontends.builder import FunctionBuilder
-from irexplorer.frontends.compound import indexing, statistics
+from irexplorer.frontends.compound import control, indexing, scans, statistics
 from irexplorer.frontends.compound.axes import from_the_front, piece, with_size
 from irexplorer.frontends.sizes import Size
 from irexplorer.ir import Op, Value
@@ -169,14 +169,39 @@ def search_sorted(build: FunctionBuilder, ordered: Value, values: Value, *, righ
             return build.elementwise(stablehlo.Not, _precedes(build, [value], [entry]))
         return _precedes(build, [entry], [value])
 
-    if not isinstance(length, int) or length <= _LONGEST_COMPARED:
+    if isinstance(length, int) and length <= _LONGEST_COMPARED:
         entries = build.expand_dims(ordered, [len(rows)]) if rows else ordered
         before = is_before(entries, build.expand_dims(values, [len(shape)]))
         return build.reduce(stablehlo.Add, build.cast(before, ir.i64), [len(shape)])
     count = build.full(shape, 0, ir.i64)
     look_up = indexing.take_along_axis if rows else indexing.take
-    for bit in reversed(range(length.bit_length())):
-        more = build.elementwise(stablehlo.Minimum, build.add_up(count, 2**bit), length)
+
+    def advanced(count: Value, step: Value | int) -> Value:
+        more = build.elementwise(stablehlo.Minimum, build.add_up(count, step), length)
         entry = look_up(build, ordered, build.subtract(more, 1), -1, check=False)
-        count = build.select(is_before(entry, values), more, count)
+        return build.select(is_before(entry, values), more, count)
+
+    def halve(count: Value, left: Value) -> list[Value]:
+        rest = build.divide(left, 2)
+        return [advanced(count, build.subtract(left, rest)), rest]
+
+    if not isinstance(length, int):
+        start = [count, build.size_value(length)]
+        return control.loop(build, start, lambda _, left: build.compare(Direction.GT, left, 0), halve)[0]
+    for bit in reversed(range(length.bit_length())):
+        count = advanced(count, 2**bit)
     return count
+
+
+def true_places(build: FunctionBuilder, mask: Value) -> list[Value]:
+    """For each axis, where the mask is true, in row-major order. The program counts them as it runs."""
+    shape = build.shape(mask)
+    ones = build.cast(build.reshape(mask, (math.prod(shape),)), ir.i64)
+    count = build.size_from(build.reduce(stablehlo.Add, ones, [0]), least=0)
+    # The true element of number k, counted from 0, is the first at which the running total passes k.
+    totals = scans.cumulative(build, stablehlo.Add, ones, 0)
+    rest, places = search_sorted(build, totals, build.iota((count,), 0), right=True), []
+    for size in reversed(shape[1:]):
+        places.append(build.elementwise(stablehlo.Remainder, rest, size))
+        rest = build.divide(rest, size)
+    return [rest, *reversed(places)] if shape else []

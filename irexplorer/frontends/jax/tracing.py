@@ -46,7 +46,12 @@ def _bind(function: Any, request: Request) -> Call:
     }
     static = {*getattr(settings, "static_argnames", ()), *(names[position] for position in positions)}
     numbers = (int, float, complex) if settings is None else (bool, int, float, complex)
-    return request.bind(names, lambda value: is_array(value) or type(value) in numbers, static)
+    return request.bind(names, lambda value: _is_leaf(value) or type(value) in numbers, static)
+
+
+def _is_leaf(value: object) -> bool:
+    """A pytree may have a shape and a dtype too, as a sparse matrix does."""
+    return is_array(value) and jax.tree_util.all_leaves([value])
 
 
 def _abstract(inputs: Sequence[Input]) -> list[jax.ShapeDtypeStruct]:
@@ -74,7 +79,7 @@ def _trace(function: Callable[..., Any], call: Call, examples: Sequence[Any]) ->
         arrays = []
 
         def slot_for(result: object, path: str) -> Slot | None:
-            if not (is_array(result) or isinstance(result, int | float | complex)):
+            if not (_is_leaf(result) or isinstance(result, int | float | complex)):
                 return None
             arrays.append(result)
             return Slot(len(arrays) - 1)

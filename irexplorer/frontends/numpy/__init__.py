@@ -33,7 +33,9 @@ from irexplorer.frontends.numpy import (  # noqa: F401
     quantiles,
     reductions,
     scans,
+    sets,
     shapes,
+    singular,
     statistics,
     ufuncs,
 )

@@ -208,7 +208,14 @@ class TracedArray(Methods):
         if not holds_traced([*arguments, *options.values()]):  # As in `np.zeros(3, like=x)`.
             return self.tracer.record(lambda: self.tracer.value(function(*arguments, **options)))
         name = f"{function.__module__}.{function.__name__}".replace("numpy", "np", 1)
-        return self._call(function, name, arguments, options)
+        arguments, options, out = table.essentials(function, arguments, options)
+        result = self._call(function, name, arguments, options)
+        if out is None:
+            return result
+        if np.ndim(out) != result.ndim:
+            raise Error(f"a result of shape {result.shape} cannot be stored in an array of {np.shape(out)}")
+        np.copyto(out, result)
+        return out
 
     def _call(self, function: object, name: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
         translation = table.find(function, name, arguments, options)

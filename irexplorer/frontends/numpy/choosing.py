@@ -15,20 +15,17 @@ from irexplorer.frontends.numpy.array import Tracer, stand_in
 from irexplorer.frontends.numpy.operators import is_weak
 from irexplorer.frontends.numpy.picking import indices_within
 from irexplorer.frontends.numpy.reductions import mask
-from irexplorer.frontends.numpy.table import FIXED_SIZES, translates
-from irexplorer.ir import Value
+from irexplorer.frontends.numpy.table import translates
 
 Formula = Callable[..., Any]
 
 
 @translates(np.where)
-def _where(tracer: Tracer, condition: Any, x: Any = None, y: Any = None) -> Value:
+def _where(tracer: Tracer, condition: Any, x: Any = None, y: Any = None) -> Any:
+    if x is None and y is None:
+        return np.nonzero(condition)
     if x is None or y is None:
-        raise Error(
-            "np.where cannot be traced without its two choices",
-            cause=FIXED_SIZES,
-            remedy="keep the shape, as in np.where(condition, x, 0)",
-        )
+        raise Error("np.where needs both of its choices, or neither", remedy="write np.where(mask, x, 0)")
     x, y = (tracer.array(each) if isinstance(each, list | tuple) else each for each in (x, y))
     dtype = np.result_type(stand_in(x), stand_in(y))
     choices = tracer.value(x, dtype), tracer.value(y, dtype)

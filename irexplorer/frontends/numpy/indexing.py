@@ -10,8 +10,7 @@ import numpy as np
 from irexplorer.dialects.stablehlo import Kind
 from irexplorer.errors import Error
 from irexplorer.frontends.builder import FunctionBuilder, Shape, Size, Span
-from irexplorer.frontends.compound import indexing
-from irexplorer.frontends.numpy.table import FIXED_SIZES
+from irexplorer.frontends.compound import indexing, sorting
 from irexplorer.frontends.sizes import Symbolic, at_most, is_static
 from irexplorer.ir import Value, i1
 
@@ -81,9 +80,13 @@ class Selection:
         parts: list[Any] = []
         for part in key:
             if _is_mask(part):
-                for own, size in zip(part.shape, shape[sum(map(_axes_taken, parts)) :], strict=False):
-                    self._build.same_size(own or size, size, "the sizes of a mask and of its array")
-            parts += part.nonzero() if _is_mask(part) else rest if part is Ellipsis else [part]
+                sizes = self._build.shape(part) if isinstance(part, Value) else part.shape
+                for own, size in zip(sizes, shape[sum(map(_axes_taken, parts)) :], strict=False):
+                    if isinstance(part, Value) or own:
+                        self._build.same_size(own, size, "the sizes of a mask and of its array")
+                parts += sorting.true_places(self._build, part) if isinstance(part, Value) else part.nonzero()
+            else:
+                parts += rest if part is Ellipsis else [part]
         return parts if any(part is Ellipsis for part in key) else parts + rest
 
     def _as_value(self, part: Any) -> Value:
@@ -100,16 +103,19 @@ class Selection:
 
 
 def assign(build: FunctionBuilder, x: Value, key: tuple[object, ...], update: Value) -> Value:
-    """What `x` holds after `x[key] = update`. A traced mask may be used, as the shape stays the same."""
-    masks = [at for at, part in enumerate(key) if isinstance(part, Value) and part.type.element is i1]
+    """What `x` holds after `x[key] = update`. If all that a mask picks gets one value, that is a `select`."""
+    masks = [at for at, part in enumerate(key) if isinstance(part, Value) and _is_mask(part)]
     if len(masks) != 1 or not all(
         part is Ellipsis or isinstance(part, slice) for part in _but(key, masks[0])
     ):
         return Selection(build, build.shape(x), key).write(x, update)
     mask: Any = key[masks[0]]
     before, after = key[: masks[0]], key[masks[0] + 1 :]
-    region = Selection(build, build.shape(x), (*before, *[slice(None)] * mask.type.rank, *after))
     first = x.type.rank - mask.type.rank - len(after) if Ellipsis in before else len(before)
+    counted = first + mask.type.rank - x.type.rank - 1  # The axis that runs over the picked elements.
+    if update.type.rank >= -counted and build.shape(update)[counted] != 1:
+        return Selection(build, build.shape(x), key).write(x, update)
+    region = Selection(build, build.shape(x), (*before, *[slice(None)] * mask.type.rank, *after))
     return region.write(x, indexing.index_put(build, region.read(x), [*[None] * first, mask], update))
 
 
@@ -122,13 +128,13 @@ def _length(places: range | Span) -> Size:
 
 
 def _axes_taken(part: Any) -> int:
-    return 0 if part is None or part is Ellipsis else part.ndim if _is_mask(part) else 1
+    return 0 if part is None or part is Ellipsis else _stand_in(part).ndim if _is_mask(part) else 1
 
 
 def _check(shape: Shape, key: tuple[Any, ...]) -> None:
     """NumPy checks the key. If any size is dynamic, it sees only what kinds of part there are."""
     ends = [end for part in key if isinstance(part, slice) for end in (part.start, part.stop, part.step)]
-    is_known = all(part.type.is_static for part in key if isinstance(part, Value))
+    is_known = all(part.type.is_static and not _is_mask(part) for part in key if isinstance(part, Value))
     if is_known and is_static([*shape, *key, *ends]):
         np.broadcast_to(False, shape)[tuple(map(_stand_in, key))]  # type: ignore[arg-type]
     else:
@@ -143,12 +149,8 @@ def _outline(part: Any) -> Any:
 
 def _normalised(part: Any) -> Any:
     """A part of a key as `None`, `...`, a slice, an int, an array or a value."""
-    if isinstance(part, Value) and part.type.element is i1:
-        raise Error(
-            "a traced mask cannot pick elements",
-            cause=FIXED_SIZES,
-            remedy="keep the shape, as in np.where(mask, x, 0)",
-        )
+    if isinstance(part, Value) and _is_mask(part) and not part.type.rank:
+        raise Error("one traced boolean cannot be an index", remedy="write np.where(condition, x, y)")
     if part is None or part is Ellipsis or isinstance(part, slice | Symbolic | Value):
         return part
     if isinstance(part, int | np.integer) and not isinstance(part, bool):
@@ -160,6 +162,8 @@ def _normalised(part: Any) -> Any:
 
 
 def _is_mask(part: object) -> bool:
+    if isinstance(part, Value):
+        return part.type.element is i1
     return isinstance(part, np.ndarray) and part.dtype == bool
 
 
@@ -168,4 +172,6 @@ def _stand_in(part: object) -> Any:
         return part
     if Kind.of(part.type.element) in Kind.INEXACT:
         raise Error("an index must be an integer, not a float", remedy="convert it with .astype(int)")
+    if _is_mask(part):
+        return np.zeros((1,) * part.type.rank, bool)
     return np.broadcast_to(0, part.type.shape if part.type.is_static else 1) if part.type.rank else 0

@@ -123,7 +123,7 @@ def _delete(tracer: Tracer, arr: Any, obj: Any, axis: int | None = None) -> Any:
 def _splitting(function: Callable[..., Any]) -> Translation:
     def translation(tracer: Tracer, ary: Any, indices_or_sections: Any, axis: int = 0) -> list[TracedArray]:
         size = ary.shape[normalize_axis_index(axis, ary.ndim)]
-        if np.ndim(indices_or_sections):
+        if np.ndim(stand_in(indices_or_sections)):
             cuts = [0, *indices_or_sections, size]
         else:
             count = operator.index(fixed(indices_or_sections, "the places of a split"))
@@ -191,7 +191,7 @@ def _resize(tracer: Tracer, a: Any, new_shape: Any) -> Any:
 def _roll(tracer: Tracer, a: Any, shift: Any, axis: Any = None) -> Any:
     if axis is None:
         return _roll(tracer, a.ravel(), shift, 0).reshape(a.shape).copy()
-    shifts = list(shift) if np.ndim(shift) else [shift]
+    shifts = list(shift) if np.ndim(stand_in(shift)) else [shift]
     for which, each in np.broadcast(range(len(shifts)), axis):
         steps, at = shifts[which], normalize_axis_index(each, a.ndim)
         if type(steps) is TracedArray:

@@ -1,4 +1,4 @@
-"""`np.linalg`, as far as it needs no eigenvalues or singular values.
+"""`np.linalg`, but for singular values, which `singular.py` finds.
 
 LU and QR are the custom calls that XLA has for them, which the input phase writes out as loops.
 """
@@ -33,13 +33,13 @@ _SlogdetResult, _QRResult = type(np.linalg.slogdet(np.eye(1))), type(np.linalg.q
 def _norm(tracer: Tracer, x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     x = x.astype(np.float64) if x.dtype.kind in "biu" else x
     axes = axes_of(x, axis)
-    if len(axes) == 2 and ord in (2, -2, "nuc"):
-        raise Error(
-            f"the matrix norm of order {ord!r} cannot be traced",
-            cause="it needs singular values",
-            remedy='choose the order "fro", 1 or np.inf',
-        )
     np.linalg.norm(miniature(x), ord, axis)
+    if len(axes) == 2 and ord in (2, -2, "nuc"):
+        values = np.linalg.svdvals(np.moveaxis(x, axes, (-2, -1)))
+        found = values.sum(-1) if ord == "nuc" else values.max(-1, initial=0) if ord > 0 else values.min(-1)
+        return np.expand_dims(found, axes) if keepdims else found
+    if len(axes) == 1 and ord == -math.inf:
+        return abs(x).min(axes, keepdims=keepdims)
     if len(axes) == 2 and ord in (1, -1, math.inf, -math.inf):
         sums = abs(x).sum(axes[abs(ord) != 1], keepdims=True)
         return sums.max(axes, keepdims=keepdims, initial=0) if ord > 0 else sums.min(axes, keepdims=keepdims)
@@ -60,7 +60,7 @@ def _matrix_norm(tracer: Tracer, x: Any, *, keepdims: bool = False, ord: Any = "
     return _norm(tracer, x, ord, (-2, -1), keepdims)
 
 
-def _matrices(tracer: Tracer, a: Any, *others: Any, square: bool = True) -> Any:
+def matrices(tracer: Tracer, a: Any, *others: Any, square: bool = True) -> Any:
     """In the dtype that NumPy would give a result of these operands."""
     a = tracer.array(a)
     if a.ndim < 2:
@@ -92,7 +92,7 @@ def _lu(tracer: Tracer, a: Any) -> list[Any]:
 
 def _pivots(tracer: Tracer, a: Any) -> Any:
     """Numbers whose product is the determinant. Each swap of rows changes a sign."""
-    factors, swapped, _ = _lu(tracer, a := _matrices(tracer, a))
+    factors, swapped, _ = _lu(tracer, a := matrices(tracer, a))
     pivots = factors.diagonal(0, -2, -1)
     return np.where(swapped == tracer.places(a.shape[-1]), pivots, -pivots)
 
@@ -113,7 +113,7 @@ def _solve(tracer: Tracer, a: Any, b: Any) -> Any:
     b = tracer.array(b)
     if b.ndim == 1:
         return _solve(tracer, a, b[:, None])[..., 0]
-    a, b = _matrices(tracer, a, b), _matrices(tracer, b, tracer.array(a), square=False)
+    a, b = matrices(tracer, a, b), matrices(tracer, b, tracer.array(a), square=False)
     tracer.same_size(a.sizes[-1], b.sizes[-2], "the numbers of equations and of right-hand sides' rows")
     factors, _, order = _lu(tracer, a)
     tracer.require((factors.diagonal(0, -2, -1) != 0).value, "the matrix is singular")
@@ -134,12 +134,12 @@ def _identity_like(tracer: Tracer, a: Any) -> Any:
 
 @translates(np.linalg.inv)
 def _inv(tracer: Tracer, a: Any) -> Any:
-    return _solve(tracer, a := _matrices(tracer, a), _identity_like(tracer, a))
+    return _solve(tracer, a := matrices(tracer, a), _identity_like(tracer, a))
 
 
 @translates(np.linalg.cholesky)
 def _cholesky(tracer: Tracer, a: Any, *, upper: bool = False) -> Any:
-    if 0 in (a := _matrices(tracer, a)).sizes:
+    if 0 in (a := matrices(tracer, a)).sizes:
         return a
     factor = tracer.array(tracer(stablehlo.Cholesky(a.value, not upper)))
     tracer.require((factor == factor).value, "the matrix is not positive definite")
@@ -152,7 +152,7 @@ def _qr(tracer: Tracer, a: Any, mode: str = "reduced") -> Any:
         raise Error(
             f"np.linalg.qr cannot be traced with mode={mode!r}", remedy='use "reduced", "complete" or "r"'
         )
-    a = _matrices(tracer, a, square=False)
+    a = matrices(tracer, a, square=False)
     *batch, rows, columns = a.sizes
     steps = minimum(rows, columns)
     packed, scales = _call(tracer, "Qr", [a], (a.sizes, a.dtype), ((*batch, steps), a.dtype))

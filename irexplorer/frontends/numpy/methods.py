@@ -37,7 +37,16 @@ class Methods(Operators):
     T = property(np.transpose)
     mT = property(np.matrix_transpose)  # noqa: N815
 
-    def astype(self: Any, dtype: DTypeLike, *, copy: bool = True) -> Any:
+    def astype(
+        self: Any,
+        dtype: DTypeLike,
+        order: str = "K",
+        casting: Any = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> Any:
+        if not np.can_cast(self.dtype, dtype, casting):
+            raise Error(f"casting={casting!r} does not let {self.dtype} become {np.dtype(dtype)}")
         return self._call(np.astype, "ndarray.astype", (self, dtype), {"copy": copy})
 
     def clip(self: Any, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Any:
@@ -87,8 +96,9 @@ class Methods(Operators):
         if hasattr(np.ndarray, name):
             refusal = table.unsupported(f"ndarray.{name}")
             raise _NoSuchAttribute(refusal.message, cause=refusal.cause, remedy=refusal.remedy)
+        remedy = "for JAX's .at, give JAX arrays as examples" if name == "at" else None
         raise _NoSuchAttribute(
-            f"an array has no attribute '{name}'", remedy=did_you_mean(name, dir(np.ndarray))
+            f"an array has no attribute '{name}'", remedy=remedy or did_you_mean(name, dir(np.ndarray))
         )
 
     def __repr__(self) -> str:

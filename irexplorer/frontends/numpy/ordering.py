@@ -11,10 +11,7 @@ from irexplorer.frontends.compound import indexing, sorting
 from irexplorer.frontends.numpy.array import Tracer, miniature
 from irexplorer.frontends.numpy.shapes import along, promoted
 from irexplorer.frontends.numpy.table import Translation, translates
-from irexplorer.frontends.sizes import is_static
 from irexplorer.ir import Value
-
-_MOST_COMPARED = 256
 
 
 def _sorting(function: Callable[..., Any], sort: Callable[..., Value]) -> Translation:
@@ -78,23 +75,3 @@ def _digitize(tracer: Tracer, x: Any, bins: Any, right: bool = False) -> Any:
     tracer.require((rises | ~(edges[:-1] < edges[1:]).any()).value, "bins must increase or decrease")
     places = np.searchsorted(np.where(rises, edges, edges[::-1]), x, side)
     return np.where(rises, places, edges.size - places)
-
-
-@translates(np.isin)
-def _isin(
-    tracer: Tracer,
-    element: Any,
-    test_elements: Any,
-    assume_unique: bool = False,
-    invert: bool = False,
-    *,
-    kind: Any = None,
-) -> Any:
-    """Few candidates are all compared. Many are sorted, and searched."""
-    element, candidates = tracer.array(element), tracer.array(test_elements).ravel()
-    if not is_static(candidates.sizes) or candidates.size <= _MOST_COMPARED:
-        found = (element[..., None] == candidates).any(-1)
-    else:
-        candidates = np.sort(candidates)
-        found = candidates.take(np.searchsorted(candidates, element), mode="clip") == element
-    return ~found if invert else found

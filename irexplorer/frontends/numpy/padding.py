@@ -14,7 +14,7 @@ from irexplorer.errors import Error
 from irexplorer.frontends.builder import Size
 from irexplorer.frontends.compound import padding
 from irexplorer.frontends.compound.axes import with_size
-from irexplorer.frontends.numpy.array import Tracer
+from irexplorer.frontends.numpy.array import Tracer, stand_in
 from irexplorer.frontends.numpy.shapes import part
 from irexplorer.frontends.numpy.table import translates
 
@@ -40,7 +40,7 @@ def _pad(tracer: Tracer, array: Any, pad_width: Any, mode: Any = "constant", **o
     for width in itertools.chain(*widths):
         tracer.require_at_most(0, width, "the width of a padding cannot be {1}")
     value = options.get("constant_values", 0)
-    if mode in ("constant", "empty") and not np.ndim(value):
+    if mode in ("constant", "empty") and not np.ndim(stand_in(value)):
         return padding.pad(tracer, array.value, widths, value=tracer.value(tracer.array(value), array.dtype))
     if mode in ("edge", "wrap", "reflect", "symmetric") and options.get("reflect_type") != "odd":
         return padding.pad(tracer, array.value, widths, mode)
@@ -55,8 +55,8 @@ def _pad(tracer: Tracer, array: Any, pad_width: Any, mode: Any = "constant", **o
 
 def _pairs(given: Any, rank: int) -> list[Any]:
     """A pair for each axis, from one thing, one pair, or a list of either."""
-    listed = list(given) if np.ndim(given) else [given]
-    rows = [list(each) for each in listed] if np.ndim(listed[0]) else [listed]
+    listed = list(given) if np.ndim(stand_in(given)) else [given]
+    rows = [list(each) for each in listed] if np.ndim(stand_in(listed[0])) else [listed]
     if len(rows) not in (1, rank) or any(len(row) not in (1, 2) for row in rows):
         raise Error(f"np.pad needs one number, one pair, or a pair for each of {rank} axes")
     return [(row[0], row[-1]) for row in (rows * rank)[:rank]]

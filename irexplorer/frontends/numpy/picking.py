@@ -10,13 +10,13 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from irexplorer.errors import Error
-from irexplorer.frontends.compound import indexing
+from irexplorer.frontends.compound import indexing, sorting
 from irexplorer.frontends.compound.axes import with_size
-from irexplorer.frontends.numpy.array import TracedArray, Tracer, holds_traced, stand_in
+from irexplorer.frontends.numpy.array import TracedArray, Tracer, holds_traced, miniature, stand_in
 from irexplorer.frontends.numpy.operators import is_weak
 from irexplorer.frontends.numpy.reductions import mask
 from irexplorer.frontends.numpy.shapes import along
-from irexplorer.frontends.numpy.table import FIXED_SIZES, translates
+from irexplorer.frontends.numpy.table import translates
 from irexplorer.frontends.sizes import maximum, minimum
 
 
@@ -114,13 +114,28 @@ def _fill_diagonal(tracer: Tracer, a: Any, val: Any) -> None:
         a[(places,) * a.ndim] = np.resize(values, places.shape) if values.ndim else values
 
 
+@translates(np.nonzero)
+def _nonzero(tracer: Tracer, a: Any) -> Any:
+    np.nonzero(miniature(a))
+    return tuple(map(tracer.array, sorting.true_places(tracer, tracer.value(a, bool))))
+
+
+@translates(np.flatnonzero)
+def _flatnonzero(tracer: Tracer, a: Any) -> Any:
+    return np.nonzero(a.ravel())[0]
+
+
+@translates(np.argwhere)
+def _argwhere(tracer: Tracer, a: Any) -> Any:
+    return np.stack(np.nonzero(np.atleast_1d(a)), 1)[:, : a.ndim]
+
+
 @translates(np.compress)
 def _compress(tracer: Tracer, condition: Any, a: Any, axis: int | None = None) -> Any:
-    if holds_traced(condition):
-        raise Error(
-            "a traced mask cannot pick elements", cause=FIXED_SIZES, remedy="use np.where(mask, x, 0)"
-        )
-    return a.take(np.compress(condition, range(len(condition))), axis)
+    if np.ndim(condition) != 1:
+        raise Error("the condition of np.compress must be a vector", remedy="flatten it, or write x[mask]")
+    places = np.flatnonzero(tracer.array(condition) if holds_traced(condition) else condition)
+    return tracer.array(a).take(places, axis)
 
 
 @translates(np.extract)

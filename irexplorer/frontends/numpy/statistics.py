@@ -91,8 +91,9 @@ def _nanvar(
     ddof: float = 0,
     keepdims: bool = False,
     where: Any = True,
+    correction: float = 0,
 ) -> Any:
-    where = _numbers_in(a, where)
+    where, ddof = _numbers_in(a, where), correction or ddof
     variance = np.var(a, axis, dtype, ddof=ddof, keepdims=keepdims, where=where)
     if a.dtype.kind in "biu":
         return variance
@@ -192,19 +193,15 @@ def _corrcoef(tracer: Tracer, x: Any, y: Any = None, rowvar: bool = True, *, dty
 
 @translates(np.bincount)
 def _bincount(tracer: Tracer, x: Any, weights: Any = None, minlength: Any = 0) -> Any:
-    """The number of bins cannot depend on the data, so `minlength` must cover them all."""
+    """`minlength` fixes the number of bins, so it must cover them all. Without it, the data decides."""
     length = tracer.size(minlength) if holds_traced(x) else len(np.bincount(x, minlength=minlength))
     if holds_traced(x) and length == 0:
-        raise Error(
-            "np.bincount cannot be traced without minlength=",
-            cause=FIXED_SIZES,
-            remedy="give the number of bins, as in np.bincount(x, minlength=10)",
-        )
+        length = tracer.size_from((tracer.array(x, np.int64).max(initial=-1) + 1).value, least=0)
     x = tracer.array(x)
     weights = None if weights is None else tracer.array(weights)
     dtype = np.bincount(miniature(x), None if weights is None else miniature(weights)).dtype
     places = x.astype(np.int64)
-    message = f"np.bincount needs numbers from 0 to minlength - 1, which is {length - 1}"
+    message = "np.bincount needs numbers from 0 to minlength - 1, or from 0 up without minlength="
     tracer.require(((places >= 0) & (places < tracer.number(length))).value, message)
     return _counted(tracer, places, weights, length, np.float64 if weights is not None else dtype)
 
@@ -230,7 +227,7 @@ def _bin_edges(tracer: Tracer, a: Any, bins: Any = 10, range: Any = None, weight
     if isinstance(bins, str):
         raise Error(f"bins={bins!r} cannot be traced", cause=FIXED_SIZES, remedy="give their number or edges")
     a = tracer.array(a)
-    if np.ndim(bins):
+    if np.ndim(stand_in(bins)):
         edges = tracer.array(bins)
         np.histogram_bin_edges([], miniature(edges))
         tracer.require((edges[:-1] <= edges[1:]).value, "the edges of bins must not decrease")

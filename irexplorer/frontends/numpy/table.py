@@ -16,15 +16,8 @@ TranslationT = TypeVar("TranslationT", bound=Translation)
 
 TRANSLATIONS: dict[object, Translation] = {}
 
-FIXED_SIZES = "the size of the result would depend on the data, and that of a compiled array does not"
+FIXED_SIZES = "the shape of the result is worked out while the function is traced, before there are elements"
 
-_SIZED_BY_DATA = {
-    "nonzero flatnonzero argwhere trim_zeros": "keep the shape, as in np.where(condition, x, 0)",
-    "unique unique_all unique_counts unique_inverse unique_values": (
-        "sort, and mark where each run starts: s = np.sort(x); s[1:] != s[:-1]. To count, use np.bincount"
-    ),
-    "intersect1d setdiff1d setxor1d union1d": "keep the shape, and mark the elements with np.isin(x, y)",
-}
 _INSTEAD = {
     "place": "write np.copyto(x, y, where=mask)",
     "flat": "write x.ravel()",
@@ -41,6 +34,23 @@ def translates(*functions: object) -> Callable[[TranslationT], TranslationT]:
         return translation
 
     return register
+
+
+def essentials(
+    function: Callable[..., Any], arguments: Sequence[Any], options: Mapping[str, Any]
+) -> tuple[Sequence[Any], Mapping[str, Any], Any]:
+    """A call without the arguments that change nothing, and its `out`, which no translation deals with."""
+    try:
+        call = _signature(function).bind(*arguments, **options)
+    except (TypeError, ValueError):  # Before NumPy 2.4, its functions in C have no signatures.
+        return arguments, {key: each for key, each in options.items() if key != "out"}, options.get("out")
+    for name, value in list(call.arguments.items()):
+        is_layout = name in ("subok", "device") or (name == "order" and function.__name__.endswith("_like"))
+        is_unknown = function in TRANSLATIONS and name not in _signature(TRANSLATIONS[function]).parameters
+        if is_layout or (is_unknown and value is call.signature.parameters[name].default):
+            del call.arguments[name]
+    out = call.arguments.pop("out", None)
+    return call.args, call.kwargs, out
 
 
 def find(
@@ -61,13 +71,9 @@ def find(
 
 
 def unsupported(name: str) -> Error:
-    def advice(table: Mapping[str, str]) -> str | None:
-        return next((text for names, text in table.items() if name.partition(".")[2] in names.split()), None)
-
-    if remedy := advice(_SIZED_BY_DATA):
-        return Error(f"{name} cannot be traced", cause=FIXED_SIZES, remedy=remedy)
+    advice = next((text for names, text in _INSTEAD.items() if name.partition(".")[2] in names.split()), None)
     otherwise = "call it outside the function, or write it with those that docs/numpy.md lists"
-    return Error(f"{name} cannot be traced", remedy=advice(_INSTEAD) or otherwise)
+    return Error(f"{name} cannot be traced", remedy=advice or otherwise)
 
 
 _signature = cache(inspect.signature)

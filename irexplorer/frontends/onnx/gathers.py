@@ -20,7 +20,7 @@ from irexplorer.frontends.onnx.node import Node, one_of
 from irexplorer.frontends.onnx.shapes import lengths
 from irexplorer.frontends.onnx.table import translates
 from irexplorer.frontends.onnx.terms import Term
-from irexplorer.frontends.sizes import maximum, minimum
+from irexplorer.frontends.sizes import maximum
 from irexplorer.ir import Op, Value
 
 _REDUCTIONS: dict[str, type[Op] | None] = {
@@ -165,13 +165,9 @@ def compress(node: Node, x: Value, condition: Value, *, axis: int | None = None)
 
 
 def true_places(node: Node, mask: Value) -> Value:
-    """A stable sort brings them to the front, in order."""
-    build = node.build
     if (known := node.known(mask)) is not None:
-        return build.constant(np.flatnonzero(known))
-    count = node.size(build.reduce(stablehlo.Add, build.cast(mask, ir.i64), [0]))
-    places = sorting.argsort(build, build.cast(mask, ir.i32), 0, descending=True)
-    return build.slice(places, [Span(0, minimum(maximum(count, 0), node.shape(mask)[0]))])
+        return node.build.constant(np.flatnonzero(known))
+    return sorting.true_places(node.build, mask)[0]
 
 
 @translates("Unique")

@@ -50,6 +50,9 @@ def random_bits(op: stablehlo.CustomCall, frame: Frame, state: Array, shape: Arr
 
 
 def reduce_window(op: stablehlo.CustomCall, frame: Frame, arrays: Sequence[Array]) -> list[Array]:
+    if not arrays[0].size and not arrays[-5].all():  # A running total along an empty axis.
+        inputs = zip(arrays, op.output_types, strict=False)
+        return [x.astype(type_.element.dtype) for x, type_ in inputs]
     names = ("window_dimensions", "window_strides", "base_dilations", "window_dilations")
     attributes: dict[str, Any] = {
         name: tuple(x.tolist()) for name, x in zip(names, arrays[-5:], strict=False)

@@ -42,9 +42,8 @@ def gather(op: stablehlo.Gather | stablehlo.DynamicGather, frame: Frame) -> Arra
     x, indices, *given = operands_of(op, frame)
     sizes = list(op.slice_sizes) if isinstance(op, stablehlo.Gather) else given[0].tolist()
     shape = tuple(op.arrange_slices([sizes[axis] for axis in op.window_axes], indices.shape))
-    if not all(0 <= size <= room for size, room in zip(sizes, x.shape, strict=True)) or (
-        not x.size and 0 not in shape
-    ):
+    bounded = range(x.ndim) if indices.size else op.window_axes
+    if not all(0 <= sizes[axis] <= x.shape[axis] for axis in bounded) or (not x.size and 0 not in shape):
         raise op.error(f"a slice of shape {sizes} does not fit in an operand of shape {list(x.shape)}")
     check_result_shape(op, shape)
     if 0 in shape:

@@ -214,10 +214,15 @@ def _check_slices(op: stablehlo.Indexing, math: IndexMath, window: Sequence[Inde
         [[*index_sizes, 1][axes.index_vector_dim], len(axes.start_index_map)], "an index has the wrong length"
     )
     collapsed = () if isinstance(op, stablehlo.Scatter) else axes.collapsed_slice_dims
-    sizes = dict.fromkeys(collapsed, 1) | dict(zip(op.window_axes, window, strict=True))
+    sizes = dict(zip(op.window_axes, window, strict=True))
     for axis, size in sizes.items():
         math.require_ordered(0, size, "a size is negative")
         math.require_ordered(size, room[axis], DOES_NOT_FIT)
+    for axis in collapsed:  # An axis may be empty if there are no indices either.
+        sizes[axis] = 1
+        if not isinstance(room[axis], int) or not room[axis]:
+            needed = math.multiply(*(math.clamp(size, 1) for size in index_sizes))
+            math.require_ordered(needed, room[axis], DOES_NOT_FIT)
     return [math.subtract(length, sizes.get(axis, 0)) for axis, length in enumerate(room)]
 
 
