@@ -73,6 +73,11 @@ def _refuse_binary(data: bytes, name: str) -> None:
         raise Error(
             f"{name} is MLIR bytecode, not text", remedy="print it with iree-opt, mlir-opt or stablehlo-opt"
         )
+    if data.startswith(ARCHIVE_MAGIC) and name.lower().endswith((".pt", ".pth")):
+        raise Error(
+            f"{name} is a checkpoint of PyTorch's, not a program",
+            remedy="load it into its model and pass that, or write a .pt2 file with torch.export.save",
+        )
     if data.startswith(ARCHIVE_MAGIC):
         raise Error(
             f"{name} is an archive, not MLIR text",

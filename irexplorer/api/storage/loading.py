@@ -52,7 +52,7 @@ def names_saved_file(source: object) -> bool:
     if not isinstance(source, os.PathLike):
         return False
     path = Path(os.fsdecode(source))
-    return path.suffix.lower() in _SUFFIXES or files.is_archive(path)
+    return path.suffix.lower() in _SUFFIXES or (not files.names_model(path) and files.is_archive(path))
 
 
 def _opened(path: object) -> AbstractContextManager[files.Archive]:

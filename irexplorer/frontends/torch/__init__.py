@@ -3,6 +3,7 @@
 `exporting.py` has `torch.export` trace the model to a graph of ATen ops, `walking.py` goes through it,
 and `programs.py` makes a module of it. `graphs.py` does the same for the graphs of `torch.compile`.
 `questions.py` and `small_sizes.py` keep a program from taking sizes for which the model does something else.
+`attributes.py` sees to what a model keeps between calls.
 The translations of the ops are registered in `table.py` by the files that are imported for it below.
 """
 
@@ -27,6 +28,7 @@ from irexplorer.frontends.torch import (  # noqa: F401
     products,
     programs,
     randomness,
+    recurrent,
     reductions,
     shapes,
     small_sizes,

@@ -68,17 +68,23 @@ def _scan(
     rows: Sequence[Value],
     others: Sequence[Operand],
 ) -> list[Value]:
-    """A loop over the first axis of `rows`. It carries a counter, `initial`, and its stacked results."""
-    kept = len(initial)
     stacks = [
         build.full(build.symbols.shape(each), 0, element_for(each.dtype))
-        for each in build.all_expected[kept:]
+        for each in build.all_expected[len(initial) :]
     ]
+    return scan(build, lambda *values: body(*values, *others), initial, rows, stacks)
+
+
+def scan(
+    build: AtenBuilder, body: Graph, initial: Sequence[Value], rows: Sequence[Value], stacks: Sequence[Value]
+) -> list[Value]:
+    """A loop over the first axis of `rows`. It carries a counter, `initial`, and the stacks that it fills."""
+    kept = len(initial)
 
     def trip(step: Value, *carried: Value) -> list[Value]:
         current = [indexing.take(build, each, step, 0, check=False) for each in rows]
         with build.symbols.scope():
-            results = body(*carried[:kept], *current, *others)
+            results = body(*carried[:kept], *current)
         pairs = zip(carried[kept:], results[kept:], strict=True)
         filled = [_with_row(build, stack, step, row) for stack, row in pairs]
         return [build.apply(stablehlo.Add, step, 1), *results[:kept], *filled]

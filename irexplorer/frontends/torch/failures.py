@@ -9,11 +9,15 @@ import logging
 import traceback
 import warnings
 from collections.abc import Iterator
+from typing import Any
+
+import torch
 
 from irexplorer import ir
 from irexplorer.errors import Error
 from irexplorer.frontends.importing import Call
 from irexplorer.frontends.origins import Frame, Origins
+from irexplorer.frontends.torch.walking import HOLDER
 
 _DATA_DEPENDENT = (
     "GuardOnDataDependentSymNode",
@@ -22,6 +26,25 @@ _DATA_DEPENDENT = (
 )
 _NEEDS_DATA = (".numpy() is not supported", "Cannot access data pointer", "doesn't have storage")
 _LONGEST_CAUSE = 400
+
+
+def check_traceable(model: object, holder: Any) -> None:
+    """Refuse the kinds of model for which PyTorch's own error would say nothing of use."""
+    if isinstance(model, type) and issubclass(model, torch.nn.Module):
+        raise Error(
+            f"{model.__name__} is a class, not a model", remedy=f"make one: {model.__name__}(...).eval()"
+        )
+    for path, module in holder.named_modules():
+        subject = f"the layer {path}" if path else "the model"
+        if isinstance(module, torch.jit.ScriptModule):
+            raise Error(
+                f"{subject} is TorchScript, which torch.export cannot trace",
+                remedy="pass the module that it was made from, or convert it with torch.onnx.export",
+            )
+        if hasattr(module, "_packed_params"):
+            raise Error(
+                f"{subject} is quantised, which is not supported", remedy="pass the model from before that"
+            )
 
 
 @contextlib.contextmanager
@@ -47,6 +70,8 @@ def explained(function: object, call: Call) -> Iterator[None]:
 
 
 def _explanation(error: Exception, at: ir.Location, call: Call) -> Error:
+    if isinstance(error, ir.Diagnostic):
+        return error
     if isinstance(error, Error):
         return ir.Diagnostic(at, error.message, cause=error.cause, remedy=error.remedy)
     if type(error).__name__ in _DATA_DEPENDENT or any(sign in str(error) for sign in _NEEDS_DATA):
@@ -71,7 +96,8 @@ def _explanation(error: Exception, at: ir.Location, call: Call) -> Error:
 
 def summary(error: BaseException) -> str:
     """The first paragraph of a message, on one line."""
-    return " ".join(str(error).strip().partition("\n\n")[0].split())[:_LONGEST_CAUSE]
+    first = str(error).strip().partition("\n\n")[0].replace(f"{HOLDER}.", "")
+    return " ".join(first.split())[:_LONGEST_CAUSE]
 
 
 def _place(error: BaseException, function: object) -> ir.Location:

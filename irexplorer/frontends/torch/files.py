@@ -28,8 +28,9 @@ def load(path: Path) -> Any:
     except Exception as error:
         raise Error(
             f"{path} is not a program that this PyTorch can load",
-            cause=failures.summary(error),
-            remedy="write it with torch.export.save, and import the libraries whose classes or ops it names",
+            cause=failures.summary(error).partition(" Please check the warnings")[0],
+            remedy="write it with torch.export.save, not torch.save, "
+            "and import the libraries whose classes or ops it names",
         ) from None
 
 

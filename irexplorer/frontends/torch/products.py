@@ -20,7 +20,7 @@ def _matmul(build: AtenBuilder, x: Value, y: Value) -> Value:
 
 
 @translates("linear")
-def _linear(build: AtenBuilder, x: Value, weight: Value, bias: Value | None) -> Value:
+def linear(build: AtenBuilder, x: Value, weight: Value, bias: Value | None) -> Value:
     x, weight = build.as_result(x), build.as_result(weight)
     product = build.dot(x, weight, [(x.type.rank - 1, weight.type.rank - 1)])
     return build.apply(stablehlo.Add, product, bias) if bias else product

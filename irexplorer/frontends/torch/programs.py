@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,12 +13,13 @@ from torch.export.graph_signature import InputKind, OutputKind
 from irexplorer import ir
 from irexplorer.errors import Error
 from irexplorer.frontends import sizes
-from irexplorer.frontends.importing import Input, set_convention
+from irexplorer.frontends.importing import Input, Spec, set_convention
+from irexplorer.frontends.origins import Frame
 from irexplorer.frontends.sizes import LONGEST_AXIS, Size
 from irexplorer.frontends.torch import caches, failures, randomness, small_sizes, writes
 from irexplorer.frontends.torch.buffers import Buffer
 from irexplorer.frontends.torch.building import AtenBuilder, as_numpy
-from irexplorer.frontends.torch.exporting import SMALLEST_EXAMPLE, Exported
+from irexplorer.frontends.torch.exporting import SMALLEST_EXAMPLE, Axis, Exported
 from irexplorer.frontends.torch.symbols import SYMBOLIC, expression_of
 from irexplorer.frontends.torch.table import Unsupported
 from irexplorer.frontends.torch.walking import Walker, shown_path
@@ -30,7 +31,7 @@ def import_program(exported: Exported) -> ir.Module:
     walker, program = Walker(build), exported.program
     if exported.is_training:
         _refuse_training(walker, program)
-    if writes.are_seen_elsewhere(program.graph_module):
+    if _has_vmap(walker, program) or writes.are_seen_elsewhere(program.graph_module):
         with failures.explained(None, exported.call):
             program = program.run_decompositions({})
     signature = program.graph_signature
@@ -38,7 +39,7 @@ def import_program(exported: Exported) -> ir.Module:
     given = [node for node, spec in nodes.items() if spec.kind is InputKind.USER_INPUT]
     traced = [node for node in given if isinstance(node.meta["val"], (torch.Tensor, *SYMBOLIC))]
     inputs = dict(zip(traced, exported.call.inputs, strict=True))
-    _check_still_dynamic(walker, inputs)
+    _check_still_dynamic(walker, inputs, exported.fixed_at)
     arguments = _arguments(build, program, inputs)
     build.seed = randomness.draw_seed(build) if randomness.is_used_by(program.graph_module) else None
     buffers = {
@@ -61,7 +62,7 @@ def import_program(exported: Exported) -> ir.Module:
     _check_assumptions(build, traced, checked := set[Any]())
     outputs = walker.walk(program.graph_module, [input_for(node, spec) for node, spec in nodes.items()])
     # Decomposing an op may have asked more about the sizes.
-    _check_still_dynamic(walker, inputs)
+    _check_still_dynamic(walker, inputs, exported.fixed_at)
     _check_assumptions(build, traced, checked)
     results = []
     for spec, node, output in zip(
@@ -77,6 +78,24 @@ def import_program(exported: Exported) -> ir.Module:
     module = build.finish(results)
     set_convention(module, exported.call.convention(exported.results))
     return module
+
+
+def _has_vmap(walker: Walker, program: Any) -> bool:
+    """PyTorch can take that one out of a graph. It exports the other transforms of `torch.func` wrongly."""
+    graphs = (each.graph for each in program.graph_module.modules() if isinstance(each, torch.fx.GraphModule))
+    nodes = [node for graph in graphs for node in graph.nodes]
+    marks = [
+        node for node in nodes if getattr(node.target, "__module__", "") == "torch._functorch.predispatch"
+    ]
+    for node in marks:
+        if "grad" in node.name or "jvp" in node.name:
+            raise ir.Diagnostic(
+                walker.locate(node),
+                "the derivatives of torch.func cannot be exported",
+                remedy="call torch.autograd.grad under torch.enable_grad(), "
+                'or use torch.compile(model, backend="irexplorer")',
+            )
+    return bool(marks)
 
 
 def _weight(program: Any, name: str) -> Any:
@@ -155,18 +174,27 @@ def _changes_argument(at: ir.Location, path: str) -> Error:
     )
 
 
-def _check_still_dynamic(walker: Walker, inputs: dict[Any, Input]) -> None:
+def _check_still_dynamic(
+    walker: Walker, inputs: dict[Any, Input], fixed_at: Mapping[Axis, Sequence[Frame]]
+) -> None:
     for node, input_ in inputs.items():
         for axis in input_.dynamic:
             if (size := expression_of(node.meta["val"].shape[axis])) is None or size.is_Integer:
-                raise _fixed_by_model(walker, node, input_, axis)
+                raise _fixed_by_model(walker, node, input_, axis, fixed_at.get((input_.path, axis), ()))
 
 
-def _fixed_by_model(walker: Walker, node: Any, input_: Input, axis: int) -> Error:
+def _fixed_by_model(walker: Walker, node: Any, input_: Input, axis: int, frames: Sequence[Frame]) -> Error:
+    size, message = node.meta["val"].shape[axis], f"axis {axis} of {input_.path} cannot be dynamic"
+    if isinstance(input_.example, Spec):
+        return Error(
+            message,
+            cause=f"the program was exported for the size {int(size)}",
+            remedy="name it in the dynamic_shapes of torch.export.export, or pass the model itself",
+        )
     return ir.Diagnostic(
-        walker.locate(next(iter(node.users), node)),
-        f"axis {axis} of {input_.path} cannot be dynamic",
-        cause=f"as it was traced, the model works only for the size {int(node.meta['val'].shape[axis])}: "
-        "it meets a fixed size, or Python uses it as a plain number, as in a loop over it",
+        walker.origins.locate((), frames) if frames else walker.locate(next(iter(node.users), node)),
+        message,
+        cause=f"as it was traced, the model works only for the size {int(size)}: "
+        "it meets a fixed size, or Python uses it as a plain number, as in len(x) or a loop over it",
         remedy="leave it out of dynamic=, or declare the sizes that it must equal dynamic too",
     )

@@ -6,10 +6,9 @@ PyTorch's own note, `stack_trace`, has only the functions named `forward`, and n
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any, Final
 
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
@@ -24,29 +23,35 @@ def frames_of(node: Any) -> list[Frame]:
     return node.meta.get("custom", {}).get(_KEY) or frames_in(node.meta.get("stack_trace") or "")
 
 
-@contextmanager
-def recorded(outermost: FrameType | None) -> Iterator[None]:
-    """Give the nodes that are traced meanwhile the stack of the calls made from a frame."""
+def call_model(model: Any, arguments: Sequence[object], keywords: Mapping[str, object]) -> object:
+    """Each node that is traced meanwhile is given the stack of the calls that made it."""
     tracer = get_proxy_mode().tracer
     create_node = tracer.create_node
 
     def create_noted_node(*arguments: object, **keywords: object) -> Any:
-        node, frame, frames = create_node(*arguments, **keywords), inspect.currentframe(), []
-        while (frame := frame and frame.f_back) and frame is not outermost:
-            if (
-                not str(frame.f_globals.get("__name__")).startswith("torch.")
-                or frame.f_code.co_name == "forward"
-            ):
-                frames.append(_frame(frame.f_code.co_filename, frame.f_code, frame.f_lasti))
+        node = create_node(*arguments, **keywords)
         # PyTorch carries what is under this key through its own rewrites.
-        node.meta["custom"] = {**node.meta.get("custom", {}), _KEY: frames[::-1]}
+        node.meta["custom"] = {**node.meta.get("custom", {}), _KEY: current()}
         return node
 
     tracer.create_node = create_noted_node
     try:
-        yield
+        return model(*arguments, **keywords)
     finally:
         del tracer.create_node
+
+
+def current() -> list[Frame]:
+    """The calls that the model is in, from the outermost in."""
+    frame, frames = inspect.currentframe(), []
+    while (frame := frame and frame.f_back) and frame.f_code is not call_model.__code__:
+        module = str(frame.f_globals.get("__name__"))
+        if (
+            not module.startswith(("torch.", "irexplorer.frontends.torch."))
+            or frame.f_code.co_name == "forward"
+        ):
+            frames.append(_frame(frame.f_code.co_filename, frame.f_code, frame.f_lasti))
+    return frames[::-1]
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ import math
 import pytest
 
 import irexplorer as ix
+from irexplorer.cli import main
 
 torch = pytest.importorskip("torch")
 
@@ -69,7 +70,7 @@ def test_the_first_step_names_weights_layers_and_lines():
     assert "self.blocks(x)" in span.source.text[span.start : span.end]
 
 
-def test_an_exported_program_and_its_file(tmp_path):
+def test_an_exported_program_and_its_file(tmp_path, capsys):
     model = nn.Sequential(nn.Conv2d(2, 3, 3, 2), nn.BatchNorm2d(3), nn.Flatten(2)).eval()
     sizes = ({0: torch.export.Dim("batch"), 2: 2 * torch.export.Dim("half", min=3, max=9)},)
     exported = torch.export.export(model, (random(2, 2, 8, 5),), dynamic_shapes=sizes)
@@ -79,6 +80,8 @@ def test_an_exported_program_and_its_file(tmp_path):
         assert_same(program(x := random(3, 2, 10, 5)), model(x))
         with pytest.raises(ix.Error, match="axis 2"):
             program(random(3, 2, 9, 5))
+    assert main(["run", str(tmp_path / "model.pt2"), "--target=interpreter", "--input=3x2x10x5xf32=1"]) == 0
+    assert "3x3x8xf32" in capsys.readouterr().out
     with pytest.raises(ix.Error, match="the program was exported for float32"):
         ix.compile(exported, random(2, 3, 8, 5))
     (tmp_path / "model.pt2").write_bytes(b"PK no archive")
@@ -99,12 +102,62 @@ def test_a_buffer_keeps_its_changes_between_calls():
         def __init__(self):
             super().__init__()
             self.register_buffer("total", torch.ones(3))
+            self.register_buffer("last", torch.ones(2))
 
         def forward(self, x):
             self.total[1:] += x
-            return self.total * 2
+            before, self.last = self.last, self.last * x
+            return self.total * 2, before
 
     check(Total(), torch.ones(2), others=[(random(2),), (random(2),)], target="cpu")
+
+
+class Keeping(nn.Module):
+    def __init__(self, first, step):
+        super().__init__()
+        self.kept, self.step = first, step
+
+    def forward(self, x):
+        self.kept = self.shown = self.step(self.kept, x)
+        return self.kept * x
+
+
+@pytest.mark.parametrize(
+    ("first", "step"),
+    [(None, lambda kept, x: x if kept is None else kept + x), (torch.ones(2), lambda kept, x: kept + 1)],
+)
+def test_state_in_a_plain_attribute_is_refused(capfd, first, step):
+    model = Keeping(first, step)
+    assert "from one call to the next" in refusal(capfd, model, random(2))
+    assert model.kept is first
+    assert not hasattr(model, "shown")
+
+
+@pytest.mark.parametrize(
+    "step", [lambda _, x: x + 1, lambda kept, x: x.new_ones(2) if kept is None else kept]
+)
+def test_an_attribute_may_hold_what_no_later_call_depends_on(step):
+    check(Keeping(None, step), random(2), others=[(torch.ones(2),)])
+
+
+@pytest.mark.filterwarnings("ignore:LSTM with projections")
+def test_recurrent_layers_take_any_length():
+    lstm = nn.LSTM(2, 3, 2, batch_first=True, bidirectional=True, proj_size=2).eval()
+    gru, plain = nn.GRU(4, 2, bias=False).eval(), nn.RNN(2, 2, nonlinearity="relu").eval()
+
+    def model(x):
+        y, states = lstm(x)
+        return states, gru(y), plain(torch.ones(3, 2)), nn.functional.max_pool1d(x.mT, 2, ceil_mode=True)
+
+    check(model, random(2, 3, 2), others=[(random(1, 1, 2),)], dynamic={"x": {0: "batch", 1: "length"}})
+    check(gru, random(2, 1, 4))
+
+
+def test_vmap_and_distributions():
+    def model(x):
+        return torch.vmap(torch.dot)(x, x), torch.distributions.Normal(x, 2).log_prob(x * x)
+
+    check(model, random(3, 2))
 
 
 def test_a_write_shows_in_an_earlier_view():
@@ -188,5 +241,8 @@ def test_other_refusals(capfd):
     assert "axis 1 of input cannot be dynamic" in refusal(
         capfd, nn.Linear(4, 4), random(2, 4), dynamic={0: {1: "n"}}
     )
+    assert "len(x) * 2" in refusal(capfd, lambda x: torch.ones(len(x) * 2), random(2), dynamic={0: {0: "n"}})
+    assert "is a class" in refusal(capfd, nn.ReLU, random(2))
+    assert "torch.autograd.grad" in refusal(capfd, torch.func.grad(torch.sum), random(2))
     assert "changes its argument x in place" in refusal(capfd, lambda x: torch.relu_(x), random(2))
     assert "returns no tensor" in refusal(capfd, lambda x: torch.numel(x), random(2))
