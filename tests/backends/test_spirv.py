@@ -415,3 +415,13 @@ def test_what_a_gpu_cannot_do_is_an_error_at_the_op(body, words):
     with pytest.raises(ir.Diagnostic, match=words) as raised:
         listing_of(text)
     assert body.splitlines()[-1][:15] in str(raised.value)
+
+
+def test_the_table_alone_never_decides_a_guard():
+    """Or lavapipe would compile the kernel again for every dispatch."""
+    trace = ix.trace(lambda x: x + x, np.ones(8, "f4"), target="vulkan", dynamic={"x": {0: "n"}})
+    steps = (
+        trace["iree-hal-conversion"],
+        ix.trace(trace["iree-hal-conversion"].text)["irexplorer-guard-kernels"],
+    )
+    assert ["NumWorkgroups" in listing_of(step.text) for step in steps] == [False, True]

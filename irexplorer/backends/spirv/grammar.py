@@ -65,6 +65,7 @@ class Decoration(IntEnum):
 
 
 class BuiltIn(IntEnum):
+    NumWorkgroups = 24
     WorkgroupId = 26
     LocalInvocationId = 27
     NumSubgroups = 38

@@ -30,9 +30,22 @@ _SUBGROUP_COORDINATES: Final = {
 _LARGEST_SUBGROUP: Final = 128
 
 
+def _veiled(out: Shader, argument: str) -> Id:
+    """An argument. In a kernel with guards, it is ORed with a zero that does not come from the table.
+
+    Each access there hangs on tests of the arguments. If the table alone decides them, lavapipe compiles the
+    kernel anew for every dispatch, which takes hundreds of times as long as running it.
+    """
+    if not out.measures_bindings:
+        return out.argument(argument)
+    depth = out.lanes(out.built_in(BuiltIn.NumWorkgroups, 3))[2]
+    zero = instruction(out, "ShiftRightLogical", depth, 31)
+    return instruction(out, "BitwiseOr", out.argument(argument), zero)
+
+
 @emit.register
 def constant(op: hal.InterfaceConstantLoad, out: Shader) -> Id:
-    return out.argument(f"constant{op.ordinal}")
+    return _veiled(out, f"constant{op.ordinal}")
 
 
 @emit.register
@@ -51,7 +64,7 @@ def binding(op: hal.InterfaceBindingSubspan, out: Shader) -> View:
 
 @emit.register
 def binding_length(op: hal.InterfaceBindingLength, out: Shader) -> Id:
-    return indices.known(out.argument(f"length{op.binding}"), 0, LARGEST)
+    return indices.known(_veiled(out, f"length{op.binding}"), 0, LARGEST)
 
 
 @emit.register

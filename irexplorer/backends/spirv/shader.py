@@ -35,7 +35,7 @@ class Shader(Emitter):
         """How often the code being written runs, at most."""
         self.iterations: float = 0
         """Of all its loops together, at most."""
-        self._measures_bindings = bool(function.walk(hal.InterfaceBindingLength))
+        self.measures_bindings = bool(function.walk(hal.InterfaceBindingLength))
         self._failed: Id | None = None
         if function.walk(cf.Assert):
             self._failed = self.variable(StorageClass.Function, self.type(i1), "failed", None)
@@ -50,7 +50,7 @@ class Shader(Emitter):
             **{f"count_{axis}": i32 for axis in "xyz"},
             **{f"binding{ordinal}": address for ordinal in range(len(layout.bindings))},
             **{f"constant{ordinal}": i32 for ordinal in range(layout.constants)},
-            **{f"length{ordinal}": i32 for ordinal in range(len(layout.bindings)) if self._measures_bindings},
+            **{f"length{ordinal}": i32 for ordinal in range(len(layout.bindings)) if self.measures_bindings},
         }
 
     def variable(self, storage: StorageClass, type_: Id, name: str, key: object, *decorations: Any) -> Id:
