@@ -55,7 +55,8 @@ export function caption({ caption, contents, body, layer }: Node): string {
 /** One change as "name old → new". */
 export function changeTokens({ name, old, new: now }: Node["changes"][number]): Token[] {
   const tokens: Token[] = [
-    [name && `${name} `, ""],
+    [name, ""],
+    [name && " ", ""],
     [old, now ? "old" : "old lost"],
     [old && now ? " → " : "", ""],
     [now, "new"],
@@ -96,16 +97,33 @@ function remarks({ heat_label, changes, note, mark }: Node): Phrase[] {
 
 /** Cuts the longest tokens first, so that both sides of "old → new" stay in sight. */
 function shortened(phrase: Phrase, room: number): Phrase {
+  const [old = "", now = ""] = ["old", "new"].map(
+    (side) => phrase.tokens.find(([, style]) => style === side)?.[0],
+  );
   const cut = (most: number): Phrase => ({
     ...phrase,
     tokens: phrase.tokens.map(([text, style]) => [
-      text.length > most ? `${text.slice(0, most - 1)}…` : text,
+      excerpt(text, most, style === "old" || style === "new" ? sharedLength(old, now) : 0),
       style,
     ]),
   });
   let most = Math.min(120, sum(phrase.tokens.map(([text]) => text.length)));
   while (most > 8 && widthOf(cut(most)) > room) most = Math.floor(most * 0.92);
   return cut(most);
+}
+
+/** At most `most` letters of a text, among them the one at `focus`. */
+function excerpt(text: string, most: number, focus: number): string {
+  if (text.length <= most) return text;
+  const start = focus < most - 1 ? 0 : Math.min(focus - Math.floor(most / 2) + 1, text.length - most + 1);
+  const rest = start > 0 ? `…${text.slice(start)}` : text;
+  return rest.length > most ? `${rest.slice(0, most - 1)}…` : rest;
+}
+
+function sharedLength(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
 }
 
 function widthOf({ role, tokens }: Phrase): number {
