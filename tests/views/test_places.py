@@ -35,6 +35,13 @@ def test_the_edge_between_two_devices_is_a_transfer(trace):
     ]  # there and back
 
 
+def test_so_is_the_edge_that_takes_an_argument_to_another_device():
+    trace = ix.trace(lambda x, y: split(x) + y, *np.ones((2, 8), "f4"), devices={"a": "cpu", "b": "cpu"})
+    graph = graph_of(trace["irexplorer-stream-place-on-devices"].diff, trace=trace)
+    (main,) = [node for node in graph.nodes if "@main" in node.title[0]]
+    assert [edge.kind for edge in main.body.edges].count("transfer") == 3  # exp(x), y and the result
+
+
 def test_an_executable_says_who_asked_for_it(trace):
     (node,) = nodes_saying("@b asks for it", trace["iree-hal-materialize-interfaces"])
     assert "1 site: tanh" in node.hint

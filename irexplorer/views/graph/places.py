@@ -21,6 +21,7 @@ from irexplorer.views.graph.model import Graph, Node
 from irexplorer.views.graph.part import Part
 from irexplorer.views.text.highlight import shorten
 
+_TRANSFERS: Final = flow.TensorTransfer, stream.AsyncTransfer
 _LONGEST_NAME: Final = 24
 _MOST_NAMED: Final = 4
 
@@ -55,9 +56,11 @@ class Places:
                 self._colour(node, set() if node.body else sites)
                 node.hint += self._askers(part.ops[0]) if part.kind == "op" and part.ops else ""
         devices = {node.id: node.device for node in graph.nodes}
+        crossings = _crossings(graph, parts)
         for at, edge in enumerate(graph.edges):
             ends = {devices[edge.source], devices[edge.target]}
-            if edge.kind in ("data", "memory") and len(ends - {None}) == 2:
+            crosses = len(ends - {None}) == 2 or (edge.source, edge.target) in crossings
+            if edge.kind in ("data", "memory") and crosses:
                 graph.edges[at] = replace(edge, kind="transfer")
 
     def _colour(self, node: Node, sites: set[Site]) -> None:
@@ -77,6 +80,19 @@ class Places:
             + shorten("; ".join(list(dict.fromkeys(names))[:_MOST_NAMED]), 120)
             for device, names in by_device.items()
         )
+
+
+def _crossings(graph: Graph, parts: Sequence[Part]) -> set[tuple[str, str]]:
+    """The ends of the edges into transfers that are carried out. An import, say, has no colour to tell by."""
+    pairs = list(zip(graph.nodes, parts, strict=True))
+    holders: dict[Op | None, str] = {op: node.id for node, part in pairs for op in part.ops}
+    return {
+        (holders[op.operands[0].producer], node.id)
+        for node, part in pairs
+        if part.kind == "op" and node.device is not None
+        for op in part.ops[:1]
+        if isinstance(op, _TRANSFERS) and op.operands[0].producer in holders
+    }
 
 
 def _requests(variant: Op) -> dict[str, str]:
@@ -111,5 +127,5 @@ def _has_much_to_tell(trace: Trace) -> bool:
     """Most programs do all their work on one device, in each call, and are spared the search for sites."""
     lives = trace.lives
     stream_end = max((step.position for step in trace if step.phase == "stream"), default=0)
-    telling = flow.TensorTransfer, stream.AsyncTransfer, util.Initializer
+    telling = *_TRANSFERS, util.Initializer
     return any(kind in telling and lives.born[op] < stream_end for op, kind in lives.kinds.items())
