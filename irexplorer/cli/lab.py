@@ -8,6 +8,7 @@ A lesson that you have changed is never overwritten. To start one again, rename 
 """
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from urllib.parse import quote
@@ -33,9 +34,14 @@ def main(arguments: Namespace) -> int:
     opens_lessons = not _says_what_to_do(given, here)
     if opens_lessons or arguments.lessons:
         folder, lessons = _folder(arguments.lessons, here), lesson_files()
-        print(_summary(hand_out(lessons, folder), folder), flush=True)
-        if opens_lessons:
-            given = [*_opening(folder / lessons[0].name, here), *given]
+        try:
+            print(_summary(hand_out(lessons, folder), folder), flush=True)
+        except Error as error:
+            if arguments.lessons or arguments.copy_only:
+                raise
+            print(f"{error}\nJupyterLab starts without them.", file=sys.stderr, flush=True)
+        else:
+            given = [*_opening(folder / lessons[0].name, here), *given] if opens_lessons else given
     if not arguments.copy_only:
         _start_jupyterlab(given)
     return 0

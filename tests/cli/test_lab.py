@@ -114,7 +114,7 @@ def test_the_originals_can_be_opened_and_gain_no_record(irx_lab, shipped):
     assert set(shipped.iterdir()) == before
 
 
-def test_a_read_only_folder_is_an_error_only_if_something_must_be_written(irx_lab, here, monkeypatch):
+def test_a_read_only_folder_is_an_error_only_if_a_copy_was_asked_for(irx_lab, here, started, monkeypatch):
     def refuse(path, *_, **__):
         raise OSError(errno.EROFS, "Read-only file system", path)
 
@@ -123,7 +123,9 @@ def test_a_read_only_folder_is_an_error_only_if_something_must_be_written(irx_la
     monkeypatch.setattr(os, "open", refuse)
     irx_lab()
     (here / "01_first.ipynb").unlink()
-    said = irx_lab(status=1)
+    assert "starts without them" in irx_lab("--no-browser")
+    assert started[-1] == ["--no-browser"]
+    said = irx_lab("--copy-only", status=1)
     assert f"cannot copy the lessons to {here}" in said
     assert "read-only file system" in said.lower()
     assert "--lessons=FOLDER" in said
