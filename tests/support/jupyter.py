@@ -71,11 +71,16 @@ class Lab:
         page.set_default_timeout(TIMEOUT_MS)
         opened = Notebook(page, self.folder / f"{name}.ipynb")
         page.on("pageerror", lambda error: opened.errors.append(str(error)))
-        page.on("console", lambda line: line.type == "error" and opened.errors.append(line.text))
+        page.on("console", lambda line: _is_fault(line) and opened.errors.append(line.text))
         page.goto(f"{self.url}lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
         opened.wait_for_kernel()
         page.evaluate("jupyterapp.shell.collapseLeft()")
         return opened
+
+
+def _is_fault(line) -> bool:
+    """ipywidgets 7 asks today's front end for an old `Layout`, for any widget. The explorer needs none."""
+    return line.type == "error" and "@jupyter-widgets/base, version ^1.2.0 is not registered" not in line.text
 
 
 @dataclass
