@@ -1,12 +1,14 @@
 """Reads a model from its file, and its tensors from wherever they are stored.
 
-Weights in external files are mapped into memory, not read. A model may come from a stranger, so the names
-of those files must not lead out of its folder.
+External data is read, not mapped: an exporter cuts the file off when it writes the model again, and touching
+a mapping after that would kill the process. A model may come from a stranger, so the names of those files
+must not lead out of its folder.
 """
 
 from __future__ import annotations
 
 import math
+import os
 import sys
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -81,7 +83,7 @@ class Tensors:
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
-        self._mapped: dict[str, Array] = {}
+        self._read: dict[tuple[str, int, int], Array] = {}  # Tied weights share their bytes.
 
     def read(self, tensor: onnx.TensorProto | onnx.SparseTensorProto) -> Array:
         if isinstance(tensor, onnx.SparseTensorProto):
@@ -112,16 +114,10 @@ class Tensors:
         name, offset = entries.get("location", ""), entries.get("offset", "0")
         if not offset.isdecimal() or entries.get("length", str(length)) != str(length):
             raise _damaged(tensor.name, f"it needs {length:,} bytes, and its external data is {entries}")
-        if name not in self._mapped:
-            self._mapped[name] = _mapped(self._file(name))
-        data, end = self._mapped[name], int(offset) + length
-        if len(data) < end:
-            raise Error(
-                f"the external data '{name}' is too short",
-                cause=f"it has {len(data):,} bytes, and '{tensor.name}' ends at byte {end:,}",
-                remedy="download or export it again",
-            )
-        return data[int(offset) : end]
+        key = name, int(offset), length
+        if key not in self._read:
+            self._read[key] = _bytes_of(self._file(name), int(offset), length, tensor.name)
+        return self._read[key]
 
     def _file(self, name: str) -> Path:
         if self._path is None:
@@ -147,12 +143,22 @@ def _is_beside(model: Path, file: Path) -> bool:
     return any(map(file.resolve().is_relative_to, (model.parent.resolve(), model.resolve().parent)))
 
 
-def _mapped(file: Path) -> Array:
+def _bytes_of(file: Path, offset: int, length: int, tensor: str) -> Array:
     try:
-        data = np.asarray(np.memmap(file, np.uint8, "r")) if file.stat().st_size else np.zeros(0, np.uint8)
+        with file.open("rb") as stream:
+            _refuse_pointer(file, stream.read(len(_LFS_POINTER)))
+            size = stream.seek(0, os.SEEK_END)
+            stream.seek(min(offset, size))
+            data = np.fromfile(stream, np.uint8, length if offset + length <= size else 0)
     except OSError as error:
         raise Error(f"cannot read {file}", cause=error.strerror) from None
-    _refuse_pointer(file, data[: len(_LFS_POINTER)].tobytes())
+    if len(data) < length:
+        raise Error(
+            f"the external data '{file.name}' is too short",
+            cause=f"it has {size:,} bytes, and '{tensor}' ends at byte {offset + length:,}",
+            remedy="download or export it again",
+        )
+    data.flags.writeable = False
     return data
 
 

@@ -89,7 +89,12 @@ def _array(name: str, example: Any, spec: Spec) -> Any:
     except (OverflowError, ValueError):
         pass
     if not is_array(example):
-        raise Error(f"the example of '{name}' is a {type(example).__name__}, and no array of {spec.dtype}")
+        raise Error(
+            f"the example of '{name}' is a {type(example).__name__}, and no array of {spec.dtype}",
+            remedy="pass a dictionary of inputs as kwargs="
+            if isinstance(example, Mapping)
+            else _GIVE_EXAMPLES,
+        )
     return example
 
 

@@ -16,7 +16,7 @@ from irexplorer import ir
 from irexplorer.dialects import stablehlo
 from irexplorer.errors import Error
 from irexplorer.frontends.builder import FunctionBuilder
-from irexplorer.frontends.onnx.evaluation import Evaluator
+from irexplorer.frontends.onnx.evaluation import LARGEST, Evaluator
 from irexplorer.frontends.onnx.files import Array
 from irexplorer.frontends.onnx.terms import Term
 from irexplorer.frontends.sizes import Shape, Size
@@ -113,6 +113,8 @@ class Node:
                 "the length of a list of sizes is not known until run time",
                 remedy="give example arrays, which fix the lengths of the inputs",
             )
+        if given.type.size > LARGEST:
+            raise Error(f"an input must be a short list of sizes, and is a {given.type}")
         flat = self.build.reshape(given, (given.type.size,))
         entries = (self.build.slice(flat, [range(place, place + 1)]) for place in range(given.type.size))
         sizes = [self.build.size_from(entry, least) for entry in entries]

@@ -174,9 +174,9 @@ def _children(tree: Branch, value: Any, path: str) -> Sequence[Any]:
         return _by_key(tree, value, path)
     if type(value) in (tuple, list) and tree.kind != "dict":
         return _by_position(tree, value, path)
-    if not (is_array(value) or is_literal(value)):
+    if not is_literal(value):  # A class of a pytree may have a shape and a dtype, as a sparse matrix does.
         if tree.kind in _SEQUENCES:
-            if isinstance(value, Iterable) and not isinstance(value, Mapping):
+            if isinstance(value, Iterable) and not isinstance(value, Mapping) and not is_array(value):
                 return _by_position(tree, list(value), path)
         elif contents := contents_of(value):
             if tree.detail and contents.make and not tree.detail.matches(contents.detail):

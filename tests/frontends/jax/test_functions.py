@@ -128,6 +128,17 @@ def test_jit_compiles_once_for_a_dynamic_axis():
     assert len(traced) == 2
 
 
+def test_a_pytree_may_have_a_shape_and_a_dtype():
+    @jax.tree_util.register_dataclass
+    @dataclass
+    class Scaled:
+        value: object
+        shape, dtype = X.shape, X.dtype
+
+    program = interpreted(lambda x: Scaled(jnp.sin(x.value)), Scaled(X))
+    assert_same(program(Scaled(-X)), Scaled(np.sin(-X)))
+
+
 def test_a_static_field_must_stay_the_same():
     program = interpreted(lambda state: jnp.sin(state.value) * state.scale, State(X, 3))
     with pytest.raises(ix.Error, match="the static part of state"):

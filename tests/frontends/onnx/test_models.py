@@ -218,6 +218,15 @@ def test_external_data_may_be_linked_as_in_hugging_faces_cache(saved, tmp_path):
         assert np.asarray(interpreted(path)(np.float32([10, 10]))).tolist() == [11, 12]
 
 
+def test_external_data_may_be_written_again(saved):
+    x, data = np.float32([10, 10]), saved.with_name("weights.bin")
+    before = ix.trace(saved, target="interpreter")[0]
+    data.write_bytes(np.float32([3, 4]).tobytes())
+    after = interpreted(saved)
+    data.write_bytes(b"")
+    assert [np.asarray(each).tolist() for each in (before.run(x), after(x))] == [[11, 12], [13, 14]]
+
+
 def test_external_data_stays_in_the_models_folder(saved, tmp_path):
     data = saved.with_name("weights.bin")
     outside = data.rename(tmp_path / "weights.bin")
