@@ -24,15 +24,24 @@ class Parts(NamedTuple):
     """Which leaves of the op's arguments the graph takes."""
 
 
-def find(op: Any) -> Callable[..., Any] | None:
-    """An op that PyTorch itself runs as others comes apart into ATen ops. Its table often gives `prims`."""
-    return _OWN.get(op) or (op.decompose if op._can_decompose() else decomposition_table.get(op))
+def find(op: Any) -> list[Callable[..., Any]]:
+    """The best first. An op that PyTorch runs as others gives ATen ops; its table often gives `prims`."""
+    found = _OWN.get(op), op.decompose if op._can_decompose() else None, decomposition_table.get(op)
+    return [each for each in found if each]
 
 
 def decompose(op: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Parts | None:
     """The graph of an op's decomposition, for arguments that are tensors without data."""
-    if (decomposition := find(op)) is None:
-        return None
+    for decomposition in find(op):
+        parts = _traced(decomposition, arguments, keywords)
+        if parts and all(node.target is not op for node in parts.module.graph.nodes):
+            return parts
+    return None
+
+
+def _traced(
+    decomposition: Callable[..., Any], arguments: Sequence[Any], keywords: Mapping[str, Any]
+) -> Parts | None:
     leaves, nesting = pytree.tree_flatten((arguments, keywords))
     places = [place for place, leaf in enumerate(leaves) if isinstance(leaf, (torch.Tensor, *SYMBOLIC))]
 
@@ -95,6 +104,41 @@ def _attention_backward(
     return for_scores @ key, for_key, for_value
 
 
+def _gradients(forward: Callable[..., Any], gradient: Any, *inputs: Any) -> Any:
+    """A backward op, by autograd through the forward one in simpler terms."""
+    with torch.enable_grad():
+        inputs = tuple(each.detach().requires_grad_() for each in inputs)
+        return torch.autograd.grad(forward(*inputs), inputs, gradient, materialize_grads=True)
+
+
+def _grid_sample_backward(gradient: Any, x: Any, grid: Any, *options: Any) -> Any:
+    forward = decomposition_table[torch.ops.aten.grid_sampler_2d.default]
+    return _gradients(lambda *inputs: forward(*inputs, *options[:3]), gradient, x, grid)
+
+
+def _edge_padding_backward(gradient: Any, x: Any, amounts: Sequence[int]) -> Any:
+    for axis, before in enumerate(amounts[::2], 1):
+        places = (torch.arange(gradient.shape[-axis]) - before).clamp(0, x.shape[-axis] - 1)
+        shape = [*gradient.shape[: x.ndim - axis], *x.shape[-axis:]]
+        gradient = gradient.new_zeros(shape).index_add(-axis, places, gradient)
+    return gradient
+
+
+def _weight_norm_backward(gradient: Any, direction: Any, length: Any, _: Any, dim: int) -> Any:
+    return _gradients(lambda v, g: v * g / torch.norm_except_dim(v, 2, dim), gradient, direction, length)
+
+
+def _distances_backward(gradient: Any, x: Any, y: Any, order: float, _: Any) -> Any:
+    x = x.expand(*gradient.shape[:-2], -1, -1)
+    return _gradients(lambda x: (x.unsqueeze(-2) - y.unsqueeze(-3)).norm(order, -1), gradient, x)[0]
+
+
+def _masked_scatter_backward(gradient: Any, mask: Any, shape: Sequence[int]) -> Any:
+    mask = mask.expand_as(gradient).flatten()
+    places = torch.where(mask, mask.cumsum(0) - 1, count := math.prod(shape))
+    return gradient.new_zeros(count + 1).index_put([places], gradient.flatten())[:count].reshape(shape)
+
+
 def _bilinear(x: Any, y: Any, weight: Any, bias: Any = None) -> Any:
     product = torch.einsum("...i,oij,...j->...o", x, weight, y)
     return product if bias is None else product + bias
@@ -112,6 +156,13 @@ def _take(x: Any, indices: Any) -> Any:
 
 _OWN: dict[Any, Callable[..., Any]] = {
     torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward.default: _attention_backward,
+    torch.ops.aten._cdist_backward.default: _distances_backward,
+    torch.ops.aten._weight_norm_interface_backward.default: _weight_norm_backward,
+    torch.ops.aten.grid_sampler_2d_backward.default: _grid_sample_backward,
+    torch.ops.aten.masked_scatter_backward.default: _masked_scatter_backward,
+    torch.ops.aten.replication_pad1d_backward.default: _edge_padding_backward,
+    torch.ops.aten.replication_pad2d_backward.default: _edge_padding_backward,
+    torch.ops.aten.replication_pad3d_backward.default: _edge_padding_backward,
     torch.ops.aten.bilinear.default: _bilinear,
     torch.ops.aten.index_reduce.default: _index_reduce,
     torch.ops.aten.take.default: _take,

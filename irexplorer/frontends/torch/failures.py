@@ -17,6 +17,7 @@ from irexplorer import ir
 from irexplorer.errors import Error
 from irexplorer.frontends.importing import Call
 from irexplorer.frontends.origins import Frame, Origins
+from irexplorer.frontends.torch import questions, substitutes
 from irexplorer.frontends.torch.walking import HOLDER
 
 _DATA_DEPENDENT = (
@@ -26,6 +27,8 @@ _DATA_DEPENDENT = (
 )
 _NEEDS_DATA = (".numpy() is not supported", "Cannot access data pointer", "doesn't have storage")
 _LONGEST_CAUSE = 400
+_HOOKS = (questions.__file__, substitutes.__file__)
+"""These come between the model and PyTorch, and are no end to the model's part of a stack."""
 
 
 def check_traceable(model: object, holder: Any) -> None:
@@ -105,6 +108,7 @@ def _place(error: BaseException, function: object) -> ir.Location:
     frames = [
         Frame(each.filename, each.lineno or 1, each.name, each.colno, each.end_lineno, each.end_colno)
         for each in traceback.extract_tb(error.__traceback__)
+        if each.filename not in _HOOKS
     ]
     if isinstance(ir.diagnostic.innermost(at := Origins().locate((), frames)), ir.Span):
         return at

@@ -6,6 +6,7 @@ ops ask many, to choose strides, and those are not noted: what they compute does
 
 from __future__ import annotations
 
+import dis
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -20,7 +21,9 @@ import torch
 from torch._dynamo.symbolic_convert import InstructionTranslator
 from torch._dynamo.variables import SymNodeVariable
 
+from irexplorer import ir
 from irexplorer.frontends.importing import Input
+from irexplorer.frontends.locations import PythonFile
 from irexplorer.frontends.torch import caches
 from irexplorer.frontends.torch.symbols import expression_of
 
@@ -41,7 +44,7 @@ class Questions:
         self.may_be_empty: set[Any] = set()
         self._pretended = pretended
         self._sizes: dict[Any, Any] = {}
-        self._place_in_dynamo: str | None = None
+        self._line_in_dynamo: tuple[CodeType, int] | None = None
 
     @property
     def formulas(self) -> dict[Any, Any]:
@@ -87,7 +90,7 @@ class Questions:
         def decide(variable: Any, *arguments: Any, **keywords: Any) -> Any:
             reader = InstructionTranslator.current_tx().output.current_tx
             if reader.f_globals.get("__name__", "").partition(".")[0] != "torch":
-                self._place_in_dynamo = _place(reader.f_code, reader.lineno)
+                self._line_in_dynamo = reader.f_code, reader.lineno
             return original(variable, *arguments, **keywords)
 
         return decide
@@ -119,9 +122,10 @@ class Questions:
         return bool(condition.free_symbols) and condition.free_symbols <= self.examples.keys()
 
     def _is_noted(self, condition: Any) -> bool:
-        if not (self._knows(condition) and (place := self._asker())):
+        if not (self._knows(condition) and (asker := self._asker())):
             return False
-        self.places.setdefault(condition, place)
+        if condition not in self.places:
+            self.places[condition] = _place(*asker)
         return True
 
     def _ask(self, condition: Any) -> bool:
@@ -131,15 +135,15 @@ class Questions:
         numbers = {symbol: sympy.Integer(size) for symbol, size in {**self.examples, **sizes}.items()}
         return bool(condition.xreplace(numbers))
 
-    def _asker(self) -> str | None:
+    def _asker(self) -> tuple[CodeType, int] | None:
         """The line that is asking, if it is the model's."""
         frame = sys._getframe()
         while (module := _module_of(frame)) in _GO_BETWEENS and frame.f_back:
             frame = frame.f_back
         if not module and _module_of(frame.f_back).startswith("torch._dynamo."):  # One of its guards.
-            return self._place_in_dynamo
+            return self._line_in_dynamo
         is_pytorch = module.startswith("torch.") and not module.startswith(_LAYERS)
-        return None if is_pytorch or caches.is_measuring(frame) else _place(frame.f_code, frame.f_lineno)
+        return None if is_pytorch or caches.is_measuring(frame) else (frame.f_code, frame.f_lineno)
 
 
 def _module_of(frame: FrameType | None) -> str:
@@ -147,4 +151,6 @@ def _module_of(frame: FrameType | None) -> str:
 
 
 def _place(code: CodeType, line: int) -> str:
-    return f"{Path(code.co_filename).name}:{line}"
+    """A notebook's cell has the name that errors give it."""
+    span = PythonFile(code.co_filename).span(dis.Positions(line, line, None, None))
+    return f"{Path(span.source.name if isinstance(span, ir.Span) else code.co_filename).name}:{line}"

@@ -38,7 +38,7 @@ _REMEDY: Final = "write that part with other ops, or keep it outside the compile
 
 def shown_path(path: str) -> str:
     """A module's or a weight's name, as `named_modules` would give it."""
-    for prefix in ("L['self']", "L['fn']", "self", HOLDER):
+    for prefix in ("L['self']", "L['fn']", "L['args'][0]", "self", HOLDER):
         if path == prefix or path.startswith(f"{prefix}."):
             path = path[len(prefix) + 1 :]
     return path.replace("_modules['", "").replace("_modules.", "").replace("']", "").removeprefix("L['")

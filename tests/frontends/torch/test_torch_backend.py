@@ -68,6 +68,18 @@ def test_training_gives_eager_gradients_and_statistics():
     assert_same(dict(ours.named_buffers()), dict(theirs.named_buffers()))
 
 
+def test_gradients_that_pytorch_does_not_decompose_by_itself():
+    def model(x):
+        padded = functional.pad(functional.silu(x), (2, -1, 0, 1), "replicate")
+        normed = torch._weight_norm(x, x[:, :1, :1, :1].clone(), 0)
+        sampled = functional.grid_sample(x, x[..., :2].tanh(), "nearest", align_corners=False)
+        parts = padded, normed, sampled, torch.cdist(x[0], x[1], 1), x.masked_scatter(x > 0, x.exp())
+        return sum(each.sin().sum() for each in parts)
+
+    x = random(2, 1, 2, 3).requires_grad_()
+    assert_same(*(torch.autograd.grad(each(x), x) for each in (compiled(model, target="interpreter"), model)))
+
+
 def test_dropout_follows_the_seed():
     fast, x = compiled(lambda x: functional.dropout(x, 0.25), target="interpreter"), torch.ones(2000)
     torch.manual_seed(1)

@@ -219,7 +219,7 @@ def test_control_flow_on_a_value_is_refused_at_its_line(capfd):
     def model(x):
         return x if x.sum() > 0 else -x
 
-    message = refusal(capfd, model, random(2))
+    message = refusal(capfd, model, random(2), dynamic={"x": {0: "n"}})
     assert "return x if x.sum() > 0 else -x" in message
     assert "torch.cond" in message
 
