@@ -60,6 +60,13 @@ def test_chunks_and_tail_cover_each_element_once(shape, kept, nests, target):
     np.testing.assert_array_equal(ix.compile(text, target=target)(x, start), wanted)
 
 
+def test_a_short_axis_that_was_cast_to_dynamic_is_left_whole():
+    cast = "{\n%x = tensor.cast %short : tensor<4xi32> to tensor<?xi32>\n"
+    text = weighted_sum(("?",), ()).replace("%x: tensor<?", "%short: tensor<4").replace("{\n", cast, 1)
+    assert loop_nests_after(text) == 1
+    assert ix.compile(text)(np.int32([5, 5, 5, 5]), np.int32(1)) == 1 + 5 * (5 + 4 + 7 + 6)
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
-from irexplorer import dialects, ir
+from irexplorer import dialects, ir, rewrite
 from irexplorer.dialects import arith, memref, stream
 from irexplorer.trace import Trace
 from irexplorer.views import graph_of, to_graphviz
@@ -65,6 +65,27 @@ def test_a_function_is_a_box_of_formulas_and_shapes():
         ("return %3", ""),
     ]
     assert len(main.body.edges) == 7
+
+
+def test_an_op_may_take_over_from_part_of_a_formula_that_stays():
+    text = """func.func @main(%x: tensor<4xi32>, %n: i32) -> (tensor<4xi32>, i32) {
+      %twice = arith.addi %n, %n : i32
+      %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+          outs(%x : tensor<4xi32>) {
+      ^bb0(%old: i32):
+        %again = arith.addi %n, %n : i32
+        %new = arith.muli %old, %again : i32
+        linalg.yield %new : i32
+      } -> tensor<4xi32>
+      return %y, %twice : tensor<4xi32>, i32
+    }"""
+
+    def merge(module):
+        outer, inner = module.walk(arith.AddI)
+        with rewrite.rewriting(merge, inner):
+            inner.replace_with(ir.Builder(outer.block, outer, inner).add(ir.clone(outer, {})).results)
+
+    assert any(node.mark == "replaced" for node in graph_of(trace_of(text, merge)[1].diff).walk())
 
 
 def test_a_replaced_op_lives_on_in_its_successor():

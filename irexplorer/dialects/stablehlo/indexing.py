@@ -148,7 +148,8 @@ class Gather(Gathering):
     def infer_type(self) -> TensorType:
         self.check_indexing()
         whole = self.operand.type
-        if 0 in self.indices.type.shape:  # Nothing is read, so an axis that is dropped may be empty.
+        # With no indices nothing is read, so an axis that is dropped may be empty.
+        if any(self.indices.type.shape[axis] == 0 for axis in self.index_axes):
             sizes = enumerate(whole.shape)
             whole = whole.with_shape(size if axis in self.window_axes else size or 1 for axis, size in sizes)
         check_slice_sizes(self, "slice_sizes", whole)

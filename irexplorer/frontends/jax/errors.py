@@ -7,6 +7,9 @@ from typing import Final
 from irexplorer import ir
 from irexplorer.errors import Error
 
+_MOST_DETAILS: Final = 8
+"""Lines. JAX says after its first which part of a carry or of a branch is at fault."""
+
 _LATER: Final = "the function runs once, on arrays whose elements are not known until the program is called"
 _FIX_IT: Final = "or fix the value with functools.partial, or with static_argnums of jax.jit"
 _AS_NUMBER: Final = (
@@ -52,4 +55,5 @@ def explained(error: Exception, at: ir.Location) -> ir.Diagnostic:
     if "Tracer" in summary and summary.startswith(("Shapes must be", "Non-hashable static")):
         message, cause, _ = _AS_NUMBER
         return ir.Diagnostic(at, message, cause=cause, remedy=f"take sizes from an array's shape; {_FIX_IT}")
-    return ir.Diagnostic(at, f"{kind}: {summary}")
+    details = [line.strip() for line in str(error).strip().splitlines()[1:] if line.strip()]
+    return ir.Diagnostic(at, f"{kind}: {summary}", cause="\n          ".join(details[:_MOST_DETAILS]) or None)

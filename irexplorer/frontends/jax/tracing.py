@@ -79,6 +79,8 @@ def _trace(function: Callable[..., Any], call: Call, examples: Sequence[Any]) ->
         arrays = []
 
         def slot_for(result: object, path: str) -> Slot | None:
+            if jax.export.is_symbolic_dim(result):
+                result = jax.numpy.asarray(result)
             if not (_is_leaf(result) or isinstance(result, int | float | complex)):
                 return None
             arrays.append(result)

@@ -73,7 +73,7 @@ def _unique(
 def _unique_with(function: Any, **wanted: bool) -> Translation:
     """The array API's forms, which give named tuples and keep every NaN."""
     named = type(function([0]))
-    return lambda tracer, x: named(*_unique(tracer, x, equal_nan=False, **wanted))  # type: ignore[arg-type]
+    return lambda tracer, x: named(*_unique(tracer, x, equal_nan=False, **wanted))
 
 
 translates(np.unique_values)(lambda tracer, x: _unique(tracer, x, equal_nan=False))

@@ -34,7 +34,7 @@ def _singular_values(tracer: Tracer, x: Any) -> Any:
     vectors = x if at_most(rows, columns) else x.mT
     scale = abs(vectors).max((-2, -1), keepdims=True, initial=np.finfo(x.dtype).tiny)  # Squares may overflow.
     lengths = np.linalg.norm(_orthogonal(tracer, vectors / scale), axis=-1) * scale[..., 0]
-    return piece(tracer, np.sort(lengths)[..., ::-1].value, len(batch), 0, minimum(rows, columns))
+    return piece(tracer, tracer.value(np.sort(lengths)[..., ::-1]), len(batch), 0, minimum(rows, columns))
 
 
 def _orthogonal(tracer: Tracer, vectors: Any) -> Any:

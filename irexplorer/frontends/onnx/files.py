@@ -61,13 +61,29 @@ def read_model(path: Path) -> onnx.ModelProto:
         raise Error(f"cannot read {path}", cause=error.strerror) from None
     _refuse_pointer(path, data)
     try:
-        return onnx.ModelProto.FromString(data)
+        model = onnx.ModelProto.FromString(data)
+        _check_text(model)
     except (DecodeError, UnicodeDecodeError):
         raise Error(
             f"{path} is not an ONNX model",
             cause=f"its {len(data):,} bytes are damaged, cut short or in another format",
             remedy="download or export it again",
         ) from None
+    return model
+
+
+def _check_text(message: Any) -> None:
+    """Where a name is not UTF-8, protobuf gives bytes in place of a string."""
+    for field in message.DESCRIPTOR.fields:  # Not `ListFields`, which would copy every weight.
+        if field.type in (field.TYPE_STRING, field.TYPE_MESSAGE):
+            value = getattr(message, field.name)
+            if hasattr(value, "DESCRIPTOR") and not message.HasField(field.name):
+                continue
+            for each in value if hasattr(value, "extend") else [value]:
+                if isinstance(each, bytes):
+                    raise DecodeError
+                if not isinstance(each, str):
+                    _check_text(each)
 
 
 def _refuse_pointer(path: Path, start: bytes) -> None:

@@ -151,6 +151,8 @@ def split_reduction(op: linalg.Generic, loop: int, length: int) -> None:
         affine.apply(build, each, extent)
         for each in (dim(0) // length, dim(0) // length * length, dim(0) % length)
     )
+    if count == 0:  # The `?` came from a cast, and the axis is known to be short.
+        return
     total = op.outputs[0]
     neutral = build(arith.ConstantOp(combine.neutral_attr(total.type.element)))
     starts = linalg.fill(build, neutral, tensor.empty(build, [count, *total.type.shape], neutral.type))

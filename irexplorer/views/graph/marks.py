@@ -66,7 +66,9 @@ class Marks:
     def main_heir(self, old: Op) -> Op | None:
         """Of a removed op's successors, the one that does its work and is not merely needed for it."""
         if old.id not in self._main_heirs:
-            heirs = filter(None, map(drawn_as, reversed(self.diff.successors[old.id][-_MOST_HEIRS:])))
+            # A loop nest stands for the ops of its formula, and may itself have stayed.
+            successors = self.diff.successors.get(old.id, [])
+            heirs = filter(None, map(drawn_as, reversed(successors[-_MOST_HEIRS:])))
             self._main_heirs[old.id] = max(heirs, key=lambda heir: _likeness(old, heir), default=None)
         return self._main_heirs[old.id]
 

@@ -139,6 +139,11 @@ def test_a_pytree_may_have_a_shape_and_a_dtype():
     assert_same(program(Scaled(-X)), Scaled(np.sin(-X)))
 
 
+def test_a_dynamic_size_may_be_a_result():
+    program = interpreted(lambda x: (jnp.sin(x), 2 * x.shape[0]), X, dynamic={"x": {0: "n"}})
+    assert program(W)[1] == 16
+
+
 def test_a_static_field_must_stay_the_same():
     program = interpreted(lambda state: jnp.sin(state.value) * state.scale, State(X, 3))
     with pytest.raises(ix.Error, match="the static part of state"):
@@ -225,6 +230,7 @@ def test_a_transfer_moves_the_work_and_leaves_jax_alone():
         (lambda x: jnp.zeros(x.sum().astype(int)), "jnp.zeros(", "Python needs a number"),
         (lambda x: jnp.sin(x)[x > 0], "jnp.sin(x)[x > 0]", "jnp.where"),
         (lambda x: np.tanh(jnp.sin(x)), "np.tanh(", "given to NumPy"),
+        (lambda x: jax.lax.scan(lambda c, r: (r, c), 0.0, x), "jax.lax.scan(", "c has type float32[]"),
         (lambda x: jnp.dot(x, x), "jnp.dot(x, x)", "contracting dimensions"),
         (lambda x: jnp.sin(x).astype(jnp.float8_e5m2) + 1, "astype", "f8E5M2"),
     ],

@@ -247,6 +247,7 @@ def test_external_data_stays_in_the_models_folder(saved, tmp_path):
         ("weights.bin", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         ("m.onnx", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         ("m.onnx", b"\x3a\xff\x01cut", "is not an ONNX model"),
+        ("m.onnx", b"\x3a\x05\x0a\x03\x0a\x01\xff", "is not an ONNX model"),  # A name that is not UTF-8.
         ("m.onnx", b"", "has no graph"),
     ],
 )

@@ -221,7 +221,7 @@ def _check_slices(op: stablehlo.Indexing, math: IndexMath, window: Sequence[Inde
     for axis in collapsed:  # An axis may be empty if there are no indices either.
         sizes[axis] = 1
         if not isinstance(room[axis], int) or not room[axis]:
-            needed = math.multiply(*(math.clamp(size, 1) for size in index_sizes))
+            needed = math.multiply(*(math.clamp(index_sizes[each], 1) for each in op.index_axes))
             math.require_ordered(needed, room[axis], DOES_NOT_FIT)
     return [math.subtract(length, sizes.get(axis, 0)) for axis, length in enumerate(room)]
 
