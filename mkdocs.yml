@@ -43,6 +43,7 @@ nav:
   - Course:
       - The lessons: course.md
       - Teaching: teaching.md
+      - A class at once: classroom.md
   - Tasks:
       - Python, magics and irx: usage.md
       - Bring a program:
