@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from irexplorer import ir
 from irexplorer.dialects import stablehlo
 from irexplorer.dialects.stablehlo import Add, Direction, Divide, Kind
-from irexplorer.frontends.builder import Span
 from irexplorer.frontends.compound import indexing, scans, sorting, statistics
 from irexplorer.frontends.sizes import Size
 from irexplorer.frontends.torch.building import AtenBuilder, Operand, is_kind
@@ -130,15 +129,7 @@ def _without_masks(build: AtenBuilder, indices: Sequence[Value | None]) -> list[
 
 
 def _true_places(build: AtenBuilder, x: Value) -> list[Value]:
-    """For each axis, the places of the elements that are not zero. The program counts them as it runs."""
-    mask = build.flatten(build.tensor(x, ir.i1))
-    count = build.size_from(build.reduce(Add, build.cast(mask, ir.i64), [0]), least=0)
-    order = sorting.argsort(build, build.cast(mask, ir.i32), 0, descending=True)
-    rest, places = build.slice(order, [Span(0, count)]), []
-    for size in reversed(build.shape(x)):
-        places.append(build.apply(stablehlo.Remainder, rest, size))
-        rest = build.apply(Divide, rest, size)
-    return places[::-1]
+    return sorting.true_places(build, build.tensor(x, ir.i1))
 
 
 @translates("nonzero")
