@@ -30,7 +30,7 @@ with (
 ):
     notebook = lab.open(launch_chromium(playwright), [CELL], viewport={"width": 1000, "height": 1100})
     notebook.run_all()
-    report = notebook.page.locator(".jp-OutputArea-output", has_text="FLOPs for each byte")
+    report = notebook.page.locator(".jp-OutputArea-output", has_text="Of the roof")
     is_quiet = not any(words in report.inner_text() for words in ("busy", "Measure again"))
     if is_quiet:
         report.screenshot(path=Path(__file__).with_name("bench.png"))

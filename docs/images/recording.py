@@ -30,8 +30,8 @@ TAKE_THE_CLOCK = """() => {
     window.requestAnimationFrame = (draw) => request(() => draw(window.filmTime));
 }"""
 ADVANCE = "async (ms) => { window.filmTime += ms; await new Promise(requestAnimationFrame) }"
-MOTION_MS = [0, 40, 30, 30, 40, 60]  # How far the clock goes ahead of each frame of a step.
-FRAME_MS, PAUSE_MS = 70, 1700
+MOTION_MS = [0, 45, 35, 40, 60]  # How far the clock goes ahead of each frame of a step.
+FRAME_MS, PAUSE_MS = 80, 1700
 
 
 class Film:
@@ -56,7 +56,8 @@ class Film:
 
     def save(self, path):
         first, *others = self.frames
-        first.save(path, save_all=True, append_images=others, duration=self.durations, loop=0, quality=80)
+        # With `kmax=1` each frame is whole. One coded as a difference keeps a ghost of the last.
+        first.save(path, save_all=True, append_images=others, duration=self.durations, quality=75, kmax=1)
 
 
 with (
@@ -76,6 +77,9 @@ with (
         notebook.page.keyboard.press("ArrowRight")
         explorer.locator("h1", has_text=title).wait_for()
         film.follow()
+    explorer.locator(".node", has_text="math.fma").first.click()
+    notebook.page.mouse.move(0, 0)
+    film.follow(motion=[])
     notebook.python("explorer.tab = 'assembly'")
     film.follow(motion=[])
     film.save(Path(__file__).with_name("explorer.webp"))
