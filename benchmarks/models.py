@@ -2,8 +2,8 @@
 
     python benchmarks/models.py [NAME ...] [--rounds 7] [--target vulkan]
 
-Needs `torch`, `transformers`, `onnx` and `onnxruntime`, and for ResNet-18 `timm`. The first run downloads the
-models from Hugging Face, about 0.9 GB for the default four. The engines take turns, in one process.
+Needs benchmarks/requirements.txt. The first run downloads the models from Hugging Face, about 0.9 GB for the
+default four. The engines take turns, in one process.
 """
 
 import argparse
@@ -102,7 +102,7 @@ def onnx_runtime(model: Model) -> Callable[[], Any]:
         path = model.published_onnx or Path(folder, "model.onnx")
         if not model.published_onnx:
             inputs, names = tuple(model.inputs.values()), list(model.inputs)
-            torch.onnx.export(FirstResult(model).eval(), inputs, path, input_names=names, dynamo=False)
+            torch.onnx.export(FirstResult(model).eval(), inputs, path, input_names=names, verbose=False)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
