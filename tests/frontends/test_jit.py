@@ -155,3 +155,13 @@ def test_misuse():
     ]:
         with pytest.raises(ix.Error, match=message):
             misuse()
+
+
+@pytest.mark.parametrize("use", [np.sum, lambda ends: ends.mean(), lambda ends: np.tanh(ends)[1]])
+def test_a_named_tuple_is_one_array_for_a_function_that_needs_that(use):
+    def function(ends):
+        return use(ends) + 1
+
+    jitted, compiled = ix.jit(function, target="interpreter"), ix.compile(function, Range(0.0, 0.0))
+    for ends in Range(1.0, 2.0), Range(3.0, 5.0):
+        np.testing.assert_allclose([jitted(ends), compiled(ends)], function(np.array(ends)))

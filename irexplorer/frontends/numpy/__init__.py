@@ -11,6 +11,7 @@ computed by NumPy there and then, and becomes a constant.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -51,12 +52,29 @@ _RESULTS = TracedArray | np.ndarray | np.generic | int | float | complex
 
 
 def import_model(function: Callable[..., object], request: Request) -> ir.Module:
-    """Trace one call. Arrays and numbers become parameters of `@main`; other arguments pass as they are."""
+    """Trace one call. Arrays and numbers become parameters of `@main`; other arguments pass as they are.
+
+    As in NumPy, an argument that is a list of numbers, or of arrays of one shape, is one array. A named tuple
+    of them has its fields, unless the function cannot do with that: `np.sum(point)` needs it as one array.
+    """
+    given = (*request.examples, *request.keywords.values())
+    rows = {id(each) for each in given if is_stackable(each)}
+    with_named = rows | {id(each) for each in given if isinstance(each, tuple) and is_stackable([*each])}
+    try:
+        return _trace(function, request, rows)
+    except Error:
+        if with_named != rows:
+            with suppress(Error):
+                return _trace(function, request, with_named)
+        raise
+
+
+def _trace(function: Callable[..., object], request: Request, stacked: set[int]) -> ir.Module:
     tracer = Tracer()
     definition = tracer.locator.definition(function)
     outer = ACTIVE_TRACER.set(tracer)
     try:
-        call = request.bind(parameter_names(function, request), _leaf_test(request))
+        call = request.bind(parameter_names(function, request), _leaf_test(request, stacked))
         arguments, keywords = call.rebuilt([_parameter(tracer, each) for each in call.inputs])
         returned = function(*arguments, **keywords)
         tracer.location = definition
@@ -74,9 +92,8 @@ def import_model(function: Callable[..., object], request: Request) -> ir.Module
     return module
 
 
-def _leaf_test(request: Request) -> Callable[[object], bool]:
-    """As in NumPy, an argument that is a list of numbers, or of arrays of one shape, is one array."""
-    stacked = {id(each) for each in (*request.examples, *request.keywords.values()) if is_stackable(each)}
+def _leaf_test(request: Request, stacked: set[int]) -> Callable[[object], bool]:
+    """`stacked` has the ids of the sequences that count as one array."""
 
     def is_leaf(value: object) -> bool:
         if isinstance(value, bool):
