@@ -11,9 +11,11 @@ import pytest
 import irexplorer as ix
 from irexplorer import ir
 from irexplorer.dialects import flow, stablehlo
+from irexplorer.frontends.compound.windows.convolutions import convolution
 from irexplorer.frontends.origins import Frame, Layer, Listing, Origins, frames_in, scopes
 from irexplorer.ir.origin import layers_of, stack_of
 from irexplorer.trace import Trace
+from irexplorer.trace.performance.sites import sites_of
 from irexplorer.views import graph_of, to_graphviz
 from irexplorer.views.answers import Answers
 from irexplorer.views.graph.gathering import gather
@@ -221,3 +223,18 @@ def test_a_layer_stands_for_its_work_on_the_input_and_not_on_its_weights():
             return net.apply(stablehlo.Multiply, y, net.here().broadcast(factors, X.shape))
 
     assert ix.trace(module_of(normalised)).why("fc", "norm")["fused"].happened
+
+
+def test_padding_counts_for_the_convolution_that_reads_it():
+    def convolutions(net, x):
+        x = net.here().reshape(x, (1, 2, 8, 8))
+        for name in "abc":
+            with net.layer(name, "Conv2d"):
+                kernel = net.here().parameter(f"{name}.weight", np.ones((2, 2, 3, 3), "f4"))
+                x = convolution(net.here(), x, kernel, padding=[(1, 1), (1, 1)])
+        return x
+
+    trace = ix.trace(module_of(convolutions))
+    assert [site.layers[0].name for site in sites_of(trace).values() if site.name == "fill"] == list("abc")
+    # The kernel of one writes into the padding of the next.
+    assert trace.why("a", "b")["fused"].happened is False

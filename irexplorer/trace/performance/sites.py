@@ -5,7 +5,7 @@ Many sites may share one kernel, so time and memory are told by site, and reach 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final
 from weakref import WeakKeyDictionary
@@ -14,8 +14,10 @@ from irexplorer.analysis.devices import affinity_of
 from irexplorer.analysis.kernel_work import Kind, kind_of
 from irexplorer.dialects import hal, stream, util, vm
 from irexplorer.dialects.interfaces import FunctionLike
-from irexplorer.ir import Constant, Op, Symbols, Terminator
+from irexplorer.ir import Constant, Op, Symbols, Terminator, Value
 from irexplorer.ir.origin import Path, layers_of
+from irexplorer.trace.dataflow.commands import windows_of
+from irexplorer.trace.dataflow.kernels import Kernels
 from irexplorer.trace.lineage import Lineage
 from irexplorer.trace.performance.layers import rank_of
 from irexplorer.trace.steps import Step, Trace
@@ -76,8 +78,9 @@ def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
     now = positions.index(step.position)
     paths = {op.id: layers_of(op.location) for op in trace[0].module.walk()}
     executables: dict[Op | None, frozenset[int]] = {None: frozenset()}
-    for op in commands:
-        history = lineage.history(op.id, positions)
+    histories = {op: lineage.history(op.id, positions) for op in commands}
+    readers = _readers_of_fills(commands)
+    for op, history in histories.items():
         later = (each for each in set().union(*history[now:]) if lineage.kinds[each] in _LOWERED_COMMANDS)
         export = symbols.find(op, op.entry_points[0]) if isinstance(op, stream.CmdDispatch) else None
         kernel = export.function if isinstance(export, stream.ExecutableExport) else None
@@ -86,9 +89,9 @@ def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
             lives = set().union(*lineage.history(executable.id, positions))
             executables[executable] = frozenset(each for each in lives if _is_executable(lineage.kinds[each]))
         affinity = affinity_of(op)
-        main = min(
-            sorted(history[0] & paths.keys()), key=lambda each: rank_of(lineage.kinds[each]), default=None
-        )
+        # Equal fills were merged and then copied again, so each copy stems from the layers of them all.
+        served = history[0] & histories[readers.get(op, op)][0] or history[0]
+        main = min(sorted(served & paths.keys()), key=lambda each: rank_of(lineage.kinds[each]), default=None)
         yield Site(
             op.entry_points[0].leaf if isinstance(op, stream.CmdDispatch) else op.name.rpartition(".")[2],
             kind_of(kernel) if kernel else "movement",
@@ -101,6 +104,20 @@ def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
             op.enclosing(util.Initializer) is not None,
             () if main is None else paths[main],
         )
+
+
+def _readers_of_fills(commands: Sequence[Op]) -> dict[Op, Op]:
+    """For each fill, the first command that only reads its bytes. Padding is written to before it is read."""
+    readers: dict[Op, Op] = {}
+    waiting: dict[tuple[Value, object], Op] = {}
+    for op in commands:
+        for window in windows_of(op, Kernels()):
+            place = window.buffer, window.offset if window.offset.constant is None else window.offset.constant
+            if isinstance(op, stream.CmdFill):
+                waiting[place] = op
+            elif not window.writes and place in waiting:
+                readers[waiting.pop(place)] = op
+    return readers
 
 
 def last_stream_step(trace: Trace) -> Step:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
 from irexplorer.analysis.constant_expressions import inputs_of
-from irexplorer.dialects import flow
+from irexplorer.dialects import flow, linalg
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import Error
 from irexplorer.ir import Op
@@ -31,7 +31,27 @@ def _history(evidence: Evidence, op: int) -> History:
         written = evidence.trace._diff_of_steps(0, 0).after.ops.get(op)
         if written and written.name == "stablehlo.reshape" and (producer := written.operands[0].producer):
             return _history(evidence, producer.id)
-    return history
+    return _of_main_work(evidence, history)
+
+
+def _of_main_work(evidence: Evidence, history: History) -> History:
+    """Of an op that became a reduction and more, only the reduction.
+
+    A convolution's padding is written by the kernel before it, which does not make the two one kernel.
+    """
+    if evidence.grouping is None:
+        return history
+    index = evidence.grouping.index
+    ops = evidence.trace._diff_of_steps(index, index).after.ops
+    reductions = [each for each in history[index] if _reduces(ops.get(each))]
+    if len(reductions) in (0, len(history[index])):
+        return history
+    lives = zip(history, *map(evidence.stand_ins, reductions), strict=True)
+    return [whole & set().union(*parts) or whole for whole, *parts in lives]
+
+
+def _reduces(op: Op | None) -> bool:
+    return isinstance(op, linalg.Structured) and bool(op.reduction_loops)
 
 
 def _answer(evidence: Evidence, one: History, other: History) -> Answer:
