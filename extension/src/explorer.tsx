@@ -8,10 +8,11 @@ import { archiveAsk, type Parts, unpackScript } from "./archive";
 import { fetchScript, KERNEL_GONE, type Question, whenClosed } from "./channel";
 import { ComparisonView } from "./components/comparing/ComparisonView";
 import { Explorer } from "./components/Explorer";
+import { Drafts } from "./drafts";
 import { Kernel } from "./kernel";
 import { supplyGraphviz } from "./layout/graphviz";
 import type { Outline, Standing, Traits } from "./protocol";
-import { type Draft, SessionContext } from "./session";
+import { SessionContext } from "./session";
 
 declare const STYLES: string;
 
@@ -63,7 +64,7 @@ export function mount(parent: HTMLElement, model: AnyModel, first: Outline, sign
   const standingNow = () => model.get("_standing") as Standing;
   let shown = { outline: first, standing: standingNow(), answers: new Answers(fetch) };
   let awaited = shown.standing.edition;
-  const drafts = new Map<string, Draft>();
+  const drafts = new Drafts(model, signal);
   let notice: string | null = null;
   let isVisible = false;
   let isUpdating = false;

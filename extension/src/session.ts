@@ -1,6 +1,7 @@
 // What outlasts a move from one trace to another.
 
 import { createContext } from "preact";
+import type { Drafts } from "./drafts";
 import type { Fault, Standing } from "./protocol";
 
 export interface Draft {
@@ -16,7 +17,7 @@ export interface Draft {
 export interface Session {
   standing: Standing;
   /** By trace, step and part. */
-  drafts: Map<string, Draft>;
+  drafts: Drafts;
 }
 
 /** A saved page has none. */

@@ -61,6 +61,8 @@ class Explorer(anywidget.AnyWidget):
     _standing = traitlets.Dict().tag(sync=True)
     _inputs = traitlets.Int(0).tag(sync=True)
     _bisection = traitlets.Any(None).tag(sync=True)
+    # Only the page reads and writes these. An echo could undo the keys pressed since.
+    _drafts = traitlets.Dict().tag(sync=True, echo_update=False)
     _esm = traitlets.Unicode().tag(sync=True)
     _bundle_version = traitlets.Unicode().tag(sync=True)
 

@@ -69,6 +69,15 @@ def test_an_edit_is_corrected_and_compiled_as_a_branch(notebook):
     assert notebook.errors == []
 
 
+def test_a_draft_outlasts_a_reload(notebook):
+    explorer = notebook.explorer(0)
+    notebook.command("docmanager:save")
+    explorer.get_by_role("button", name="Edit").click()
+    explorer.get_by_label("IR to edit").fill("half a thought")
+    notebook.page.reload()
+    expect(notebook.explorer(0).get_by_label("IR to edit")).to_have_value("half a thought")
+
+
 def test_a_comparison_opens_where_the_traces_part_and_steps_both(notebook):
     view = notebook.explorer(1)
     expect(view.locator(".sentence")).to_contain_text("They first part here. Only branch has this step.")
