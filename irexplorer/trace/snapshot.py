@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
@@ -12,6 +13,7 @@ from irexplorer.ir.attributes import Attribute
 
 LARGEST_SHOWN_CONSTANT: Final = 16
 _LARGEST_SHOWN_REGION: Final = 200
+_STRING_OR_ALIAS: Final = re.compile(r'"(?:[^"\\]|\\.)*"|#[\w$.-]+')
 
 
 def listing_of(root: Op, elide_above: int | None = None) -> Listing:
@@ -49,7 +51,42 @@ class Snapshot:
 
     def lines_of(self, op: Op) -> list[str]:
         """The text of one op, to be read by itself: aliases are spelled out, and a long region is counted."""
+        # Cutting from the whole text is far quicker than printing, but not worth printing it all for.
+        if "listing" in vars(self) and (lines := self._cuttings.lines_of(op)):
+            return lines
         return _Excerpt(elide_above=LARGEST_SHOWN_CONSTANT, name_of=self.names.get).listing(op).lines
+
+    @cached_property
+    def _cuttings(self) -> _Cuttings:
+        return _Cuttings(self.listing)
+
+
+class _Cuttings:
+    """The text of single ops, cut from that of the whole."""
+
+    def __init__(self, listing: Listing) -> None:
+        self._lines = listing.lines
+        self._last = {op: at for at, op in enumerate(listing.owners)}
+        self._first = {op: at for at, op in reversed(list(enumerate(listing.owners)))}
+        self._aliases: dict[str, str] = {}
+        for definition in listing.lines[: self._last.get(None, -1) + 1]:
+            alias, _, meaning = definition.partition(" = ")
+            self._aliases[alias] = self._spelled_out(meaning)
+
+    def lines_of(self, op: Op) -> list[str] | None:
+        """None if the op reads differently by itself: it is long, or its name or all of it is left out."""
+        if op not in self._first or op.dialect in ("builtin", op.parent and op.parent.default_dialect):
+            return None
+        lines = self._lines[self._first[op] : self._last[op] + 1]
+        if len(lines) > _LARGEST_SHOWN_REGION:
+            return None
+        indent = len(lines[0]) - len(lines[0].lstrip())
+        return [self._spelled_out(line[indent:]) for line in lines]
+
+    def _spelled_out(self, text: str) -> str:
+        if "#" not in text:
+            return text
+        return _STRING_OR_ALIAS.sub(lambda found: self._aliases.get(found[0], found[0]), text)
 
 
 class _Names(Mapping[Value, str]):

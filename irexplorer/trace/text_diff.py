@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import Final, Literal, NamedTuple
 
@@ -15,7 +16,7 @@ CONTEXT: Final = 3
 """How many unchanged lines are shown on each side of a change."""
 
 # The names that the printer numbers afresh each time: values, blocks and aliases.
-_PRINTED_NAME = re.compile(r"([%^#])[\w$.#-]+")
+_PRINTED_NAME = re.compile(r"(?<=[%^#])[\w$.#-]+")
 
 
 class DiffLine(NamedTuple):
@@ -40,8 +41,9 @@ def align(
     merged: list[DiffLine] = []
     old_start = new_start = 0
     for old_at, new_at in longest_in_order(matches):
-        merged += _interleave(old[old_start:old_at], new[new_start:new_at], successors)
-        merged.append(new[new_at]._replace(mark=None))
+        if old_start < old_at or new_start < new_at:
+            merged += _interleave(old[old_start:old_at], new[new_start:new_at], successors)
+        merged.append(DiffLine(None, *new[new_at][1:]))
         old_start, new_start = old_at + 1, new_at + 1
     return merged + _interleave(old[old_start:], new[new_start:], successors)
 
@@ -72,10 +74,16 @@ def _keys(lines: Sequence[DiffLine], edited: Collection[int]) -> Iterator[Hashab
     repeats: Counter[Hashable] = Counter()
     begun: set[int | None] = set()
     for line in lines:
-        key = line.op, _PRINTED_NAME.sub(r"\1", line.text.lstrip())
+        key = line.op, _without_names(line.text)
         repeats[key] += 1
         yield None if line.op in edited and line.op not in begun else (key, repeats[key])
         begun.add(line.op)
+
+
+@lru_cache(maxsize=16_384)
+def _without_names(line: str) -> str:
+    """Most lines are the same on both sides, and from one step to the next."""
+    return _PRINTED_NAME.sub("", line.lstrip())
 
 
 def longest_in_order(matches: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:

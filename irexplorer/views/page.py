@@ -28,6 +28,7 @@ from irexplorer.views.dumps import DumpFollower
 from irexplorer.views.graph import unfold
 from irexplorer.views.milestones import subject_of
 from irexplorer.views.provenance import Follower
+from irexplorer.views.text.listing import Gap
 from irexplorer.views.text.source import SourceText
 
 _NODES_PER_STEP: Final = 500
@@ -37,6 +38,8 @@ _LINES_OF_SOURCE: Final = 10_000
 # Single rewrites are kept, pass by pass from the first, until their modules have this many ops in all.
 _OPS_OF_REWRITES: Final = 20_000
 _FEWEST_OPS: Final = 50
+
+_JSON: Final = json.JSONEncoder(separators=(",", ":"), default=vars, check_circular=False)
 
 # The policy lets the page run what it holds, and forbids it to fetch anything.
 _PAGE: Final = Template("""<!doctype html>
@@ -66,9 +69,7 @@ def page_html(trace: Trace, title: str) -> str:
     """The whole file."""
     archive = {"bundle": _pack(built("explorer.js")), "graphviz": _pack(built("graphviz.js"))}
     with collector_paused():
-        archive |= {
-            name: _pack(json.dumps(part, separators=(",", ":"), default=vars)) for name, part in _parts(trace)
-        }
+        archive |= {name: _pack(_JSON.encode(part)) for name, part in _parts(trace)}
     return _PAGE.substitute(title=escape(title), archive=json.dumps(archive))
 
 
@@ -140,7 +141,7 @@ def _moment(answers: Answers, trace: Trace, at: dict[str, int], is_brief: bool =
     )
     nodes = [node for graph in (unfolded.graph, *unfolded.insides.values()) for node in graph.walk()]
     text = _listing(answers, "diff", at, 1 if is_brief else _LINES_PER_LISTING)
-    ops = {node.op for node in nodes} | {row.get("op") for row in text[""]}
+    ops = {node.op for node in nodes} | {row.op for row in text[""] if not isinstance(row, Gap)}
     details = {op: op_details(diff, op) for op in ops if op is not None and (diff.mark(op) or not is_brief)}
     return {**vars(unfolded), "text": text, "ops": details}
 
@@ -151,9 +152,9 @@ def _listing(answers: Answers, name: str, query: dict[str, Any], budget: int) ->
     waiting: deque[Any] = deque([None])
     while waiting and budget > 0:
         gap = waiting.popleft()
-        rows = pages[str(gap["start"]) if gap else ""] = answers.answer(name, {**query, "gap": gap})
+        rows = pages[str(gap["start"]) if gap else ""] = answers.as_objects(name, {**query, "gap": gap})
         budget -= len(rows)
-        waiting += [row for row in rows if "tokens" not in row]
+        waiting += [vars(row) for row in rows if isinstance(row, Gap)]
     return pages
 
 

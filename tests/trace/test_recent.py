@@ -8,6 +8,7 @@ from irexplorer import ir, rewrite
 from irexplorer.dialects import arith
 from irexplorer.rewrite import journal
 from irexplorer.trace.moment import moment_of
+from irexplorer.trace.snapshot import Snapshot
 from support.traces import DENSE_LAYER, REDUNDANT, chain, trace_of
 
 
@@ -69,7 +70,9 @@ def test_names_and_excerpts_agree_with_the_whole_text():
         snapshot = step.diff.after
         names = ir.Printer().names(snapshot.root)
         assert {value: snapshot.names[value] for value in reversed(names)} == names
+        alone = Snapshot(snapshot.root)
         for op, line in zip(snapshot.listing.owners, snapshot.listing.lines, strict=True):
+            assert op is None or snapshot.lines_of(op) == alone.lines_of(op)
             if op and op.dialect == "arith":
                 assert snapshot.lines_of(op) == [line.strip()]
 

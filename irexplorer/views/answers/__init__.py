@@ -46,13 +46,17 @@ class Answers:
             self._questions |= {name: getattr(topic, name) for name in dir(topic) if name[0] != "_"}
 
     def answer(self, name: str, query: Mapping[str, Any]) -> Any:
+        return plain(self.as_objects(name, query))
+
+    def as_objects(self, name: str, query: Mapping[str, Any]) -> Any:
+        """An answer with its dataclasses and tuples still in it."""
         if name not in self._questions:
             raise Error(f"the explorer cannot answer '{name}'", remedy="reload the page")
         if isinstance(self._trace, Dump) and name in _BEYOND_A_DUMP:
             raise Error("a dump holds only the IR of its steps", remedy="look at the graph or the text")
         if query.get("within") is not None:
             query = {**query, "within": self._part_at(query)}
-        return plain(self._questions[name](**query))
+        return self._questions[name](**query)
 
     def _part_at(self, query: Mapping[str, Any]) -> int | None:
         """What stands for the picked function or executable, which each lowering replaces by a new op."""

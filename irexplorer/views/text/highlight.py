@@ -23,6 +23,9 @@ class Token(NamedTuple):
     style: str = ""
 
 
+# Finding a token again is quicker than making one.
+_token: Final = lru_cache(maxsize=4096)(Token)
+
 # Enough of MLIR's syntax to colour one line without seeing the others.
 _MLIR_RULES: Final = (
     (r"//.*", "irx-comment"),
@@ -80,7 +83,16 @@ def highlight(line: str, language: Language = "mlir") -> list[Token]:
 @lru_cache(maxsize=4096)
 def _highlighted(line: str, language: Language) -> tuple[Token, ...]:
     """Most lines are the same from one step to the next."""
-    return tuple(merge(_lex(line, language)))
+    if language not in _RULES:
+        return tuple(merge(_lex(line, language)))
+    # The same, without making a token of each word and space first.
+    rules, tokens, start, style = _RULES[language], [], 0, ""
+    for match in _TOKENS[language].finditer(line):
+        if (next_style := rules[(match.lastindex or 0) - 1][1]) != style:
+            if end := match.start():
+                tokens.append(_token(line[start:end], style))
+            start, style = end, next_style
+    return (*tokens, _token(line[start:], style)) if line else ()
 
 
 def highlight_python(lines: Iterable[str]) -> list[list[Token]]:
@@ -124,7 +136,7 @@ def shorten(text: str, limit: int) -> str:
 def _lex(line: str, language: Language) -> Iterator[Token]:
     if language in _RULES:
         found = _TOKENS[language].finditer(shorten(line, LONGEST_LINE))
-        yield from (Token(match[0], _RULES[language][(match.lastindex or 0) - 1][1]) for match in found)
+        yield from (_token(match[0], _RULES[language][(match.lastindex or 0) - 1][1]) for match in found)
         return
     # Pygments' lexers expect each line to end with a line break.
     for _, kind, text in LEXERS[language].get_tokens_unprocessed(shorten(line, LONGEST_LINE) + "\n"):
