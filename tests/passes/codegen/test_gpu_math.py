@@ -132,3 +132,10 @@ def test_integer_power():
     module = expanded(source("math.ipowi", f"vector<{len(base)}xi8>"))
     wanted = scalars.SCALARS["math.ipowi"].compute(base, exponent)
     np.testing.assert_array_equal(call(module, base, exponent), wanted)
+
+
+@pytest.mark.vulkan
+def test_a_remainder_outside_a_vector_keeps_its_size_and_sign():
+    x, y = np.float32([16, -16, -3]), np.float32([7, 7, -5])
+    program = ix.compile(lambda x, y: np.fmod(x, y), x, y, target="vulkan")
+    assert np.asarray(program(x, y)).tolist() == [2, -2, -3]

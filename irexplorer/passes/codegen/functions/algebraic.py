@@ -60,7 +60,8 @@ def remainder(x: Term, y: Term) -> Term:
     gap = (x_exponent - y_exponent).at_least(0)
     trips = _largest(gap).apply(arith.CeilDivUI, spare_bits).cast(arith.IndexCast, index)
     rest, _ = repeat(trips.value, [dividend.apply(arith.RemUI, divisor), gap], bring_down)
-    result = where(abs(x) < abs(y), x, scaled(rest.to_float(), y_exponent).with_sign_of(x))
+    # The sign comes last: with LLVM 15 and AVX-512, lavapipe miscompiles a choice between `x` and its sign.
+    result = where(abs(x) < abs(y), abs(x), scaled(rest.to_float(), y_exponent)).with_sign_of(x)
     return where((abs(x) < inf) & (abs(y) > 0.0), result, nan)
 
 
