@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from irexplorer.ir import Block, DenseElements, Op, Region, Value
 from irexplorer.ir.attributes import format_attribute
+from irexplorer.ir.location import Location
 from irexplorer.ir.observer import observed_by, observers
+from irexplorer.ir.origin import layers_of, located, stack_of
 from irexplorer.trace.editing.matching import Matching
 
 
@@ -81,9 +83,16 @@ class _Patch:
             if op in self._ops:
                 place = self._ops[op].next
             else:
-                self._ops[op] = _bare_copy(op)
+                self._ops[op] = _bare_copy(op, self._location_for(op, place or block.parent))
                 self._ops[op].place(block, place)
             self._update(op)
+
+    def _location_for(self, new: Op, neighbour: Op | None) -> Location:
+        """Its line of the edit, in the layer of the op that it replaces, or else of the next one."""
+        model = self._matching.replaced.get(new, neighbour)
+        if layers_of(new.location) or not (model and (path := layers_of(model.location))):
+            return new.location
+        return located(path, stack_of(new.location))
 
     def _connect(self, op: Op, wanted: Op) -> None:
         operands = tuple(self._values[operand] for operand in wanted.operands)
@@ -101,11 +110,11 @@ def _reads_the_same(old: object, new: object) -> bool:
     return (type(old) is type(new) and old == new) or format_attribute(old) == format_attribute(new)
 
 
-def _bare_copy(op: Op) -> Op:
+def _bare_copy(op: Op, location: Location) -> Op:
     """Without operands or blocks. Observers hear of it once its results have the names that were written."""
     with observed_by(None):
         regions = [() for _ in op.regions]
-        copy = type(op).assemble((), op.result_types, op.attributes, regions, (), op.segments, op.location)
+        copy = type(op).assemble((), op.result_types, op.attributes, regions, (), op.segments, location)
     for result, original in zip(copy.results, op.results, strict=True):
         result.name = original.name
     for observer in observers.get():
