@@ -18,6 +18,7 @@ import weakref
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Final
 
 import numpy as np
@@ -56,6 +57,11 @@ class Weight:
     @property
     def is_missing(self) -> bool:
         return self._array is None
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """The checksum of the data as it was imported, even if the model has changed it since."""
+        return zlib.crc32(self.borrow().data) if self._checksum is None else self._checksum
 
     def supply(self, array: NDArray[Any], checksum: int | None = None) -> Weight:
         """Give it data, which text that names it will find. Memory that is shared needs its checksum."""

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Final, Protocol
 
 from irexplorer.ir import Op
+from irexplorer.ir.parameter import parameters_in
 from irexplorer.rewrite import POSITION
 from irexplorer.rewrite.edits import Derived, Edit, Replaced
 from irexplorer.trace.diff import Diff
@@ -82,11 +83,13 @@ class _OfModules:
     @cached_property
     def in_first_ids(self) -> Diff:
         second = _renumbered(_copy(self._steps[1]), self.first_id)
+        _share_equal_weights(second, self._roots[0])
         return _Inferred(Snapshot(self._roots[0]), Snapshot(second), self._notes(int, self.first_id))
 
     @cached_property
     def in_second_ids(self) -> Diff:
         first = _renumbered(_copy(self._steps[0]), self.second_id)
+        _share_equal_weights(first, self._roots[1])
         return _Inferred(Snapshot(first), Snapshot(self._roots[1]), self._notes(self.second_id, int))
 
     def _notes(self, old_id: Callable[[int], int], new_id: Callable[[int], int]) -> list[Edit]:
@@ -108,6 +111,19 @@ def _copy(step: Step) -> Op:
     module = step.module
     module.set_attribute(POSITION, None)
     return module
+
+
+def _share_equal_weights(root: Op, model: Op) -> None:
+    """A weight's scope is a digest of all the model's, so a change to one would show as a change to each."""
+    theirs = {
+        (each.key, each.type): each for _, _, each in parameters_in(model) if not each.weight.is_missing
+    }
+    for op, name, ours in parameters_in(root):
+        twin = theirs.get((ours.key, ours.type))
+        if twin is None or twin == ours or ours.weight.is_missing:
+            continue
+        if twin.weight.fingerprint == ours.weight.fingerprint:
+            op.set_attribute(name, twin)
 
 
 def _renumbered(root: Op, new_id: Callable[[int], int]) -> Op:
