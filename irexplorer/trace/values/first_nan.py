@@ -13,11 +13,11 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from irexplorer.dialects import linalg
+from irexplorer.dialects import linalg, util
 from irexplorer.dialects.interfaces import FunctionLike
 from irexplorer.errors import Error
 from irexplorer.interpreter.strided import Array
-from irexplorer.ir import Module, Op, Value
+from irexplorer.ir import Module, Op, Parameter, Symbols, Value
 from irexplorer.ir.diagnostic import Diagnostic, written_at
 from irexplorer.ir.origin import layer_name
 from irexplorer.trace.inputs import Inputs
@@ -80,6 +80,8 @@ def find_first_nan(watch: Watch, module: Module, inputs: Inputs) -> FirstNaN | N
     if search.first:
         return search.report(search.first, "makes the first NaN", Snapshot(module).names, notes + ending)
     if search.bearer and (notes or is_returned):
+        if weight := _weight_in(search.bearer.op):
+            notes = [*notes, f"No op makes one: it is in the weight {weight!r}."]
         notes = notes or ["No op makes one: it is a constant, or was stored in a global."]
         return search.report(
             search.bearer, "is the first to pass on a NaN", Snapshot(module).names, notes + ending
@@ -93,8 +95,8 @@ class _Search:
         self.bearer: Culprit | None = None
         """The first op with a NaN in its result, for when no op makes one."""
         self._later: dict[Op, None] = {}
-        self._literals: set[Value | Op] = set()
-        """Constants that are not finite, and their broadcasts."""
+        self._literals: dict[Value | Op, Op] = {}
+        """Constants and weights that are not finite, and their broadcasts, each with its first op."""
         self._infinities: dict[Value | Op, _Infinity] = {}
         self._first_overflow: Op | None = None
         self._trips: dict[Op, int] = {}
@@ -108,7 +110,7 @@ class _Search:
                 continue
             operands = event.read() if event.read else None
             if op and operands is not None and self._is_literal(op):
-                self._literals.add(made.holder)
+                self._literals[made.holder] = self._literals[op.operands[0]] if op.operands else op
             if not self.first and np.isinf(made.array).any():
                 self._follow_infinity(op, made, operands)
             if op and (found := nans(made.array)).any():
@@ -156,8 +158,11 @@ class _Search:
         operands = tuple(f"{names.get(each.value, 'operand')}{each.words}" for each in culprit.operands)
         infinite = [each.source for each in culprit.operands if each.is_infinite]
         story = self._about_infinity(culprit, infinite, names) if infinite else []
-        if any(each.source in self._literals and each.has_nan for each in culprit.operands):
-            story.append("That NaN is written in the program, as a constant.")
+        bearers = (each.source for each in culprit.operands if each.has_nan)
+        if literal := next(filter(None, map(self._literals.get, bearers)), None):
+            weight = _weight_in(literal)
+            place = f"in the weight {weight!r}" if weight else "written in the program, as a constant"
+            story.append(f"That NaN is {place}.")
         if not op.results:
             story.append("The kernel is machine code by now. An earlier step tells which of its ops it is.")
         others = [each for each in self._later if each is not culprit.whole]
@@ -185,6 +190,8 @@ class _Search:
         match _Infinity(culprit.overflow, True) if culprit.overflow else self._origin(infinite):
             case _Infinity(Op() as maker, True):
                 return [f"The infinity came from {_described(maker)}, whose operands were finite."]
+            case _Infinity(Op() as maker, False) if weight := _weight_in(maker):
+                return [f"The infinity is in the weight {weight!r}."]
             case _Infinity(Op() as maker, False):
                 return [f"The infinity is a constant, as in a mask: {_described(maker)}."]
             case _Infinity(Value() as argument, _):
@@ -210,6 +217,13 @@ def _is_input(holder: Value | Op) -> bool:
     """Whether it is an argument that the caller gave, and not one of a kernel or a private function."""
     function = holder.block.parent if isinstance(holder, Value) and holder.producer is None else None
     return isinstance(function, FunctionLike) and function.is_public and len(list(function.ancestors())) == 2
+
+
+def _weight_in(op: Op) -> str | None:
+    """The name of the weight that an op loads, if it does."""
+    variable = Symbols().find(op, op.variable) if isinstance(op, util.GlobalLoad) else None
+    held = variable.attributes.get("initial_value") if variable else None
+    return held.key if isinstance(held, Parameter) else None
 
 
 def _only_copies(op: Op) -> bool:
