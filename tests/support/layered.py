@@ -44,10 +44,10 @@ class Net:
         return self.here().elementwise(kind, *operands)
 
 
-def module_of(model):
+def module_of(model, rows=8):
     """Of a function of a `Net` and one array."""
     net = Net()
-    return net.build.finish([model(net, net.build.argument("x", (8, WIDTH), "f4"))])
+    return net.build.finish([model(net, net.build.argument("x", (rows, WIDTH), "f4"))])
 
 
 def block(net, name, x):

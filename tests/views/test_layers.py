@@ -11,6 +11,7 @@ import pytest
 import irexplorer as ix
 from irexplorer import ir
 from irexplorer.dialects import flow, stablehlo
+from irexplorer.frontends import sizes
 from irexplorer.frontends.compound.windows.convolutions import convolution
 from irexplorer.frontends.origins import Frame, Layer, Listing, Origins, frames_in, scopes
 from irexplorer.ir.origin import layers_of, stack_of
@@ -238,3 +239,43 @@ def test_padding_counts_for_the_convolution_that_reads_it():
     assert [site.layers[0].name for site in sites_of(trace).values() if site.name == "fill"] == list("abc")
     # The kernel of one writes into the padding of the next.
     assert trace.why("a", "b")["fused"].happened is False
+
+
+def test_sizes_that_layers_share_leave_them_alike():
+    def shifts(net, x):
+        for number in range(3):
+            with net.layer(f"h.{number}", "Shift"):
+                x = net.apply(stablehlo.Add, net.linear("fc", x), number + 1.0)
+        return x
+
+    boxes = layers_in(graph(ix.trace(module_of(shifts, sizes.symbol("batch")), passes=[])))
+    assert [(name, node["repeats"]) for name, node in boxes.items()] == [("h.0 … h.2", 3)]
+
+
+def test_the_ops_of_an_edit_stay_in_their_layer():
+    step = ix.trace(module_of(tower), passes=[])[0]
+    old = "%2 = stablehlo.tanh %1"
+    new = "%new = stablehlo.abs %1 : tensor<8x16xf32>\n%2 = stablehlo.sqrt %new"
+    made = step.edit({old: new})["edit"].diff.added.values()
+    assert [layers_of(op.location)[-1].name for op in made] == ["body.blocks.0"] * 2
+    assert [stack_of(op.location)[0].place.source.name for op in made] == ["<edit>"] * 2
+
+
+def shifted(first, second):
+    """The trace of `(x + first) * second`, where those are weights."""
+
+    def model(net, x):
+        a, b = (net.build.parameter(*each) for each in [("first", X * first), ("second", X * second)])
+        return net.apply(stablehlo.Multiply, net.apply(stablehlo.Add, x, a), b)
+
+    return ix.trace(module_of(model), passes=[])
+
+
+def test_two_versions_of_a_model_differ_only_in_the_weights_that_changed():
+    diff = ix.compare(shifted(1, 2), shifted(1, 3)).diff()
+    assert [diff.after.ops[op].sym_name for op in diff.changed] == ["second"]
+
+
+@pytest.mark.parametrize("first", [np.nan, np.inf])
+def test_the_first_nan_names_the_weight_that_it_came_from(first):
+    assert shifted(first, 0).first_nan(X).notes[0].endswith("is in the weight 'first'.")

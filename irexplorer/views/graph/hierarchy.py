@@ -11,9 +11,9 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Final, NamedTuple
 
-from irexplorer.dialects import flow, hal, stream, util
+from irexplorer.dialects import flow, hal, stablehlo, stream, tensor, util
 from irexplorer.dialects.interfaces import FunctionLike
-from irexplorer.ir import Block, Op, SymbolTable, Terminator
+from irexplorer.ir import Block, Op, ScalarType, ShapedType, SymbolTable, Terminator, Type
 from irexplorer.ir.origin import Layer, Path, layers_of
 from irexplorer.trace.dataflow.commands import meaning_of
 from irexplorer.trace.dataflow.dependencies import SCHEDULED, dependencies
@@ -31,6 +31,7 @@ _COMMANDS: Final = frozenset(
 )
 # A gradient visits each layer twice. Layers that fall into many more pieces explain nothing.
 _MOST_PIECES: Final = 4
+_LONGEST_SHAPE: Final = 8
 
 
 class Group(NamedTuple):
@@ -49,10 +50,16 @@ class Hierarchy:
         self._kernels = kernels
         owner = block.parent
         self._paths = {} if owner is None or _is_kernel(owner) else _paths(ops, _path(owner))
+        self._sizing = _sizing(ops) if self._paths else set()
+        self._move_sizing_to_users()
 
     def __len__(self) -> int:
-        """How many of the ops are in a layer."""
-        return len(self._paths)
+        """How many of the ops are in a layer, and do its work."""
+        return len(self._paths.keys() - self._sizing)
+
+    def work(self, ops: Sequence[Op]) -> list[Op]:
+        """Without the arithmetic on `?` sizes, which the first layer to need it does for all."""
+        return [op for op in ops if op.id not in self._sizing]
 
     def has_layers(self, ops: Sequence[Op], depth: int) -> bool:
         """Whether any of these ops is more than `depth` layers deep."""
@@ -67,6 +74,15 @@ class Hierarchy:
         layers = [group.layer for group in groups if group.layer]
         is_shattered = len(layers) > _MOST_PIECES * len(set(layers))
         return [Group(None, [op]) for op in ops] if is_shattered else groups
+
+    def _move_sizing_to_users(self) -> None:
+        """A layer that does nothing, such as a dropout, may have been the first to ask for a size."""
+        places = {op: place for place, op in enumerate(self.ops)}
+        for op in reversed([op for op in self.ops if op.id in self._sizing and op.id in self._paths]):
+            if users := [user for result in op.results for user in result.users if user in places]:
+                del self._paths[op.id]
+                if path := self._paths.get(min(users, key=places.__getitem__).id):
+                    self._paths[op.id] = path
 
     @cached_property
     def _needs(self) -> dict[int, set[int]]:
@@ -121,6 +137,29 @@ def _paths(ops: Sequence[Op], around: Path) -> dict[int, Path]:
         paths = _of_commands(ops, paths)
     inner = {op: path[len(_shared([around, path])) :] for op, path in paths.items()}
     return {op: path for op, path in inner.items() if path}
+
+
+def _sizing(ops: Sequence[Op]) -> set[int]:
+    """The ids of those that ask for a size, or make a few numbers of nothing but sizes."""
+    found: set[int] = set()
+    for op in ops:
+        if isinstance(op, stablehlo.GetDimensionSize | tensor.Dim):
+            found.add(op.id)
+        elif found and not op.regions:
+            sources = [value.producer for value in op.operands if value.constant is None]
+            if (
+                sources
+                and all(each and each.id in found for each in sources)
+                and all(map(_is_few, op.result_types))
+            ):
+                found.add(op.id)
+    return found
+
+
+def _is_few(type_: Type) -> bool:
+    if isinstance(type_, ShapedType):
+        return type_.is_static and type_.rank <= 1 and type_.size <= _LONGEST_SHAPE
+    return isinstance(type_, ScalarType)
 
 
 def _of_commands(ops: Sequence[Op], paths: dict[int, Path]) -> dict[int, Path]:

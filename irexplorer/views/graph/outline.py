@@ -108,13 +108,15 @@ class Outline:
             id_, within = _digest(path, layer, seen[layer]), around[-1] if around else None
             if layer is None:
                 return Part(id_, "layer", ops, partial(self._stretch, ops, id_), within=within)
-            is_most = 2 * len(ops) > len(hierarchy) and hierarchy.has_layers(ops, len(around) + 1)
+            is_most = 2 * len(hierarchy.work(ops)) > len(hierarchy) and hierarchy.has_layers(
+                ops, len(around) + 1
+            )
             inside = partial(self._layers, hierarchy, ops, id_, (*around, layer), is_most)
             return Part(id_, "layer", ops, inside, layer=layer, within=within, is_main=is_most)
 
         for kin, some in groupby(hierarchy.groups(ops, len(around)), key=_kin):
             if kin:
-                parts += self._stacked([box(*group) for group in some])
+                parts += self._stacked(hierarchy, [box(*group) for group in some])
                 continue
             loose = [op for group in some for op in group.ops]
             ending = [loose.pop()] if Terminator in loose[-1].traits else []
@@ -125,11 +127,13 @@ class Outline:
             parts += map(self.part, ending)
         return self._runs(parts, path)
 
-    def _stacked(self, layers: list[Part]) -> Iterator[Part]:
+    def _stacked(self, hierarchy: Hierarchy, layers: list[Part]) -> Iterator[Part]:
         """Neighbours with the same ops and sizes are drawn once."""
 
         def likeness(layer: Part) -> object:
-            return [(self._structure(op), _shapes(op)) for op in self._marks.living(layer.ops)]
+            return [
+                (self._structure(op), _shapes(op)) for op in hierarchy.work(self._marks.living(layer.ops))
+            ]
 
         for _, alike in groupby(layers, key=likeness if len(layers) >= _FEWEST_STACKED else id):
             members = list(alike)
