@@ -97,8 +97,8 @@ $(BIN)/pip:
 	$(INSTALL_FOR_TESTS) --editable '.[dev]'
 	touch .venv/installed $@
 
-.venv/installed-docs: pyproject.toml | $(BIN)/pip
-	$(INSTALL_FOR_TESTS) --editable '.[docs]'
+.venv/installed-docs .venv/installed-course: .venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(INSTALL_FOR_TESTS) --editable '.[$*]'
 	touch $@
 
 # What the importers' tests need. It is most of the download, and the linters do without it.

@@ -15,7 +15,8 @@ from support.traces import *
 hostile = REDUNDANT.replace("@main", {f'@"{HOSTILE}"'!r})
 
 def reset(explorer):
-    explorer.set_state(dict(step=0, depth="passes", rewrite=None, since=None, within=None))
+    explorer.set_state(place := dict(step=0, depth="passes", rewrite=None, since=None, within=None))
+    explorer.send_state(place)  # ipywidgets 7 echoes nothing to the page.
     explorer.tab, explorer.selection = "graph", None
 """
 CELLS = [
