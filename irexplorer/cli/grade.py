@@ -26,6 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="the .csv file (default: standard output)")
     parser.add_argument("--seconds", type=float, default=300, help="the limit for a notebook (default: 300)")
     parser.add_argument("--cell-seconds", type=float, default=60, help="the limit for a cell (default: 60)")
+    parser.add_argument(
+        "--memory", type=float, default=3, help="the limit for a notebook, in GiB (default: 3)"
+    )
     jobs = min(max((os.cpu_count() or 1) // 2, 1), 4)
     parser.add_argument(
         "--jobs", type=int, default=jobs, help="notebooks at once (default: half the cores, to 4)"
@@ -33,18 +36,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    for flag in "seconds", "cell-seconds", "jobs":
+    for flag in "seconds", "cell-seconds", "memory", "jobs":
         if not getattr(arguments, flag.replace("-", "_")) > 0:
             raise Error(f"--{flag} must be more than 0")
     output = files.output_path(arguments.output, "grades", [".csv"]) if arguments.output else None
-    limits = Limits(arguments.seconds, arguments.cell_seconds)
+    limits = Limits(arguments.seconds, arguments.cell_seconds, arguments.memory * 2**30)
     sheet = as_csv(list(_grades(find_hand_ins(arguments.folder), limits, arguments.jobs)))
     if output is None:
-        print(sheet.replace("\r\n", "\n"), end="")
-    else:
+        _print(sheet)
+        return 0
+    try:
         with files.replacing(output) as file:
             file.write(sheet.encode("utf-8-sig"))  # Without the mark, Excel garbles accented names.
+    except Error:  # Excel locks a file that it has open, and the grades may have taken an hour.
+        _print(sheet)
+        raise
     return 0
+
+
+def _print(sheet: str) -> None:
+    print(sheet.replace("\r\n", "\n"), end="")
 
 
 def _grades(hand_ins: Sequence[HandIn], limits: Limits, jobs: int) -> Iterator[Grade]:

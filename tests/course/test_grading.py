@@ -1,6 +1,7 @@
 """`irx grade`, on hand-ins as learners and their schools' systems really make them."""
 
 import csv
+import io
 import json
 import zipfile
 from contextlib import suppress
@@ -60,6 +61,17 @@ def test_only_answers_count_whatever_else_the_cells_do(tmp_path, graded):
     assert not list(tmp_path.rglob("litter"))
 
 
+def test_another_machines_habits_and_a_greedy_cell_cost_no_answer(tmp_path, graded):
+    greedy = "import time\nkept = b'x' * (500 << 20)\ntime.sleep(30)"
+    installs = f"!echo > {tmp_path / 'ran'}\n%pip --version > {tmp_path / 'ran'}"
+    set_up = f"{installs}\nfrom only_in_colab import output\noutput.enable()\n{SET_UP}"
+    hand_in(tmp_path / "ada.ipynb", notebook(greedy, "relu.text", RIGHT["relu"], set_up))
+    (row,) = graded("--memory=0.45")
+    assert row["correct"] == "relu"
+    assert row["notes"] == "cell 1 took too much memory, cell 4 raised ModuleNotFoundError"
+    assert not (tmp_path / "ran").exists()
+
+
 def test_a_hang_costs_only_its_own_cell_and_leaves_no_process(tmp_path, graded, monkeypatch):
     from irexplorer.course.grading import running
 
@@ -91,8 +103,46 @@ def test_what_cannot_be_run_still_gets_a_row_that_is_safe_in_a_spreadsheet(tmp_p
         ("a;'@b", "0", "0", "the file is damaged, or is not a notebook"),
         ("cy", "0", "0", "it has no exercise of the course"),
         ("di", "0", "0", "the file is damaged, or is not a notebook"),
-        ("ed", "0", "0", "the folder holds no notebook"),
+        ("ed", "0", "0", "no notebook was handed in"),
     ]
+
+
+def zipped(members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def test_no_learner_in_a_schools_download_goes_without_a_row(tmp_path):
+    work = notebook(RIGHT["relu"])
+    format_3 = json.dumps({"worksheets": [{"cells": [{"cell_type": "code", "input": [RIGHT["relu"]]}]}]})
+    download = {
+        "Ada_1_assignsubmission_file/a.zip": zipped({"b.zip": zipped({"work\\a.ipynb": work})}),
+        "Ada_1_assignsubmission_onlinetext/onlinetext.html": "",
+        "Bo_2_assignsubmission_file/report.pdf": "",
+        "Cy_3_assignsubmission_file/empty.zip": zipped({}),
+        "Rene??_4_assignsubmission_file/a.ipynb": format_3,
+    }
+    # As macOS writes it: the accent apart, in UTF-8 that the archive does not declare.
+    (tmp_path / "Lab 2.zip").write_bytes(zipped(download).replace(b"Rene??", "Rene\u0301".encode()))
+    for name in "smithjo_123_4567_lab.html", f"{LESSON}-di.py", "grades.csv", "Thumbs.db":
+        hand_in(tmp_path / name, "")
+    (tmp_path / "ed").mkdir()
+    found = find_hand_ins(tmp_path)
+    assert [each.learner for each in found if each.cells == [RIGHT["relu"]]] == ["Ada", "René"]
+    assert sorted(each.learner for each in found if each.fault) == ["Bo", "Cy", "di", "ed", "smithjo"]
+    assert len(found) == 7
+
+
+def test_grades_that_cannot_be_written_are_printed(tmp_path, capsys):
+    hand_in(tmp_path / "ada.ipynb", "")
+    (tmp_path / "grades.csv").mkdir()
+    assert main(["grade", str(tmp_path), "-o", str(tmp_path / "grades.csv")]) == 1
+    printed = capsys.readouterr()
+    assert "\nada,,0,0," in printed.out
+    assert "cannot write" in printed.err
 
 
 def test_learners_and_lessons_are_recognised(tmp_path):
@@ -102,6 +152,7 @@ def test_learners_and_lessons_are_recognised(tmp_path):
         f"allenfran_LATE_12345_678901_{LESSON}-1.ipynb": "allenfran",
         f"{LESSON}/backus.IPYNB": "backus",
         f"{LESSON} - Cocke (1).ipynb.txt": "Cocke",
+        "liskov/lab_2026_0301_final.ipynb": "liskov",
         "kildall/notebooks/Untitled.ipynb": "kildall",
     }
     for name in [*learners, "kildall/.ipynb_checkpoints/a-checkpoint.ipynb", "__MACOSX/._a.ipynb"]:

@@ -2,30 +2,29 @@
 
 import json
 import re
-import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Final
+from typing import Any, Final
 
 from irexplorer.course.catalogue import all_exercises
+from irexplorer.course.grading.unpacking import ARCHIVE, LARGEST_FILE, Opener, entries_in
 from irexplorer.errors import Error
 
-_LARGEST_NOTEBOOK: Final = 200 << 20
 # Browsers and mail programs add the second suffix.
 _NOTEBOOK: Final = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
-_ARCHIVE: Final = re.compile(r"\.zip$", re.IGNORECASE)
+_OTHER_SUFFIX: Final = re.compile(r"\.(pdf|html?|py|md|txt|docx?|zip|rar|7z|tar|tgz|tar\.gz)$", re.IGNORECASE)
+# The teacher's own: a class list, or the grades from an earlier run.
+_SHEETS: Final = (".csv", ".xlsx", ".xls", ".ods")
 _DOWNLOAD_NAMES: Final = (
     re.compile(r"(.+?)_\d+_assignsubmission_"),  # Moodle
     re.compile(r".*_([^_]+)_attempt_\d{4}-"),  # Blackboard
-    re.compile(r"(.+?)(?:_late)?_\d{3,}_\d{3,}_", re.IGNORECASE),  # Canvas
 )
+# A file with a date in its name has this form too, so a learner's folder round it counts for more.
+_CANVAS_NAME: Final = re.compile(r"(.+?)(?:_late)?_\d{3,}_\d{3,}_", re.IGNORECASE)
 _CHECKED_NAME: Final = re.compile(r"\bcheck\(\s*[\"'](\w+)")
 _BOUND_NAME: Final = re.compile(r"^(?:(?:def|%%mlir) +(\w+)|(\w+) *=)", re.MULTILINE)
-
-_Opener = Callable[[], IO[bytes]]
 
 
 @dataclass(frozen=True)
@@ -45,62 +44,44 @@ class HandIn:
 
 
 def find_hand_ins(place: Path) -> list[HandIn]:
-    """Those in a folder or a zip file; or one notebook. A folder that holds none counts as an empty one."""
+    """Those in a folder or a zip file; or one notebook. Other files alone count as an empty hand-in."""
     if not place.exists():
         raise Error(f"there is no folder {place}", remedy="name the folder that holds the notebooks")
-    root, paths = (place, sorted(place.rglob("*"))) if place.is_dir() else (place.parent, [place])
     found: list[tuple[PurePosixPath, list[str] | str, str | None]] = []
-    for path in paths:
-        name = PurePosixPath(path.relative_to(root).as_posix())
-        if path.is_file() and not _is_litter(name):
-            found += [(each, *_read(opener)) for each, opener in _notebooks_in(path, name)]
+    others: list[PurePosixPath] = []
+    for name, opener in entries_in(place):
+        if opener and (_NOTEBOOK.search(name.name) or ARCHIVE.search(name.name)):
+            found.append((name, *_read(opener)))
+        elif len(name.parts) > 1 or name.suffix.lower() not in _SHEETS:
+            others.append(name)
     if not found:
         raise Error(f"there is no notebook in {place}", cause="no file's name ends in .ipynb")
-    wrapping = _wrapping([name for name, *_ in found])
+    names = [name for name, *_ in found]
+    wrapping = _wrapping([*names, *(name for name in others if len(name.parts) > 1)]) if names[1:] else 0
     hand_ins = [_hand_in(name, wrapping, code, lesson) for name, code, lesson in found]
-    folders = [PurePosixPath(path.name) for path in paths if path.parent == place and path.is_dir()]
-    return hand_ins + [
-        HandIn(_learner(folder, 0), str(folder), fault="the folder holds no notebook")
-        for folder in folders
-        if not _is_litter(folder) and not any(name.is_relative_to(folder) for name, *_ in found)
-    ]
+    for name in others:
+        learner = _learner(name, wrapping)
+        if all(each.learner != learner for each in hand_ins):
+            hand_ins.append(HandIn(learner, str(name), fault="no notebook was handed in"))
+    return hand_ins
 
 
-def _is_litter(name: PurePosixPath) -> bool:
-    """Such as `.ipynb_checkpoints`, and what macOS adds to a zip file."""
-    return any(part.startswith(".") or part in ("__MACOSX", "__pycache__") for part in name.parts)
-
-
-def _notebooks_in(path: Path, name: PurePosixPath) -> Iterator[tuple[PurePosixPath, _Opener]]:
-    if _NOTEBOOK.search(path.name):
-        yield name, lambda: path.open("rb")
-    elif _ARCHIVE.search(path.name):
-        try:
-            archive = zipfile.ZipFile(path)
-        except (OSError, zipfile.BadZipFile):
-            yield name, lambda: path.open("rb")  # It will be reported as damaged.
-            return
-        with archive:
-            for member in sorted(archive.namelist()):
-                if _NOTEBOOK.search(member) and not _is_litter(inner := name / member.lstrip("/")):
-                    yield inner, partial(archive.open, member)
-
-
-def _read(opener: _Opener) -> tuple[list[str] | str, str | None]:
+def _read(opener: Opener) -> tuple[list[str] | str, str | None]:
     """The code of the cells, or else what is wrong with the file; and the lesson that its metadata names."""
     try:
         with opener() as file:
-            data = file.read(_LARGEST_NOTEBOOK + 1)
-        if not data.strip() or len(data) > _LARGEST_NOTEBOOK:
+            data = file.read(LARGEST_FILE + 1)
+        if not data.strip() or len(data) > LARGEST_FILE:
             return "the file is too large" if data.strip() else "the file is empty", None
         notebook = json.loads(data.decode(json.detect_encoding(data), errors="replace"))
-        return [_code(cell) for cell in notebook["cells"]], _stated_lesson(notebook)
+        sheets = notebook.get("worksheets", [notebook])  # Format 3 has these, and `input` for `source`.
+        return [_code(cell) for sheet in sheets for cell in sheet["cells"]], _stated_lesson(notebook)
     except Exception:  # A damaged file, or a damaged archive round it, can fail in many ways.
         return "the file is damaged, or is not a notebook", None
 
 
 def _code(cell: dict[str, Any]) -> str:
-    return "".join(cell.get("source", "")) if cell.get("cell_type") == "code" else ""
+    return "".join(cell.get("source", cell.get("input", ""))) if cell.get("cell_type") == "code" else ""
 
 
 def _stated_lesson(notebook: object) -> str | None:
@@ -134,19 +115,22 @@ def _lessons_of(names: Sequence[str]) -> list[str]:
 def _wrapping(names: Sequence[PurePosixPath]) -> int:
     """How many folders all the files share. They are the class's, unless nothing below names a learner."""
     shared = (len(set(parts)) == 1 for parts in zip(*(name.parts[:-1] for name in names), strict=False))
-    return [*shared, False].index(False) if len(names) > 1 else 0
+    return [*shared, False].index(False)
 
 
 def _learner(name: PurePosixPath, wrapping: int) -> str:
-    """The first part of the path that says more than which lesson it is."""
+    """As the school's system gave it, or else the first part of the path that says more than the lesson."""
+    for pattern in _DOWNLOAD_NAMES:
+        for part in name.parts:
+            if found := pattern.match(part):
+                return found[1]
     parts = [*name.parts[wrapping:], *reversed(name.parts[:wrapping])]
     return next(filter(None, map(_name_in, parts)), name.name)
 
 
 def _name_in(part: str) -> str:
-    for pattern in _DOWNLOAD_NAMES:
-        if found := pattern.match(part):
-            return found[1]
-    part = _ARCHIVE.sub("", _NOTEBOOK.sub("", part))
+    if found := _CANVAS_NAME.match(part):
+        return found[1]
+    part = _OTHER_SUFFIX.sub("", _NOTEBOOK.sub("", part))
     noise = "|".join([*_all_lessons(), r"-Copy\d+$", r"\(\d+\)$", "^Copy of ", "^notebooks$"])
     return re.sub(noise, "", part, flags=re.IGNORECASE).strip(" _-")

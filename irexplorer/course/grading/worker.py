@@ -14,11 +14,27 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import psutil
+from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from irexplorer.course.checking import check, listeners
 from irexplorer.course.verdict import Verdict
+
+
+class _Shell(InteractiveShell):
+    """Runs what a learner wrote on another machine, which may have had packages that this one lacks."""
+
+    errors: list[BaseException]
+
+    async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> bool:
+        """One statement. The next runs whatever happens, so that a stray import costs no answer."""
+        if await super().run_code(code_obj, result, async_=async_) and result is not None:  # type: ignore[no-untyped-call]
+            self.errors.append(result.error_in_exec)
+        return False
+
+    def system(self, cmd: str) -> None:
+        """No exercise needs a command, and a learner's `%pip install` would change the teacher's packages."""
 
 
 class _Worker:
@@ -30,21 +46,30 @@ class _Worker:
             "HistoryManager": {"enabled": False},
             "InteractiveShell": {"ast_node_interactivity": "none"},
         }
-        self._shell: Any = InteractiveShell.instance(config=Config(settings))
+        self._shell: Any = _Shell.instance(config=Config(settings))
         listeners.append(self._note)
 
     def run(self, cells: list[str]) -> None:
-        for number, code in enumerate(cells, start=1):
-            if code.strip():
-                self._report(cell=number)
-                result = self._shell.run_cell(code, store_history=True)
-                if error := result.error_before_exec or result.error_in_exec:
-                    self._report(raised=type(error).__name__)
-                self._check_answers(again=False)
+        waiting = [number for number, code in enumerate(cells, start=1) if code.strip()]
+        # Learners run cells in any order, so one may need what a cell below it defines.
+        while waiting:
+            tried, waiting = waiting, [each for each in waiting if self._lacks_a_name(each, cells[each - 1])]
+            if tried == waiting:
+                break
         # An answer may call a function that a later cell defines.
         self._report(cell=None)
         self._check_answers(again=True)
         self._report(finished=True)
+
+    def _lacks_a_name(self, number: int, code: str) -> bool:
+        """Run a cell, and say whether it stopped at a variable or a magic that does not exist yet."""
+        self._report(cell=number)
+        errors = self._shell.errors = []
+        if error := self._shell.run_cell(code, store_history=True).error_before_exec:
+            errors.append(error)
+        self._report(raised=type(errors[0]).__name__ if errors else None)
+        self._check_answers(again=False)
+        return bool(errors) and isinstance(errors[0], NameError | UsageError)
 
     def _check_answers(self, again: bool) -> None:
         for name, checked in list(self._unsolved.items()):
