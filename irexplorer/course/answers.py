@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
 
 from irexplorer import api
 from irexplorer.course.verdict import Blank, Wrong
@@ -33,6 +36,22 @@ def function_in(answer: object, wanted: str = "a Python function") -> Callable[.
     if not callable(answer):
         raise wrong_kind(answer, wanted)
     return answer
+
+
+def returned(result: T) -> T:
+    """What a learner's function gave, unless that is nothing."""
+    if result is None:
+        raise Wrong("Your function returns nothing.", "End it with `return` and its result.")
+    return result
+
+
+def whole_numbers(given: object, count: int, least: int) -> list[int] | None:
+    """From a list, a tuple or an array. `8.0` counts as whole, since `/` and `np.zeros` give such numbers."""
+    items = given.tolist() if isinstance(given, np.ndarray) else given
+    if not isinstance(items, list | tuple) or len(items) != count:
+        return None
+    are_whole = all(isinstance(each, Real) and float(each).is_integer() for each in items)
+    return [int(each) for each in items] if are_whole and min(items) >= least else None
 
 
 def module_in(answer: object, signature: str | None = None) -> Module:
@@ -66,6 +85,22 @@ def ops_in(module: Module) -> Counter[str]:
     """How many ops of each name there are, apart from the module, its functions and their returns."""
     frame = {"builtin.module", "func.func", "func.return", "util.func", "util.return"}
     return Counter(op.name for op in module.walk() if op.name not in frame)
+
+
+def require_true_iterators(module: Module) -> None:
+    """The interpreter runs one trip at a time, so no result of it shows a race between parallel trips."""
+    from irexplorer.dialects.linalg import Generic
+
+    for nest in module.walk(Generic):
+        written = {loop for each in nest.output_maps for index in each.results for loop in index.dims}
+        for loop, kind in enumerate(nest.iterators):
+            if (loop in nest.parallel_loops) != (loop in written):
+                trips = "write different elements" if loop in written else "all write the same element"
+                raise Wrong(
+                    f'Loop {loop}, counting from 0, is marked "{kind.value}", but its trips {trips}.',
+                    'A loop that the output\'s map uses is "parallel", and may be shared among threads. '
+                    'One that it leaves out is a "reduction".',
+                )
 
 
 def interpreted(module: Module) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
+from irexplorer.course.answers import returned
 from irexplorer.course.verdict import Wrong
 
 Arguments = Mapping[str, NDArray[Any]]
@@ -61,9 +62,11 @@ def compare(
     for arguments in inputs:
         # Copies, since a learner's function may write to its arguments.
         expected = _as_list(reference(*(each.copy() for each in arguments.values())))
-        found = _as_list(candidate(*(each.copy() for each in arguments.values())))
+        results = returned(candidate(*(each.copy() for each in arguments.values())))
+        found = _as_list(tuple(results) if isinstance(results, list) and len(expected) > 1 else results)
         if len(found) != len(expected):
-            raise Wrong(f"Your answer gives {len(found)} results, and should give {len(expected)}.", hint)
+            count = "one result" if len(found) == 1 else f"{len(found)} results"
+            raise Wrong(f"Your answer gives {count}, and should give {len(expected)}.", hint)
         for position, (yours, right) in enumerate(zip(found, expected, strict=True)):
             if difference := _difference(yours, right, tolerance):
                 subject = "The result" if len(found) == 1 else f"Result {position}"

@@ -1,7 +1,8 @@
 """Stop code that does not end, as the user would: by interrupting it.
 
 The limit is on CPU time, so a busy machine fails nobody. Code that only waits is stopped after ten times as
-long by the clock. Only the main thread can be interrupted, so on another there is no limit.
+long by the clock. A loop that keeps what it makes would use up a learner's memory before its time, and take
+the kernel with it, so growth has a limit too. Only the main thread can be interrupted: another has no limits.
 """
 
 import _thread
@@ -12,8 +13,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Final
 
+import psutil
+
 _POLL_SECONDS: Final = 0.05
 _PATIENCE_WITH_WAITING: Final = 10
+_MOST_GROWTH: Final = 400 << 20
 
 
 class OutOfTime(BaseException):
@@ -22,7 +26,7 @@ class OutOfTime(BaseException):
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Raise `OutOfTime` in the block once it has run for so long, and again for as long as it carries on."""
+    """Raise `OutOfTime` in the block once it has gone too far, and again for as long as it carries on."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -46,8 +50,11 @@ def time_limit(seconds: float) -> Iterator[None]:
 def _watch(seconds: float, finished: threading.Event, expired: threading.Event) -> None:
     cpu_limit = time.process_time() + seconds
     clock_limit = time.monotonic() + seconds * _PATIENCE_WITH_WAITING
+    process = psutil.Process()
+    memory_limit = process.memory_info().rss + _MOST_GROWTH
     while not finished.wait(1 if expired.is_set() else _POLL_SECONDS):
-        if time.process_time() > cpu_limit or time.monotonic() > clock_limit:
+        is_late = time.process_time() > cpu_limit or time.monotonic() > clock_limit
+        if is_late or process.memory_info().rss > memory_limit:
             expired.set()
             _interrupt_main_thread()
 

@@ -10,6 +10,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Generic, Union, get_args, get_origin
 
+import numpy as np
 from typing_extensions import TypeVar
 
 from irexplorer.ir.annotations import own_annotations
@@ -247,7 +248,9 @@ class Schema:
         for key, field in self.attributes.items():
             value = given.get(field.name)
             if value is not None:
-                value = tuple(value) if isinstance(value, list) else value
+                if type(value) in (tuple, list) or (isinstance(value, np.ndarray) and value.ndim == 1):
+                    # A user's rule may have worked out its axes with NumPy.
+                    value = tuple([int(each) if isinstance(each, np.integer) else each for each in value])
                 if field.default is None or value != field.default:
                     attributes[key] = value
         counts: list[int] = []

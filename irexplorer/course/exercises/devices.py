@@ -31,7 +31,10 @@ def best_scores(answer: object) -> str:
     # A plan counts the bytes of a copy twice: as read, and as written.
     copies = [(command.bytes or 0) // 2 for command in trace.plan.commands if command.name == "copy"]
     if not copies:
-        raise Blank
+        if "transfer" not in getattr(getattr(answer, "__code__", None), "co_names", ()):
+            raise Blank
+        hint = '`ix.transfer(x, "gpu")` gives a new tensor, and leaves `x` where it is. Use what it gives.'
+        raise Wrong("Nothing moves to the GPU.", hint)
     placed = trace["irexplorer-stream-place-on-devices"]
     compare(
         placed.run, _scorer(trace), [{"table": table, "ids": ids}], "Add transfers, and change nothing else."

@@ -4,7 +4,7 @@ from typing import Final
 
 import numpy as np
 
-from irexplorer.course.answers import function_in
+from irexplorer.course.answers import function_in, returned
 from irexplorer.course.catalogue import exercises_of
 from irexplorer.course.comparing import shown
 from irexplorer.course.verdict import Wrong
@@ -38,7 +38,7 @@ def _kernel(names: str) -> str:
 @exercise
 def fingerprint(answer: object) -> str:
     function, original = function_in(answer), _kernel("first a b c d e")
-    key = function(original)
+    key = returned(function(original))
     for renamed in map(_kernel, _RENAMINGS):
         if function(renamed) != key:
             raise Wrong(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from irexplorer import api
-from irexplorer.course.answers import function_in, interpreted, module_in
+from irexplorer.course.answers import function_in, interpreted, module_in, require_true_iterators
 from irexplorer.course.catalogue import exercises_of
 from irexplorer.course.comparing import compare, trials
 from irexplorer.course.verdict import Wrong
@@ -30,6 +30,7 @@ def one_nest(answer: object) -> str:
             "Put both the addition and the multiplication in one body, which reads `%x` and `%b`.",
             {"tensors are made by": ", ".join(work)},
         )
+    require_true_iterators(module)
     return "You composed the maps, as the pass does. The transpose is now just the order of a read."
 
 

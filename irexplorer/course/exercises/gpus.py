@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irexplorer import api
-from irexplorer.course.answers import function_in, of_kind
+from irexplorer.course.answers import function_in, of_kind, whole_numbers
 from irexplorer.course.catalogue import exercises_of
 from irexplorer.course.comparing import compare, trials
 from irexplorer.course.verdict import Blank, Wrong
@@ -124,9 +124,10 @@ def gpu_tiles(answer: object) -> str:
 def _tiles_in(answer: object) -> _Tiles:
     wanted = 'a dictionary such as `{"workgroup": (8, 16), "thread": (2, 2), "block": 4}`'
     match of_kind(answer, dict, wanted):
-        case {"workgroup": [int(m), int(n)], "thread": [int(rows), int(columns)], "block": int(block)}:
-            if min(m, n, rows, columns, block) > 0:
-                return _Tiles((m, n), (rows, columns), block)
+        case {"workgroup": workgroup, "thread": thread, "block": block}:
+            match whole_numbers(workgroup, 2, 1), whole_numbers(thread, 2, 1), whole_numbers([block], 1, 1):
+                case [m, n], [rows, columns], [length]:
+                    return _Tiles((m, n), (rows, columns), length)
     raise Wrong(f"This exercise asks for {wanted}, with whole numbers from 1 up.")
 
 

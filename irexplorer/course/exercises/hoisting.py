@@ -5,7 +5,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from irexplorer import api
-from irexplorer.course.answers import function_in
+from irexplorer.course.answers import function_in, returned
 from irexplorer.course.catalogue import exercises_of
 from irexplorer.course.comparing import compare, trials
 from irexplorer.course.verdict import Wrong
@@ -61,10 +61,10 @@ def needs_global(answer: object) -> str:
     for case in _CASES:
         program = [(name, kind, operands) for name, kind, *operands in map(str.split, case.ops.split(";"))]
         text = "\n".join(f"{name} = {kind}({', '.join(operands)})" for name, kind, operands in program)
-        found = function(program)
+        found = returned(function(program))
         if not isinstance(found, set | frozenset | list | tuple):
             raise Wrong(f"Your function should give a set of names, but gives a `{type(found).__name__}`.")
-        if set(found) != case.hoisted:
+        if set(map(str, found)) != case.hoisted:
             evidence = {"program": text, "yours gives": _names(found), "should be": _names(case.hoisted)}
             raise Wrong("These are not the values that need a global.", case.hint, evidence)
     return "One walk finds what is constant, and its border gets the globals. The pass adds only the costs."

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from irexplorer.course.answers import interpreted, main_of, module_in
+from irexplorer.course.answers import interpreted, main_of, module_in, require_true_iterators
 from irexplorer.course.catalogue import exercises_of
 from irexplorer.course.comparing import compare, trials
 from irexplorer.course.verdict import Wrong
@@ -31,6 +31,7 @@ def _one_loop_nest(answer: object, signature: str) -> Callable[..., Any]:
         raise Wrong(
             "The body reads the output, which starts as `tensor.empty` and so may hold anything.", hint
         )
+    require_true_iterators(module)
     return interpreted(module)
 
 

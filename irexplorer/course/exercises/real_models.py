@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from irexplorer import api
-from irexplorer.course.answers import function_in
+from irexplorer.course.answers import function_in, returned
 from irexplorer.course.catalogue import exercises_of
 from irexplorer.course.comparing import compare, trials
 from irexplorer.course.verdict import Wrong
@@ -75,7 +75,7 @@ def _normalised(picture: Array, filters: Array, *statistics: Array) -> Any:
 
 
 def _folded(fold: Callable[..., Any], picture: Array, filters: Array, *statistics: Array) -> Any:
-    match fold(filters, *statistics):
+    match returned(fold(filters, *statistics)):
         case [folded, bias] if np.shape(folded) == filters.shape and np.shape(bias) == filters.shape[:1]:
             return _convolved(picture, folded) + bias
     raise Wrong("Return two arrays: filters of the same shape, and a bias with a number for each output.")

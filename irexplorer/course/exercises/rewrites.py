@@ -58,8 +58,8 @@ def cancel_negations(answer: object) -> str:
 
 @exercise
 def subtract_self(answer: object) -> str:
-    integers = "For integers of any width, `x - x` is always 0."
-    floats = "Is `x - x` zero for every float? `op.result.type.element` says what the elements are."
+    integers = "For integers of any width, `x - x` is always 0. A type is not a text: compare its `str`."
+    floats = "Is `x - x` zero for every float? `str(op.result.type.element)` says what the elements are."
     _try_rule(
         answer,
         "stablehlo.subtract",
@@ -67,6 +67,7 @@ def subtract_self(answer: object) -> str:
         _Case("x - y", lambda x, y: x - y, np.empty(4, np.int32), 1, "Are both operands the same value?"),
         _Case("x - x", lambda x: x - x, np.empty(7, np.float32), 1, floats),
         _Case("x - x", lambda x: x - x, np.empty(7, np.float64), 1, floats),
+        _Case("x - x", lambda x: x - x, np.empty(7, np.float16), 1, floats),
         _Case("x - x", lambda x: x - x, np.empty((2, 2), np.int64), 0, integers),
     )
     return "The same pattern is right for one type and wrong for another, and your rule knows which."

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from numbers import Integral
 from typing import Any, Final
 
 import numpy as np
 
 from irexplorer import api
-from irexplorer.course.answers import function_in
+from irexplorer.course.answers import function_in, returned, whole_numbers
 from irexplorer.course.catalogue import exercises_of
 from irexplorer.course.comparing import compare, trials
 from irexplorer.course.verdict import Wrong
@@ -32,16 +31,17 @@ _ALLOWANCE: Final = 1.25
 def pack(answer: object) -> str:
     function = function_in(answer)
     for temporaries in _PROGRAMS:
-        offsets = _offsets(function(list(temporaries)), len(temporaries))
+        offsets = _offsets(function(given := list(temporaries)), len(temporaries))
         evidence = {"temporaries": str(temporaries), "your offsets": str(offsets)}
         placed = list(zip(temporaries, offsets, strict=True))
         for one, other in combinations(placed, 2):
             if _collide(*one, *other):
-                raise Wrong(
-                    f"{one[0]} and {other[0]} are alive together, and share bytes.",
-                    "Both ends of a lifetime count: a kernel reads its input while it writes its result.",
-                    evidence,
+                hint = (
+                    "Both ends of a lifetime count: a kernel reads its input while it writes its result."
+                    if given == temporaries
+                    else "Your function changes its list. Give the offsets in the order that it had."
                 )
+                raise Wrong(f"{one[0]} and {other[0]} are alive together, and share bytes.", hint, evidence)
         arena, floor = max(offset + size for (_, _, size), offset in placed), _floor(temporaries)
         if arena > _ALLOWANCE * floor:
             raise Wrong(
@@ -53,11 +53,10 @@ def pack(answer: object) -> str:
 
 
 def _offsets(given: Any, count: int) -> list[int]:
-    is_list = isinstance(given, list | tuple | np.ndarray) and len(given) == count
-    if not (is_list and all(isinstance(each, Integral) and int(each) >= 0 for each in given)):
+    if (offsets := whole_numbers(returned(given), count, least=0)) is None:
         message = f"For {count} temporaries, give a list of {count} whole numbers, none of them negative."
         raise Wrong(message, evidence={"yours gives": repr(given)[:200]})
-    return [int(each) for each in given]
+    return offsets
 
 
 def _collide(one: Temporary, offset: int, other: Temporary, other_offset: int) -> bool:

@@ -41,7 +41,9 @@ def few_loads(answer: object) -> str:
         raise Wrong(
             f"Your kernel makes {accesses / 96**3:.3f} accesses for each multiply-add. The limit is 0.25.",
             "With `k` innermost, a vectorised tile of m × n loads m + n elements for m · n multiply-adds."
-            " A fill that is not fused adds a store and a load for each sum.",
+            " Each sum is stored once, and a fill that is not fused adds another store and a load."
+            if any(op.name == "arith.mulf" and _elements(op.result) > 1 for op in runs)
+            else "The product is not in vectors. Tile each loop by a size that divides 96, and vectorise.",
         )
     return (
         f"That is {accesses / 96**3:.3f} accesses for each multiply-add. The larger and squarer, the fewer."

@@ -30,7 +30,7 @@ def leaky_relu(answer: object) -> str:
 def first_step_with(answer: object) -> str:
     search = function_in(answer)
     trace = api.trace(lambda x: np.tanh(x + x), np.empty(4, np.float32), passes=_PASSES)
-    for words in "linalg.generic", "stablehlo.tanh", "math.exp":
+    for words in "linalg.generic", "stablehlo.tanh", "math.exp", "(d0) -> (d0)":
         found, expected = search(trace, words), next((step for step in trace if words in step.text), None)
         if found is not expected:
             evidence = {
