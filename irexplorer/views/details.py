@@ -7,7 +7,6 @@ import re
 import textwrap
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Final, Literal
 
 from irexplorer.ir import Op, Span
@@ -273,18 +272,13 @@ def op_details(diff: Diff, op_id: int) -> OpDetails | None:
     replaced = [old.name for old in diff.predecessors.get(op_id, ())]
     return OpDetails(
         op.name,
-        _description(type(op)),
+        " ".join((inspect.getdoc(type(op)) or "").split()),
         _place(op),
         mark,
         labels.tally(replaced, most=6),
         before=_snippet(diff.before, op_id) if mark in ("removed", "changed") else [],
         after=_snippet(diff.after, op_id) if mark != "removed" else [],
     )
-
-
-@lru_cache(maxsize=512)
-def _description(kind: type[Op]) -> str:
-    return " ".join((inspect.getdoc(kind) or "").split())
 
 
 def _snippet(snapshot: Snapshot, op_id: int) -> list[list[Token]]:

@@ -70,7 +70,7 @@ def sites_of(trace: Trace, lineage: Lineage | None = None) -> dict[int, Site]:
 
 def _find(trace: Trace, lineage: Lineage | None) -> Iterator[Site]:
     step = last_stream_step(trace)
-    commands = [op for op in step.module.walk() if isinstance(op, COMMANDS)]
+    commands: list[Op] = [op for op in step.module.walk() if isinstance(op, COMMANDS)]
     if not commands:
         return
     lineage, symbols = lineage or Lineage(trace), Symbols()
