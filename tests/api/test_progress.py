@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
+from IPython.display import DisplayHandle
 
 import irexplorer as ix
 from irexplorer.api import progress
@@ -13,7 +14,7 @@ def published(monkeypatch):
     outputs = []
     monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=None))
     monkeypatch.setattr(
-        "IPython.core.display_functions.display",
+        f"{DisplayHandle.__module__}.display",
         lambda data, update=False, **_: outputs.append((data["text/plain"], update)),
     )
     return outputs
