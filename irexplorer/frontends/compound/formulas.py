@@ -45,7 +45,7 @@ _OPS: dict[Any, type[Op]] = {
     np.bitwise_or: stablehlo.Or,
     np.where: stablehlo.Select,
 }
-_DIRECTIONS: dict[Any, Direction] = {
+COMPARISONS: dict[np.ufunc, Direction] = {
     np.equal: Direction.EQ,
     np.not_equal: Direction.NE,
     np.less: Direction.LT,
@@ -66,8 +66,8 @@ class Formula(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, function: Any, method: str, *operands: Any, **options: Any) -> Formula:
         values = [each.value if isinstance(each, Formula) else each for each in operands]
-        if function in _DIRECTIONS:
-            return Formula(self.build, self.build.compare(_DIRECTIONS[function], *values))
+        if function in COMPARISONS:
+            return Formula(self.build, self.build.compare(COMPARISONS[function], *values))
         if function is np.multiply:
             return Formula(self.build, self.build.multiply(*values))
         return Formula(self.build, self.build.elementwise(_OPS[function], *values))

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from irexplorer.dialects import chlo, stablehlo
-from irexplorer.dialects.stablehlo import Direction, Kind
+from irexplorer.dialects.stablehlo import Kind
 from irexplorer.errors import Error
 from irexplorer.frontends.builder import splat_of
+from irexplorer.frontends.compound.formulas import COMPARISONS
 from irexplorer.frontends.numpy.array import Tracer
 from irexplorer.frontends.numpy.table import TRANSLATIONS, Translation, translates
 from irexplorer.ir import IntegerType, Op
@@ -55,15 +56,6 @@ _ONE_OP: dict[np.ufunc, type[Op]] = {
     np.arccosh: chlo.Acosh,
     np.arctanh: chlo.Atanh,
     np.nextafter: chlo.NextAfter,
-}
-
-COMPARISONS: dict[np.ufunc, Direction] = {
-    np.equal: Direction.EQ,
-    np.not_equal: Direction.NE,
-    np.less: Direction.LT,
-    np.less_equal: Direction.LE,
-    np.greater: Direction.GT,
-    np.greater_equal: Direction.GE,
 }
 
 

@@ -14,9 +14,9 @@ from numpy.typing import DTypeLike
 
 from irexplorer.dialects import stablehlo
 from irexplorer.errors import Error
+from irexplorer.frontends.compound.formulas import COMPARISONS
 from irexplorer.frontends.numpy import reductions, scans, table
 from irexplorer.frontends.numpy.array import TracedArray, Tracer, stand_in
-from irexplorer.frontends.numpy.elementwise import COMPARISONS
 from irexplorer.frontends.numpy.operators import is_python_number, is_weak
 from irexplorer.frontends.numpy.picking import writable
 
