@@ -22,7 +22,7 @@ NEED_NPM := command -v npm >/dev/null || { \
   echo '`brew install node` or `conda install -c conda-forge nodejs`, then run make again.'; \
   exit 1; }
 
-.PHONY: lab test test-oldest dist check-install lint format docs clean packages frameworks front-end lint-python lint-typescript
+.PHONY: lab test test-oldest dist check-install lint format docs clean packages frameworks extras front-end lint-python lint-typescript
 
 lab:
 	@$(MAKE) $(SET_UP) front-end INSTALLED=.venv/installed
@@ -78,6 +78,13 @@ packages: $(INSTALLED) $(NODE_MODULES)
 
 frameworks: .venv/installed-frameworks
 
+# For CI: the frameworks, the manual's tools and the last lesson's, in one run of pip. The import writes
+# the bytecode that each of pytest's workers would otherwise make for itself.
+extras: $(INSTALLED)
+	$(INSTALL_FOR_TESTS) --requirement tests/frontends/requirements.txt --editable '.[course,docs]'
+	$(BIN)/python -c 'import jax, onnx, torch._dynamo'
+	touch .venv/installed-frameworks .venv/installed-docs
+
 front-end: packages $(BUNDLE) $(LAB_EXTENSION)/package.json
 	@:
 
@@ -97,8 +104,8 @@ $(BIN)/pip:
 	$(INSTALL_FOR_TESTS) --editable '.[dev]'
 	touch .venv/installed $@
 
-.venv/installed-docs .venv/installed-course: .venv/installed-%: pyproject.toml | $(BIN)/pip
-	$(INSTALL_FOR_TESTS) --editable '.[$*]'
+.venv/installed-docs: pyproject.toml | $(BIN)/pip
+	$(INSTALL_FOR_TESTS) --editable '.[docs]'
 	touch $@
 
 # What the importers' tests need. It is most of the download, and the linters do without it.
