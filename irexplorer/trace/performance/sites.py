@@ -110,8 +110,9 @@ def _readers_of_fills(commands: Sequence[Op]) -> dict[Op, Op]:
     """For each fill, the first command that only reads its bytes. Padding is written to before it is read."""
     readers: dict[Op, Op] = {}
     waiting: dict[tuple[Value, object], Op] = {}
+    kernels = Kernels()
     for op in commands:
-        for window in windows_of(op, Kernels()):
+        for window in windows_of(op, kernels):
             place = window.buffer, window.offset if window.offset.constant is None else window.offset.constant
             if isinstance(op, stream.CmdFill):
                 waiting[place] = op
