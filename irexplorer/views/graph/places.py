@@ -55,13 +55,8 @@ class Places:
             if len(self._devices) > 1:
                 self._colour(node, set() if node.body else sites)
                 node.hint += self._askers(part.ops[0]) if part.kind == "op" and part.ops else ""
-        devices = {node.id: node.device for node in graph.nodes}
-        crossings = _crossings(graph, parts)
-        for at, edge in enumerate(graph.edges):
-            ends = {devices[edge.source], devices[edge.target]}
-            crosses = len(ends - {None}) == 2 or (edge.source, edge.target) in crossings
-            if edge.kind in ("data", "memory") and crosses:
-                graph.edges[at] = replace(edge, kind="transfer")
+        if len(self._devices) > 1:
+            _mark_transfers(graph, parts)
 
     def _colour(self, node: Node, sites: set[Site]) -> None:
         device, *others = {site.device for site in sites} or [None]
@@ -80,6 +75,16 @@ class Places:
             + shorten("; ".join(list(dict.fromkeys(names))[:_MOST_NAMED]), 120)
             for device, names in by_device.items()
         )
+
+
+def _mark_transfers(graph: Graph, parts: Sequence[Part]) -> None:
+    devices = {node.id: node.device for node in graph.nodes}
+    crossings = _crossings(graph, parts)
+    for at, edge in enumerate(graph.edges):
+        ends = {devices[edge.source], devices[edge.target]}
+        crosses = len(ends - {None}) == 2 or (edge.source, edge.target) in crossings
+        if edge.kind in ("data", "memory") and crosses:
+            graph.edges[at] = replace(edge, kind="transfer")
 
 
 def _crossings(graph: Graph, parts: Sequence[Part]) -> set[tuple[str, str]]:
