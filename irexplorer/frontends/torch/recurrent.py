@@ -78,11 +78,8 @@ def _layers(
     if dropout and training and count > 1:
         raise Unsupported("with dropout", remedy="call model.eval() first")
     states, ways = [states] if isinstance(states, Value) else states, 1 + bidirectional
-    x, each, finals = (
-        build.transpose(x, (1, 0, 2)) if batch_first else x,
-        len(parameters) // count // ways,
-        [],
-    )
+    x = build.transpose(x, (1, 0, 2)) if batch_first else x
+    each, finals = len(parameters) // count // ways, []
     for layer in range(count):
         outputs = []
         for way in range(ways):
